@@ -1,0 +1,119 @@
+//! Where a room's files lie in a data directory.
+
+use std::{
+    fs::{DirBuilder, File, OpenOptions},
+    io::{self, BufRead, BufReader},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::{Path, PathBuf},
+};
+
+use agent_room_protocol::{RoomName, ids, text};
+
+use crate::{Holder, transcript};
+
+/// Creates a directory and its parents, for the user alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Options that create a file for the user alone.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.create(true).mode(0o600);
+    options
+}
+
+#[derive(Clone, Debug)]
+pub struct DataDir(pub PathBuf);
+
+impl DataDir {
+    pub fn archives(&self) -> PathBuf {
+        self.0.join("archives")
+    }
+
+    /// The files of `room`. They have the name that agent-room-cli gave them, unless another room has that name:
+    /// it turns both `api:v2` and `api v2` into `api_v2`, and every Chinese name into `_`.
+    pub fn room(&self, room: &RoomName) -> RoomFiles {
+        let files = |stem: String| RoomFiles { room: room.clone(), dir: self.clone(), stem };
+        let readable = text::replace_runs(room, |c| c.is_alphanumeric() || matches!(c, '.' | '_' | '-'), '_');
+        let distinct = files(format!("{}-{}", text::head(&readable, 150), ids::digest(room, 8)));
+        if distinct.transcript().exists() {
+            return distinct;
+        }
+        let old = files(old_stem(room));
+        match old.owner() {
+            Some(owner) if owner == **room => old,
+            // A transcript that was copied or renamed by hand belongs to the room of its new name.
+            Some(owner) if old_stem(&owner).eq_ignore_ascii_case(&old.stem) => distinct,
+            _ if room.is_ascii() => old,
+            _ => distinct,
+        }
+    }
+}
+
+fn old_stem(room: &str) -> String {
+    text::replace_runs(room, |c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'), '_')
+}
+
+#[derive(Clone, Debug)]
+pub struct RoomFiles {
+    pub room: RoomName,
+    pub dir: DataDir,
+    stem: String,
+}
+
+impl RoomFiles {
+    pub fn transcript(&self) -> PathBuf {
+        self.dir.0.join(format!("{}.jsonl", self.stem))
+    }
+
+    pub(crate) fn lock(&self) -> PathBuf {
+        self.dir.0.join(format!("{}.lock", self.stem))
+    }
+
+    pub fn archives(&self) -> PathBuf {
+        self.dir.archives().join(&self.stem)
+    }
+
+    /// An attachment's path within the data directory. The id comes from a file that people can edit.
+    pub(crate) fn attachment_name(&self, id: &str) -> String {
+        format!("attachments/{}/{}.txt", self.stem, old_stem(id))
+    }
+
+    /// The room that first used these files.
+    fn owner(&self) -> Option<String> {
+        let lines = File::open(self.transcript()).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
+        let first = lines.map_while(Result::ok).take(100).find_map(|line| transcript::parse(&line, 0)?.ok());
+        first.map(|event| event.room).or_else(|| Some(Holder::last(self)?.room.to_string()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Scratch, message};
+
+    #[test]
+    fn similar_names_get_distinct_files_inside_the_directory() {
+        let scratch = Scratch::new();
+        let names = ["v1.2", "v1_2", "api:v2", "api_v2", "设计", "测试", "../x", "#(date)"];
+        let paths = names.map(|name| {
+            scratch.write(name, &[message(name, 1, "hi")]);
+            scratch.files(name).transcript()
+        });
+        for (path, name) in paths.iter().zip(names) {
+            assert_eq!(path.parent(), Some(&*scratch.dir.0));
+            assert_eq!(paths.iter().filter(|other| *other == path).count(), 1);
+            assert_eq!(*path, scratch.files(name).transcript(), "the choice lasts");
+        }
+        assert!(paths[2].ends_with("api_v2.jsonl"), "the first room keeps the old name");
+    }
+
+    #[test]
+    fn an_old_file_of_a_chinese_room_still_opens() {
+        let scratch = Scratch::new();
+        let old = scratch.dir.0.join("_.jsonl");
+        std::fs::write(&old, serde_json::to_string(&message("设计", 1, "hi")).unwrap()).unwrap();
+        assert_eq!(scratch.files("设计").transcript(), old);
+        assert_ne!(scratch.files("测试").transcript(), old);
+    }
+}

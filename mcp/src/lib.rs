@@ -1,0 +1,98 @@
+//! The room's tools for agents, as an MCP server on stdio. It does not know which program is calling.
+//!
+//! These Rust items are internal to agent-room and may change in any release.
+
+mod tools;
+mod words;
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
+
+use agent_room_protocol::{api::Registration, client::Client};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, model::*, service::RequestContext};
+
+/// The name under which agents know the server.
+pub const SERVER_NAME: &str = "agent_room";
+
+/// Whom the tools speak as.
+#[derive(Clone)]
+pub enum Identity {
+    /// An agent that a relay runs. The relay signs its messages.
+    Relayed,
+    /// Any other MCP client, which joins the room by itself.
+    Guest(Registration),
+}
+
+#[derive(Clone)]
+struct Tools {
+    client: Client,
+    identity: Identity,
+    announced: Arc<AtomicBool>,
+}
+
+/// Serves until stdin closes.
+pub async fn serve(client: Client, identity: Identity) -> anyhow::Result<()> {
+    let tools = Tools { client, identity, announced: Arc::default() };
+    // An error here is a client that left before it said anything.
+    if let Ok(running) = tools.clone().serve(rmcp::transport::stdio()).await {
+        running.waiting().await?;
+    }
+    if let (Identity::Guest(guest), true) = (&tools.identity, tools.announced.load(Ordering::Relaxed)) {
+        let id = agent_room_protocol::ids::participant(tools.client.room(), &guest.handle());
+        // The room may have closed first, and then there is nobody to tell.
+        let _ = tools.client.leave(&id).await;
+    }
+    Ok(())
+}
+
+impl Tools {
+    /// Tells the room that the tools have attached. This hangs on their first use, since the newest protocol has no
+    /// `initialize`. A failure is tried again at the next use.
+    async fn announce(&self) {
+        if !self.announced.load(Ordering::Relaxed) {
+            let told = match &self.identity {
+                Identity::Relayed => self.client.server().tell("attached", &()).await.is_ok(),
+                Identity::Guest(guest) => self.client.register(guest).await.is_ok(),
+            };
+            self.announced.store(told, Ordering::Relaxed);
+        }
+    }
+}
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(SERVER_NAME, env!("CARGO_PKG_VERSION")))
+            .with_instructions(words::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        self.announce().await;
+        Ok(ListToolsResult::with_all_items(tools::declared()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        self.announce().await;
+        let arguments = request.arguments.unwrap_or_default().into();
+        let outcome = match &*request.name {
+            "send_message" => self.send_message(arguments).await,
+            "catch_up" => self.catch_up(arguments).await,
+            "who" => self.who().await,
+            other => return Err(ErrorData::invalid_params(format!("there is no tool named {other}"), None)),
+        };
+        Ok(CallToolResponse::Complete(match outcome {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
+        }))
+    }
+}

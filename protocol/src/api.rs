@@ -1,0 +1,211 @@
+//! The bodies of the HTTP routes.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Message, Mode, Name, Participant, Reason, Request, Role, RoomName, Time, text};
+
+pub const MAX_JSON_BYTES: usize = 64 * 1024;
+pub const MAX_ATTACHMENT_BYTES: usize = 16 * 1024 * 1024;
+pub const MAX_PAGE: usize = 100;
+
+/// `GET /server`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ServerInfo {
+    pub version: String,
+    /// The room that it was started for.
+    pub room: RoomName,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Registration {
+    pub name: Name,
+    pub id: Option<Name>,
+    pub identifier: Option<Name>,
+    #[serde(rename = "type")]
+    pub role: Option<Role>,
+    pub client: Option<Name>,
+    pub mode: Option<Mode>,
+    pub confirmed: Option<bool>,
+}
+
+impl Registration {
+    pub fn new(name: Name, role: Role) -> Self {
+        Self { name, id: None, identifier: None, role: Some(role), client: None, mode: None, confirmed: None }
+    }
+
+    pub fn handle(&self) -> crate::Handle {
+        crate::Handle::of(self.identifier.as_ref().unwrap_or(&self.name))
+    }
+}
+
+/// All of a new message but its text. It stands beside `content` in JSON, or in the query of an attachment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Envelope {
+    pub sender_id: Name,
+    pub sender_name: Option<Name>,
+    pub sender_type: Option<Role>,
+    pub reply_to: Option<Name>,
+    pub client_key: Option<Name>,
+    /// The byte of the text from which nothing counts as a mention.
+    pub quoted_from: Option<usize>,
+}
+
+impl Envelope {
+    /// An envelope with a key of its own, so that sending it again is safe.
+    pub fn from_sender(room: &RoomName, sender: &Registration) -> Self {
+        let made = |text: String| text.parse::<Name>().expect("ids are short and plain");
+        Self {
+            sender_id: made(crate::ids::participant(room, &sender.handle())),
+            sender_name: Some(sender.name.clone()),
+            sender_type: sender.role,
+            reply_to: None,
+            client_key: Some(made(crate::ids::random_hex(8))),
+            quoted_from: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewMessage {
+    #[serde(flatten)]
+    pub envelope: Envelope,
+    pub content: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Posted {
+    #[serde(flatten)]
+    pub message: Message,
+    /// The `seq` of the message's event. Its receipts and replies come after it.
+    #[serde(default)]
+    pub seq: u64,
+    /// What the sender should know: a secret was redacted, or a name matched nobody.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// The query of `GET /rooms/R/messages`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Page {
+    pub limit: Option<usize>,
+    /// A message id: only older messages are given.
+    pub before: Option<String>,
+}
+
+/// A stretch of one message's whole text. Offsets are in bytes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub message: Message,
+    pub text: String,
+    pub offset: u64,
+    /// Where the next part starts, if there is one.
+    pub next: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RoomStatus {
+    pub room: RoomName,
+    /// The newest event that this status takes in.
+    pub seq: u64,
+    pub participants: Vec<Member>,
+    /// What was wrong with the transcript when the room was opened.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Member {
+    #[serde(flatten)]
+    pub participant: Participant,
+    /// Present while a relay runs this agent.
+    pub agent: Option<AgentStatus>,
+    /// Mentions that have not gone in yet, and why the oldest has not.
+    pub waiting: usize,
+    pub held: Option<Reason>,
+    pub request: Option<Request>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AgentStatus {
+    pub state: AgentState,
+    pub since: Time,
+    /// The tool in use, what it needs, or why it failed or exited.
+    pub detail: Option<String>,
+    pub tokens: Option<Tokens>,
+    /// How prompts reach it.
+    pub via: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentState {
+    #[default]
+    Starting,
+    Idle,
+    Working,
+    NeedsYou,
+    Failed,
+    Exited,
+}
+
+/// Used since the relay started. Cached input counts as input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+}
+
+impl AgentStatus {
+    /// `working 12s (Bash) · 2 waiting · 1.2k tokens`.
+    pub fn glance(&self, waiting: usize, now: Time) -> String {
+        let mut line = match self.state {
+            AgentState::Starting => "starting".into(),
+            AgentState::Idle => "idle".into(),
+            AgentState::Working => format!("working {}", text::span(now.since(self.since))),
+            AgentState::NeedsYou => "needs you".into(),
+            AgentState::Failed => "failed".into(),
+            AgentState::Exited => "exited".into(),
+        };
+        if let Some(detail) = &self.detail {
+            line += &format!(" ({})", text::one_line(detail, 60));
+        }
+        if waiting > 0 {
+            line += &format!(" · {waiting} waiting");
+        }
+        match self.tokens.map(|tokens| tokens.input + tokens.output) {
+            None => line,
+            Some(total @ 0..1000) => format!("{line} · {total} tokens"),
+            Some(total @ 1000..1_000_000) => format!("{line} · {:.1}k tokens", total as f64 / 1e3),
+            Some(total) => format!("{line} · {:.1}M tokens", total as f64 / 1e6),
+        }
+    }
+}
+
+/// The body of the routes that steer agents. With no `agent`, those that allow it apply to all.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Target {
+    pub agent: Option<String>,
+}
+
+/// What a steering route did, in words for a person.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Done {
+    pub summary: String,
+}
+
+/// The human's answer to a permission request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Verdict {
+    pub allow: bool,
+    /// Goes to the agent as a message from `name`.
+    pub reason: Option<String>,
+    pub name: Option<Name>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Archived {
+    /// None for a room with no messages.
+    pub archive: Option<PathBuf>,
+}

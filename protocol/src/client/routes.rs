@@ -1,0 +1,109 @@
+//! One method for each route.
+
+use std::time::{Duration, Instant};
+
+use serde::{Serialize, de::DeserializeOwned, de::IgnoredAny};
+use serde_json::json;
+
+use super::{Backoff, Client, Error, Frames, Method, Response, Result, decode, send};
+use crate::{
+    Message, Mode, Participant, Request,
+    api::*,
+    link::{Batch, Claim, Hello, Report},
+    text,
+};
+
+/// How long a post is tried again while the server is away: long enough for a restart.
+const POST_PATIENCE: Duration = Duration::from_secs(2);
+
+impl Client {
+    async fn call<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
+        decode(self.request(Method::POST, path)?.json(body)).await
+    }
+
+    pub async fn register(&self, registration: &Registration) -> Result<Participant> {
+        self.call(&["participants"], registration).await
+    }
+
+    pub async fn leave(&self, id: &str) -> Result<()> {
+        send(self.request(Method::DELETE, &["participants", id])?).await.map(drop)
+    }
+
+    pub async fn set_mode(&self, id: &str, mode: Mode) -> Result<Participant> {
+        decode(self.request(Method::PATCH, &["participants", id, "mode"])?.json(&json!({ "mode": mode }))).await
+    }
+
+    /// Posts a message of any allowed size. The envelope's key makes the retries safe.
+    pub async fn post(&self, message: &NewMessage) -> Result<Posted> {
+        if message.content.len() > MAX_ATTACHMENT_BYTES {
+            let limit = text::size(MAX_ATTACHMENT_BYTES as u64);
+            let message = format!("a message can have at most {limit}; save the text in a file and send its path");
+            return Err(Error::Refused { status: 413, message });
+        }
+        let (start, mut backoff) = (Instant::now(), Backoff::default());
+        loop {
+            match self.post_once(message).await {
+                Err(Error::Unreachable(_)) if start.elapsed() < POST_PATIENCE => backoff.wait().await,
+                result => return result,
+            }
+        }
+    }
+
+    async fn post_once(&self, message: &NewMessage) -> Result<Posted> {
+        if serde_json::to_vec(message).is_ok_and(|json| json.len() <= MAX_JSON_BYTES) {
+            return self.call(&["messages"], message).await;
+        }
+        let request = self.request(Method::POST, &["attachments"])?.query(&message.envelope);
+        decode(request.header("content-type", "text/plain; charset=utf-8").body(message.content.clone())).await
+    }
+
+    pub async fn messages(&self, page: &Page) -> Result<Vec<Message>> {
+        decode(self.request(Method::GET, &["messages"])?.query(page)).await
+    }
+
+    pub async fn part(&self, id: &str, offset: u64, bytes: usize) -> Result<Part> {
+        let query = [("offset", offset), ("bytes", bytes as u64)];
+        decode(self.request(Method::GET, &["messages", id])?.query(&query)).await
+    }
+
+    pub async fn status(&self) -> Result<RoomStatus> {
+        decode(self.request(Method::GET, &["status"])?).await
+    }
+
+    /// `interrupt`, `restart`, `continue` or `force`.
+    pub async fn steer(&self, action: &str, target: &Target) -> Result<Done> {
+        self.call(&[action], target).await
+    }
+
+    pub async fn answer(&self, request_id: &str, verdict: &Verdict) -> Result<Request> {
+        self.call(&["requests", request_id], verdict).await
+    }
+
+    /// Archiving reads the whole transcript, so it has no time limit.
+    pub async fn close(&self) -> Result<Archived> {
+        decode(self.untimed(Method::POST, &["close"])?.json(&json!({}))).await
+    }
+
+    pub async fn link(&self, hello: &Hello) -> Result<Frames> {
+        Frames::open(self.untimed(Method::POST, &["relays"])?.json(hello)).await
+    }
+
+    pub async fn report(&self, instance: &str, report: &Report) -> Result<()> {
+        self.call::<IgnoredAny>(&["relays", instance, "report"], report).await.map(drop)
+    }
+
+    pub async fn claim(&self, instance: &str, claim: &Claim) -> Result<Batch> {
+        self.call(&["relays", instance, "claim"], claim).await
+    }
+
+    /// Passes a read on as it is, for a relay's socket.
+    pub async fn forward(
+        &self,
+        path: &[&str],
+        query: &[(String, String)],
+        last_event: Option<&str>,
+    ) -> Result<Response> {
+        let request = self.untimed(Method::GET, path)?.query(query);
+        send(last_event.into_iter().fold(request, |request, id| request.header("last-event-id", id))).await
+    }
+}

@@ -1,0 +1,30 @@
+//! The language that every part of agent-room shares. It knows nothing of disks or terminals.
+//!
+//! These Rust items are internal to agent-room and may change in any release.
+
+pub mod api;
+#[cfg(feature = "client")]
+pub mod client;
+pub mod ids;
+pub mod link;
+pub mod mentions;
+mod names;
+mod receipts;
+mod records;
+mod redact;
+pub mod routing;
+pub mod text;
+mod time;
+
+pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
+pub use receipts::{Delivery, DeliveryState, Reason};
+pub use records::*;
+pub use redact::Redacted;
+pub use time::Time;
+
+/// The seed of every property test, so that a failure shows on every run and every machine.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,93 @@
+//! What a relay and its server say to each other. Internal: both ends are the same release.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    DeliveryState, Message, Reason, RequestKind, RequestState,
+    api::{AgentStatus, Registration},
+};
+
+/// The most context messages that one prompt carries.
+pub const CONTEXT_MESSAGES: usize = 30;
+
+/// Opens a relay's link. The agent is present for as long as the link's stream is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hello {
+    pub agent: Registration,
+    /// Tells this relay from another that wants the same name.
+    pub instance: String,
+    /// Whether this relay was linked before, and so still knows what it has in flight.
+    pub rejoin: bool,
+}
+
+/// From the server, down the link.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Order {
+    Mail(Mail),
+    /// Names the messages that were in flight, so that a late order cannot hit a newer turn.
+    Interrupt {
+        message_ids: Vec<String>,
+    },
+    Restart,
+    Force,
+    Answer {
+        request_id: String,
+        allow: bool,
+    },
+    Close,
+}
+
+/// What a claim would find.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mail {
+    pub waiting: usize,
+    pub from_human: bool,
+}
+
+/// From the relay. Each is safe to repeat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Report {
+    /// `hold` is why a mention could not go in now.
+    Status {
+        status: AgentStatus,
+        hold: Option<Reason>,
+    },
+    /// The agent's MCP server has attached.
+    Connected,
+    Receipt(Receipt),
+    Ask {
+        request_id: String,
+        kind: RequestKind,
+        summary: String,
+    },
+    /// A state of `Open` means that the room's answer could not be applied.
+    Settle {
+        request_id: String,
+        state: RequestState,
+    },
+    Notice(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub message_ids: Vec<String>,
+    pub state: DeliveryState,
+    pub reason: Option<Reason>,
+    pub detail: Option<String>,
+}
+
+/// Asks for the waiting mail, which the server marks as `sending`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    /// The `up_to` of the last batch that the agent accepted.
+    pub seen: Option<u64>,
+}
+
+/// The makings of one prompt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub triggers: Vec<Message>,
+    pub context: Vec<Message>,
+    pub left_out: usize,
+    pub up_to: u64,
+}

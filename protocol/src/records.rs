@@ -1,0 +1,290 @@
+//! What a room's log holds. Readers ignore fields and event types that they do not know.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Delivery, Handle, Redacted, Time, text};
+
+/// The `v` of the events that this release writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Wire", into = "Wire")]
+pub struct Event {
+    pub id: String,
+    pub room: String,
+    /// Zero in a record from agent-room-cli, until the transcript's reader numbers it.
+    pub seq: u64,
+    pub created_at: Time,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Message(Message),
+    Joined(Participant),
+    Left(Participant),
+    ModeChanged(Participant),
+    Delivery(Delivery),
+    Notice(Notice),
+    Request(Request),
+    /// The human let held mail through, which starts the count of agent-caused turns afresh.
+    Continued,
+    Unknown(String),
+}
+
+impl Body {
+    /// The event's `type`.
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::Message(_) => "message",
+            Self::Joined(_) => "participant_joined",
+            Self::Left(_) => "participant_left",
+            Self::ModeChanged(_) => "mode_changed",
+            Self::Delivery(_) => "delivery",
+            Self::Notice(_) => "notice",
+            Self::Request(_) => "request",
+            Self::Continued => "continued",
+            Self::Unknown(kind) => kind,
+        }
+    }
+
+    pub fn into_message(self) -> Option<Message> {
+        if let Self::Message(message) = self { Some(message) } else { None }
+    }
+}
+
+/// An event as JSON has it. serde's tagged enums buffer each record, which would double the time to open a room.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Wire {
+    #[serde(default)]
+    v: u32,
+    #[serde(default)]
+    seq: u64,
+    id: String,
+    room: String,
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Message>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    participant: Option<Participant>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delivery: Option<Delivery>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notice: Option<Notice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request: Option<Request>,
+    created_at: Time,
+}
+
+impl From<Wire> for Event {
+    fn from(wire: Wire) -> Self {
+        let body = match wire.kind.as_str() {
+            "message" => wire.message.map(Body::Message),
+            "participant_joined" => wire.participant.map(Body::Joined),
+            "participant_left" => wire.participant.map(Body::Left),
+            "mode_changed" => wire.participant.map(Body::ModeChanged),
+            "delivery" => wire.delivery.map(Body::Delivery),
+            "notice" => wire.notice.map(Body::Notice),
+            "request" => wire.request.map(Body::Request),
+            "continued" => Some(Body::Continued),
+            _ => None,
+        };
+        let body = body.unwrap_or(Body::Unknown(wire.kind));
+        Self { id: wire.id, room: wire.room, seq: wire.seq, created_at: wire.created_at, body }
+    }
+}
+
+impl From<Event> for Wire {
+    fn from(Event { id, room, seq, created_at, body }: Event) -> Self {
+        let kind = body.kind().to_owned();
+        let mut wire = Self { v: FORMAT_VERSION, seq, id, room, kind, created_at, ..Self::default() };
+        match body {
+            Body::Message(message) => wire.message = Some(message),
+            Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => wire.participant = Some(who),
+            Body::Delivery(delivery) => wire.delivery = Some(delivery),
+            Body::Notice(notice) => wire.notice = Some(notice),
+            Body::Request(request) => wire.request = Some(request),
+            Body::Continued | Body::Unknown(_) => {}
+        }
+        wire
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Message {
+    pub id: String,
+    pub room: String,
+    pub sender_id: String,
+    pub sender_name: String,
+    pub sender_type: Role,
+    pub content: Redacted,
+    /// Participant ids, or `@all`.
+    #[serde(default)]
+    pub mentions: Vec<String>,
+    /// The participants that it triggers.
+    #[serde(default)]
+    pub to: Vec<String>,
+    /// The newest message that caused it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<String>,
+    /// The whole text, where `content` is only its opening.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attachment: Option<Attachment>,
+    /// Chosen by the sender, so that a retry is not posted twice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_key: Option<String>,
+    pub created_at: Time,
+}
+
+impl Message {
+    /// agent-room-cli logged the room's own words as messages from `system`.
+    pub fn is_notice(&self) -> bool {
+        self.sender_id == "system"
+    }
+
+    /// The sender's name, safe on one line whatever an old transcript holds.
+    pub fn speaker(&self) -> String {
+        text::one_line(&self.sender_name, crate::MAX_NAME_CHARS)
+    }
+
+    /// The length of the whole text in bytes.
+    pub fn size(&self) -> u64 {
+        self.attachment.as_ref().map_or(self.content.len() as u64, |attachment| attachment.bytes)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub id: String,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Participant {
+    pub id: String,
+    pub room: String,
+    pub name: String,
+    pub identifier: Handle,
+    #[serde(rename = "type")]
+    pub role: Role,
+    pub client: String,
+    pub mode: Mode,
+    pub joined_at: Time,
+    pub last_seen_at: Time,
+    pub status: Presence,
+    /// Whether an agent's MCP server has attached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed: Option<bool>,
+}
+
+impl Participant {
+    pub fn is_online(&self) -> bool {
+        self.status == Presence::Online
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[default]
+    Human,
+    Agent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Presence {
+    Online,
+    Offline,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Mentioned,
+    People,
+    Agents,
+    Everyone,
+    Silent,
+}
+
+impl Mode {
+    pub const ALL: [Self; 5] = [Self::Mentioned, Self::People, Self::Agents, Self::Everyone, Self::Silent];
+}
+
+impl FromStr for Mode {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(word));
+        known.ok_or_else(|| format!("{word:?} is no mode: use mentioned, people, agents, everyone or silent"))
+    }
+}
+
+/// The room's own words. They wake nobody.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub text: Redacted,
+}
+
+/// Something that an agent needs from the human. It is logged when it opens and again when it ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    pub id: String,
+    pub participant_id: String,
+    pub kind: RequestKind,
+    pub summary: Redacted,
+    pub state: RequestState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RequestKind {
+    /// Can be allowed or denied from the room.
+    Permission,
+    /// Can be answered only in the agent's pane.
+    #[serde(other)]
+    Dialog,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RequestState {
+    Open,
+    Allowed,
+    Denied,
+    /// Answered in the pane, or gone with its turn.
+    #[serde(other)]
+    Closed,
+}
+
+/// Shows a plain enum by the word that JSON has for it.
+macro_rules! display_as_json_word {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+    )*};
+}
+display_as_json_word!(Role, Mode, Presence, RequestState, crate::DeliveryState, crate::Reason);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unknown_fields_and_types_are_no_error() {
+        let line = r#"{"id":"e","room":"r","type":"poll","poll":{},"later":1,"createdAt":"2026-01-01T00:00:00Z"}"#;
+        assert_eq!(serde_json::from_str::<Event>(line).unwrap().body, Body::Unknown("poll".into()));
+    }
+}

@@ -1,0 +1,64 @@
+//! Which messages wake which agents.
+
+use crate::{Message, Mode, Participant, Role, mentions};
+
+/// Whether `message` should prompt `agent` now. Any other message that is not its own is context for it.
+///
+/// Only its own name reaches an agent that is not `present`: `@all` and the modes mean those who are here.
+pub fn triggers(message: &Message, agent: &Participant, present: bool) -> bool {
+    if agent.role != Role::Agent || message.sender_id == agent.id || message.is_notice() {
+        return false;
+    }
+    let from_human = message.sender_type == Role::Human;
+    let named = message.mentions.contains(&agent.id);
+    let in_reach = present || (named && from_human);
+    in_reach
+        && match agent.mode {
+            Mode::Mentioned => from_human && (named || message.mentions.iter().any(|id| id == mentions::ALL)),
+            Mode::People => from_human,
+            Mode::Agents => !from_human,
+            Mode::Everyone => true,
+            Mode::Silent => false,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    fn wakes(mode: &str, sender: (&str, &str), mentions: &[&str], present: bool) -> bool {
+        let time = "2026-01-01T00:00:00Z";
+        let agent = json!({"id": "cc", "room": "r", "name": "cc", "identifier": "cc", "type": "agent", "mode": mode,
+            "client": "claude", "joinedAt": time, "lastSeenAt": time, "status": "online"});
+        let message = json!({"id": "m", "room": "r", "senderId": sender.0, "senderName": "n", "senderType": sender.1,
+            "content": "", "mentions": mentions, "createdAt": time});
+        triggers(&from_value(message).unwrap(), &from_value(agent).unwrap(), present)
+    }
+
+    #[test]
+    fn the_five_modes() {
+        let (human, agent) = (("h", "human"), ("codex", "agent"));
+        for (mode, expected) in [
+            ("mentioned", [true, true, false, false, false]),
+            ("people", [true, true, true, false, false]),
+            ("agents", [false, false, false, true, true]),
+            ("everyone", [true; 5]),
+            ("silent", [false; 5]),
+        ] {
+            let cases: [(_, &[&str]); 5] =
+                [(human, &["cc"]), (human, &["@all"]), (human, &[]), (agent, &["cc"]), (agent, &[])];
+            assert_eq!(cases.map(|(sender, mentions)| wakes(mode, sender, mentions, true)), expected, "{mode}");
+            assert!(!wakes(mode, ("cc", "agent"), &["cc"], true), "its own message");
+            assert!(!wakes(mode, ("system", "agent"), &["cc"], true), "a notice");
+        }
+    }
+
+    #[test]
+    fn an_absent_agent_gets_only_mail_with_its_name() {
+        assert!(wakes("mentioned", ("h", "human"), &["cc"], false));
+        assert!(!wakes("mentioned", ("h", "human"), &["@all"], false));
+        assert!(!wakes("everyone", ("h", "human"), &[], false));
+    }
+}

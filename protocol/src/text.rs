@@ -1,0 +1,100 @@
+//! Making other people's text safe and short enough to show.
+
+use std::{borrow::Cow, sync::LazyLock, time::Duration};
+
+use regex::Regex;
+
+/// CSI sequences, then terminated strings (OSC, DCS and their kin), then short escapes.
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]").unwrap()
+});
+
+/// Controls, and the marks that reorder the text around them.
+fn is_unsafe(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` without anything that a terminal would obey. Tabs stay, and every line ends in a line feed.
+pub fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let lines = ESCAPES.replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n");
+    lines.replace(is_unsafe, "").into()
+}
+
+/// `text` as one plain line of at most `chars` characters.
+pub fn one_line(text: &str, chars: usize) -> String {
+    let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.chars().count() > chars {
+        true => line.chars().take(chars.saturating_sub(1)).chain(['…']).collect(),
+        false => line,
+    }
+}
+
+/// The longest start of `text` that fits in `bytes` without splitting a character.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// `text` with one `filler` for each run of characters that `keep` refuses.
+pub fn replace_runs(text: &str, keep: impl Fn(char) -> bool, filler: char) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut in_run = false;
+    for c in text.chars() {
+        if keep(c) {
+            out.push(c);
+        } else if !in_run {
+            out.push(filler);
+        }
+        in_run = !keep(c);
+    }
+    out
+}
+
+/// The candidate that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates.into_iter().min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))
+}
+
+/// `1 message`, `2 messages`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `902 B`, `4.1 KB`, `5.0 MB`.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1024 => format!("{bytes} B"),
+        1024..1_048_576 => format!("{:.1} KB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MB", bytes as f64 / 1_048_576.0),
+    }
+}
+
+/// `8s`, `2m05s`, `1h10m`.
+pub fn span(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ 0..60 => format!("{seconds}s"),
+        seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terminal_controls_go_and_the_words_stay() {
+        assert_eq!(plain("\x1b[1;31merror\x1b(B\x1b[0m:\tbad\r\nnext"), "error:\tbad\nnext");
+        assert_eq!(plain("a\x1b[201~b\x1b]52;c;aGk=\x07c\u{9b}d\u{202e}e"), "abcde");
+        assert_eq!(plain("\x1b]0;never closed\nstill here"), "]0;never closed\nstill here");
+        assert_eq!(plain("👩‍💻 \u{200b}"), "👩‍💻 \u{200b}");
+    }
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!(head("世界", 4), "世");
+        assert_eq!(one_line("世界\n世界", 3), "世界…");
+    }
+}

@@ -1,0 +1,110 @@
+//! Wall-clock times. chrono is used here and nowhere else, so that it can be replaced.
+
+use std::{fmt, str::FromStr, time::Duration, time::SystemTime};
+
+use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeZone, Utc};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+/// A moment, to the millisecond. Its text form is RFC 3339 in UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(i64);
+
+impl Time {
+    pub fn now() -> Self {
+        SystemTime::now().into()
+    }
+
+    pub fn millis(self) -> i64 {
+        self.0
+    }
+
+    /// The time from `earlier` to this moment, or zero if the clock went back.
+    pub fn since(self, earlier: Self) -> Duration {
+        Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
+    }
+
+    pub fn before(self, span: Duration) -> Self {
+        Self(self.0.saturating_sub(span.as_millis().try_into().unwrap_or(i64::MAX)))
+    }
+
+    /// This moment on the user's clock, in a `strftime` format.
+    pub fn local(self, format: &str) -> String {
+        self.utc().with_timezone(&Local).format(format).to_string()
+    }
+
+    fn utc(self) -> DateTime<Utc> {
+        DateTime::from_timestamp_millis(self.0).unwrap_or_default()
+    }
+}
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Self {
+        Self(DateTime::<Utc>::from(time).timestamp_millis())
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.utc().to_rfc3339_opts(SecondsFormat::Millis, true))
+    }
+}
+
+/// Reads RFC 3339, or a date with an optional time of day on the user's clock.
+impl FromStr for Time {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if let Ok(time) = DateTime::parse_from_rfc3339(text) {
+            return Ok(Self(time.timestamp_millis()));
+        }
+        let spaced = text.replacen('T', " ", 1);
+        NaiveDateTime::parse_from_str(&spaced, "%Y-%m-%d %H:%M:%S%.f")
+            .or_else(|_| NaiveDateTime::parse_from_str(&spaced, "%Y-%m-%d %H:%M"))
+            .or_else(|_| NaiveDate::parse_from_str(text, "%Y-%m-%d").map(|day| day.and_time(NaiveTime::MIN)))
+            .ok()
+            .and_then(|naive| Local.from_local_datetime(&naive).earliest())
+            .map(|time| Self(time.timestamp_millis()))
+            .ok_or_else(|| format!("{text:?} is not a time such as 2026-04-22 or 2026-04-22T01:16:05Z"))
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Text;
+        impl de::Visitor<'_> for Text {
+            type Value = Time;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an RFC 3339 time")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Time, E> {
+                text.parse().map_err(E::custom)
+            }
+        }
+        deserializer.deserialize_str(Text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_form_is_utc_with_milliseconds() {
+        let time: Time = "2026-04-22T09:16:05+08:00".parse().unwrap();
+        assert_eq!(time.to_string(), "2026-04-22T01:16:05.000Z");
+    }
+
+    #[test]
+    fn a_bare_date_is_local_midnight() {
+        assert_eq!("2026-04-22".parse::<Time>().unwrap().local("%F %T"), "2026-04-22 00:00:00");
+        assert!("04/05/2026".parse::<Time>().is_err());
+    }
+}

@@ -1,0 +1,197 @@
+//! Claude Code. Prompts go in through a plugin module, which also reports each turn. Where the module does not load
+//! (`disableAllHooks`, `--bare`, `--safe-mode`, an older version), they are pasted, and turns are read from its files.
+
+mod files;
+mod launch;
+mod module;
+
+use std::{ffi::OsString, sync::LazyLock, time::Instant};
+
+use agent_room_protocol::{Message, Reason, Role, api::Tokens};
+use anyhow::Result;
+use files::Turns;
+use module::Module;
+use regex::Regex;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use super::{Driver, ESCAPE, Product, Setup, describe_permission, string, total};
+use crate::{
+    machine::{Activity, Dialog, Door, InputBox, Keys, Outcome, Sight, Signal},
+    terminal::{Looks, Screen},
+};
+
+pub const PRODUCT: Product = Product { title: "Claude Code", package: "@anthropic-ai/claude-code", tested: "2.1.358" };
+
+const LOOKS: Looks = Looks { marker: "❯\u{a0}", ruled: true, placeholder: false };
+const BUSY_FOOTER: &str = "esc to interrupt";
+
+/// Tools whose dialog is a question with many answers, although it comes as a permission.
+const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
+
+/// What a paste does not survive: tabs become spaces, invisible characters stop the submit, accents are composed,
+/// a line that is an image's path becomes an attachment, and `ultrathink` is obeyed.
+static ALTERED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)[\t\p{Mn}\p{Cf}\p{Default_Ignorable_Code_Point}]|(?i-u:\.(?:png|jpe?g|gif|webp))['\x22 ]*$|(?i-u:ultrathink)").unwrap()
+});
+
+#[derive(Default)]
+pub struct Claude {
+    pid: u32,
+    /// The conversation on screen. It changes with `/clear` and `/resume`.
+    session: Option<String>,
+    module: Option<Module>,
+    turns: Option<Turns>,
+    has_shown_box: bool,
+    permission: Option<Permission>,
+    permissions_asked: u64,
+    signals: Vec<Signal>,
+}
+
+/// A PermissionRequest hook that is waiting. Claude Code shows its own dialog meanwhile, and the first answer wins.
+struct Permission {
+    number: u64,
+    summary: String,
+    hook: oneshot::Sender<Value>,
+    shown: bool,
+}
+
+impl Claude {
+    fn dialog(&mut self, waiting: bool, screen: &Screen) -> Option<Dialog> {
+        // The hook is killed on Esc, but lives on after a Yes in the pane.
+        self.permission.take_if(|permission| permission.hook.is_closed() || (permission.shown && !waiting));
+        waiting.then(|| match &mut self.permission {
+            Some(permission) => {
+                permission.shown = true;
+                Dialog { permission: Some(permission.number), summary: permission.summary.clone() }
+            }
+            None => Dialog { permission: None, summary: screen.question() },
+        })
+    }
+
+    /// The status from Claude Code's own files, or failing that from its footer.
+    fn status_without_module(&mut self, screen: &Screen, now: Instant) -> String {
+        let record = files::session_record(self.pid).unwrap_or_default();
+        if let Some(session) = record["sessionId"].as_str() {
+            self.session = Some(session.into());
+        }
+        let footer_is_busy = || screen.rows.iter().rev().take(3).any(|row| row.contains(BUSY_FOOTER));
+        let status = record["status"].as_str().unwrap_or_else(|| if footer_is_busy() { "busy" } else { "" });
+        if let Some(session) = &self.session {
+            self.turns.take_if(|turns| turns.session != *session);
+            let idle = status == "idle" || (status.is_empty() && screen.input_box(&LOOKS) != InputBox::Unknown);
+            self.turns.get_or_insert_with(|| Turns::new(session.clone())).follow(idle, now, &mut self.signals);
+        }
+        status.into()
+    }
+}
+
+impl Driver for Claude {
+    fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
+        // Claude Code refuses to resume a conversation that never had a prompt.
+        let resume = self.session.take().filter(|session| files::transcript_path(session).is_some());
+        *self = Self { permissions_asked: self.permissions_asked, ..Self::default() };
+        launch::argv(setup, args, resume.as_deref())
+    }
+
+    fn started(&mut self, pid: u32) {
+        self.pid = pid;
+    }
+
+    fn via(&self) -> &'static str {
+        match &self.module {
+            Some(module) if !module.broken => "module",
+            _ => "paste",
+        }
+    }
+
+    fn hear(&mut self, event: &Value, reply: oneshot::Sender<Value>) {
+        if event["module"].is_string() {
+            return self.module.get_or_insert_default().hear(event, reply, &mut self.signals);
+        }
+        match string(event, "/hook_event_name") {
+            "SessionStart" => self.session = event["session_id"].as_str().map(Into::into),
+            "PermissionRequest" => {
+                self.module.iter_mut().for_each(|module| module.asked = true);
+                self.permissions_asked += 1;
+                let (number, summary) = (self.permissions_asked, describe_permission(event));
+                let is_question = QUESTIONS.contains(&string(event, "/tool_name"));
+                self.permission = (!is_question).then_some(Permission { number, summary, hook: reply, shown: false });
+            }
+            _ => {}
+        }
+    }
+
+    fn look(&mut self, screen: &Screen, _: Keys, now: Instant) -> Sight {
+        let input = screen.input_box(&LOOKS);
+        self.has_shown_box |= input != InputBox::Unknown;
+        let (status, door) = match &self.module {
+            Some(module) if module.broken => (module.status.clone(), Door::Paste),
+            Some(module) if module.stopped => (module.status.clone(), Door::PasteForHumans),
+            Some(module) => (module.status.clone(), Door::Direct),
+            None => (self.status_without_module(screen, now), Door::Paste),
+        };
+        // The status knows nothing of the questions at the start.
+        let waiting =
+            status == "waiting" || (status != "busy" && input == InputBox::Unknown && screen.dialog().is_some());
+        let activity = match self.dialog(waiting, screen) {
+            Some(dialog) => Activity::Dialog(dialog),
+            None if status == "busy" => Activity::Working,
+            None if self.has_shown_box || (door == Door::Direct && screen.takes_pastes) => Activity::Idle,
+            None => Activity::Starting,
+        };
+        Sight { activity, input, door }
+    }
+
+    fn take_signals(&mut self) -> Vec<Signal> {
+        std::mem::take(&mut self.signals)
+    }
+
+    /// Claude Code records a paste as typed by the human, which another agent's words must never be.
+    fn survives_paste(&self, message: &Message, text: &str) -> bool {
+        message.sender_type == Role::Human && !ALTERED.is_match(text)
+    }
+
+    fn submit_key(&self) -> char {
+        '\r'
+    }
+
+    fn submit(&mut self, prompt: String, from_human: bool) {
+        if let Some(module) = &mut self.module {
+            module.submit(prompt, from_human);
+        }
+    }
+
+    fn interrupt(&mut self) -> Option<Vec<u8>> {
+        let Some(module) = self.module.as_mut().filter(|module| !module.broken) else { return Some(ESCAPE.into()) };
+        module.abort();
+        None
+    }
+
+    fn answer(&mut self, number: u64, allow: bool, _: &Screen, _: Keys, _: &dyn Fn(&[u8]) -> bool) -> bool {
+        let Some(permission) = self.permission.take_if(|permission| permission.number == number) else { return false };
+        let decision = match allow {
+            true => json!({"behavior": "allow"}),
+            false => json!({"behavior": "deny", "message": "The user denied this from the room.", "interrupt": true}),
+        };
+        self.module.iter_mut().for_each(|module| module.asked = !allow);
+        permission
+            .hook
+            .send(json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}))
+            .is_ok()
+    }
+}
+
+fn failure(code: &str, message: &str) -> Outcome {
+    let reason = match code {
+        "rate_limit" | "billing_error" => Reason::UsageLimit,
+        "authentication_failed" => Reason::NotLoggedIn,
+        _ => Reason::ApiError,
+    };
+    Outcome::Failed(reason, Some(message.into()))
+}
+
+fn tokens(usage: &Value) -> Option<Signal> {
+    let input = total(usage, &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]);
+    usage.is_object().then(|| Signal::Used(Tokens { input, output: total(usage, &["output_tokens"]) }))
+}

@@ -1,0 +1,105 @@
+//! Codex. Prompts are pasted and submitted with Tab, because Enter would approve a dialog that had just opened.
+//! Its state is in the terminal's title.
+
+mod approval;
+mod launch;
+mod turns;
+
+use std::{ffi::OsString, sync::LazyLock, time::Instant};
+
+use agent_room_protocol::Message;
+use anyhow::Result;
+use approval::Approvals;
+use regex::Regex;
+use serde_json::Value;
+use tokio::sync::oneshot;
+use turns::Turns;
+
+use super::{Driver, Product, Setup};
+use crate::{
+    machine::{Activity, Door, InputBox, Keys, Sight, Signal},
+    terminal::{Looks, Screen},
+};
+
+pub const PRODUCT: Product = Product { title: "Codex", package: "@openai/codex", tested: "0.177.3" };
+
+const LOOKS: Looks = Looks { marker: "› ", ruled: false, placeholder: true };
+
+/// `$name` loads the skill of that name. Skills are named in lower case, so `$HOME` is safe.
+static SKILL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$[A-Za-z0-9_-]*[a-z]").unwrap());
+static THREAD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9a-f]{8}-[0-9a-f-]{14,}").unwrap());
+
+#[derive(Default)]
+pub struct Codex {
+    turns: Turns,
+    approvals: Approvals,
+    signals: Vec<Signal>,
+}
+
+impl Driver for Codex {
+    fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
+        let resume = std::mem::take(&mut self.turns).resumable();
+        self.approvals.clear();
+        let hooks = launch::hook_overrides(setup).unwrap_or_else(|error| {
+            let text =
+                format!("runs without the room's hooks ({error}), so its permissions can be answered only in its pane");
+            self.signals.push(Signal::Notice(text));
+            Vec::new()
+        });
+        self.turns.hooked = !hooks.is_empty();
+        launch::argv(setup, &hooks, args, resume.as_deref())
+    }
+
+    fn via(&self) -> &'static str {
+        if self.turns.hooked { "paste" } else { "paste, no hooks" }
+    }
+
+    fn hear(&mut self, event: &Value, _: oneshot::Sender<Value>) {
+        match event["hook_event_name"].as_str() {
+            Some("PermissionRequest") => self.approvals.ask(event),
+            Some("UserPromptSubmit" | "Stop") => self.approvals.clear(),
+            _ => {}
+        }
+        self.turns.hear(event, &mut self.signals);
+    }
+
+    fn look(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Sight {
+        let (title, input) = (&screen.title, screen.input_box(&LOOKS));
+        let idle = title.contains("Ready");
+        self.turns.follow(THREAD.find(title).map(|id| id.as_str()), idle, now, &mut self.signals);
+        let approval = self.approvals.watch(title.contains("Action Required"), screen, keys);
+        // Menus and the questions at the start do not show in the title.
+        let activity = match approval
+            .or_else(|| screen.dialog().filter(|_| input == InputBox::Unknown && (idle || title.is_empty())))
+        {
+            Some(dialog) => Activity::Dialog(dialog),
+            None if idle => Activity::Idle,
+            None if title.is_empty() || title.contains("Starting") => Activity::Starting,
+            None => Activity::Working,
+        };
+        Sight { activity, input, door: Door::Paste }
+    }
+
+    fn take_signals(&mut self) -> Vec<Signal> {
+        std::mem::take(&mut self.signals)
+    }
+
+    fn survives_paste(&self, _: &Message, text: &str) -> bool {
+        !SKILL.is_match(text)
+    }
+
+    fn submit_key(&self) -> char {
+        '\t'
+    }
+
+    fn answer(
+        &mut self,
+        permission: u64,
+        allow: bool,
+        screen: &Screen,
+        keys: Keys,
+        press: &dyn Fn(&[u8]) -> bool,
+    ) -> bool {
+        self.approvals.answer(permission, allow, screen, keys, press)
+    }
+}

@@ -1,0 +1,68 @@
+//! The driver of the built-in scripted agent. It is also the smallest example of a driver.
+
+pub mod agent;
+mod script;
+
+use std::{ffi::OsString, time::Instant};
+
+use agent_room_protocol::{Message, Reason};
+use anyhow::Result;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::{Driver, Setup, string};
+use crate::{
+    machine::{Activity, Door, InputBox, Keys, Outcome, Sight, Signal},
+    terminal::{Looks, Screen},
+};
+
+const LOOKS: Looks = Looks { marker: "> ", ruled: false, placeholder: true };
+
+#[derive(Default)]
+pub struct Demo {
+    activity: Activity,
+    signals: Vec<Signal>,
+}
+
+impl Driver for Demo {
+    fn launch(&mut self, setup: &Setup, _: &[OsString]) -> Result<Vec<OsString>> {
+        *self = Self::default();
+        Ok(vec![setup.exe.clone().into(), "demo-agent".into()])
+    }
+
+    fn via(&self) -> &'static str {
+        "paste"
+    }
+
+    fn hear(&mut self, event: &Value, _: oneshot::Sender<Value>) {
+        let text = string(event, "/text").to_owned();
+        let (activity, signal) = match string(event, "/demo") {
+            "prompt" => (Activity::Working, Signal::Prompt(text)),
+            "tool" => (Activity::Working, Signal::Tool(text)),
+            "answer" => (Activity::Idle, Signal::Ended(Outcome::Answer(text))),
+            _ => (Activity::Idle, Signal::Ended(Outcome::Failed(Reason::Interrupted, None))),
+        };
+        self.activity = activity;
+        self.signals.push(signal);
+    }
+
+    fn look(&mut self, screen: &Screen, _: Keys, _: Instant) -> Sight {
+        let input = screen.input_box(&LOOKS);
+        if self.activity == Activity::Starting && input != InputBox::Unknown {
+            self.activity = Activity::Idle;
+        }
+        Sight { activity: self.activity.clone(), input, door: Door::Paste }
+    }
+
+    fn take_signals(&mut self) -> Vec<Signal> {
+        std::mem::take(&mut self.signals)
+    }
+
+    fn survives_paste(&self, _: &Message, _: &str) -> bool {
+        true
+    }
+
+    fn submit_key(&self) -> char {
+        '\r'
+    }
+}

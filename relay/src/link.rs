@@ -1,0 +1,79 @@
+//! The relay's two lines to the server. Both outlast the server's restarts.
+
+use agent_room_protocol::{
+    DeliveryState, Reason,
+    api::{Envelope, NewMessage},
+    client::{Backoff, Client, Error, Frames, Result},
+    link::{Claim, Hello, Order, Receipt, Report},
+};
+use tokio::sync::mpsc;
+
+use crate::session::{Event, Events};
+
+/// Passes on the server's orders, and links again whenever the connection drops.
+pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Events) {
+    let hello = Hello { rejoin: true, ..hello };
+    loop {
+        while let Some((_, data)) = frames.next().await {
+            match serde_json::from_str(&data) {
+                // The link stays up until the agent has gone: the server waits for that.
+                Ok(Order::Close) => {
+                    events.send(Event::Order(Order::Close));
+                    return std::future::pending().await;
+                }
+                Ok(order) => events.send(Event::Order(order)),
+                Err(_) => {}
+            }
+        }
+        match persist(|| client.link(&hello)).await {
+            Ok(again) => frames = again,
+            Err(Error::Closed(_)) => return events.send(Event::Order(Order::Close)),
+            Err(error) => return events.send(Event::Quit(Some(error.into()))),
+        }
+        events.send(Event::Relinked);
+    }
+}
+
+pub enum Errand {
+    Report(Report),
+    Claim(Claim),
+    Answer { text: String, message_ids: Vec<String> },
+}
+
+/// Runs errands one at a time and in order, each until the server has taken or refused it.
+pub async fn run_errands(client: Client, hello: Hello, mut errands: mpsc::UnboundedReceiver<Errand>, events: Events) {
+    while let Some(errand) = errands.recv().await {
+        let report = match errand {
+            Errand::Report(report) => report,
+            Errand::Claim(claim) => {
+                let batch = persist(|| client.claim(&hello.instance, &claim)).await;
+                events.send(Event::Claimed(batch.unwrap_or_default()));
+                continue;
+            }
+            Errand::Answer { text, message_ids } => {
+                let reply_to = message_ids.last().and_then(|id| id.parse().ok());
+                let envelope = Envelope { reply_to, ..Envelope::from_sender(client.room(), &hello.agent) };
+                let message = NewMessage { envelope, content: text };
+                let (state, reason, detail) = match persist(|| client.post(&message)).await {
+                    Ok(_) => (DeliveryState::Answered, None, None),
+                    Err(error) => (DeliveryState::Failed, Some(Reason::NoAnswer), Some(error.to_string())),
+                };
+                Report::Receipt(Receipt { message_ids, state, reason, detail })
+            }
+        };
+        // A refusal is final: the room has closed, or another relay has the name. The link says which.
+        let _ = persist(|| client.report(&hello.instance, &report)).await;
+    }
+}
+
+/// Tries until the answer is one that waiting will not change. A server that has just restarted, or whose disk is
+/// full, answers with a 5xx.
+async fn persist<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
+    let mut backoff = Backoff::default();
+    loop {
+        match attempt().await {
+            Err(Error::Unreachable(_) | Error::Refused { status: 500.., .. }) => backoff.wait().await,
+            outcome => return outcome,
+        }
+    }
+}

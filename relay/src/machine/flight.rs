@@ -1,0 +1,81 @@
+//! The one prompt that is on its way to the agent or being answered, and what its turn comes to.
+
+use agent_room_protocol::{
+    DeliveryState, Reason,
+    link::{Batch, Receipt, Report},
+};
+
+use super::{Outcome, Output};
+use crate::prompt::PASS;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    /// Logged as sending. No byte has gone out.
+    Claimed,
+    Written,
+    /// The agent has confirmed it.
+    Accepted,
+}
+
+#[derive(Clone)]
+pub struct Flight {
+    pub batch: Batch,
+    pub tag: String,
+    pub stage: Stage,
+    pub pasted: bool,
+    /// The human's own words joined the turn, so its last words may be for them alone.
+    pub steered: bool,
+    pub denied: bool,
+    replied: bool,
+    /// The text of the agent's latest post, if that post succeeded.
+    last_sent: Option<String>,
+    ended_by_sending: bool,
+}
+
+impl Flight {
+    pub fn new(batch: Batch, tag: String) -> Self {
+        let (pasted, steered, denied, replied, ended_by_sending) = Default::default();
+        Self { batch, tag, stage: Stage::Claimed, pasted, steered, denied, replied, last_sent: None, ended_by_sending }
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.batch.triggers.iter().map(|message| message.id.clone()).collect()
+    }
+
+    /// Whether the agent's present turn is this prompt's. A paste goes to an idle agent, and may act before we have
+    /// read its confirmation.
+    pub fn is_running(&self) -> bool {
+        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.pasted)
+    }
+
+    pub fn used(&mut self, tool: &str) {
+        self.ended_by_sending = tool.contains("agent_room") && tool.ends_with("send_message");
+    }
+
+    pub fn sent(&mut self, text: Option<String>) {
+        self.replied |= text.is_some();
+        self.last_sent = text;
+    }
+
+    pub fn conclude(self, outcome: Outcome) -> Output {
+        let receipt = |state, reason, detail| {
+            Output::Report(Report::Receipt(Receipt { message_ids: self.ids(), state, reason, detail }))
+        };
+        let has_said_it = self.ended_by_sending && self.last_sent.is_some();
+        let words = match outcome {
+            _ if self.denied => return receipt(DeliveryState::Failed, Some(Reason::Denied), None),
+            Outcome::Failed(Reason::NoAnswer, _) if has_said_it => String::new(),
+            Outcome::Failed(reason, detail) => return receipt(DeliveryState::Failed, Some(reason), detail),
+            Outcome::Answer(words) => words,
+        };
+        let bare = words.trim().trim_matches(['`', '*', '.']);
+        let is_silent = bare.is_empty() || bare.eq_ignore_ascii_case(PASS);
+        let is_repeat = self.last_sent.as_deref().map(str::trim) == Some(words.trim());
+        match (has_said_it || is_silent || is_repeat || self.steered, self.replied) {
+            (false, _) => Output::Answer { text: words, message_ids: self.ids() },
+            (true, true) => receipt(DeliveryState::Answered, None, None),
+            (true, false) if self.steered => receipt(DeliveryState::Failed, Some(Reason::Steered), None),
+            (true, false) => receipt(DeliveryState::Passed, None, None),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The few words in which every driver describes its agent.
+
+use agent_room_protocol::{Reason, api::Tokens};
+
+/// How things stand at one look.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sight {
+    pub activity: Activity,
+    pub input: InputBox,
+    pub door: Door,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Activity {
+    #[default]
+    Starting,
+    Idle,
+    Working,
+    Dialog(Dialog),
+    Exited(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dialog {
+    /// Set for a permission that the room can answer. No two permissions share a number.
+    pub permission: Option<u64>,
+    pub summary: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum InputBox {
+    Empty,
+    /// What is visible of it.
+    Draft(String),
+    #[default]
+    Unknown,
+}
+
+/// How a prompt can go in.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Door {
+    /// With no keys, so that a draft does not matter.
+    Direct,
+    #[default]
+    Paste,
+    /// The human has stopped the agent, and only a human's message may start it again.
+    PasteForHumans,
+}
+
+/// The human's keys in the agent's pane.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Keys {
+    /// How many reads have held keys other than Esc.
+    pub typed: u64,
+    /// Whether any key is so recent that the screen may not show it yet.
+    pub recent: bool,
+}
+
+/// Something that has happened.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Signal {
+    /// The agent's MCP server has listed its tools.
+    Attached,
+    /// The agent took in a prompt, ours or the human's.
+    Prompt(String),
+    /// Our prompt certainly did not go in.
+    Refused,
+    Tool(String),
+    Used(Tokens),
+    Ended(Outcome),
+    Notice(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// The turn's last words, which may be none.
+    Answer(String),
+    Failed(Reason, Option<String>),
+}

@@ -1,0 +1,372 @@
+//! The delivery state machine, the same for every agent. It has no socket and no clock: it is told what happened
+//! and when, and says what to do.
+
+mod asking;
+mod flight;
+mod inputs;
+mod status;
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use agent_room_protocol::{
+    DeliveryState, Reason, RequestState, Role,
+    link::{Batch, Claim, Mail, Receipt, Report},
+};
+use asking::Asking;
+use flight::{Flight, Stage};
+pub use inputs::*;
+use status::Gauge;
+
+/// Claude Code 2.1 sends a prompt without the tools for a moment after it has listed them.
+const TOOLS_SETTLE: Duration = Duration::from_millis(300);
+/// After this long at an idle input box, the agent is used without its tools.
+const TOOLS_PATIENCE: Duration = Duration::from_secs(10);
+/// After this long, a start that shows nothing known is no longer called a start.
+const START_PATIENCE: Duration = Duration::from_secs(20);
+/// How long an idle agent may leave a prompt unconfirmed.
+const CONFIRM_PATIENCE: Duration = Duration::from_secs(10);
+/// How long an agent may look idle before its turn counts as having ended unheard.
+const END_PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, PartialEq)]
+pub enum Output {
+    Claim(Claim),
+    Deliver {
+        batch: Batch,
+        tag: String,
+        door: Door,
+    },
+    Report(Report),
+    /// Post the turn's last words for the agent, and then mark the messages as answered.
+    Answer {
+        text: String,
+        message_ids: Vec<String>,
+    },
+    Interrupt,
+    /// The input box holds our own prompt and nothing else.
+    ClearInput,
+}
+
+pub struct Machine {
+    outputs: Vec<Output>,
+    sight: Sight,
+    keys: Keys,
+    /// When the activity or the flight's stage last changed.
+    since: Instant,
+    attached: Option<Instant>,
+    ready: bool,
+    mail: Mail,
+    seen: Option<u64>,
+    claiming: bool,
+    flight: Option<Flight>,
+    /// A prompt that was reported as unconfirmed. If it goes in after all, its answer is still posted.
+    given_up: Option<Flight>,
+    /// The last prompt's tag and the key count then, if the input box was empty.
+    leftover: Option<(String, u64)>,
+    /// Messages that an interrupt named before their claim came back.
+    cancelled: Vec<String>,
+    interrupting: bool,
+    forced: bool,
+    asking: Asking,
+    gauge: Gauge,
+}
+
+impl Machine {
+    /// `instance` makes this relay's request ids its own.
+    pub fn new(instance: &str, now: Instant) -> Self {
+        Self {
+            outputs: Vec::new(),
+            sight: Sight::default(),
+            keys: Keys::default(),
+            since: now,
+            attached: None,
+            ready: false,
+            mail: Mail::default(),
+            seen: None,
+            claiming: false,
+            flight: None,
+            given_up: None,
+            leftover: None,
+            cancelled: Vec::new(),
+            interrupting: false,
+            forced: false,
+            asking: Asking::new(instance),
+            gauge: Gauge::default(),
+        }
+    }
+
+    pub fn take_outputs(&mut self) -> Vec<Output> {
+        std::mem::take(&mut self.outputs)
+    }
+
+    pub fn mail(&mut self, mail: Mail) {
+        self.mail = mail;
+    }
+
+    /// The server has marked `batch` as sending. `tag` will show which of the agent's prompts is this one.
+    pub fn claimed(&mut self, batch: Batch, tag: String) {
+        self.claiming = false;
+        let cancelled = std::mem::take(&mut self.cancelled);
+        if !batch.triggers.is_empty() {
+            self.flight = Some(Flight::new(batch, tag));
+            if !cancelled.is_empty() {
+                self.interrupt(cancelled);
+            }
+        }
+    }
+
+    /// The human wants the turn ended. `message_ids` were in flight when the server heard of it.
+    pub fn interrupt(&mut self, message_ids: Vec<String>) {
+        match &self.flight {
+            Some(flight) if !flight.ids().iter().any(|id| message_ids.contains(id)) => {}
+            Some(flight) if flight.stage == Stage::Claimed => self.land(DeliveryState::Cancelled, None, None),
+            Some(_) => self.interrupting = true,
+            None => (self.cancelled, self.interrupting) = (message_ids, true),
+        }
+    }
+
+    /// The human has asked for the waiting mail to be pasted whatever the screen looks like.
+    pub fn force(&mut self) {
+        self.forced = self.mail.waiting > 0;
+    }
+
+    /// The permission that `request_id` stands for, if it is still the one that the agent shows.
+    pub fn permission(&self, request_id: &str) -> Option<u64> {
+        self.asking.permission(request_id)
+    }
+
+    /// What came of the room's answer to a request.
+    pub fn settle(&mut self, request_id: String, state: RequestState) {
+        if state != RequestState::Open {
+            self.asking.answered(&request_id);
+        }
+        if let Some(flight) = self.flight.as_mut().filter(|flight| flight.is_running()) {
+            flight.denied |= state == RequestState::Denied;
+        }
+        self.report(Report::Settle { request_id, state });
+    }
+
+    /// The message that the agent would be replying to if it spoke now.
+    pub fn reply_to(&self) -> Option<String> {
+        self.flight.as_ref().filter(|flight| flight.is_running())?.ids().pop()
+    }
+
+    /// The agent has posted `text` itself, or has failed to.
+    pub fn sent(&mut self, text: Option<String>) {
+        if let Some(flight) = self.flight.as_mut().filter(|flight| flight.is_running()) {
+            flight.sent(text);
+        }
+    }
+
+    /// A new server knows nothing of what is live here.
+    pub fn relinked(&mut self) {
+        self.gauge.forget_reported();
+        if self.attached.is_some() {
+            self.report(Report::Connected);
+        }
+        self.outputs.extend(self.asking.repeat().map(Output::Report));
+    }
+
+    pub fn signal(&mut self, signal: Signal, now: Instant) {
+        self.gauge.hear(&signal);
+        match signal {
+            Signal::Attached => {
+                self.attached = Some(now);
+                self.report(Report::Connected);
+            }
+            Signal::Prompt(text) => self.prompted(&text, now),
+            Signal::Refused if self.stage() == Some(Stage::Written) => {
+                self.land(DeliveryState::Held, Some(Reason::Busy), None)
+            }
+            Signal::Tool(name) => self.flight.iter_mut().for_each(|flight| flight.used(&name)),
+            Signal::Ended(outcome) if self.stage() == Some(Stage::Accepted) => self.finish(outcome),
+            Signal::Notice(text) => self.report(Report::Notice(text)),
+            Signal::Refused | Signal::Ended(_) | Signal::Used(_) => {}
+        }
+    }
+
+    /// Takes a fresh look. Only here is anything written to the agent, so that no write rests on an old screen.
+    pub fn look(&mut self, sight: Sight, keys: Keys, now: Instant) {
+        if std::mem::discriminant(&sight.activity) != std::mem::discriminant(&self.sight.activity) {
+            self.since = now;
+        }
+        (self.sight, self.keys) = (sight, keys);
+        self.check_readiness(now);
+        self.check_flight(now);
+        self.check_interrupt();
+        self.check_leftover();
+        self.advance(now);
+
+        // A menu that the human has opened is their own business until something waits on it.
+        let matters = !self.ready || self.flight.is_some() || self.mail.waiting > 0;
+        self.outputs.extend(self.asking.watch(&self.sight.activity, matters, now).into_iter().map(Output::Report));
+    }
+
+    /// Whether time alone could change something, so that it is worth looking again soon.
+    pub fn is_restless(&self, now: Instant) -> bool {
+        match self.sight.activity {
+            Activity::Working => true,
+            Activity::Idle => !self.ready || self.flight.is_some(),
+            Activity::Starting => now - self.since <= START_PATIENCE + Duration::from_secs(1),
+            Activity::Dialog(_) | Activity::Exited(_) => false,
+        }
+    }
+
+    fn stage(&self) -> Option<Stage> {
+        self.flight.as_ref().map(|flight| flight.stage)
+    }
+
+    fn report(&mut self, report: Report) {
+        self.outputs.push(Output::Report(report));
+    }
+
+    fn receipt(
+        &mut self,
+        message_ids: Vec<String>,
+        state: DeliveryState,
+        reason: Option<Reason>,
+        detail: Option<String>,
+    ) {
+        self.report(Report::Receipt(Receipt { message_ids, state, reason, detail }));
+    }
+
+    /// Ends the flight with a receipt.
+    fn land(&mut self, state: DeliveryState, reason: Option<Reason>, detail: Option<String>) {
+        if let Some(flight) = self.flight.take() {
+            self.receipt(flight.ids(), state, reason, detail);
+        }
+    }
+
+    fn prompted(&mut self, text: &str, now: Instant) {
+        if self.flight.is_none() {
+            self.flight = self.given_up.take_if(|flight| text.contains(&flight.tag));
+        }
+        let Some(flight) = &mut self.flight else { return };
+        match (flight.stage, text.contains(&flight.tag)) {
+            (Stage::Written, true) => {
+                flight.stage = Stage::Accepted;
+                (self.seen, self.since) = (Some(flight.batch.up_to), now);
+                let ids = flight.ids();
+                self.receipt(ids, DeliveryState::Delivered, None, None);
+            }
+            (Stage::Accepted, false) => flight.steered = true,
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, outcome: Outcome) {
+        self.interrupting = false;
+        self.outputs.extend(self.flight.take().map(|flight| flight.conclude(outcome)));
+    }
+
+    fn check_readiness(&mut self, now: Instant) {
+        match &self.sight.activity {
+            Activity::Exited(_) | Activity::Starting if self.ready => (self.ready, self.attached) = (false, None),
+            Activity::Exited(_) => self.attached = None,
+            Activity::Idle | Activity::Working if !self.ready => match self.attached {
+                Some(at) => self.ready = now - at >= TOOLS_SETTLE,
+                None if now - self.since >= TOOLS_PATIENCE => {
+                    self.ready = true;
+                    let text = "has not loaded the room's tools: it gets mentions and its answers are posted, \
+                        but it cannot read the room";
+                    self.report(Report::Notice(text.into()));
+                }
+                None => {}
+            },
+            _ => {}
+        }
+    }
+
+    /// Ends a flight whose agent has gone, or has stayed silent for too long.
+    fn check_flight(&mut self, now: Instant) {
+        let waited = now - self.since;
+        match (self.stage(), self.sight.activity.clone()) {
+            (Some(Stage::Written | Stage::Accepted), Activity::Exited(how)) => {
+                self.land(DeliveryState::Failed, Some(Reason::Exited), Some(how));
+            }
+            (Some(Stage::Written), Activity::Idle | Activity::Starting) if waited >= CONFIRM_PATIENCE => {
+                self.given_up = self.flight.clone();
+                self.land(DeliveryState::Failed, Some(Reason::Unconfirmed), None);
+            }
+            (Some(Stage::Accepted), Activity::Idle | Activity::Starting) if waited >= END_PATIENCE => {
+                self.finish(Outcome::Failed(Reason::NoAnswer, None));
+            }
+            _ => {}
+        }
+    }
+
+    fn check_interrupt(&mut self) {
+        let accepted = self.stage() == Some(Stage::Accepted);
+        let in_turn = match &self.sight.activity {
+            Activity::Working => true,
+            // Esc at a question before the first turn would answer it.
+            Activity::Dialog(dialog) => accepted || dialog.permission.is_some(),
+            _ => false,
+        };
+        if self.interrupting && in_turn && self.stage() != Some(Stage::Written) {
+            self.outputs.push(Output::Interrupt);
+            self.interrupting = false;
+        }
+        self.interrupting &= self.flight.is_some();
+    }
+
+    /// A CLI puts an interrupted prompt back in its input box, and leaves one there that it did not take. With no
+    /// key typed since the box was empty, what it holds is ours alone.
+    fn check_leftover(&mut self) {
+        let (InputBox::Draft(text), Some((tag, typed))) = (&self.sight.input, &self.leftover) else { return };
+        let ours = *typed == self.keys.typed && (text.contains(tag) || text.starts_with("[Pasted "));
+        if ours && self.flight.is_none() && self.sight.activity == Activity::Idle {
+            self.leftover = None;
+            self.outputs.push(Output::ClearInput);
+        }
+    }
+
+    /// Why a prompt cannot go in now.
+    fn obstacle(&self, from_human: bool, now: Instant) -> Option<Reason> {
+        match (&self.sight.activity, self.sight.door, &self.sight.input) {
+            (Activity::Exited(_), ..) => Some(Reason::Exited),
+            (Activity::Dialog(_), ..) => Some(Reason::Dialog),
+            _ if self.forced => None,
+            (Activity::Starting, ..) if now - self.since >= START_PATIENCE => Some(Reason::UnknownScreen),
+            (Activity::Starting, ..) => Some(Reason::Starting),
+            _ if !self.ready => Some(Reason::Starting),
+            (Activity::Working, ..) => Some(Reason::Busy),
+            (_, Door::Direct, _) => None,
+            (_, Door::PasteForHumans, _) if !from_human => Some(Reason::Stopped),
+            (.., InputBox::Unknown) => Some(Reason::UnknownScreen),
+            (.., InputBox::Draft(_)) => Some(Reason::Draft),
+            (.., InputBox::Empty) => self.keys.recent.then_some(Reason::Draft),
+        }
+    }
+
+    /// Claims waiting mail, or writes what was claimed.
+    fn advance(&mut self, now: Instant) {
+        match &self.flight {
+            None if !self.claiming && self.mail.waiting > 0 && self.obstacle(self.mail.from_human, now).is_none() => {
+                // The server says what is left after every claim.
+                (self.claiming, self.mail) = (true, Mail::default());
+                self.outputs.push(Output::Claim(Claim { seen: self.seen }));
+            }
+            Some(flight) if flight.stage == Stage::Claimed => {
+                let from_human = flight.batch.triggers.iter().any(|message| message.sender_type == Role::Human);
+                match self.obstacle(from_human, now) {
+                    Some(reason) => self.land(DeliveryState::Held, Some(reason), None),
+                    None => self.write(now),
+                }
+                self.forced = false;
+            }
+            _ => self.forced &= self.claiming || self.mail.waiting > 0,
+        }
+    }
+
+    fn write(&mut self, now: Instant) {
+        let Some(flight) = &mut self.flight else { return };
+        let door = if self.forced { Door::Paste } else { self.sight.door };
+        (flight.stage, flight.pasted, self.since) = (Stage::Written, door != Door::Direct, now);
+        let clean = self.sight.input == InputBox::Empty && !self.keys.recent;
+        self.leftover = clean.then(|| (flight.tag.clone(), self.keys.typed));
+        self.outputs.push(Output::Deliver { batch: flight.batch.clone(), tag: flight.tag.clone(), door });
+    }
+}

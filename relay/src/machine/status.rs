@@ -1,0 +1,85 @@
+//! The agent's state at a glance.
+
+use std::time::Instant;
+
+use agent_room_protocol::{
+    Reason, Time,
+    api::{AgentState, AgentStatus, Tokens},
+    link::Report,
+    text,
+};
+
+use super::{Activity, Machine, Outcome, Signal};
+
+#[derive(Default)]
+pub struct Gauge {
+    status: AgentStatus,
+    hold: Option<Reason>,
+    reported: bool,
+    tool: Option<String>,
+    /// Why the last turn failed, until the next one starts.
+    failure: Option<Reason>,
+    tokens: Option<Tokens>,
+}
+
+impl Gauge {
+    pub fn hear(&mut self, signal: &Signal) {
+        match signal {
+            Signal::Prompt(_) => (self.tool, self.failure) = (None, None),
+            Signal::Tool(name) => self.tool = name.rsplit("__").next().map(Into::into),
+            Signal::Used(used) => {
+                let total = self.tokens.get_or_insert_default();
+                (total.input, total.output) = (total.input + used.input, total.output + used.output);
+            }
+            Signal::Ended(Outcome::Failed(
+                reason @ (Reason::UsageLimit | Reason::NotLoggedIn | Reason::ApiError),
+                _,
+            )) => {
+                (self.tool, self.failure) = (None, Some(*reason));
+            }
+            Signal::Ended(_) => self.tool = None,
+            _ => {}
+        }
+    }
+
+    pub fn forget_reported(&mut self) {
+        self.reported = false;
+    }
+}
+
+impl Machine {
+    /// The report to send, if the status has changed. `via` names the way that prompts go in.
+    pub fn changed_status(&mut self, via: &str, now: Instant, clock: Time) -> Option<Report> {
+        let (state, detail) = match &self.sight.activity {
+            Activity::Exited(how) => (AgentState::Exited, Some(how.clone())),
+            Activity::Dialog(dialog) => (AgentState::NeedsYou, Some(text::one_line(&dialog.summary, 200))),
+            _ if !self.ready && self.flight.is_none() => (AgentState::Starting, None),
+            Activity::Idle if self.flight.is_none() && !self.claiming => match self.gauge.failure {
+                Some(reason) => (AgentState::Failed, Some(reason.why().into())),
+                None => (AgentState::Idle, None),
+            },
+            _ => (AgentState::Working, self.gauge.tool.clone()),
+        };
+        let hold = match self.obstacle(self.mail.from_human || self.mail.waiting == 0, now) {
+            Some(reason @ (Reason::Dialog | Reason::Exited)) => Some(reason),
+            _ if self.flight.is_some() => Some(Reason::Busy),
+            obstacle => obstacle,
+        };
+        let gauge = &mut self.gauge;
+        let since = if state == gauge.status.state && gauge.status.since != Time::default() {
+            gauge.status.since
+        } else {
+            clock
+        };
+        let status = AgentStatus { state, since, detail, tokens: gauge.tokens, via: via.into() };
+        if gauge.reported && status == gauge.status && hold == gauge.hold {
+            return None;
+        }
+        (gauge.status, gauge.hold, gauge.reported) = (status.clone(), hold, true);
+        Some(Report::Status { status, hold })
+    }
+
+    pub fn glance(&self, clock: Time) -> String {
+        self.gauge.status.glance(self.mail.waiting, clock)
+    }
+}

@@ -1,0 +1,245 @@
+//! The pane's terminal, and the agent's PTY inside it. Bytes pass through both ways unchanged.
+
+mod keys;
+mod screen;
+
+use std::{
+    io::{self, Read, Write},
+    num::NonZeroU16,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use keys::Press;
+use portable_pty::{CommandBuilder, MasterPty, PtySize};
+use rustix::{
+    process::{Pid, Signal, kill_process_group},
+    termios::{self, OptionalActions, Termios},
+};
+use screen::Title;
+pub use screen::{Looks, Screen};
+use tokio::sync::Notify;
+
+use crate::{machine::Keys, session::Event, session::Events};
+
+/// How long after a key the screen may still not show it.
+const KEY_ECHO: Duration = Duration::from_secs(1);
+
+/// Undoes what a full-screen program may have left on: mouse, focus and paste reports, key protocols, a hidden cursor.
+const RESET: &str = "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[>4m\x1b[?25h\x1b[0m";
+
+#[derive(Default)]
+struct Input {
+    /// To the running agent.
+    pipe: Option<mpsc::Sender<Vec<u8>>>,
+    typed: u64,
+    last: Option<(Press, Instant)>,
+}
+
+impl Input {
+    fn last_key(&self) -> Option<Instant> {
+        self.last.map(|(_, at)| at)
+    }
+}
+
+/// Raw mode on the process's own terminal, until it is dropped.
+pub struct RawMode(Termios);
+
+impl RawMode {
+    pub fn enter() -> Result<Self> {
+        let saved = termios::tcgetattr(io::stdin()).context("an agent needs a terminal")?;
+        let mut raw = saved.clone();
+        raw.make_raw();
+        termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw)?;
+        Ok(Self(saved))
+    }
+}
+
+impl Drop for RawMode {
+    fn drop(&mut self) {
+        // A terminal that has gone needs no restoring.
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.0);
+    }
+}
+
+pub struct Terminal {
+    input: Arc<Mutex<Input>>,
+    parser: Arc<Mutex<vt100::Parser<Title>>>,
+    /// Notified when the agent draws or the human types.
+    pub stirred: Arc<Notify>,
+    events: Events,
+    agent: Option<(Box<dyn MasterPty + Send>, Pid)>,
+    /// The human's last key when we last looked.
+    key_at_look: Option<Instant>,
+    _raw: RawMode,
+}
+
+impl Terminal {
+    pub fn open(events: Events) -> Result<Self> {
+        let terminal = Self {
+            _raw: RawMode::enter()?,
+            input: Arc::default(),
+            parser: Arc::new(Mutex::new(blank_screen())),
+            stirred: Arc::default(),
+            events,
+            agent: None,
+            key_at_look: None,
+        };
+        let (input, stirred, events) = (terminal.input.clone(), terminal.stirred.clone(), terminal.events.clone());
+        thread::spawn(move || pass_keys(&input, &stirred, &events));
+        Ok(terminal)
+    }
+
+    /// Starts the agent, and returns its pid. `Event::Exited` follows when it ends.
+    pub fn spawn(&mut self, command: CommandBuilder) -> Result<u32> {
+        let pty = portable_pty::native_pty_system().openpty(pty_size())?;
+        let mut child = pty.slave.spawn_command(command)?;
+        drop(pty.slave);
+        let pid = child.process_id().context("the agent has no pid")?;
+        let (reader, mut writer) = (pty.master.try_clone_reader()?, pty.master.take_writer()?);
+        self.agent = Pid::from_raw(pid as i32).map(|pid| (pty.master, pid));
+        *lock(&self.parser) = blank_screen();
+
+        // Writes have a thread of their own, so that an agent that does not read cannot stall the relay. The writer
+        // sends a newline when it is dropped, so the pipe stays open until the agent has gone.
+        let (pipe, queue) = mpsc::channel::<Vec<u8>>();
+        lock(&self.input).pipe = Some(pipe);
+        thread::spawn(move || queue.into_iter().for_each(|bytes| drop(writer.write_all(&bytes))));
+
+        let (parser, stirred, events) = (self.parser.clone(), self.stirred.clone(), self.events.clone());
+        let (drained, last_output) = mpsc::channel::<()>();
+        thread::spawn(move || {
+            pass_output(reader, &parser, &stirred);
+            drop(drained);
+        });
+        thread::spawn(move || {
+            let status = child.wait();
+            // A child of the agent may keep the PTY open for ever.
+            let _ = last_output.recv_timeout(Duration::from_millis(300));
+            events.send(Event::Exited(status.unwrap_or(portable_pty::ExitStatus::with_exit_code(1))));
+        });
+        Ok(pid)
+    }
+
+    /// Tidies up after the agent, and leaves `words` in the pane.
+    pub fn bury(&mut self, words: &str) {
+        self.kill(Signal::KILL);
+        (self.agent, lock(&self.input).pipe) = (None, None);
+        let leave = if lock(&self.parser).screen().alternate_screen() { "\x1b[?1049l" } else { "" };
+        show(format!("{leave}{RESET}\r\n{}\r\n", words.replace('\n', "\r\n")).as_bytes());
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.agent.is_some()
+    }
+
+    /// Signals the agent and the processes in its group.
+    pub fn kill(&self, signal: Signal) {
+        if let Some((_, pid)) = self.agent {
+            // It fails only if they have all gone.
+            let _ = kill_process_group(pid, signal);
+        }
+    }
+
+    pub fn resize(&self) {
+        let (rows, columns) = size();
+        lock(&self.parser).set_size(rows, columns);
+        if let Some((pty, _)) = &self.agent {
+            // It fails only if the agent has just gone.
+            let _ = pty.resize(pty_size());
+        }
+    }
+
+    pub fn look(&mut self, now: Instant) -> (Screen, Keys) {
+        let (typed, last) = {
+            let input = lock(&self.input);
+            (input.typed, input.last)
+        };
+        let screen = Screen::of(&lock(&self.parser));
+        self.key_at_look = last.map(|(_, at)| at);
+        // No shell is here to take a suspended program's place or to bring it back.
+        if last.is_some_and(|(press, _)| press == Press::Suspend) && !screen.takes_pastes {
+            self.kill(Signal::CONT);
+        }
+        (screen, Keys { typed, recent: self.key_at_look.is_some_and(|at| now - at < KEY_ECHO) })
+    }
+
+    /// Writes to the agent in one piece, unless the human has pressed a key since the last look.
+    #[must_use]
+    pub fn write(&self, bytes: Vec<u8>) -> bool {
+        let input = lock(&self.input);
+        input.last_key() == self.key_at_look && input.pipe.as_ref().is_some_and(|pipe| pipe.send(bytes).is_ok())
+    }
+}
+
+fn pass_keys(input: &Mutex<Input>, stirred: &Notify, events: &Events) {
+    let mut buffer = [0; 8192];
+    while let Some(bytes) = read_some(&mut io::stdin(), &mut buffer) {
+        let mut input = lock(input);
+        match &input.pipe {
+            Some(pipe) => drop(pipe.send(bytes.into())),
+            None if bytes == b"\r" => events.send(Event::Revive),
+            None if matches!(bytes, b"q" | b"\x03" | b"\x04") => events.send(Event::Quit(None)),
+            None => {}
+        }
+        if let Some(press) = keys::classify(bytes) {
+            input.typed += u64::from(press != Press::Escape);
+            input.last = Some((press, Instant::now()));
+            stirred.notify_one();
+        }
+    }
+    events.send(Event::Quit(None));
+}
+
+fn pass_output(mut agent: impl Read, parser: &Mutex<vt100::Parser<Title>>, stirred: &Notify) {
+    let mut buffer = vec![0; 64 * 1024];
+    while let Some(bytes) = read_some(&mut agent, &mut buffer) {
+        show(bytes);
+        lock(parser).process(bytes);
+        stirred.notify_one();
+    }
+}
+
+/// The next bytes, or `None` at the end. A PTY ends with an error.
+fn read_some<'a>(source: &mut impl Read, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
+    loop {
+        match source.read(buffer) {
+            Ok(count @ 1..) => return Some(&buffer[..count]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            _ => return None,
+        }
+    }
+}
+
+/// Writes to the pane in one piece: `Stdout` would split each write at its last line feed.
+fn show(mut bytes: &[u8]) {
+    while !bytes.is_empty() {
+        match rustix::io::retry_on_intr(|| rustix::io::write(io::stdout(), bytes)) {
+            Ok(count) => bytes = &bytes[count..],
+            // The pane has gone, and the key reader will say so.
+            Err(_) => return,
+        }
+    }
+}
+
+fn size() -> (NonZeroU16, NonZeroU16) {
+    let (rows, columns) = termios::tcgetwinsize(io::stdout()).map_or((24, 80), |size| (size.ws_row, size.ws_col));
+    let at_least_two = |n: u16| NonZeroU16::new(n.max(2)).unwrap_or(NonZeroU16::MAX);
+    (at_least_two(rows), at_least_two(columns))
+}
+
+fn pty_size() -> PtySize {
+    let (rows, columns) = size();
+    PtySize { rows: rows.get(), cols: columns.get(), ..PtySize::default() }
+}
+
+fn blank_screen() -> vt100::Parser<Title> {
+    let (rows, columns) = size();
+    vt100::Parser::new_with_callbacks(rows, columns, 0, Title::default())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
