@@ -1,1 +1,45 @@
-fn main() {}
+//! agent-room: a terminal chat room for a human and their coding agents. docs/architecture.md is the map.
+
+mod actions;
+mod cli;
+mod commands;
+mod console;
+mod home;
+mod locate;
+mod output;
+mod panes;
+mod registry;
+mod server;
+mod settings;
+mod signals;
+mod spawn;
+mod tmux;
+
+use std::{io, process::ExitCode};
+
+use anyhow::Result;
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match run(cli::Cli::parse().command) {
+        Ok(code) => code,
+        // The reader has what it wanted, as in `agent-room tail | head`.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            output::warn(&format!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: cli::Command) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(commands::run(command));
+    // Dropping the runtime would wait for a read of stdin that may never end.
+    runtime.shutdown_background();
+    outcome
+}

@@ -29,7 +29,7 @@ pub fn store(files: &RoomFiles, text: &Redacted) -> io::Result<Attachment> {
 }
 
 /// About `bytes` of a message's whole text from `offset`, in whole characters.
-pub fn part(files: &RoomFiles, message: Message, offset: u64, bytes: usize) -> io::Result<Part> {
+pub fn part(files: &RoomFiles, (seq, message): (u64, Message), offset: u64, bytes: usize) -> io::Result<Part> {
     let (size, bytes) = (message.size(), bytes.max(4) as u64);
     let offset = offset.min(size);
     let mut raw = Vec::new();
@@ -45,7 +45,7 @@ pub fn part(files: &RoomFiles, message: Message, offset: u64, bytes: usize) -> i
     let text = raw[inside..].utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let offset = offset + inside as u64;
     let end = offset + text.len() as u64;
-    Ok(Part { message, text: text.into(), offset, next: (end < size && !text.is_empty()).then_some(end) })
+    Ok(Part { message, seq, text: text.into(), offset, next: (end < size && !text.is_empty()).then_some(end) })
 }
 
 #[cfg(test)]
@@ -62,11 +62,11 @@ mod tests {
         for message in [inline, attached] {
             let (mut joined, mut next) = (String::new(), Some(0));
             while let Some(offset) = next {
-                let part = part(&files, message.clone(), offset, 10).unwrap();
+                let part = part(&files, (1, message.clone()), offset, 10).unwrap();
                 (joined, next) = (joined + &part.text, part.next);
             }
             assert_eq!(joined, *whole);
-            assert_eq!(part(&files, message, 2, 6).unwrap().text, "界", "an offset inside a character");
+            assert_eq!(part(&files, (1, message), 2, 6).unwrap().text, "界", "an offset inside a character");
         }
     }
 }

@@ -41,26 +41,27 @@ fn describe(holder: &Option<Holder>) -> String {
 }
 
 /// Held until it is dropped or its process ends, however that happens.
-pub struct RoomLock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+pub struct RoomLock(File);
 
 impl RoomLock {
-    /// A holder with no project keeps the one that the room remembers.
-    pub fn acquire(files: &RoomFiles, mut holder: Holder) -> Result<Self, LockError> {
+    pub fn acquire(files: &RoomFiles) -> Result<Self, LockError> {
         let path = files.lock();
-        let failed = |cause| LockError::Io { path: path.clone(), cause };
         create_private_dir(&files.dir.0).map_err(|cause| LockError::Io { path: files.dir.0.clone(), cause })?;
-        let mut file = private_file().write(true).open(&path).map_err(failed)?;
+        let file =
+            private_file().write(true).open(&path).map_err(|cause| LockError::Io { path: path.clone(), cause })?;
         match file.try_lock() {
-            Ok(()) => {}
+            Ok(()) => Ok(Self(file)),
             Err(TryLockError::WouldBlock) => {
-                return Err(LockError::Held { room: holder.room, holder: Holder::last(files) });
+                Err(LockError::Held { room: files.room.clone(), holder: Holder::last(files) })
             }
-            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+            Err(TryLockError::Error(cause)) => Err(LockError::Io { path, cause }),
         }
-        holder.project = holder.project.or_else(|| Holder::last(files)?.project);
-        // Written over the old text and cut afterwards, which also works on a full disk.
-        let json = serde_json::to_vec(&holder).map_err(|error| failed(error.into()))?;
-        file.write_all(&json).and_then(|()| file.set_len(json.len() as u64)).map_err(failed)?;
-        Ok(Self(file))
+    }
+
+    /// Says who has the room. The text is written over the old and cut afterwards, which also works on a full disk.
+    pub fn record(&mut self, holder: &Holder) -> io::Result<()> {
+        let json = serde_json::to_vec(holder)?;
+        self.0.write_all(&json)?;
+        self.0.set_len(json.len() as u64)
     }
 }

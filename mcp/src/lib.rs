@@ -48,16 +48,16 @@ pub async fn serve(client: Client, identity: Identity) -> anyhow::Result<()> {
 }
 
 impl Tools {
-    /// Tells the room that the tools have attached. This hangs on their first use, since the newest protocol has no
-    /// `initialize`. A failure is tried again at the next use.
-    async fn announce(&self) {
-        if !self.announced.load(Ordering::Relaxed) {
-            let told = match &self.identity {
-                Identity::Relayed => self.client.server().tell("attached", &()).await.is_ok(),
-                Identity::Guest(guest) => self.client.register(guest).await.is_ok(),
-            };
-            self.announced.store(told, Ordering::Relaxed);
+    /// Tells the room that the tools have attached. This hangs on their use, since the newest protocol has no
+    /// `initialize`. A guest says so every time, because its room may have been opened afresh.
+    async fn announce(&self) -> anyhow::Result<()> {
+        match &self.identity {
+            Identity::Relayed if self.announced.load(Ordering::Relaxed) => {}
+            Identity::Relayed => drop(self.client.server().tell("attached", &()).await?),
+            Identity::Guest(guest) => drop(self.client.register(guest).await?),
         }
+        self.announced.store(true, Ordering::Relaxed);
+        Ok(())
     }
 }
 
@@ -73,7 +73,8 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        self.announce().await;
+        // The tools are listed even while the room is away. Calling one says what is wrong.
+        let _ = self.announce().await;
         Ok(ListToolsResult::with_all_items(tools::declared()))
     }
 
@@ -82,13 +83,13 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        self.announce().await;
         let arguments = request.arguments.unwrap_or_default().into();
-        let outcome = match &*request.name {
-            "send_message" => self.send_message(arguments).await,
-            "catch_up" => self.catch_up(arguments).await,
-            "who" => self.who().await,
-            other => return Err(ErrorData::invalid_params(format!("there is no tool named {other}"), None)),
+        let outcome = match (self.announce().await, &*request.name) {
+            (Err(error), _) => Err(error),
+            (_, "send_message") => self.send_message(arguments).await,
+            (_, "catch_up") => self.catch_up(arguments).await,
+            (_, "who") => self.who().await,
+            (_, other) => return Err(ErrorData::invalid_params(format!("there is no tool named {other}"), None)),
         };
         Ok(CallToolResponse::Complete(match outcome {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),

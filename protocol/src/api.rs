@@ -99,6 +99,8 @@ pub struct Page {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {
     pub message: Message,
+    /// The `seq` of the message's event.
+    pub seq: u64,
     pub text: String,
     pub offset: u64,
     /// Where the next part starts, if there is one.
@@ -158,6 +160,10 @@ pub struct Tokens {
 }
 
 impl AgentStatus {
+    pub fn is_in_turn(&self) -> bool {
+        matches!(self.state, AgentState::Working | AgentState::NeedsYou)
+    }
+
     /// `working 12s (Bash) · 2 waiting · 1.2k tokens`.
     pub fn glance(&self, waiting: usize, now: Time) -> String {
         let mut line = match self.state {

@@ -10,6 +10,11 @@ use crate::{
 /// The most context messages that one prompt carries.
 pub const CONTEXT_MESSAGES: usize = 30;
 
+/// The details of an `exited` status that the human asked for, and so needs no word of.
+pub const RESTARTING: &str = "restarting";
+pub const PANE_CLOSED: &str = "its pane was closed";
+pub const DELIBERATE_EXITS: [&str; 2] = [RESTARTING, PANE_CLOSED];
+
 /// Opens a relay's link. The agent is present for as long as the link's stream is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {

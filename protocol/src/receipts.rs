@@ -115,6 +115,16 @@ impl Reason {
     pub fn why(self) -> &'static str {
         self.words().0
     }
+
+    /// Why, and what to do.
+    pub fn explain(self, handle: &str) -> String {
+        self.explain_with("", handle)
+    }
+
+    fn explain_with(self, detail: &str, handle: &str) -> String {
+        let (why, advice) = self.words();
+        format!("{why}{detail}. {}", advice.replace('@', &format!("@{handle}"))).trim_end().to_owned()
+    }
 }
 
 impl Delivery {
@@ -128,9 +138,10 @@ impl Delivery {
             DeliveryState::Expired => return Some(format!("mail for @{handle} expired: {}", self.reason?.why())),
             _ => return None,
         };
-        let (why, advice) = self.reason.unwrap_or(Reason::Other).words();
         let detail = self.detail.as_ref().map(|detail| format!(" ({})", text::one_line(detail, 300)));
-        let advice = advice.replace('@', &format!("@{handle}"));
-        Some(format!("{lead}: {why}{}. {advice}", detail.unwrap_or_default()).trim_end().to_owned())
+        Some(format!(
+            "{lead}: {}",
+            self.reason.unwrap_or(Reason::Other).explain_with(&detail.unwrap_or_default(), handle)
+        ))
     }
 }

@@ -147,6 +147,10 @@ impl Message {
         self.sender_id == "system"
     }
 
+    pub fn is_reply_to(&self, id: &str) -> bool {
+        self.reply_to.as_deref() == Some(id)
+    }
+
     /// The sender's name, safe on one line whatever an old transcript holds.
     pub fn speaker(&self) -> String {
         text::one_line(&self.sender_name, crate::MAX_NAME_CHARS)

@@ -57,6 +57,11 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))
 }
 
+pub fn no_such_agent<'a>(handle: &str, agents: impl IntoIterator<Item = &'a str>) -> String {
+    let hint = nearest(handle, agents).map(|nearest| format!("; the nearest is @{nearest}"));
+    format!("no agent here is called @{}{}", one_line(handle, 100), hint.unwrap_or_default())
+}
+
 /// `1 message`, `2 messages`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

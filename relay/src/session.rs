@@ -11,7 +11,7 @@ use agent_room_protocol::{
     api::Registration,
     client::{Client, SOCKET_VARIABLE},
     ids,
-    link::{Batch, Hello, Order, Report},
+    link::{Batch, Hello, Order, PANE_CLOSED, RESTARTING, Report},
     text,
 };
 use anyhow::{Context, Result};
@@ -247,8 +247,8 @@ impl Session {
                 self.look();
                 let last_words = text::one_line(&self.terminal.look(Instant::now()).0.last_words(), 400);
                 self.ended(match (&self.stopping, status.signal()) {
-                    (Some((Then::Restart, _)), _) => "restarting".into(),
-                    (Some((Then::Quit(_), _)), _) => "its pane was closed".into(),
+                    (Some((Then::Restart, _)), _) => RESTARTING.into(),
+                    (Some((Then::Quit(_), _)), _) => PANE_CLOSED.into(),
                     (None, Some(signal)) => format!("signal: {signal}"),
                     (None, None) if status.success() || last_words.is_empty() => {
                         format!("status {}", status.exit_code())

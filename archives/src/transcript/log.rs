@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use agent_room_protocol::{Event, Message, Time};
+use agent_room_protocol::{Body, Event, Message, Time};
 
 use super::{json_of, parse};
 
@@ -113,14 +113,22 @@ impl Log {
         })
     }
 
-    /// Every message with its `seq`, newest first.
-    pub fn messages_back(&self) -> impl Iterator<Item = io::Result<(u64, Message)>> + use<> {
+    /// The messages up to and including `seq`, each with its own, newest first.
+    pub fn messages_back(&self, seq: u64) -> impl Iterator<Item = io::Result<(u64, Message)>> + use<> {
         let numbered = |event: Event| Some((event.seq, event.body.into_message()?));
-        self.back_from(u64::MAX).filter_map(move |event| event.map(numbered).transpose())
+        self.back_from(seq).filter_map(move |event| event.map(numbered).transpose())
+    }
+
+    pub fn message_at(&self, seq: u64) -> io::Result<Message> {
+        let event = self.after(seq.saturating_sub(1)).next().transpose()?.map(|record| record.event);
+        let message = event.filter(|event| event.seq == seq).and_then(|event| event.body.into_message());
+        message.ok_or_else(|| io::Error::other(format!("message number {seq} has gone from the transcript")))
     }
 
     pub fn message(&self, id: &str) -> io::Result<Option<(u64, Message)>> {
-        self.messages_back().find(|found| !found.as_ref().is_ok_and(|(_, message)| message.id != id)).transpose()
+        self.messages_back(u64::MAX)
+            .find(|found| !found.as_ref().is_ok_and(|(_, message)| message.id != id))
+            .transpose()
     }
 }
 
@@ -128,6 +136,13 @@ impl Log {
 pub struct Record {
     pub event: Event,
     pub json: String,
+}
+
+impl Record {
+    pub fn message_json(&self) -> Option<String> {
+        let Body::Message(message) = &self.event.body else { return None };
+        serde_json::to_string(message).ok()
+    }
 }
 
 /// Walks forward. It ends at the newest event, and goes on from there once more have been appended.

@@ -53,6 +53,10 @@ impl Transcript {
         Ok(())
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn log(&self) -> Log {
         self.log.clone()
     }

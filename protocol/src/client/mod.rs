@@ -130,8 +130,12 @@ async fn send(request: RequestBuilder) -> Result<Response> {
         Ok(refusal) => crate::text::one_line(&refusal.error, 1000),
         Err(_) => format!("the server answered {status}; is it an agent-room server?"),
     };
-    // A relay answers 502 for a server that it cannot reach.
-    Err(if status == 502 { Error::Unreachable(message) } else { Error::Refused { status: status.as_u16(), message } })
+    Err(match status.as_u16() {
+        410 => Error::Closed(message),
+        // A relay's answer for a server that it cannot reach.
+        502 => Error::Unreachable(message),
+        status => Error::Refused { status, message },
+    })
 }
 
 async fn decode<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {

@@ -1,0 +1,348 @@
+//! The command line. docs/cli.md is its manual.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use agent_room_protocol::{Mode, Name, RoomName};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::settings;
+
+/// A terminal chat room for you and your coding agents.
+#[derive(Parser)]
+#[command(
+    name = "agent-room",
+    version,
+    after_help = "Start with `agent-room trio`, or `agent-room trio --demo` with no account."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open the room in tmux: you, Claude Code and Codex
+    Trio(Trio),
+    /// Open the room with only the prompt; with no terminal, run its server
+    Host(Hosting),
+    /// Add an agent to the room, in a tmux session of its own
+    Run(Run),
+    /// Post a message, and optionally wait for the replies
+    Send(Send),
+    /// Print the room's last messages, and optionally follow it
+    Tail(Tail),
+    /// Show who is in the room and what each agent is doing
+    Status(Status),
+    /// Allow what an agent asks to do
+    Allow(Answer),
+    /// Refuse what an agent asks to do
+    Deny(Deny),
+    /// End an agent's turn and cancel its waiting mentions; with no name, everyone's
+    Interrupt(AnyAgent),
+    /// Launch an agent again, on its own conversation
+    Restart(OneAgent),
+    /// Set which messages prompt an agent
+    Mode(SetMode),
+    /// Release mentions held from an earlier run or by the cap on agents' turns
+    Continue(AnyAgent),
+    /// Paste a held mention although the agent's screen is not recognised
+    Force(OneAgent),
+    /// Close the room: archive it, and end its agents and its server
+    Stop(Place),
+    /// List archives, latest activity first
+    List(List),
+    /// Let any MCP client read and post, over stdio
+    Mcp(Mcp),
+    /// Check tmux, the agents' CLIs, the data directory and the open rooms
+    Doctor(Storage),
+    /// Print the token for the HTTP routes
+    Token,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    #[command(flatten)]
+    Internal(Internal),
+}
+
+/// What agent-room runs by itself. These are not offered, and change between releases.
+#[derive(Subcommand)]
+pub enum Internal {
+    #[command(hide = true)]
+    Serve { spec: String },
+    #[command(hide = true)]
+    Pane { file: PathBuf },
+    #[command(hide = true)]
+    Prompt { job: String },
+    #[command(hide = true)]
+    Relay {
+        job: String,
+        #[arg(last = true)]
+        args: Vec<OsString>,
+    },
+    #[command(hide = true)]
+    Hook,
+    #[command(hide = true)]
+    DemoAgent,
+}
+
+/// An open room.
+#[derive(Args, Clone)]
+pub struct Place {
+    /// The room [default: the one open in this project]
+    #[arg(short, long)]
+    pub room: Option<RoomName>,
+    /// The server's address [default: found from the room]
+    #[arg(short, long, value_name = "URL")]
+    pub server: Option<String>,
+}
+
+#[derive(Args, Clone)]
+pub struct Speaker {
+    /// Your name in the room [default: $USER]
+    #[arg(short, long)]
+    name: Option<Name>,
+}
+
+impl Speaker {
+    pub fn name(&self) -> Name {
+        self.name.clone().unwrap_or_else(settings::user_name)
+    }
+}
+
+#[derive(Args)]
+pub struct Storage {
+    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Hosting {
+    /// The room [default: the one open in this project, else the project folder's name]
+    #[arg(short, long)]
+    pub room: Option<RoomName>,
+    #[command(flatten)]
+    pub speaker: Speaker,
+    /// The server's port [default: 43110, or a free one if that is taken]
+    #[arg(short, long)]
+    pub port: Option<u16>,
+    /// The server's address; only loopback, unless --unsafe-no-auth is given
+    #[arg(long, default_value = LOOPBACK)]
+    pub host: String,
+    /// Let anyone who can reach the port read and post, and so make agents run commands
+    #[arg(long)]
+    pub unsafe_no_auth: bool,
+    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Do not ring when an agent needs you or ends a long turn [env: AGENT_ROOM_NO_BELL]
+    #[arg(long)]
+    pub no_bell: bool,
+}
+
+const LOOPBACK: &str = "127.0.0.1";
+
+impl Hosting {
+    pub fn with_defaults(room: Option<RoomName>) -> Self {
+        let (speaker, host) = (Speaker { name: None }, LOOPBACK.into());
+        Self { room, speaker, port: None, host, unsafe_no_auth: false, data_dir: None, no_bell: false }
+    }
+}
+
+#[derive(Args)]
+pub struct Attaching {
+    /// Start the session and return, without attaching to it
+    #[arg(long)]
+    pub no_attach: bool,
+    /// Has no effect: a session always outlives a detach
+    #[arg(long)]
+    keep: bool,
+}
+
+#[derive(Args)]
+pub struct Trio {
+    #[command(flatten)]
+    pub hosting: Hosting,
+    /// Use two scripted agents, which need no account
+    #[arg(long)]
+    pub demo: bool,
+    /// Claude Code's name in the room
+    #[arg(long, value_name = "NAME", default_value = "cc")]
+    pub cc_name: Name,
+    /// Codex's name in the room
+    #[arg(long, value_name = "NAME", default_value = "codex")]
+    pub codex_name: Name,
+    /// What prompts Claude Code: mentioned, people, agents, everyone or silent
+    #[arg(long, value_name = "MODE")]
+    pub cc_mode: Option<Mode>,
+    /// What prompts Codex
+    #[arg(long, value_name = "MODE")]
+    pub codex_mode: Option<Mode>,
+    /// An argument for Claude Code; repeat it for each one
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    pub cc_arg: Vec<OsString>,
+    /// An argument for Codex; repeat it for each one
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    pub codex_arg: Vec<OsString>,
+    /// The tmux session's name [default: agent_room_<room>_trio]
+    #[arg(long, value_name = "NAME")]
+    pub session: Option<String>,
+    /// Replace the tmux session if it exists; the transcript stays
+    #[arg(long)]
+    pub fresh: bool,
+    #[command(flatten)]
+    pub attaching: Attaching,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Kind {
+    Claude,
+    Codex,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[arg(value_name = "CLI")]
+    pub kind: Kind,
+    /// The agent's name [default: cc or codex]
+    #[arg(short, long)]
+    pub name: Option<Name>,
+    #[command(flatten)]
+    pub place: Place,
+    /// What follows @ in a mention [default: from the name]
+    #[arg(long, value_name = "HANDLE")]
+    pub id: Option<Name>,
+    /// What prompts it: mentioned, people, agents, everyone or silent
+    #[arg(long)]
+    pub mode: Option<Mode>,
+    #[command(flatten)]
+    pub attaching: Attaching,
+    /// The CLI's own arguments
+    #[arg(last = true)]
+    pub args: Vec<OsString>,
+}
+
+#[derive(Args)]
+#[command(after_help = "With --wait, the exit status is 0 if all answered, 3 if one did not, and 4 on a time-out.")]
+pub struct Send {
+    /// The message, joined with spaces
+    #[arg(required_unless_present = "stdin")]
+    pub words: Vec<String>,
+    #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
+    pub speaker: Speaker,
+    /// Append piped text, in which nothing counts as a mention
+    #[arg(long)]
+    pub stdin: bool,
+    /// Print the replies of those mentioned
+    #[arg(short, long)]
+    pub wait: bool,
+    /// Stop waiting after this long; the agents carry on
+    #[arg(long, value_name = "SECONDS", requires = "wait", value_parser = seconds)]
+    pub timeout: Option<std::time::Duration>,
+    /// Print records as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+    let span = text.parse().ok().and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok());
+    span.filter(|span| !span.is_zero()).ok_or("it must be a number of seconds above zero")
+}
+
+#[derive(Args)]
+pub struct Tail {
+    #[command(flatten)]
+    pub place: Place,
+    /// How many messages to start with
+    #[arg(short = 'n', long, default_value_t = 20)]
+    pub lines: usize,
+    /// Keep printing until the room closes
+    #[arg(short, long)]
+    pub follow: bool,
+    /// Print every event as a line of JSON, receipts too
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Status {
+    #[command(flatten)]
+    pub place: Place,
+    /// Print it as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Answer {
+    /// Whose request, if several wait
+    #[arg(value_name = "@NAME")]
+    pub agent: Option<String>,
+    /// Answer only this request, by its id in `status --json`
+    #[arg(long, value_name = "ID")]
+    pub request: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(Args)]
+pub struct Deny {
+    /// Whose request, if several wait, and then a reason for the agent
+    #[arg(value_name = "[@NAME] [REASON]")]
+    pub words: Vec<String>,
+    /// Answer only this request, by its id in `status --json`
+    #[arg(long, value_name = "ID")]
+    pub request: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
+    pub speaker: Speaker,
+}
+
+#[derive(Args)]
+pub struct AnyAgent {
+    #[arg(value_name = "@NAME")]
+    pub agent: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(Args)]
+pub struct OneAgent {
+    #[arg(value_name = "@NAME")]
+    pub agent: String,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(Args)]
+pub struct SetMode {
+    #[arg(value_name = "@NAME")]
+    pub agent: String,
+    /// mentioned, people, agents, everyone or silent
+    pub mode: Mode,
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(Args)]
+pub struct List {
+    /// Only this room's archives
+    #[arg(short, long)]
+    pub room: Option<RoomName>,
+    #[command(flatten)]
+    pub storage: Storage,
+    /// Print them as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Mcp {
+    /// The client's name in the room
+    #[arg(short, long, default_value = "mcp")]
+    pub name: Name,
+    #[command(flatten)]
+    pub place: Place,
+}

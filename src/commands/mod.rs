@@ -1,0 +1,86 @@
+//! The subcommands.
+
+mod control;
+mod doctor;
+mod history;
+mod host;
+mod internal;
+mod launch;
+mod send;
+mod tail;
+mod trio;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use agent_room_mcp::Identity;
+use agent_room_protocol::{Role, api::Registration};
+use anyhow::{Result, ensure};
+use clap::CommandFactory;
+
+use crate::{
+    cli::{Cli, Command, Mcp},
+    home, output, settings,
+};
+
+pub async fn run(command: Command) -> Result<ExitCode> {
+    let is_for_agents = matches!(
+        command,
+        Command::Send(_)
+            | Command::Tail(_)
+            | Command::Status(_)
+            | Command::List(_)
+            | Command::Mcp(_)
+            | Command::Completions { .. }
+            | Command::Internal(_)
+    );
+    ensure!(
+        is_for_agents || settings::relay_socket().is_none(),
+        "only the human can do that, and this shell belongs to an agent in a room"
+    );
+    match command {
+        Command::Send(args) => return send::run(args).await,
+        Command::Doctor(args) => return doctor::run(args).await,
+        Command::Trio(args) => trio::run(args).await?,
+        Command::Host(args) => host::run(args).await?,
+        Command::Run(args) => launch::run(args).await?,
+        Command::Tail(args) => tail::run(args).await?,
+        Command::Status(args) => control::status(args).await?,
+        Command::Allow(args) => control::allow(args).await?,
+        Command::Deny(args) => control::deny(args).await?,
+        Command::Interrupt(args) => control::steer("interrupt", &args.place, args.agent).await?,
+        Command::Continue(args) => control::steer("continue", &args.place, args.agent).await?,
+        Command::Restart(args) => control::steer("restart", &args.place, Some(args.agent)).await?,
+        Command::Force(args) => control::steer("force", &args.place, Some(args.agent)).await?,
+        Command::Mode(args) => control::mode(args).await?,
+        Command::Stop(place) => control::stop(place).await?,
+        Command::List(args) => history::list(args)?,
+        Command::Mcp(args) => mcp(args).await?,
+        Command::Token => output::say(&home::token()?)?,
+        Command::Completions { shell } => completions(shell)?,
+        Command::Internal(command) => internal::run(command).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn mcp(Mcp { name, place }: Mcp) -> Result<()> {
+    match settings::relay_socket() {
+        Some(_) => agent_room_mcp::serve(place.client().await?, Identity::Relayed).await,
+        None => {
+            agent_room_mcp::serve(place.patient_client().await?, Identity::Guest(Registration::new(name, Role::Agent)))
+                .await
+        }
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> io::Result<()> {
+    // clap_complete would offer hidden subcommands too.
+    let all = Cli::command();
+    let offered = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("agent-room").version(env!("CARGO_PKG_VERSION")).subcommands(offered);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "agent-room", &mut script);
+    io::stdout().write_all(&script)
+}

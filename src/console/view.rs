@@ -1,0 +1,208 @@
+//! What a person sees of a room's events. It stays quiet while all goes well.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use agent_room_protocol::{
+    Body, Delivery, DeliveryState, Event, Message, Participant, Reason, Request, RequestKind, RequestState, Role, Time,
+    api::RoomStatus, text,
+};
+
+use super::{
+    markdown,
+    style::{DIM, SPEAKERS, Style, YELLOW},
+    wrap::Filler,
+};
+
+/// A hold that ends sooner than this is not worth a line.
+const MOMENT: Duration = Duration::from_secs(2);
+/// A turn that takes longer than this ends with a bell.
+const LONG_TURN: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub struct View {
+    people: Vec<Participant>,
+    /// Each agent's held mentions, by participant id.
+    holds: HashMap<String, Hold>,
+    /// When each agent's present turn began.
+    turns: HashMap<String, Time>,
+    /// The last receipt's line. Mentions that went in together end together, and need only one.
+    last_receipt: Option<(String, Time)>,
+    /// The requests that have been shown and are still open, each with when it was shown.
+    pub asked: HashMap<String, Instant>,
+    /// Set when the human is wanted, until it is taken.
+    pub bell: bool,
+}
+
+struct Hold {
+    receipt: Delivery,
+    message_ids: Vec<String>,
+    /// When to speak of it, or `None` once that is done.
+    due: Option<Instant>,
+}
+
+/// What an open request asks of the human.
+pub fn asks(request: &Request, handle: &str) -> Option<String> {
+    (request.state == RequestState::Open).then(|| match request.kind {
+        RequestKind::Permission => format!("@{handle} wants to {}", request.summary),
+        RequestKind::Dialog => format!("@{handle} needs you in its pane: {}", text::one_line(&request.summary, 200)),
+    })
+}
+
+/// The room's own words.
+pub fn notice(words: &str, codes: &str, style: Style) -> String {
+    let mut line = Filler::new(style, codes, "[room]");
+    line.text(codes, &text::plain(words));
+    line.finish()
+}
+
+impl View {
+    pub fn new(status: &RoomStatus) -> Self {
+        Self {
+            people: status.participants.iter().map(|member| member.participant.clone()).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn handles(&self) -> Vec<String> {
+        let mut people: Vec<&Participant> =
+            self.people.iter().filter(|who| who.is_online() || who.role == Role::Agent).collect();
+        people.sort_by_key(|who| who.role == Role::Human);
+        people.iter().map(|who| who.identifier.to_string()).collect()
+    }
+
+    fn handle(&self, id: &str) -> String {
+        self.people
+            .iter()
+            .find(|who| who.id == id)
+            .map_or_else(|| text::one_line(id, 100), |who| who.identifier.to_string())
+    }
+
+    pub fn message(&self, message: &Message, style: Style) -> String {
+        if message.is_notice() {
+            return notice(&message.content, DIM, style);
+        }
+        let place = self.people.iter().position(|who| who.id == message.sender_id);
+        let colour =
+            SPEAKERS[place.unwrap_or_else(|| message.sender_id.bytes().map(usize::from).sum()) % SPEAKERS.len()];
+        let mut speaker = message.speaker();
+        let is_persons = |who: &Participant| who.role == Role::Human && who.name.eq_ignore_ascii_case(&speaker);
+        if message.sender_type == Role::Agent
+            && (speaker.starts_with("you") && !speaker[3..].starts_with(char::is_alphanumeric)
+                || self.people.iter().any(is_persons))
+        {
+            speaker = format!("(agent) {speaker}");
+        }
+        let shown = markdown::render(&speaker, colour, &message.content, style);
+        match &message.attachment {
+            Some(whole) => {
+                format!("{shown}\n  {}", style.paint(DIM, &format!("… {} in all, attached", text::size(whole.bytes))))
+            }
+            None => shown,
+        }
+    }
+
+    pub fn show(&mut self, event: &Event, style: Style, now: Instant) -> Option<String> {
+        let (words, codes) = match &event.body {
+            Body::Message(message) => return Some(self.message(message, style)),
+            Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => (self.person(who, &event.body)?, DIM),
+            Body::Delivery(receipt) => (
+                self.receipt(receipt, event.created_at, now)?,
+                if receipt.state == DeliveryState::Failed { YELLOW } else { DIM },
+            ),
+            Body::Request(request) => {
+                (self.request(request, now)?, if request.state == RequestState::Open { YELLOW } else { DIM })
+            }
+            Body::Notice(notice) => (notice.text.to_string(), YELLOW),
+            Body::Continued | Body::Unknown(_) => return None,
+        };
+        Some(notice(&words, codes, style))
+    }
+
+    fn person(&mut self, who: &Participant, body: &Body) -> Option<String> {
+        match self.people.iter_mut().find(|known| known.id == who.id) {
+            Some(known) => known.clone_from(who),
+            None => self.people.push(who.clone()),
+        }
+        let (handle, client) = (&who.identifier, text::one_line(&who.client, 20));
+        Some(match (body, who.role, who.confirmed) {
+            (Body::ModeChanged(_), ..) => format!("@{handle} is now in mode {}", who.mode),
+            (Body::Left(_), ..) => format!("@{handle} left"),
+            (_, Role::Agent, Some(false)) => format!("launching @{handle} ({client})…"),
+            (_, Role::Agent, Some(true)) => format!("@{handle} connected ({client})"),
+            _ => format!("@{handle} joined"),
+        })
+    }
+
+    pub fn request(&mut self, request: &Request, now: Instant) -> Option<String> {
+        let handle = self.handle(&request.participant_id);
+        if let Some(asks) = asks(request, &handle) {
+            if self.asked.contains_key(&request.id) {
+                return None;
+            }
+            self.asked.insert(request.id.clone(), now);
+            self.bell = true;
+            let whom = if self.asked.len() > 1 { format!(" @{handle}") } else { String::new() };
+            let is_permission = request.kind == RequestKind::Permission;
+            return Some(if is_permission { format!("{asks}\n/allow{whom} or /deny{whom} [reason]") } else { asks });
+        }
+        self.asked.remove(&request.id);
+        match (request.kind, request.state) {
+            (RequestKind::Dialog, _) => None,
+            (_, RequestState::Closed) => Some(format!("@{handle}'s request is no longer open")),
+            (_, state) => Some(format!("@{handle}'s request was {state}")),
+        }
+    }
+
+    fn receipt(&mut self, receipt: &Delivery, at: Time, now: Instant) -> Option<String> {
+        let agent = &receipt.participant_id;
+        if let Some(hold) = self.holds.get_mut(agent) {
+            hold.message_ids.retain(|id| *id != receipt.message_id);
+        }
+        match receipt.state {
+            DeliveryState::Held => {
+                let mut earlier = self.holds.remove(agent);
+                let same = earlier
+                    .as_ref()
+                    .filter(|hold| hold.receipt.reason == receipt.reason && !hold.message_ids.is_empty());
+                let due = same.map_or(Some(now + MOMENT), |hold| hold.due);
+                let mut message_ids = earlier.take().map(|hold| hold.message_ids).unwrap_or_default();
+                message_ids.push(receipt.message_id.clone());
+                self.holds.insert(agent.clone(), Hold { receipt: receipt.clone(), message_ids, due });
+                return None;
+            }
+            DeliveryState::Delivered => drop(self.turns.insert(agent.clone(), at)),
+            state if state.is_final() => {
+                self.bell |= self.turns.remove(agent).is_some_and(|began| at.since(began) >= LONG_TURN)
+            }
+            _ => {}
+        }
+        self.holds.retain(|_, hold| !hold.message_ids.is_empty());
+        // The cap was announced when it held the mail, and the human has since moved on.
+        let line = receipt.explain(&self.handle(agent)).filter(|_| receipt.reason != Some(Reason::Cap))?;
+        self.bell |= receipt.state == DeliveryState::Failed
+            && !matches!(receipt.reason, Some(Reason::Interrupted | Reason::Denied | Reason::Closed));
+        let said = Some((line.clone(), at));
+        (std::mem::replace(&mut self.last_receipt, said.clone()) != said).then_some(line)
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.holds.values().filter_map(|hold| hold.due).min()
+    }
+
+    /// A line for each hold that has lasted more than a moment.
+    pub fn due(&mut self, style: Style, now: Instant) -> Vec<String> {
+        let is_due = |hold: &&mut Hold| hold.due.is_some_and(|due| due <= now);
+        let take = |hold: &mut Hold| hold.due.take().map(|_| hold.receipt.clone());
+        let mut receipts: Vec<Delivery> = self.holds.values_mut().filter(is_due).filter_map(take).collect();
+        receipts.sort_by_key(|receipt| self.handle(&receipt.participant_id));
+        self.bell |= receipts.iter().any(|receipt| matches!(receipt.reason, Some(Reason::Cap | Reason::UnknownScreen)));
+        let line = |receipt: &Delivery| {
+            let codes = if matches!(receipt.reason, Some(Reason::Busy | Reason::Starting)) { DIM } else { YELLOW };
+            Some(notice(&receipt.explain(&self.handle(&receipt.participant_id))?, codes, style))
+        };
+        receipts.iter().filter_map(line).collect()
+    }
+}

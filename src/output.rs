@@ -1,0 +1,22 @@
+//! Lines for the user. Nothing that a terminal would obey gets through, and a closed pipe is no panic.
+
+use std::io::{self, Write};
+
+use agent_room_protocol::{api::Archived, text};
+
+pub fn say(line: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", text::plain(line))
+}
+
+pub fn warn(line: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "{}", text::plain(line));
+}
+
+pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", serde_json::to_string(value)?)
+}
+
+pub fn archived(archived: &Archived) -> io::Result<()> {
+    archived.archive.as_ref().map_or(Ok(()), |path| say(&format!("archived: {}", path.display())))
+}

@@ -1,0 +1,227 @@
+//! The room server: one process, started for one room, that also opens others on first use.
+
+mod guard;
+mod open;
+mod refusal;
+mod room;
+mod routes;
+mod writer;
+
+use std::{
+    collections::HashMap,
+    io::{self, ErrorKind, Write},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use agent_room_archives::{DataDir, Holder, LockError, RoomFiles, RoomLock};
+use agent_room_protocol::{
+    RoomName,
+    api::{Archived, Registration},
+};
+use anyhow::{Context, Result, bail, ensure};
+use axum::serve::ListenerExt;
+use open::{OpenRoom, Users};
+use refusal::Refusal;
+use serde::{Deserialize, Serialize};
+use tokio::{
+    net::TcpListener,
+    sync::{Mutex, Semaphore},
+    time::timeout,
+};
+
+use crate::{home, registry::Entry, settings::Limits, signals::Endings};
+
+pub const DEFAULT_PORT: u16 = 43110;
+const MAX_STREAMS: usize = 500;
+
+/// How long a server that was started on demand waits for its first user, and for a lost one to come back.
+const FIRST_USER: Duration = Duration::from_secs(30);
+const USER_GRACE: Duration = Duration::from_secs(2);
+/// How long a reader that has stalled can delay the exit.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+/// All that it takes to start a server, or to start it again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Spec {
+    pub room: RoomName,
+    pub data_dir: PathBuf,
+    pub project: PathBuf,
+    pub host: String,
+    pub port: u16,
+    /// Whether a free port will do if `port` is taken.
+    pub any_port: bool,
+    pub no_auth: bool,
+    /// Started in the background for a prompt or an agent. It ends when they have gone, and they start it again if
+    /// it dies.
+    pub on_demand: bool,
+}
+
+struct App {
+    spec: Spec,
+    url: String,
+    token: String,
+    limits: Limits,
+    on_loopback: bool,
+    streams: Arc<Semaphore>,
+    /// The room that the server was started for. Closing it ends the server.
+    own: Arc<OpenRoom>,
+    others: Mutex<HashMap<RoomName, Arc<OpenRoom>>>,
+}
+
+/// A server that holds its room and its port.
+pub struct Server {
+    app: Arc<App>,
+    listener: TcpListener,
+    endings: Endings,
+}
+
+impl Server {
+    pub async fn start(mut spec: Spec) -> Result<Self> {
+        let (limits, token, endings) = (Limits::from_env()?, home::token()?, Endings::catch()?);
+        let address = address(&spec)?;
+        // The lock comes first, so that a second server is told who has the room rather than that a port is taken.
+        let files = DataDir(spec.data_dir.clone()).room(&spec.room);
+        let lock = RoomLock::acquire(&files)?;
+        let listener = listen(address, spec.any_port).await?;
+        let address = listener.local_addr()?;
+        spec.port = address.port();
+        let url = url(address);
+        let own = load(files, lock, &spec, &url).await?;
+        let (on_loopback, streams) = (address.ip().is_loopback(), Arc::new(Semaphore::new(MAX_STREAMS)));
+        let app = App { spec, url, token, limits, on_loopback, streams, own, others: Mutex::default() };
+        Ok(Self { app: Arc::new(app), listener, endings })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.app.url
+    }
+
+    pub async fn register(&self, who: Registration) -> Result<()> {
+        Ok(self.app.own.writer.act(move |room| room.register(&who).map(drop)).await?)
+    }
+
+    /// Serves until the room is closed, a signal comes, or a server on demand has no users left.
+    pub async fn run(self) -> Result<Archived> {
+        let Self { app, listener, mut endings } = self;
+        let mut tide = app.own.tide.subscribe();
+        let closed = async move { drop(tide.wait_for(|tide| tide.closed.is_some()).await) };
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let serving = axum::serve(listener, routes::router(Arc::clone(&app))).with_graceful_shutdown(closed);
+        let serving = tokio::spawn(serving.into_future());
+
+        let mut tide = app.own.tide.subscribe();
+        tokio::select! {
+            () = endings.next() => {}
+            () = deserted(&app.own), if app.spec.on_demand => {}
+            _ = tide.wait_for(|tide| tide.closing) => {}
+        }
+        let others: Vec<Arc<OpenRoom>> = app.others.lock().await.values().cloned().collect();
+        let close_others = async {
+            for room in others {
+                // With no archive to write, closing cannot fail.
+                let _ = room.close(false).await;
+            }
+        };
+        let (archived, ()) = tokio::join!(app.own.close(true), close_others);
+        let _ = timeout(LAST_WORDS, serving).await;
+        Ok(archived?)
+    }
+}
+
+impl App {
+    /// The room of that name, which is opened on first use.
+    async fn room(&self, name: &RoomName) -> Result<Arc<OpenRoom>, Refusal> {
+        if *name == self.spec.room {
+            return Ok(Arc::clone(&self.own));
+        }
+        let mut others = self.others.lock().await;
+        others.retain(|_, room| !room.is_closed());
+        if let Some(room) = others.get(name) {
+            return Ok(Arc::clone(room));
+        }
+        if self.own.tide.borrow().closing {
+            return Err(Refusal::Closed(self.spec.room.clone()));
+        }
+        if others.len() + 1 >= self.limits.rooms {
+            let limit = self.limits.rooms;
+            let message = format!("this server has its limit of {limit} rooms open; raise AGENT_ROOM_MAX_LOADED_ROOMS");
+            return Err(Refusal::Unavailable(message));
+        }
+        let files = self.own.files.dir.room(name);
+        let lock = RoomLock::acquire(&files).map_err(|error| match error {
+            LockError::Held { .. } => Refusal::Conflict(error.to_string()),
+            LockError::Io { .. } => Refusal::Disk(error.to_string()),
+        })?;
+        let room =
+            load(files, lock, &self.spec, &self.url).await.map_err(|error| Refusal::Disk(format!("{error:#}")))?;
+        others.insert(name.clone(), Arc::clone(&room));
+        Ok(room)
+    }
+}
+
+async fn load(files: RoomFiles, mut lock: RoomLock, spec: &Spec, url: &str) -> Result<Arc<OpenRoom>> {
+    let (room, pid) = (files.room.clone(), std::process::id());
+    // A room that is opened in passing stays with the project that it had.
+    let project =
+        if room == spec.room { Some(spec.project.clone()) } else { Holder::last(&files).and_then(|last| last.project) };
+    let holder = Holder { room: room.clone(), pid, url: url.into(), project };
+    lock.record(&holder).with_context(|| format!("cannot write in {}", files.dir.0.display()))?;
+    OpenRoom::load(files, lock, Entry { room, url: url.into(), pid, server: spec.clone() }).await
+}
+
+/// Returns once the room's last prompt has gone, or its last relay if it never had a prompt.
+async fn deserted(room: &OpenRoom) {
+    let mut users = room.users.subscribe();
+    let (mut had_prompt, mut patience) = (false, FIRST_USER);
+    loop {
+        let Users { prompts, relays } = *users.borrow_and_update();
+        had_prompt |= prompts > 0;
+        let in_use = prompts > 0 || (relays > 0 && !had_prompt);
+        if timeout(if in_use { Duration::MAX } else { patience }, users.changed()).await.is_err() {
+            return;
+        }
+        patience = USER_GRACE;
+    }
+}
+
+fn address(spec: &Spec) -> Result<SocketAddr> {
+    let host = spec.host.trim_matches(['[', ']']);
+    let found = (host, spec.port).to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    let address = found.with_context(|| format!("--host {host:?} is no address; the default is 127.0.0.1"))?;
+    ensure!(
+        address.ip().is_loopback() || spec.no_auth,
+        "--host {host} is not loopback, and whoever can post can make an agent run commands; \
+         use an SSH tunnel, or pass --unsafe-no-auth"
+    );
+    Ok(address)
+}
+
+async fn listen(address: SocketAddr, any_port: bool) -> Result<TcpListener> {
+    match TcpListener::bind(address).await {
+        Err(error) if error.kind() == ErrorKind::AddrInUse && any_port => {
+            Ok(TcpListener::bind((address.ip(), 0)).await?)
+        }
+        Err(error) if error.kind() == ErrorKind::AddrInUse => {
+            bail!("port {} is already in use; choose another, or leave --port out to get a free one", address.port())
+        }
+        bound => bound.with_context(|| format!("cannot listen on {address}")),
+    }
+}
+
+fn url(mut address: SocketAddr) -> String {
+    match address.ip() {
+        IpAddr::V4(ip) if ip.is_unspecified() => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        IpAddr::V6(ip) if ip.is_unspecified() => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    format!("http://{address}")
+}
+
+/// A line on stderr, which may be a file on a full disk.
+fn log(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,129 @@
+//! A room that this server has open, from taking its lock to closing it.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use agent_room_archives::{Log, RoomFiles, RoomLock, Transcript, archive};
+use agent_room_protocol::{Time, api::Archived, link::Order};
+use tokio::{
+    sync::{OnceCell, broadcast, watch},
+    task::spawn_blocking,
+    time::{sleep, timeout},
+};
+
+use super::{
+    Refusal,
+    room::{Link, Room, State},
+    writer::{Outlets, Writer},
+};
+use crate::registry::{Entry, Listed};
+
+/// How long the relays of a server that was killed have to find this one.
+const REJOIN_GRACE: Duration = Duration::from_secs(5);
+/// How long closing waits for the agents to end. Their relays kill them sooner than this.
+const AGENTS_PATIENCE: Duration = Duration::from_secs(5);
+
+/// What a stream waits on.
+#[derive(Clone, Default)]
+pub struct Tide {
+    pub seq: u64,
+    /// The room is closing, and so ending its agents.
+    pub closing: bool,
+    pub closed: Option<Archived>,
+}
+
+/// The connections that keep a room in use.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Users {
+    pub prompts: usize,
+    pub relays: usize,
+}
+
+pub struct OpenRoom {
+    pub files: RoomFiles,
+    pub log: Log,
+    /// What was wrong with the transcript.
+    pub warnings: Vec<String>,
+    pub writer: Writer,
+    pub tide: watch::Sender<Tide>,
+    pub orders: broadcast::Sender<(Link, Order)>,
+    pub users: watch::Sender<Users>,
+    held: Mutex<Option<(Listed, RoomLock)>>,
+    closing: OnceCell<Result<Archived, Refusal>>,
+}
+
+impl OpenRoom {
+    /// Reads the transcript, and then lets commands find the room.
+    pub async fn load(files: RoomFiles, lock: RoomLock, entry: Entry) -> anyhow::Result<Arc<Self>> {
+        let (path, mut state) = (files.transcript(), State::default());
+        let read = move || Transcript::open(path, |event| state.fold(event)).map(|opened| (opened, state));
+        let ((transcript, warnings), state) = spawn_blocking(read).await??;
+        warnings.iter().for_each(|warning| super::log(&format!("warning: {warning}")));
+
+        let (tide, orders) =
+            (watch::Sender::new(Tide { seq: state.seq, ..Tide::default() }), broadcast::Sender::new(1024));
+        let (log, outlets) = (transcript.log(), Outlets { tide: tide.clone(), orders: orders.clone() });
+        let room = Arc::new(Self {
+            writer: Writer::start(Room::new(files.room.clone(), state), transcript, outlets),
+            held: Mutex::new(Some((entry.list()?, lock))),
+            files,
+            log,
+            warnings,
+            tide,
+            orders,
+            users: watch::Sender::default(),
+            closing: OnceCell::new(),
+        });
+        room.give_up_after(REJOIN_GRACE, Link::default());
+        Ok(room)
+    }
+
+    /// Counts the relay that had `link` as gone, unless it links again within `grace`.
+    pub fn give_up_after(self: &Arc<Self>, grace: Duration, link: Link) {
+        let room = Arc::clone(self);
+        tokio::spawn(async move {
+            sleep(grace).await;
+            room.writer.tell(move |room| room.give_up_on(link));
+        });
+    }
+
+    /// Ends the agents, writes an archive if asked to, and lets the room go. Later callers get the first one's result.
+    pub async fn close(self: &Arc<Self>, with_archive: bool) -> Result<Archived, Refusal> {
+        let room = Arc::clone(self);
+        // In a task of its own, because the caller's terminal may be on its way out.
+        let closing =
+            tokio::spawn(async move { room.closing.get_or_init(|| room.wind_up(with_archive)).await.clone() });
+        closing.await.map_err(|error| Refusal::Unavailable(error.to_string()))?
+    }
+
+    async fn wind_up(&self, with_archive: bool) -> Result<Archived, Refusal> {
+        // A full disk must not keep a room open. The next run reports what was in flight as lost.
+        let _ = self
+            .writer
+            .act(|room| {
+                room.close();
+                Ok(())
+            })
+            .await;
+        self.tide.send_modify(|tide| tide.closing = true);
+
+        let (files, log) = (self.files.clone(), self.log.clone());
+        let write = move || if with_archive { archive::write(&files, &log, Time::now()) } else { Ok(None) };
+        let written = spawn_blocking(write).await.unwrap_or_else(|panic| Err(panic.into()));
+        let _ = timeout(AGENTS_PATIENCE, self.users.subscribe().wait_for(|users| users.relays == 0)).await;
+
+        if let Some((listed, _lock)) = self.held.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            listed.remove();
+        }
+        let failed = |error| Refusal::Disk(format!("the room is closed and its transcript is whole, but {error:#}"));
+        let archived = written.map(|archive| Archived { archive }).map_err(failed);
+        self.tide.send_modify(|tide| tide.closed = Some(archived.clone().unwrap_or_default()));
+        archived
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.tide.borrow().closed.is_some()
+    }
+}

@@ -1,0 +1,177 @@
+//! Each mention's way from `queued` to a final receipt.
+
+use agent_room_protocol::{
+    Body, Delivery, DeliveryState, Message, Reason, Redacted, Role,
+    link::{Batch, CONTEXT_MESSAGES, Claim, Mail, Order, Receipt},
+    text,
+};
+
+use super::{Refusal, Room, state::Letter};
+
+/// Agent-caused turns that the room allows until a human next speaks.
+pub const MAX_AGENT_TURNS: usize = 6;
+const MAX_WAITING: usize = 1000;
+const MAX_TRIGGERS_PER_PROMPT: usize = 20;
+
+/// Which messages make up a prompt. They are read from the log outside the room's turn.
+pub struct Claimed {
+    agent: String,
+    pub triggers: Vec<u64>,
+    /// Context is what came after `after`, up to and including `up_to`.
+    pub after: u64,
+    pub up_to: u64,
+    unfinished: Vec<u64>,
+}
+
+impl Claimed {
+    /// `recent` is the room's messages from `up_to` backwards.
+    pub fn batch(&self, triggers: Vec<Message>, recent: impl Iterator<Item = (u64, Message)>) -> Batch {
+        let is_context = |(seq, message): &(u64, Message)| {
+            // A human's mention that was cancelled or failed must not come back by another door.
+            let is_mail = self.unfinished.contains(seq)
+                || (message.sender_type == Role::Human && message.to.contains(&self.agent));
+            message.sender_id != self.agent && !message.is_notice() && !is_mail
+        };
+        let mut waiting = recent.filter(is_context).map(|(_, message)| message);
+        let mut context: Vec<Message> = waiting.by_ref().take(CONTEXT_MESSAGES).collect();
+        context.reverse();
+        Batch { triggers, context, left_out: waiting.count(), up_to: self.up_to }
+    }
+}
+
+impl Room {
+    /// Logs the first receipt for each agent that `message` triggers.
+    pub(super) fn queue(&mut self, message: &Message) {
+        if message.sender_type == Role::Human && !message.is_notice() {
+            for agent in self.with_mail() {
+                let capped = |letter: &Letter| letter.reason == Some(Reason::Cap);
+                self.mark(&agent, capped, DeliveryState::Expired, Some(Reason::Cap));
+            }
+        }
+        for agent in &message.to {
+            let letters = self.state.letters(agent);
+            let (newest, mut waiting) =
+                (letters.last().cloned(), letters.iter().filter(|letter| letter.state.is_waiting()));
+            if let Some(oldest) = waiting.next().filter(|_| waiting.count() >= MAX_WAITING) {
+                self.receipt(agent, oldest.clone(), DeliveryState::Expired, Some(Reason::Overflow), None);
+            }
+            newest.into_iter().for_each(|letter| self.admit(agent, letter));
+        }
+    }
+
+    /// Queues a letter, or holds it if it would be one agent-caused turn too many.
+    pub(super) fn admit(&mut self, agent: &str, letter: Letter) {
+        if letter.from_human || self.state.turns < MAX_AGENT_TURNS {
+            self.receipt(agent, letter, DeliveryState::Queued, None, None);
+        } else if letter.reason != Some(Reason::Cap) {
+            self.receipt(agent, letter, DeliveryState::Held, Some(Reason::Cap), None);
+        }
+    }
+
+    /// Marks the oldest waiting mail as `sending`. A claim whose answer was lost gets the same mail again.
+    pub fn claim(&mut self, instance: &str, claim: &Claim) -> Result<Claimed, Refusal> {
+        let (agent, relay) = self.relay_of(instance)?;
+        relay.told = None;
+        let after = claim.seen.unwrap_or(relay.context_after);
+        let is_sending = |letter: &Letter| letter.state == DeliveryState::Sending;
+        if !self.state.letters(&agent).iter().any(is_sending) {
+            for letter in self.select(&agent, Letter::is_due).into_iter().take(MAX_TRIGGERS_PER_PROMPT) {
+                self.receipt(&agent, letter, DeliveryState::Sending, None, None);
+            }
+        }
+        let letters = self.state.letters(&agent);
+        Ok(Claimed {
+            triggers: letters.iter().filter(|letter| is_sending(letter)).map(|letter| letter.seq).collect(),
+            after,
+            // What follows mail that must wait for the next prompt waits with it.
+            up_to: letters.iter().find(|letter| letter.is_due()).map_or(self.state.seq, |next| next.seq).max(after),
+            unfinished: letters.iter().map(|letter| letter.seq).collect(),
+            agent,
+        })
+    }
+
+    /// Logs a relay's word on what it has in flight. One that comes twice or too late changes nothing.
+    pub(super) fn take_receipt(&mut self, agent: &str, Receipt { message_ids, state, reason, detail }: Receipt) {
+        let named = |letter: &Letter| {
+            letter.state.is_in_flight() && letter.state != state && message_ids.contains(&letter.message_id)
+        };
+        let detail = detail.map(|detail| Redacted::new(&detail).opening(20, 1000));
+        for letter in self.select(agent, named) {
+            self.receipt(agent, letter, state, reason, detail.clone());
+        }
+    }
+
+    /// Brings every hold up to date, and tells each relay what waits for it. It follows every change.
+    pub fn reconcile(&mut self) {
+        for agent in self.with_mail() {
+            if !self.relays.contains_key(&agent) {
+                self.abandon(&agent, Reason::Lost);
+            }
+            if let Some(reason) = self.hold(&agent).filter(|_| !self.closed) {
+                let outdated = |letter: &Letter| letter.is_due() && letter.reason != Some(reason);
+                self.mark(&agent, outdated, DeliveryState::Held, Some(reason));
+            }
+        }
+        self.tell_mail();
+    }
+
+    /// Why mail for `agent` cannot go in now.
+    pub(super) fn hold(&self, agent: &str) -> Option<Reason> {
+        match (self.relays.get(agent), self.state.participant(agent).filter(|who| who.is_online())) {
+            (Some(relay), _) => relay.hold,
+            (None, None) => Some(Reason::Away),
+            (None, Some(who)) if who.confirmed == Some(false) => Some(Reason::Starting),
+            (None, Some(_)) => Some(Reason::NoRelay),
+        }
+    }
+
+    pub(super) fn tell_mail(&mut self) {
+        for (agent, relay) in self.relays.iter_mut().filter(|(_, relay)| relay.up) {
+            let mut due = self.state.letters(agent).iter().filter(|letter| letter.is_due());
+            let mail = Mail { waiting: due.clone().count(), from_human: due.any(|letter| letter.from_human) };
+            if relay.told.replace(mail) != Some(mail) {
+                self.orders.push((relay.link, Order::Mail(mail)));
+            }
+        }
+    }
+
+    pub(super) fn with_mail(&self) -> Vec<String> {
+        self.state.mail.iter().filter(|(_, letters)| !letters.is_empty()).map(|(agent, _)| agent.clone()).collect()
+    }
+
+    pub(super) fn select(&self, agent: &str, which: impl Fn(&Letter) -> bool) -> Vec<Letter> {
+        self.state.letters(agent).iter().filter(|letter| which(letter)).cloned().collect()
+    }
+
+    /// Gives some of an agent's mail one receipt each, and says for how many in words.
+    pub(super) fn mark(
+        &mut self,
+        agent: &str,
+        which: impl Fn(&Letter) -> bool,
+        state: DeliveryState,
+        reason: Option<Reason>,
+    ) -> Option<String> {
+        let letters = self.select(agent, which);
+        let count = (!letters.is_empty()).then(|| text::count(letters.len(), "mention"));
+        letters.into_iter().for_each(|letter| self.receipt(agent, letter, state, reason, None));
+        count
+    }
+
+    pub(super) fn receipt(
+        &mut self,
+        agent: &str,
+        Letter { message_id, reply_ids, .. }: Letter,
+        state: DeliveryState,
+        reason: Option<Reason>,
+        detail: Option<Redacted>,
+    ) {
+        self.emit(Body::Delivery(Delivery {
+            message_id,
+            participant_id: agent.into(),
+            state,
+            reason,
+            detail,
+            reply_ids,
+        }));
+    }
+}

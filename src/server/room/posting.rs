@@ -1,0 +1,128 @@
+//! Taking in a message: whom it names, whom it triggers, and what its sender should know.
+
+use agent_room_protocol::{
+    Attachment, Body, DeliveryState, Handle, Message, Participant, Reason, Redacted, Role,
+    api::{Envelope, NewMessage, Posted},
+    ids,
+    mentions::{self, Candidates, Mentions},
+    routing, text,
+};
+
+use super::{Refusal, Room, state::Letter};
+
+/// The most names that one warning lists.
+const STRANGERS_SHOWN: usize = 5;
+
+/// A message that has been redacted and scanned, which is slow for a long one and needs no room.
+pub struct Draft {
+    pub envelope: Envelope,
+    pub content: Redacted,
+    pub attachment: Option<Attachment>,
+    /// The kind of each secret that was taken out.
+    pub secrets: Vec<&'static str>,
+    candidates: Candidates,
+}
+
+impl Draft {
+    pub fn new(NewMessage { envelope, content }: NewMessage) -> Result<Self, Refusal> {
+        if content.trim().is_empty() {
+            return Err(Refusal::Invalid("the message is empty; content needs some text".into()));
+        }
+        let (redacted, secrets) = Redacted::with_findings(&content);
+        let own_words = text::head(&content, envelope.quoted_from.unwrap_or(usize::MAX));
+        let candidates = match secrets.is_empty() {
+            true => Candidates::in_text(own_words),
+            false => Candidates::in_text(&Redacted::new(own_words)),
+        };
+        Ok(Self { envelope, content: redacted, attachment: None, secrets, candidates })
+    }
+
+    /// What was redacted, with no part of any secret.
+    pub fn redaction(&self) -> Option<String> {
+        let mut kinds = self.secrets.clone();
+        kinds.dedup();
+        (!kinds.is_empty())
+            .then(|| format!("redacted {} ({})", text::count(self.secrets.len(), "secret"), kinds.join(", ")))
+    }
+}
+
+pub enum Posting {
+    New(Box<Posted>),
+    /// A retry of the message with this `seq`.
+    Again(u64),
+}
+
+impl Room {
+    pub fn post(&mut self, draft: Draft) -> Result<Posting, Refusal> {
+        let (redaction, envelope) = (draft.redaction(), draft.envelope);
+        let sender_id = envelope.sender_id.to_string();
+        if let Some(seq) = envelope.client_key.as_ref().and_then(|key| self.state.posted(&sender_id, key)) {
+            return Ok(Posting::Again(seq));
+        }
+        let known = self.state.participant(&sender_id);
+        let sender_type = envelope.sender_type.or(known.map(|known| known.role)).unwrap_or_default();
+        if sender_type == Role::Human && self.is_running(&sender_id) {
+            return Err(Refusal::Conflict(format!("@{} is an agent here; use another name", self.handle(&sender_id))));
+        }
+        // An agent that no relay runs reads the room by itself, and its next message is its answer.
+        let unrelayed = |letter: &&Letter| letter.reason == Some(Reason::NoRelay);
+        let answered: Vec<Letter> = self.state.letters(&sender_id).iter().filter(unrelayed).cloned().collect();
+
+        let roster: Vec<&Handle> = self.state.participants.iter().map(|who| &who.identifier).collect();
+        let mentions = draft.candidates.resolve(&roster);
+        let named = mentions.named.iter().flat_map(|handle| self.with_handle(handle)).map(|who| who.id.clone());
+        let mut message = Message {
+            id: ids::fresh("msg", self.now),
+            room: self.name.to_string(),
+            sender_name: envelope.sender_name.as_deref().or(known.map(|who| &*who.name)).unwrap_or(&sender_id).into(),
+            sender_id,
+            sender_type,
+            content: draft.content,
+            mentions: mentions.all.then(|| mentions::ALL.into()).into_iter().chain(named).collect(),
+            to: Vec::new(),
+            reply_to: envelope.reply_to.as_deref().or(answered.last().map(|last| &*last.message_id)).map(Into::into),
+            attachment: draft.attachment,
+            client_key: envelope.client_key.as_deref().map(Into::into),
+            created_at: self.now,
+        };
+        let triggered = |agent: &&Participant| {
+            routing::triggers(&message, agent, agent.is_online() || self.linked(&agent.id).is_some())
+        };
+        message.to = self.agents().filter(triggered).map(|agent| agent.id.clone()).collect();
+        let warnings = redaction.into_iter().chain(self.unreached(&message, &mentions)).collect();
+
+        self.emit(Body::Message(message.clone()));
+        let seq = self.state.seq;
+        for letter in answered {
+            let letter = Letter { reply_ids: vec![message.id.clone()], ..letter };
+            self.receipt(&message.sender_id, letter, DeliveryState::Answered, None, None);
+        }
+        self.queue(&message);
+        Ok(Posting::New(Box::new(Posted { message, seq, warnings })))
+    }
+
+    fn with_handle(&self, handle: &Handle) -> impl Iterator<Item = &Participant> {
+        self.state.participants.iter().filter(move |who| who.identifier == *handle)
+    }
+
+    /// A line for each mention that will get no receipt, because it reaches nobody.
+    fn unreached(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
+        let others = self.state.participants.iter().filter(|who| who.id != message.sender_id);
+        let stranger = |name: &String| match text::nearest(name, others.clone().map(|who| &*who.identifier)) {
+            Some(nearest) => format!("nobody here is called @{name}; the nearest is @{nearest}"),
+            None => format!("nobody here is called @{name}"),
+        };
+        let mut lines: Vec<String> = mentions.unknown.iter().take(STRANGERS_SHOWN).map(stranger).collect();
+        if message.sender_type == Role::Human {
+            let meant =
+                |agent: &Participant| message.mentions.contains(&agent.id) || (mentions.all && agent.is_online());
+            lines.extend(self.agents().filter(|agent| meant(agent) && !message.to.contains(&agent.id)).map(|agent| {
+                format!("@{} was not prompted: its mode is {}, which /mode changes", agent.identifier, agent.mode)
+            }));
+            if mentions.all && message.to.is_empty() && !self.agents().any(Participant::is_online) {
+                lines.push("@all reached nobody: no agent is in the room".into());
+            }
+        }
+        lines
+    }
+}

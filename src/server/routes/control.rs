@@ -1,0 +1,68 @@
+//! The routes by which the human steers agents and closes the room.
+
+use std::time::Duration;
+
+use agent_room_protocol::{
+    Body, Request, RequestState, Role,
+    api::{Archived, Done, Envelope, NewMessage, Registration, Target, Verdict},
+};
+use axum::Json;
+use tokio::time::timeout;
+
+use super::{
+    Answer,
+    extract::{Id, InRoom, JsonBody},
+    messages,
+};
+use crate::server::{
+    OpenRoom, Refusal,
+    room::{Draft, Steer},
+};
+
+/// How long a relay has to say what came of an answer.
+const SETTLE_PATIENCE: Duration = Duration::from_secs(5);
+
+pub async fn steer(InRoom(room): InRoom, action: Steer, JsonBody(target): JsonBody<Target>) -> Answer<Done> {
+    room.writer.act(move |room| room.steer(action, &target)).await.map(Json)
+}
+
+pub async fn answer(InRoom(room): InRoom, Id(id): Id, JsonBody(verdict): JsonBody<Verdict>) -> Answer<Request> {
+    let (asked, allow) = (id.clone(), verdict.allow);
+    let (handle, seq) = room.writer.act(move |room| Ok((room.answer(&asked, allow)?, room.seq()))).await?;
+    let silent = |_| Refusal::Unavailable(format!("@{handle}'s relay has not confirmed the answer; look at its pane"));
+    let request = timeout(SETTLE_PATIENCE, next_state(&room, &id, seq)).await.map_err(silent)??;
+    match (request.state, allow) {
+        (RequestState::Allowed, true) | (RequestState::Denied, false) => {}
+        (RequestState::Open, _) => {
+            let message = format!("@{handle}'s pane is in use or shows something else; try again, or answer there");
+            return Err(Refusal::Conflict(message));
+        }
+        _ => return Err(Refusal::Conflict("that request had just been answered, and the first answer stands".into())),
+    }
+    if let Some(reason) = verdict.reason.filter(|reason| !allow && !reason.trim().is_empty()) {
+        let name = verdict.name.unwrap_or_else(crate::settings::user_name);
+        let address = format!("@{handle} I denied that: ");
+        let envelope = Envelope::from_sender(&room.files.room, &Registration::new(name, Role::Human));
+        let envelope = Envelope { quoted_from: Some(address.len()), ..envelope };
+        messages::submit(&room, Draft::new(NewMessage { envelope, content: address + &reason })?).await?;
+    }
+    Ok(Json(request))
+}
+
+/// The first event about a request after `seq`.
+async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, Refusal> {
+    let (mut tide, mut cursor) = (room.tide.subscribe(), room.log.after(seq));
+    loop {
+        for record in cursor.by_ref() {
+            match record?.event.body {
+                Body::Request(request) if request.id == id => return Ok(request),
+                _ => {}
+            }
+        }
+        tide.changed().await.map_err(|_| Refusal::Closed(room.files.room.clone()))?;
+    }
+}
+
+pub async fn close(InRoom(room): InRoom) -> Answer<Archived> {
+    room.close(true).await.map(Json)
+}

@@ -1,0 +1,139 @@
+//! Posting and reading messages.
+
+use std::{io, sync::Arc};
+
+use agent_room_archives::{Log, attachments};
+use agent_room_protocol::{
+    Message, Time,
+    api::{Envelope, MAX_PAGE, NewMessage, Page, Part, Posted},
+    text,
+};
+use axum::{Json, extract::State, response::Response};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    Answer, blocking,
+    extract::{Id, InRoom, JsonBody, Params, TextBody},
+    streams::json_list,
+};
+use crate::server::{
+    App, OpenRoom, Refusal, log,
+    room::{Draft, Posting},
+};
+
+const DEFAULT_PAGE: usize = 50;
+/// What a message keeps of an attachment's text.
+const OPENING_LINES: usize = 20;
+const OPENING_BYTES: usize = 2048;
+const MAX_PART_BYTES: usize = 1024 * 1024;
+
+pub async fn post(InRoom(room): InRoom, JsonBody(new): JsonBody<NewMessage>) -> Answer<Posted> {
+    submit(&room, Draft::new(new)?).await.map(Json)
+}
+
+pub async fn attach(
+    InRoom(room): InRoom,
+    Params(envelope): Params<Envelope>,
+    TextBody(content): TextBody,
+) -> Answer<Posted> {
+    let files = room.files.clone();
+    let draft = blocking(move || {
+        let mut draft = Draft::new(NewMessage { envelope, content })?;
+        draft.attachment = Some(attachments::store(&files, &draft.content)?);
+        draft.content = draft.content.opening(OPENING_LINES, OPENING_BYTES);
+        Ok(draft)
+    });
+    let draft = draft.await?;
+    let stored = draft.attachment.clone();
+    let posted = submit(&room, draft).await;
+    if let Some(unused) =
+        stored.filter(|stored| !posted.as_ref().is_ok_and(|posted| posted.message.attachment.as_ref() == Some(stored)))
+    {
+        // No message refers to it, so a file that stays is only wasted space.
+        let _ = std::fs::remove_file(attachments::path(&room.files, &unused));
+    }
+    posted.map(Json)
+}
+
+pub async fn submit(room: &OpenRoom, draft: Draft) -> Result<Posted, Refusal> {
+    let redaction = draft.redaction();
+    match room.writer.act(move |room| room.post(draft)).await? {
+        Posting::New(posted) => {
+            redaction.inspect(|summary| log(&format!("{}: {summary}", posted.message.id)));
+            Ok(*posted)
+        }
+        Posting::Again(seq) => {
+            Ok(Posted { message: room.log.message_at(seq)?, seq, warnings: redaction.into_iter().collect() })
+        }
+    }
+}
+
+pub async fn page(InRoom(room): InRoom, Params(Page { limit, before }): Params<Page>) -> Answer<Vec<Message>> {
+    let limit = limit.unwrap_or(DEFAULT_PAGE);
+    if !(1..=MAX_PAGE).contains(&limit) {
+        return Err(Refusal::Invalid(format!("limit must be an integer from 1 to {MAX_PAGE}")));
+    }
+    blocking(move || {
+        let newest = before.map_or(Ok(u64::MAX), |id| find(&room.log, &id).map(|(seq, _)| seq - 1))?;
+        let messages = room.log.messages_back(newest).take(limit).map(|found| found.map(|(_, message)| message));
+        Ok(Json(messages.collect::<io::Result<Vec<_>>>()?.into_iter().rev().collect()))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+pub struct Stretch {
+    offset: Option<u64>,
+    bytes: Option<usize>,
+}
+
+pub async fn part(
+    InRoom(room): InRoom,
+    Id(id): Id,
+    Params(Stretch { offset, bytes }): Params<Stretch>,
+) -> Answer<Part> {
+    let bytes = bytes.unwrap_or(MAX_PART_BYTES).min(MAX_PART_BYTES);
+    blocking(move || Ok(Json(attachments::part(&room.files, find(&room.log, &id)?, offset.unwrap_or(0), bytes)?))).await
+}
+
+fn find(log: &Log, id: &str) -> Result<(u64, Message), Refusal> {
+    log.message(id)?.ok_or_else(|| Refusal::NotFound(format!("this room has no message {}", text::one_line(id, 100))))
+}
+
+/// `GET /rooms/R`: the participants, and the newest messages.
+pub async fn snapshot(State(app): State<Arc<App>>, InRoom(room): InRoom) -> Result<Response, Refusal> {
+    let (participants, last) = room.writer.act(|room| Ok((room.participants(), room.seq()))).await?;
+    let log = room.log.clone();
+    let too_old = blocking(move || Ok(log.messages_back(last).nth(app.limits.messages).transpose()?)).await?;
+    let records = room.log.after(too_old.map_or(0, |(seq, _)| seq));
+    let messages = records.take_while(move |record| !record.as_ref().is_ok_and(|record| record.event.seq > last));
+    let messages = messages.filter_map(|record| record.map(|record| record.message_json()).transpose());
+    let opening =
+        format!("{{\"room\":{},\"participants\":{},\"messages\":[", json!(room.files.room), json!(participants));
+    Ok(json_list(opening, messages, "]}"))
+}
+
+#[derive(Deserialize)]
+pub struct Since {
+    since: Option<String>,
+}
+
+pub async fn events(
+    State(app): State<Arc<App>>,
+    InRoom(room): InRoom,
+    Params(query): Params<Since>,
+) -> Result<Response, Refusal> {
+    let last = room.log.seq();
+    // A `+` that was not escaped arrives as a space.
+    let since = query
+        .since
+        .filter(|since| !since.is_empty())
+        .map(|since| since.parse().or_else(|_| since.replace(' ', "+").parse()));
+    let records: Box<dyn Iterator<Item = _> + Send> = match since.transpose().map_err(Refusal::Invalid)? {
+        Some::<Time>(since) => Box::new(room.log.since(since)),
+        None => Box::new(room.log.after(last.saturating_sub(app.limits.events as u64))),
+    };
+    let records = records.take_while(move |record| !record.as_ref().is_ok_and(|record| record.event.seq > last));
+    Ok(json_list("[".into(), records.map(|record| record.map(|record| record.json)), "]"))
+}

@@ -1,0 +1,73 @@
+//! The HTTP routes. docs/http.md describes the public ones.
+
+mod control;
+mod extract;
+mod messages;
+mod participants;
+mod relays;
+mod streams;
+
+use std::sync::Arc;
+
+use agent_room_protocol::api::{MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES, ServerInfo};
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, State},
+    middleware::from_fn_with_state,
+    routing::{delete, get, patch, post},
+};
+use serde_json::json;
+
+use super::{App, Refusal, guard, room::Steer};
+
+type Answer<T> = Result<Json<T>, Refusal>;
+
+pub fn router(app: Arc<App>) -> Router {
+    // Those of agent-room-cli, and the one by which its commands learn the default room.
+    let waivable = Router::new()
+        .route("/server", get(server))
+        .route("/rooms/{room}", get(messages::snapshot))
+        .route("/rooms/{room}/participants", post(participants::register))
+        .route("/rooms/{room}/participants/{id}", delete(participants::leave))
+        .route("/rooms/{room}/participants/{id}/mode", patch(participants::set_mode))
+        .route("/rooms/{room}/messages", get(messages::page).post(messages::post))
+        .route("/rooms/{room}/events", get(messages::events))
+        .route("/rooms/{room}/stream", get(streams::follow))
+        .route_layer(from_fn_with_state(Arc::clone(&app), guard::token_unless_waived));
+    let steer = |action| post(move |room, target| control::steer(room, action, target));
+    let owners = Router::new()
+        .route("/rooms/{room}/status", get(participants::status))
+        .route("/rooms/{room}/messages/{id}", get(messages::part))
+        .route("/rooms/{room}/attachments", post(messages::attach).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES)))
+        .route("/rooms/{room}/interrupt", steer(Steer::Interrupt))
+        .route("/rooms/{room}/restart", steer(Steer::Restart))
+        .route("/rooms/{room}/continue", steer(Steer::Continue))
+        .route("/rooms/{room}/force", steer(Steer::Force))
+        .route("/rooms/{room}/requests/{id}", post(control::answer))
+        .route("/rooms/{room}/close", post(control::close))
+        // The rest are internal.
+        .route("/rooms/{room}/prompt", get(streams::follow_as_prompt))
+        .route("/rooms/{room}/relays", post(relays::link))
+        .route("/rooms/{room}/relays/{id}/report", post(relays::report))
+        .route("/rooms/{room}/relays/{id}/claim", post(relays::claim))
+        .route_layer(from_fn_with_state(Arc::clone(&app), guard::token));
+    let unknown = async || Refusal::NotFound("there is no such route".into());
+    Router::new()
+        .route("/health", get(async || Json(json!({"ok": true}))))
+        .merge(waivable)
+        .merge(owners)
+        .fallback(unknown)
+        .method_not_allowed_fallback(unknown)
+        .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
+        .layer(from_fn_with_state(Arc::clone(&app), guard::no_other_sites))
+        .with_state(app)
+}
+
+async fn server(State(app): State<Arc<App>>) -> Json<ServerInfo> {
+    Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room: app.spec.room.clone() })
+}
+
+/// Runs file work that may be slow, so that it holds up no other request.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Refusal> + Send + 'static) -> Result<T, Refusal> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Refusal::Unavailable(error.to_string()))?
+}

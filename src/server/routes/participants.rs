@@ -1,0 +1,36 @@
+//! Joining, leaving, modes, and who is doing what.
+
+use agent_room_protocol::{
+    Mode, Participant,
+    api::{Registration, RoomStatus},
+};
+use axum::Json;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Answer,
+    extract::{Id, InRoom, JsonBody},
+};
+
+pub async fn register(InRoom(room): InRoom, JsonBody(new): JsonBody<Registration>) -> Answer<Participant> {
+    room.writer.act(move |room| room.register(&new)).await.map(Json)
+}
+
+pub async fn leave(InRoom(room): InRoom, Id(id): Id) -> Answer<Value> {
+    room.writer.act(move |room| Ok(json!({ "ok": room.leave(&id) }))).await.map(Json)
+}
+
+#[derive(Deserialize)]
+pub struct NewMode {
+    mode: Mode,
+}
+
+pub async fn set_mode(InRoom(room): InRoom, Id(id): Id, JsonBody(new): JsonBody<NewMode>) -> Answer<Participant> {
+    room.writer.act(move |room| room.set_mode(&id, new.mode)).await.map(Json)
+}
+
+pub async fn status(InRoom(room): InRoom) -> Answer<RoomStatus> {
+    let status = room.writer.act(|room| Ok(room.status())).await?;
+    Ok(Json(RoomStatus { warnings: room.warnings.clone(), ..status }))
+}

@@ -1,0 +1,81 @@
+//! The internal routes by which a relay gets orders and mail, and reports back.
+
+use std::{
+    io,
+    sync::atomic::{AtomicU64, Ordering},
+    time::Duration,
+};
+
+use agent_room_protocol::link::{Batch, Claim, Hello, Order, Report};
+use axum::{Json, response::Response};
+use serde_json::json;
+use tokio::sync::{broadcast, oneshot};
+
+use super::{
+    Answer, blocking,
+    extract::{Id, InRoom, JsonBody},
+    streams::Frames,
+};
+use crate::server::{OpenRoom, Refusal, room::Link};
+
+/// How long a relay whose link has dropped has to make a new one.
+const LINK_GRACE: Duration = Duration::from_secs(2);
+
+static LINKS: AtomicU64 = AtomicU64::new(1);
+
+pub async fn link(InRoom(room): InRoom, JsonBody(hello): JsonBody<Hello>) -> Result<Response, Refusal> {
+    let (tell, answer) = oneshot::channel();
+    // In a task from the start, so that a link is tidied up even if its relay dies before it has the answer.
+    tokio::spawn(async move {
+        let (link, orders) = (Link(LINKS.fetch_add(1, Ordering::Relaxed)), room.orders.subscribe());
+        match room.writer.act(move |room| room.link(link, hello)).await {
+            Ok(()) => {
+                let (frames, response) = Frames::open();
+                drop(tell.send(Ok(response)));
+                hold(&room, link, orders, frames).await;
+            }
+            Err(refusal) => drop(tell.send(Err(refusal))),
+        }
+        room.writer.tell(move |room| room.link_dropped(link));
+        room.give_up_after(LINK_GRACE, link);
+    });
+    answer.await.map_err(|error| Refusal::Unavailable(error.to_string()))?
+}
+
+async fn hold(room: &OpenRoom, link: Link, mut orders: broadcast::Receiver<(Link, Order)>, mut frames: Frames) {
+    room.users.send_modify(|users| users.relays += 1);
+    let mut tide = room.tide.subscribe();
+    loop {
+        let next = async {
+            tokio::select! {
+                order = orders.recv() => order.ok(),
+                _ = tide.wait_for(|tide| tide.closing) => Some((link, Order::Close)),
+            }
+        };
+        // A relay that has fallen behind its orders loses the link, and is told how things stand on the next.
+        let Some((to, order)) = frames.idle_until(next).await.flatten() else { break };
+        if to == link {
+            frames.send(format!("data: {}\n\n", json!(order))).await;
+            if order == Order::Close {
+                // The relay hangs up once its agent has gone.
+                frames.idle_until(std::future::pending::<()>()).await;
+                break;
+            }
+        }
+    }
+    room.users.send_modify(|users| users.relays -= 1);
+}
+
+pub async fn report(InRoom(room): InRoom, Id(instance): Id, JsonBody(report): JsonBody<Report>) -> Answer<()> {
+    room.writer.act(move |room| room.report(&instance, report)).await.map(Json)
+}
+
+pub async fn claim(InRoom(room): InRoom, Id(instance): Id, JsonBody(claim): JsonBody<Claim>) -> Answer<Batch> {
+    let claimed = room.writer.act(move |room| room.claim(&instance, &claim)).await?;
+    blocking(move || {
+        let triggers = claimed.triggers.iter().map(|seq| room.log.message_at(*seq)).collect::<io::Result<_>>()?;
+        let recent = room.log.messages_back(claimed.up_to).map_while(Result::ok);
+        Ok(Json(claimed.batch(triggers, recent.take_while(|(seq, _)| *seq > claimed.after))))
+    })
+    .await
+}

@@ -1,0 +1,88 @@
+//! The one thread that changes a room. Actions that arrive together share one append and one sync, and nobody hears
+//! of an action before that.
+
+use std::{sync::mpsc, thread};
+
+use agent_room_archives::Transcript;
+use agent_room_protocol::{Time, link::Order};
+use tokio::sync::{broadcast, oneshot, watch};
+
+use super::{
+    Refusal,
+    open::Tide,
+    room::{Link, Room, State},
+};
+
+/// The most actions in one append, which bounds how long the first of them waits.
+const MAX_BATCH: usize = 256;
+
+/// Acts on the room, and returns how to tell the caller whether that reached the disk.
+type Job = Box<dyn FnOnce(&mut Room) -> Box<dyn FnOnce(Result<(), Refusal>)> + Send>;
+
+pub struct Writer(mpsc::Sender<Job>);
+
+/// Where the thread announces what it has written.
+pub struct Outlets {
+    pub tide: watch::Sender<Tide>,
+    pub orders: broadcast::Sender<(Link, Order)>,
+}
+
+impl Writer {
+    /// The thread ends when the writer is dropped.
+    pub fn start(mut room: Room, mut transcript: Transcript, outlets: Outlets) -> Self {
+        let (jobs, queue) = mpsc::channel::<Job>();
+        thread::spawn(move || {
+            while let Ok(first) = queue.recv() {
+                let batch = std::iter::once(first).chain(queue.try_iter()).take(MAX_BATCH);
+                commit(&mut room, &mut transcript, &outlets, batch);
+            }
+        });
+        Self(jobs)
+    }
+
+    /// Queues an action that nobody waits for.
+    pub fn tell(&self, action: impl FnOnce(&mut Room) + Send + 'static) {
+        drop(self.act(|room| {
+            action(room);
+            Ok(())
+        }));
+    }
+
+    /// Queues `action` at once. Its result comes when its events are on disk.
+    pub fn act<T: Send + 'static, A: FnOnce(&mut Room) -> Result<T, Refusal> + Send + 'static>(
+        &self,
+        action: A,
+    ) -> impl Future<Output = Result<T, Refusal>> + use<T, A> {
+        let (reply, result) = oneshot::channel();
+        // If the thread has gone, the reply is dropped with the job.
+        let _ = self.0.send(Box::new(move |room| {
+            let outcome = room.ensure_open().and_then(|()| action(room));
+            Box::new(move |written| drop(reply.send(written.and(outcome))))
+        }));
+        async { result.await.unwrap_or_else(|_| Err(Refusal::Unavailable("the room's writer has stopped".into()))) }
+    }
+}
+
+fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch: impl Iterator<Item = Job>) {
+    room.now = Time::now();
+    // An action that left nothing to write, and saw nothing unwritten, does not depend on the disk.
+    let replies: Vec<_> = batch.map(|job| (job(room), !room.unwritten.is_empty())).collect();
+    room.reconcile();
+    let events = std::mem::take(&mut room.unwritten);
+    let written = if events.is_empty() { Ok(()) } else { transcript.append(&events) };
+    let written = written.map_err(|error| {
+        let mut state = State::default();
+        if let Err(error) = transcript.reopen(|event| state.fold(event)) {
+            // Carrying on with a state that the log does not back could deliver a prompt twice.
+            super::log(&format!("stopping: {error:#}"));
+            std::process::exit(1);
+        }
+        room.rewind(state);
+        Refusal::Disk(format!("nothing was saved, because {} cannot be written: {error}", transcript.path().display()))
+    });
+    outlets.tide.send_if_modified(|tide| std::mem::replace(&mut tide.seq, room.seq()) != room.seq());
+    room.orders.drain(..).for_each(|order| drop(outlets.orders.send(order)));
+    for (reply, needs_disk) in replies {
+        reply(if needs_disk { written.clone() } else { Ok(()) });
+    }
+}

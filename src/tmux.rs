@@ -1,0 +1,172 @@
+//! Running tmux. It only draws the panes: no message goes through it, and no setting outlives our session.
+
+use std::{
+    ffi::{OsStr, OsString},
+    io::{self, IsTerminal},
+    process::{Command, Stdio},
+};
+
+use agent_room_protocol::{ids, text};
+use anyhow::{Context, Result, ensure};
+
+use crate::settings;
+
+/// On a session it holds the room's key, and so marks the session as ours.
+const OWNER: &str = "@agent_room";
+/// On a pane it holds the words for its border. An agent's own titles would replace a pane title.
+const LABEL: &str = "@agent_room_label";
+
+pub fn ensure_installed() -> Result<()> {
+    ensure!(
+        which::which("tmux").is_ok(),
+        "tmux is not installed; install it with your package manager, such as apt or brew"
+    );
+    Ok(())
+}
+
+/// Runs commands in one call, and returns what they print.
+fn run(commands: &[Vec<OsString>]) -> Result<String> {
+    let mut tmux = Command::new("tmux");
+    tmux.arg("-u");
+    for command in commands {
+        tmux.args(command.iter().map(|word| unsplit(word))).arg(";");
+    }
+    let output = tmux.stdin(Stdio::null()).output().context("cannot run tmux")?;
+    ensure!(output.status.success(), "tmux: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(String::from_utf8_lossy(&output.stdout).trim_end().into())
+}
+
+/// tmux takes a `;` at the end of an argument for the end of the command.
+fn unsplit(word: &OsStr) -> OsString {
+    word.to_str()
+        .and_then(|word| word.strip_suffix(';'))
+        .map_or_else(|| word.into(), |start| format!("{start}\\;").into())
+}
+
+fn words(words: &[&str]) -> Vec<OsString> {
+    words.iter().map(Into::into).collect()
+}
+
+/// Text that a tmux format shows as it is.
+fn literal(words: &str) -> String {
+    text::one_line(words, 200).replace('#', "##")
+}
+
+/// `name` as part of a session's name. One that had to be changed gets a digest, so that no two end up the same.
+pub fn slug(name: &str) -> String {
+    match text::replace_runs(name, |c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'), '_') {
+        slug if slug == name => slug,
+        slug => format!("{slug}-{}", ids::digest(name, 6)),
+    }
+}
+
+pub struct Session {
+    pub name: String,
+}
+
+impl Session {
+    pub fn named(name: String) -> Result<Self> {
+        let is_safe = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-+@ ".contains(c));
+        ensure!(is_safe, "tmux would change the session name {name:?}; use letters, digits, - and _");
+        Ok(Self { name })
+    }
+
+    /// Without the `=`, tmux would settle for any session whose name starts with ours.
+    fn target(&self) -> String {
+        format!("={}:", self.name)
+    }
+
+    /// `None` if there is no such session, and an empty key if it is not one of ours.
+    pub fn owner(&self) -> Option<String> {
+        let target = self.target();
+        run(&[words(&["has-session", "-t", &target]), words(&["show-options", "-qv", "-t", &target, OWNER])]).ok()
+    }
+
+    /// Makes the session with one pane. tmux runs an `argv` of several words with no shell.
+    pub fn create(&self, owner: &str, argv: &[OsString]) -> Result<Pane> {
+        let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
+        let [width, height] = size.map_or([200, 50], |size| [size.ws_col, size.ws_row]).map(|n| n.max(10).to_string());
+        let create =
+            ["new-session", "-d", "-s", &self.name, "-x", &width, "-y", &height, "-P", "-F", "#{pane_id}", "--"];
+        let (target, border) = (self.target(), format!(" #{{?{LABEL},#{{{LABEL}}},#{{pane_title}}}} "));
+        let set = |scope, option, value| words(&["set-option", scope, "-t", &target, option, value]);
+        let id = run(&[
+            [&words(&create), argv].concat(),
+            set("-q", OWNER, owner),
+            set("-q", "mouse", "on"),
+            set("-q", "destroy-unattached", "off"),
+            // Someone who came from another session goes back to it.
+            set("-q", "detach-on-destroy", if is_inside() { "off" } else { "on" }),
+            set("-w", "remain-on-exit", "off"),
+            set("-w", "synchronize-panes", "off"),
+            set("-w", "pane-border-status", "top"),
+            set("-w", "pane-border-format", &border),
+        ]);
+        id.map(Pane)
+    }
+
+    pub fn kill(&self) {
+        // It fails only if the session has gone by itself.
+        let _ = run(&[words(&["kill-session", "-t", &self.target()])]);
+    }
+
+    /// Shows the session, if there is a terminal to show it in. Outside tmux this returns on a detach or at its end.
+    pub fn show(&self) -> Result<bool> {
+        if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+            return Ok(false);
+        }
+        if is_inside() {
+            return Ok(run(&[words(&["switch-client", "-t", &self.target()])]).is_ok());
+        }
+        Ok(Command::new("tmux").args(["-u", "attach-session", "-t", &self.target()]).status()?.success()
+            || self.owner().is_none())
+    }
+
+    pub fn how_to_attach(&self) -> String {
+        let verb = if is_inside() { "switch-client" } else { "attach" };
+        let name = if self.name.contains(' ') { format!("'{}'", self.name) } else { self.name.clone() };
+        format!("tmux {verb} -t {name}")
+    }
+}
+
+fn is_inside() -> bool {
+    settings::variable("TMUX").is_some()
+}
+
+/// A pane's id, which stays right whatever the user renumbers, splits or swaps.
+pub struct Pane(String);
+
+impl Pane {
+    /// The pane that this process runs in.
+    pub fn current() -> Option<Self> {
+        settings::variable("TMUX_PANE").map(Self)
+    }
+
+    /// Puts a new pane to the right of this one, or else below it. The focus stays.
+    pub fn split(&self, to_the_right: bool, argv: &[OsString]) -> Result<Self> {
+        let split = [
+            "split-window",
+            "-d",
+            if to_the_right { "-h" } else { "-v" },
+            "-t",
+            &self.0,
+            "-P",
+            "-F",
+            "#{pane_id}",
+            "--",
+        ];
+        run(&[[&words(&split), argv].concat()]).map(Self)
+    }
+
+    pub fn title(&self, title: &str) -> Result<()> {
+        run(&[words(&["select-pane", "-t", &self.0, "-T", &literal(title)])]).map(drop)
+    }
+
+    pub fn label(&self, label: &str) -> Result<()> {
+        run(&[words(&["set-option", "-p", "-t", &self.0, LABEL, &literal(label)])]).map(drop)
+    }
+
+    pub fn text(&self) -> Result<String> {
+        run(&[words(&["capture-pane", "-p", "-J", "-t", &self.0])])
+    }
+}
