@@ -117,19 +117,18 @@ impl Agent {
         client.register(&self.who).await?;
         Ticket::new("relay", &RelayJob { address: address.clone(), agent: self.who.clone(), cli: self.cli }, &self.args)
     }
-
-    pub fn title(&self) -> String {
-        format!("@{} ({})", self.who.handle(), self.cli.name())
-    }
 }
 
-/// Waits until every pane has started and the agents are up, or have at least not failed at once.
-pub async fn watch_start(client: &Client, agents: &[(&Agent, Pane)], tickets: &[Ticket]) -> Result<()> {
+/// Titles the panes, and waits until every pane has started and the agents are up, or have at least not failed at once.
+pub async fn watch_start(client: &Client, agents: &[Agent], panes: &[Pane], tickets: &[Ticket]) -> Result<()> {
+    for (agent, pane) in agents.iter().zip(panes) {
+        pane.title(&format!("@{} ({})", agent.who.handle(), agent.cli.name()))?;
+    }
     let start = Instant::now();
     loop {
         let members = client.status().await?.participants;
         let mut settled = tickets.iter().all(Ticket::is_used);
-        for (agent, pane) in agents {
+        for (agent, pane) in agents.iter().zip(panes) {
             let (handle, program) = (agent.who.handle(), agent.cli.name());
             let member =
                 members.iter().find(|member| member.participant.identifier == handle && member.agent.is_some());

@@ -82,16 +82,24 @@ impl Session {
         run(&[words(&["has-session", "-t", &target]), words(&["show-options", "-qv", "-t", &target, OWNER])]).ok()
     }
 
-    /// Makes the session with one pane. tmux runs an `argv` of several words with no shell.
-    pub fn create(&self, owner: &str, argv: &[OsString]) -> Result<Pane> {
+    /// Makes the session, with the first pane on the left and the others one above another on the right. That takes
+    /// one call, so that each program starts at its final size. tmux runs an argv of several words with no shell.
+    pub fn create(&self, owner: &str, argvs: &[[OsString; 3]]) -> Result<Vec<Pane>> {
         let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
         let [width, height] = size.map_or([200, 50], |size| [size.ws_col, size.ws_row]).map(|n| n.max(10).to_string());
-        let create =
-            ["new-session", "-d", "-s", &self.name, "-x", &width, "-y", &height, "-P", "-F", "#{pane_id}", "--"];
         let (target, border) = (self.target(), format!(" #{{?{LABEL},#{{{LABEL}}},#{{pane_title}}}} "));
         let set = |scope, option, value| words(&["set-option", scope, "-t", &target, option, value]);
-        let id = run(&[
-            [&words(&create), argv].concat(),
+        let pane = |(place, argv): (usize, &[OsString; 3])| {
+            let command = match place {
+                0 => words(&["new-session", "-d", "-s", &self.name, "-x", &width, "-y", &height]),
+                1 => words(&["split-window", "-h", "-t", &target]),
+                _ => words(&["split-window", "-v", "-t", &target]),
+            };
+            [&command, &words(&["-P", "-F", "#{pane_id}", "--"]), &argv[..]].concat()
+        };
+        let mut commands: Vec<Vec<OsString>> = argvs.iter().enumerate().map(pane).collect();
+        commands.extend([
+            words(&["select-pane", "-t", &format!("{target}.{{left}}")]),
             set("-q", OWNER, owner),
             set("-q", "mouse", "on"),
             set("-q", "destroy-unattached", "off"),
@@ -102,7 +110,7 @@ impl Session {
             set("-w", "pane-border-status", "top"),
             set("-w", "pane-border-format", &border),
         ]);
-        id.map(Pane)
+        Ok(run(&commands)?.lines().map(|id| Pane(id.into())).collect())
     }
 
     pub fn kill(&self) {
@@ -140,22 +148,6 @@ impl Pane {
     /// The pane that this process runs in.
     pub fn current() -> Option<Self> {
         settings::variable("TMUX_PANE").map(Self)
-    }
-
-    /// Puts a new pane to the right of this one, or else below it. The focus stays.
-    pub fn split(&self, to_the_right: bool, argv: &[OsString]) -> Result<Self> {
-        let split = [
-            "split-window",
-            "-d",
-            if to_the_right { "-h" } else { "-v" },
-            "-t",
-            &self.0,
-            "-P",
-            "-F",
-            "#{pane_id}",
-            "--",
-        ];
-        run(&[[&words(&split), argv].concat()]).map(Self)
     }
 
     pub fn title(&self, title: &str) -> Result<()> {

@@ -28,10 +28,10 @@ use tokio::{
 use crate::{
     drivers::{self, Cli, Driver, Setup},
     link::{self, Errand},
-    machine::{Activity, Door, Machine, Output, Sight, Signal},
+    machine::{Activity, Door, Keys, Machine, Output, Sight, Signal},
     prompt,
     socket::Socket,
-    terminal::Terminal,
+    terminal::{Screen, Terminal},
 };
 
 /// The wait between the agent's drawing and our look, so that a burst is looked at once.
@@ -41,6 +41,8 @@ const TICK: Duration = Duration::from_millis(100);
 const AFTERMATH: Duration = Duration::from_secs(3);
 /// How long an agent has to end by itself.
 const STOP_PATIENCE: Duration = Duration::from_secs(2);
+/// How long the room's answer to a request waits for the human to stop typing in the pane.
+const VERDICT_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Config {
     pub client: Client,
@@ -94,6 +96,8 @@ struct Session {
     errands: mpsc::UnboundedSender<Errand>,
     exited: Option<String>,
     stopping: Option<(Then, Instant)>,
+    /// The room's answers to requests, each with when it came.
+    verdicts: Vec<(String, bool, Instant)>,
     glance: String,
 }
 
@@ -128,6 +132,7 @@ pub async fn run(config: Config) -> Result<()> {
         errands,
         exited: None,
         stopping: None,
+        verdicts: Vec::new(),
         glance: String::new(),
     };
     let running_errands = tokio::spawn(link::run_errands(client, hello, queue, events));
@@ -229,7 +234,7 @@ impl Session {
             Event::Order(Order::Mail(mail)) => self.machine.mail(mail),
             Event::Order(Order::Interrupt { message_ids }) => self.machine.interrupt(message_ids),
             Event::Order(Order::Force) => self.machine.force(),
-            Event::Order(Order::Answer { request_id, allow }) => self.answer(request_id, allow),
+            Event::Order(Order::Answer { request_id, allow }) => self.verdicts.push((request_id, allow, Instant::now())),
             Event::Order(Order::Restart) => self.stop(Then::Restart),
             Event::Order(Order::Close) => self.stop(Then::Quit(None)),
             Event::Revive if !self.terminal.is_running() => self.stop(Then::Restart),
@@ -272,6 +277,11 @@ impl Session {
         }
         self.driver.take_signals().into_iter().for_each(|signal| self.machine.signal(signal, now));
         self.machine.look(sight, keys, now);
+        // A key that the screen does not show yet may have been the human's own answer.
+        let is_due = |(.., since): &mut (_, _, Instant)| !keys.recent || now - *since > VERDICT_PATIENCE;
+        for (request_id, allow, _) in self.verdicts.extract_if(.., is_due).collect::<Vec<_>>() {
+            self.answer(request_id, allow, &screen, keys);
+        }
         while let outputs = self.machine.take_outputs()
             && !outputs.is_empty()
         {
@@ -321,13 +331,11 @@ impl Session {
     }
 
     /// Applies the room's answer, but only to the request that it was given for.
-    fn answer(&mut self, request_id: String, allow: bool) {
-        self.look();
+    fn answer(&mut self, request_id: String, allow: bool, screen: &Screen, keys: Keys) {
         let Some(permission) = self.machine.permission(&request_id) else {
             return self.machine.settle(request_id, RequestState::Closed);
         };
-        let (screen, keys) = self.terminal.look(Instant::now());
-        let applied = self.driver.answer(permission, allow, &screen, keys, &|bytes| self.terminal.write(bytes.into()));
+        let applied = self.driver.answer(permission, allow, screen, keys, &|bytes| self.terminal.write(bytes.into()));
         let state = match (applied, allow) {
             (false, _) => RequestState::Open,
             (true, true) => RequestState::Allowed,

@@ -41,9 +41,8 @@ pub async fn run(Run { kind, name, place, id, mode, attaching, args }: Run) -> R
     let start = async {
         // The name was free, so whatever is still in that session has exited.
         session.kill();
-        let pane = session.create(&owner, &ticket.argv()?)?;
-        pane.title(&agent.title())?;
-        panes::watch_start(&client, &[(&agent, pane)], &[ticket]).await
+        let panes = session.create(&owner, &[ticket.argv()?])?;
+        panes::watch_start(&client, std::slice::from_ref(&agent), &panes, &[ticket]).await
     };
     if let Err(error) = start.await {
         session.kill();

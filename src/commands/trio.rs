@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 use agent_room_archives::{DataDir, listing};
 use agent_room_protocol::{Handle, api::Archived, client::Client, ids};
 use agent_room_relay::Cli;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::launch;
 use crate::{
@@ -130,16 +130,11 @@ async fn build(
     for agent in agents {
         tickets.push(agent.enrol(client, &job.address).await?);
     }
-    let prompt = session.create(&opened.entry.key(), &tickets[0].argv()?)?;
+    let argvs = tickets.iter().map(Ticket::argv).collect::<Result<Vec<_>>>()?;
+    let made = session.create(&opened.entry.key(), &argvs)?;
+    let (prompt, others) = made.split_first().context("tmux made no pane")?;
     prompt.title(&format!("{} in {}", job.name, client.room()))?;
-    let mut launched = Vec::new();
-    for (agent, ticket) in agents.iter().zip(&tickets[1..]) {
-        let neighbour = launched.last().map_or(&prompt, |(_, pane)| pane);
-        let pane = neighbour.split(launched.is_empty(), &ticket.argv()?)?;
-        pane.title(&agent.title())?;
-        launched.push((agent, pane));
-    }
-    panes::watch_start(client, &launched, &tickets).await
+    panes::watch_start(client, agents, others, &tickets).await
 }
 
 /// Leaves no half-built session. Failures here are dropped: the launch's own error is the one to show.

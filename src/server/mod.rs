@@ -28,6 +28,7 @@ use refusal::Refusal;
 use serde::{Deserialize, Serialize};
 use tokio::{
     net::TcpListener,
+    signal::unix::{SignalKind, signal},
     sync::{Mutex, Semaphore},
     time::timeout,
 };
@@ -82,6 +83,8 @@ pub struct Server {
 impl Server {
     pub async fn start(mut spec: Spec) -> Result<Self> {
         let (limits, token, endings) = (Limits::from_env()?, home::token()?, Endings::catch()?);
+        // A limit on file size then gives an error, as a full disk does, and does not end the process.
+        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
         let address = address(&spec)?;
         // The lock comes first, so that a second server is told who has the room rather than that a port is taken.
         let files = DataDir(spec.data_dir.clone()).room(&spec.room);

@@ -29,6 +29,8 @@ const START_PATIENCE: Duration = Duration::from_secs(20);
 const CONFIRM_PATIENCE: Duration = Duration::from_secs(10);
 /// How long an agent may look idle before its turn counts as having ended unheard.
 const END_PATIENCE: Duration = Duration::from_secs(5);
+/// A prompt that is about to go in passes through the input box too.
+const LEFTOVER_SETTLE: Duration = Duration::from_millis(700);
 
 #[derive(Debug, PartialEq)]
 pub enum Output {
@@ -65,6 +67,7 @@ pub struct Machine {
     given_up: Option<Flight>,
     /// The last prompt's tag and the key count then, if the input box was empty.
     leftover: Option<(String, u64)>,
+    left_since: Option<Instant>,
     /// Messages that an interrupt named before their claim came back.
     cancelled: Vec<String>,
     interrupting: bool,
@@ -89,6 +92,7 @@ impl Machine {
             flight: None,
             given_up: None,
             leftover: None,
+            left_since: None,
             cancelled: Vec::new(),
             interrupting: false,
             forced: false,
@@ -196,7 +200,7 @@ impl Machine {
         self.check_readiness(now);
         self.check_flight(now);
         self.check_interrupt();
-        self.check_leftover();
+        self.check_leftover(now);
         self.advance(now);
 
         // A menu that the human has opened is their own business until something waits on it.
@@ -314,10 +318,16 @@ impl Machine {
 
     /// A CLI puts an interrupted prompt back in its input box, and leaves one there that it did not take. With no
     /// key typed since the box was empty, what it holds is ours alone.
-    fn check_leftover(&mut self) {
-        let (InputBox::Draft(text), Some((tag, typed))) = (&self.sight.input, &self.leftover) else { return };
-        let ours = *typed == self.keys.typed && (text.contains(tag) || text.starts_with("[Pasted "));
-        if ours && self.flight.is_none() && self.sight.activity == Activity::Idle {
+    fn check_leftover(&mut self, now: Instant) {
+        let is_ours = match (&self.sight.input, &self.leftover) {
+            (InputBox::Draft(text), Some((tag, typed))) => {
+                *typed == self.keys.typed && (text.contains(tag) || text.starts_with("[Pasted "))
+            }
+            _ => false,
+        };
+        let is_left = is_ours && self.flight.is_none() && self.sight.activity == Activity::Idle;
+        self.left_since = is_left.then(|| self.left_since.unwrap_or(now));
+        if self.left_since.is_some_and(|since| now - since >= LEFTOVER_SETTLE) {
             self.leftover = None;
             self.outputs.push(Output::ClearInput);
         }

@@ -5,7 +5,7 @@ mod files;
 mod launch;
 mod module;
 
-use std::{ffi::OsString, sync::LazyLock, time::Instant};
+use std::{ffi::OsString, path::Path, sync::LazyLock, time::Instant};
 
 use agent_room_protocol::{Message, Reason, Role, api::Tokens};
 use anyhow::Result;
@@ -34,6 +34,9 @@ const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 static ALTERED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)[\t\p{Mn}\p{Cf}\p{Default_Ignorable_Code_Point}]|(?i-u:\.(?:png|jpe?g|gif|webp))['\x22 ]*$|(?i-u:ultrathink)").unwrap()
 });
+
+/// Even inside a paste, `@` and then a path attaches that file. The other forms name a resource or a subagent.
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?:^|[^A-Za-z0-9])@(?:("|agent-|[\w-]+:\S)|([^\s#]+))"#).unwrap());
 
 #[derive(Default)]
 pub struct Claude {
@@ -90,7 +93,7 @@ impl Driver for Claude {
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
         // Claude Code refuses to resume a conversation that never had a prompt.
         let resume = self.session.take().filter(|session| files::transcript_path(session).is_some());
-        *self = Self { permissions_asked: self.permissions_asked, ..Self::default() };
+        *self = Self { session: resume.clone(), permissions_asked: self.permissions_asked, ..Self::default() };
         launch::argv(setup, args, resume.as_deref())
     }
 
@@ -149,7 +152,7 @@ impl Driver for Claude {
 
     /// Claude Code records a paste as typed by the human, which another agent's words must never be.
     fn survives_paste(&self, message: &Message, text: &str) -> bool {
-        message.sender_type == Role::Human && !ALTERED.is_match(text)
+        message.sender_type == Role::Human && !ALTERED.is_match(text) && !attaches(text)
     }
 
     fn submit_key(&self) -> char {
@@ -180,6 +183,13 @@ impl Driver for Claude {
             .send(json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}))
             .is_ok()
     }
+}
+
+fn attaches(text: &str) -> bool {
+    let exists = |path: &str| path.starts_with('~') || Path::new(path).exists();
+    REFERENCE.captures_iter(text).any(|found| {
+        found.get(2).is_none_or(|path| exists(path.as_str()) || exists(path.as_str().trim_end_matches(|c: char| !c.is_ascii_alphanumeric())))
+    })
 }
 
 fn failure(code: &str, message: &str) -> Outcome {

@@ -38,7 +38,7 @@ pub struct Codex {
 
 impl Driver for Codex {
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
-        let resume = std::mem::take(&mut self.turns).resumable();
+        let resume = self.turns.start_over();
         self.approvals.clear();
         let hooks = launch::hook_overrides(setup).unwrap_or_else(|error| {
             let text =

@@ -26,6 +26,8 @@ const UUID: usize = 36;
 #[derive(Default)]
 pub struct Turns {
     pub hooked: bool,
+    /// The thread that this process was launched on, for a restart that comes before its title does.
+    resumed: Option<String>,
     /// The thread that the title names, and since when.
     thread: Option<(String, Time)>,
     rollout: Option<(PathBuf, Journal)>,
@@ -36,8 +38,15 @@ pub struct Turns {
 }
 
 impl Turns {
+    /// Forgets the last process, and gives the thread for the next to resume.
+    pub fn start_over(&mut self) -> Option<String> {
+        let resume = if self.thread.is_some() { self.resumable() } else { self.resumed.take() };
+        *self = Self { resumed: resume.clone(), ..Self::default() };
+        resume
+    }
+
     /// The id of the thread on screen, if it has had a turn and so can be resumed.
-    pub fn resumable(&self) -> Option<String> {
+    fn resumable(&self) -> Option<String> {
         let path = self.rollout.as_ref().map(|(path, _)| path.clone()).or_else(|| self.find_rollout())?;
         let name = path.file_stem()?.to_str()?;
         name.get(name.len().checked_sub(UUID)?..).map(Into::into)

@@ -1,0 +1,42 @@
+//! What the end-to-end tests and the soak share: a machine of their own for the real binary, and a scripted model.
+
+mod http;
+mod model;
+mod panes;
+mod sandbox;
+mod wire;
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+pub use http::{Api, Stream};
+pub use model::{Gate, Step};
+pub use panes::{Agent, Pane, Trio};
+pub use sandbox::{Outcome, Process, Sandbox, kill, node_tools};
+
+const DEADLINE: Duration = Duration::from_secs(40);
+
+/// The first `Some` that `check` gives. Nothing in these tests waits in any other way.
+#[track_caller]
+pub fn wait_for<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        assert!(start.elapsed() < DEADLINE, "gave up waiting for {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut check: impl FnMut() -> bool) {
+    wait_for(what, || check().then_some(()));
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}

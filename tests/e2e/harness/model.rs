@@ -1,0 +1,169 @@
+//! A model that follows a script, served so that the real CLIs take it for their API.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    thread,
+};
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::{DefaultBodyLimit, State},
+    http::{StatusCode, Uri},
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, watch};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+
+use super::{wait_for, wire::Dialect};
+
+/// One response of the model. A turn goes on after a tool call, and ends with `Say` or `Fail`.
+#[derive(Clone, Debug)]
+pub enum Step {
+    Say(String),
+    /// One of the room's tools.
+    Room(&'static str, Value),
+    /// A command that needs approval.
+    Shell(String),
+    /// One of the CLI's own tools.
+    Tool(&'static str, Value),
+    /// Fails the CLI's retries too, until the next cue.
+    Fail(u16),
+    /// Keeps the next response waiting until the gate opens.
+    Wait(Gate),
+}
+
+impl Step {
+    pub fn say(text: &str) -> Self {
+        Self::Say(text.into())
+    }
+
+    pub fn send(text: &str) -> Self {
+        Self::Room("send_message", json!({ "content": text }))
+    }
+
+    pub fn shell(command: &str) -> Self {
+        Self::Shell(command.into())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Gate(watch::Sender<bool>);
+
+impl Gate {
+    pub fn open(&self) {
+        self.0.send_replace(true);
+    }
+}
+
+/// One request from a CLI.
+#[derive(Clone)]
+pub struct Turn {
+    pub cli: &'static str,
+    /// All that is new to the model: prompts, and tools' results.
+    pub text: String,
+    pub body: Value,
+}
+
+#[derive(Default)]
+struct Script {
+    turns: Vec<Turn>,
+    /// The CLI, the words that start the steps, and the steps.
+    cues: Vec<(&'static str, String, Vec<Step>)>,
+    playing: [VecDeque<Step>; 2],
+}
+
+pub struct Model {
+    pub url: String,
+    script: Arc<Mutex<Script>>,
+}
+
+impl Model {
+    pub fn start() -> Self {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let model = Self { url: format!("http://{}", listener.local_addr().unwrap()), script: Arc::default() };
+        let routes = Router::new()
+            .route("/{*path}", post(respond))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(model.script.clone());
+        thread::spawn(move || {
+            let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), routes).await };
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
+        });
+        model
+    }
+
+    /// The first time that `cli` is given `cue`, it takes these steps. With no script it says "ok".
+    pub fn on(&self, cli: &'static str, cue: &str, steps: impl Into<Vec<Step>>) {
+        self.script.lock().unwrap().cues.push((cli, cue.into(), steps.into()));
+    }
+
+    /// The requests in which `text` was new to that CLI's model.
+    pub fn saw(&self, cli: &str, text: &str) -> Vec<Turn> {
+        self.script
+            .lock()
+            .unwrap()
+            .turns
+            .iter()
+            .filter(|turn| turn.cli == cli && turn.text.contains(text))
+            .cloned()
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn wait_to_see(&self, cli: &str, text: &str) -> Turn {
+        wait_for(&format!("{cli}'s model to get {text:.60}"), || self.saw(cli, text).pop())
+    }
+}
+
+impl Script {
+    fn next(&mut self, dialect: Dialect, body: Value) -> (Option<Gate>, Step) {
+        let Some((text, after_tool)) = dialect.news(&body) else { return (None, Step::say("ok")) };
+        let (cli, playing) = (dialect.cli(), &mut self.playing[dialect as usize]);
+        // Of mentions that came as one prompt, the last has its way.
+        match self.cues.extract_if(.., |(whose, cue, _)| *whose == cli && text.contains(&*cue)).last() {
+            Some((.., steps)) => *playing = steps.into(),
+            None if !after_tool && !matches!(playing.front(), Some(Step::Fail(_))) => playing.clear(),
+            None => {}
+        }
+        let gate = playing.pop_front_if(|step| matches!(step, Step::Wait(_)));
+        let step = match playing.pop_front().unwrap_or(Step::say("ok")) {
+            Step::Room(..) if !dialect.offers_room_tools(&body) => Step::say("the room's tools were not declared"),
+            Step::Fail(status) => playing.push_front_mut(Step::Fail(status)).clone(),
+            step => step,
+        };
+        // Earlier requests keep only their text, because each body holds the whole conversation.
+        if let Some(earlier) = self.turns.len().checked_sub(20) {
+            self.turns[earlier].body = Value::Null;
+        }
+        self.turns.push(Turn { cli, text, body });
+        (if let Some(Step::Wait(gate)) = gate { Some(gate) } else { None }, step)
+    }
+}
+
+async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body): Json<Value>) -> Response {
+    if uri.path().ends_with("count_tokens") {
+        return Json(json!({"input_tokens": 100})).into_response();
+    }
+    let dialect = if uri.path().ends_with("messages") { Dialect::Claude } else { Dialect::Codex };
+    let (gate, step) = script.lock().unwrap().next(dialect, body);
+    if let Step::Fail(status) = step {
+        let error =
+            json!({"type": "error", "error": {"type": "made_up", "message": format!("made-up error {status}")}});
+        return (StatusCode::from_u16(status).unwrap(), Json(error)).into_response();
+    }
+    let (frames, stream) = mpsc::unbounded_channel::<std::io::Result<String>>();
+    tokio::spawn(async move {
+        for (place, event) in dialect.events(step).iter().enumerate() {
+            if let (1, Some(gate)) = (place, &gate) {
+                let _ = gate.0.subscribe().wait_for(|open| *open).await;
+            }
+            let _ = frames.send(Ok(format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())));
+        }
+    });
+    ([("content-type", "text/event-stream")], Body::from_stream(UnboundedReceiverStream::new(stream))).into_response()
+}

@@ -1,0 +1,292 @@
+//! A scratch HOME, project, PATH and tmux server, with an environment built from nothing.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{Read, Write},
+    os::unix::fs::{PermissionsExt, symlink},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread,
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use super::{assert_has, model::Model, wait_for, wait_until};
+
+/// PATH holds only these, so that no agent that the developer has installed can be found.
+const TOOLS: [&str; 16] = [
+    "tmux", "node", "git", "sh", "bash", "env", "cat", "touch", "sleep", "ps", "uname", "ls", "head", "grep", "stty",
+    "rm",
+];
+
+pub struct Sandbox {
+    pub home: PathBuf,
+    pub project: PathBuf,
+    pub bin: PathBuf,
+    pub env: BTreeMap<String, String>,
+    pub model: Model,
+    pub root: tempfile::TempDir,
+}
+
+/// Where `scripts/test` installs the pinned programs.
+pub fn node_tools() -> PathBuf {
+    let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/node");
+    assert!(tools.join("node_modules/.bin/claude").exists(), "the pinned CLIs are missing; run scripts/test");
+    tools
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self::under("box")
+    }
+
+    /// With the binary, HOME and the project all inside a folder of that name.
+    pub fn under(folder: &str) -> Self {
+        // Sockets go in here, and their paths must be short.
+        let root = tempfile::Builder::new().prefix("ar").tempdir_in("/tmp").unwrap();
+        let base = root.path().canonicalize().unwrap().join(folder);
+        let (home, project, bin, scratch) =
+            (base.join("home"), base.join("shop"), base.join("bin"), root.path().join("t"));
+        [&home, &project.join(".git"), &bin, &scratch].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+        symlink(env!("CARGO_BIN_EXE_agent-room"), bin.join("agent-room")).unwrap();
+        for (tool, path) in TOOLS.iter().filter_map(|tool| Some((tool, which::which(tool).ok()?))) {
+            symlink(path, bin.join(tool)).unwrap();
+        }
+        let mut sandbox = Self { home, project, bin, env: BTreeMap::new(), model: Model::start(), root };
+        let [home, bin, scratch] = [&sandbox.home, &sandbox.bin, &scratch].map(|path| path.display().to_string());
+        let basics = [
+            ("HOME", &*home),
+            ("PATH", &bin),
+            ("USER", "pat"),
+            ("SHELL", "/bin/sh"),
+            ("LANG", "C.UTF-8"),
+            ("TERM", "xterm-256color"),
+        ];
+        basics.iter().for_each(|(name, value)| sandbox.set(name, value));
+        ["TMPDIR", "TMUX_TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"]
+            .iter()
+            .for_each(|name| sandbox.set(name, &scratch));
+        sandbox
+    }
+
+    /// Adds the pinned Claude Code and Codex, set up to use the scripted model and to report to nobody.
+    pub fn with_real_clis(mut self) -> Self {
+        for cli in ["claude", "codex"] {
+            symlink(node_tools().join("node_modules/.bin").join(cli).canonicalize().unwrap(), self.bin.join(cli))
+                .unwrap();
+        }
+        let url = self.model.url.clone();
+        [
+            ("ANTHROPIC_BASE_URL", &*url),
+            ("ANTHROPIC_AUTH_TOKEN", "made-up"),
+            ("MODEL_KEY", "made-up"),
+            ("CLAUDE_CODE_MAX_RETRIES", "0"),
+        ]
+        .iter()
+        .for_each(|(name, value)| self.set(name, value));
+        for switch in [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "DISABLE_TELEMETRY",
+            "DISABLE_ERROR_REPORTING",
+            "DISABLE_AUTOUPDATER",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+        ] {
+            self.set(switch, "1");
+        }
+        assert!(self.command("git").args(["init", "-q"]).status().unwrap().success());
+        self.trust_project(true);
+        self
+    }
+
+    pub fn trust_project(&self, trusted: bool) {
+        let project = json!(self.project);
+        let projects =
+            if trusted { json!({project.as_str().unwrap(): {"hasTrustDialogAccepted": true}}) } else { json!({}) };
+        self.write(".claude.json", &json!({"hasCompletedOnboarding": true, "projects": projects}).to_string());
+        let quiet = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeedback.enabled = false\nfeatures.daemon_updates = false";
+        let provider =
+            format!("name = 'test'\nbase_url = '{}/v1'\nenv_key = 'MODEL_KEY'\nwire_api = 'responses'", self.model.url);
+        let trust = if trusted { format!("[projects.{project}]\ntrust_level = 'trusted'\n") } else { String::new() };
+        self.write(
+            ".codex/config.toml",
+            &format!("model_provider = 'test'\n{quiet}\n[model_providers.test]\n{provider}\n{trust}"),
+        );
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.env.insert(name.into(), value.into());
+    }
+
+    /// Writes a file under HOME.
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.home.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// Puts a shell script on the PATH.
+    pub fn install(&self, name: &str, script: &str) {
+        let path = self.bin.join(name);
+        let _ = fs::remove_file(&path);
+        fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.home.join(".agent-room")
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(self.bin.join(program));
+        command.env_clear().envs(&self.env).current_dir(&self.project).stdin(Stdio::null());
+        command
+    }
+
+    pub fn spawn(&self, args: &[&str]) -> Process {
+        Process::start(self.command("agent-room").args(args))
+    }
+
+    pub fn run(&self, args: &[&str]) -> Outcome {
+        self.spawn(args).finish()
+    }
+
+    pub fn pipe(&self, args: &[&str], input: &[u8]) -> Outcome {
+        let mut process = Process::start(self.command("agent-room").args(args).stdin(Stdio::piped()));
+        let (mut stdin, input) = (process.child.stdin.take().unwrap(), input.to_vec());
+        thread::spawn(move || stdin.write_all(&input));
+        process.finish()
+    }
+
+    pub fn tmux(&self, args: &[&str]) -> String {
+        String::from_utf8_lossy(&self.command("tmux").arg("-u").args(args).output().unwrap().stdout).into()
+    }
+
+    /// The events in a room's transcript.
+    pub fn log(&self, room: &str) -> Vec<Value> {
+        let text = fs::read(self.data().join(format!("{room}.jsonl"))).unwrap_or_default();
+        text.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    }
+
+    /// The pid and command line of every live process that has this sandbox's HOME.
+    pub fn processes(&self) -> Vec<(u32, String)> {
+        let mark = format!("HOME={}", self.home.display());
+        let ours = |entry: fs::DirEntry| {
+            let environment = fs::read(entry.path().join("environ")).ok()?;
+            environment.split(|byte| *byte == 0).find(|pair| *pair == mark.as_bytes())?;
+            let line = String::from_utf8_lossy(&fs::read(entry.path().join("cmdline")).ok()?).replace('\0', " ");
+            Some((entry.file_name().to_str()?.parse().ok()?, line))
+        };
+        fs::read_dir("/proc").unwrap().flatten().filter_map(ours).collect()
+    }
+
+    /// The one process whose command line has all of `parts`.
+    #[track_caller]
+    pub fn pid(&self, parts: &[&str]) -> u32 {
+        wait_for(&format!("one process with {parts:?}"), || {
+            let found: Vec<_> =
+                self.processes().into_iter().filter(|(_, line)| parts.iter().all(|part| line.contains(part))).collect();
+            (found.len() == 1).then(|| found[0].0)
+        })
+    }
+
+    #[track_caller]
+    pub fn wait_for_no_process(&self) {
+        wait_until("every process to end", || self.processes().is_empty());
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            for pane in self.tmux(&["list-panes", "-a", "-F", "#{pane_id}"]).lines() {
+                eprintln!("── pane {pane}\n{}", self.tmux(&["capture-pane", "-p", "-t", pane]).trim_end());
+            }
+            let brief = |event: &Value| {
+                ["message", "delivery", "request", "notice"].iter().find_map(|key| event.get(key)).map(Value::to_string)
+            };
+            let lines: Vec<String> = self.log("shop").iter().filter_map(brief).collect();
+            lines[lines.len().saturating_sub(30)..].iter().for_each(|line| eprintln!("{line:.330}"));
+            self.processes().iter().for_each(|(pid, line)| eprintln!("{pid} {line:.150}"));
+        }
+        // A relay may start a server again between two kills.
+        while let processes = self.processes()
+            && !processes.is_empty()
+        {
+            processes.iter().for_each(|(pid, _)| kill(*pid, Signal::KILL));
+        }
+    }
+}
+
+pub fn kill(pid: u32, signal: Signal) {
+    let _ = kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
+}
+
+/// A running command. Its output goes to files, so that it never waits for a reader.
+pub struct Process {
+    pub child: Child,
+    files: [tempfile::NamedTempFile; 2],
+}
+
+impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        let files = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+        Self {
+            child: command.stdout(files[0].reopen().unwrap()).stderr(files[1].reopen().unwrap()).spawn().unwrap(),
+            files,
+        }
+    }
+
+    fn read(&self, stream: usize) -> String {
+        let mut bytes = Vec::new();
+        self.files[stream].reopen().unwrap().read_to_end(&mut bytes).unwrap();
+        String::from_utf8_lossy(&bytes).into()
+    }
+
+    pub fn stdout(&self) -> String {
+        self.read(0)
+    }
+
+    pub fn stderr(&self) -> String {
+        self.read(1)
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(self.child.id(), signal);
+    }
+
+    #[track_caller]
+    pub fn finish(mut self) -> Outcome {
+        let status = wait_for("a command to end", || self.child.try_wait().unwrap());
+        Outcome { code: status.code(), stdout: self.stdout(), stderr: self.stderr() }
+    }
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{self:?}");
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+
+    /// It exited with `code`, and said `why`.
+    #[track_caller]
+    pub fn fails(self, code: i32, why: &str) -> Self {
+        assert_eq!(self.code, Some(code), "{self:?}");
+        assert_has(&self.stderr, why);
+        self
+    }
+}

@@ -1,0 +1,103 @@
+//! The two model APIs, as far as the CLIs need them.
+
+use agent_room_protocol::ids::random_hex;
+use serde_json::{Value, json};
+
+use super::Step;
+
+#[derive(Clone, Copy)]
+pub enum Dialect {
+    Claude,
+    Codex,
+}
+
+impl Dialect {
+    pub fn cli(self) -> &'static str {
+        ["claude", "codex"][self as usize]
+    }
+
+    /// The text since the model last spoke, and whether it ends a tool call. A CLI's own chores, such as asking for
+    /// a title, give `None`.
+    pub fn news(self, body: &Value) -> Option<(String, bool)> {
+        let (items, is_chore) = match self {
+            Self::Claude => (&body["messages"], body["tools"].as_array().is_none_or(Vec::is_empty)),
+            Self::Codex => (&body["input"], body["text"].get("format").is_some()),
+        };
+        let is_models = |item: &Value| item["role"] == "assistant" || item["type"] == "function_call";
+        let new = items.as_array().filter(|_| !is_chore)?.rsplit(is_models).next()?;
+        let mut text = String::new();
+        new.iter().for_each(|item| prose(item, &mut text));
+        let is_result =
+            |item: &Value| item["type"] == "function_call_output" || item["content"][0]["type"] == "tool_result";
+        Some((text, new.iter().any(is_result)))
+    }
+
+    /// Declared in full, and not only named for the model to search for.
+    pub fn offers_room_tools(self, body: &Value) -> bool {
+        let tools = if let Self::Claude = self { &body["tools"] } else { &body["input"][0] };
+        tools.to_string().contains("Post a message to the chat room")
+    }
+
+    pub fn events(self, step: Step) -> Vec<Value> {
+        let id = random_hex(8);
+        let usage = json!({"input_tokens": 100, "output_tokens": 10, "total_tokens": 110});
+        match self {
+            Self::Claude => {
+                let call = |name: &str, input: Value| {
+                    let block = json!({"type": "tool_use", "id": format!("toolu_{id}"), "name": name, "input": {}});
+                    (block, json!({"type": "input_json_delta", "partial_json": input.to_string()}), "tool_use")
+                };
+                let (block, delta, stop) = match step {
+                    Step::Room(tool, input) => call(&format!("mcp__agent_room__{tool}"), input),
+                    Step::Shell(command) => call("Bash", json!({ "command": command })),
+                    Step::Tool(name, input) => call(name, input),
+                    Step::Say(text) => {
+                        (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
+                    }
+                    other => panic!("{other:?} is no response"),
+                };
+                let message = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage});
+                vec![
+                    json!({"type": "message_start", "message": message}),
+                    json!({"type": "content_block_start", "index": 0, "content_block": block}),
+                    json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+                    json!({"type": "content_block_stop", "index": 0}),
+                    json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}),
+                    json!({"type": "message_stop"}),
+                ]
+            }
+            Self::Codex => {
+                let call = |namespace: Option<&str>, name: &str, input: Value| json!({"type": "function_call", "call_id": format!("call_{id}"), "namespace": namespace, "name": name, "arguments": input.to_string()});
+                let item = match step {
+                    Step::Room(tool, input) => call(Some("mcp__agent_room"), tool, input),
+                    Step::Shell(command) => call(
+                        None,
+                        "exec_command",
+                        json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "a test"}),
+                    ),
+                    Step::Tool(name, input) => call(None, name, input),
+                    Step::Say(text) => {
+                        json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [{"type": "output_text", "text": text}]})
+                    }
+                    other => panic!("{other:?} is no response"),
+                };
+                vec![
+                    json!({"type": "response.created", "response": {"id": format!("resp_{id}")}}),
+                    json!({"type": "response.output_item.done", "item": item}),
+                    json!({"type": "response.completed", "response": {"id": format!("resp_{id}"), "usage": usage}}),
+                ]
+            }
+        }
+    }
+}
+
+fn prose(value: &Value, text: &mut String) {
+    match value {
+        Value::String(words) => text.extend([words, "\n"]),
+        Value::Array(items) => items.iter().for_each(|item| prose(item, text)),
+        Value::Object(fields) => {
+            ["content", "text", "output"].iter().filter_map(|key| fields.get(*key)).for_each(|inner| prose(inner, text))
+        }
+        _ => {}
+    }
+}

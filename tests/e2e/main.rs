@@ -1,0 +1,11 @@
+//! End-to-end tests. They drive the real binary, each in a sandbox of its own.
+
+mod commands;
+mod files;
+mod harness;
+mod launch;
+mod mcp;
+mod prompt;
+mod real;
+mod routes;
+mod server;

@@ -1,0 +1,132 @@
+//! The `you>` prompt.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::harness::{Api, Pane, Process, Sandbox, assert_has, kill, wait_until};
+
+fn open<'a>(sandbox: &'a Sandbox, size: [u16; 2]) -> (Process, Api, Pane<'a>) {
+    let (host, api) = sandbox.host(&[]);
+    let prompt = sandbox.terminal(size, "agent-room host");
+    prompt.wait_to_show("you>");
+    (host, api, prompt)
+}
+
+#[track_caller]
+fn wait_to_end_with(pane: &Pane, text: &str) {
+    wait_until(&format!("the screen to end with {text:?}"), || pane.screen().ends_with(text));
+}
+
+#[test]
+fn messages_show_at_once_and_the_draft_and_cursor_stay() {
+    let sandbox = Sandbox::new();
+    let (_host, api, prompt) = open(&sandbox, [30, 12]);
+    prompt.write("a draft that is long enough to wrap twice in this narrow pane END");
+    prompt.press(&["Left", "Left", "Left", "Escape"]);
+    prompt.wait_to_show("pane END");
+    (0..50).for_each(|n| drop(api.say(&format!("number {n}"))));
+    prompt.wait_to_show("sam> number 49 you> a draft that");
+    assert!((0..50).all(|n| prompt.text().contains(&format!("sam> number {n}\n"))));
+    assert_eq!(prompt.text().matches("a draft that").count(), 1);
+    prompt.press(&["THE ", "Enter"]);
+    wait_until("the message", || api.contents("shop").len() == 51);
+    assert_eq!(api.contents("shop")[50], "a draft that is long enough to wrap twice in this narrow pane THE END");
+}
+
+#[test]
+fn pastes_and_paths_are_messages_and_a_slip_keeps_the_draft() {
+    let sandbox = Sandbox::new();
+    let (_host, api, prompt) = open(&sandbox, [100, 50]);
+    let paste = format!("/exit\n{}/quit\n\tlast", "line\n".repeat(27));
+    prompt.paste(&paste);
+    prompt.wait_to_show("/quit last");
+    assert!(api.contents("shop").is_empty());
+    prompt.press(&["Enter", "/var/log/app.log @cc read this", "Enter", "one", "M-Enter", "two", "C-o", "three", "Enter", "/exti", "Enter"]);
+    prompt.wait_to_show("did you mean /exit?");
+    wait_to_end_with(&prompt, "you> /exti");
+    assert_eq!(api.contents("shop"), [&paste, "/var/log/app.log @cc read this", "one\ntwo\nthree"]);
+    assert_has(&prompt.text(), "nobody here is called @cc");
+    assert!(!prompt.shows("pat>"), "what was typed here is not shown again");
+}
+
+#[test]
+fn editing_goes_by_what_is_displayed() {
+    let sandbox = Sandbox::new();
+    let (_host, api, prompt) = open(&sandbox, [16, 20]);
+    prompt.write("检查重试逻辑👩‍💻abc");
+    prompt.press(&["Left", "Left", "Left", "BSpace", "BSpace", "Enter"]);
+    wait_until("the message", || api.contents("shop") == ["检查重试逻abc"]);
+}
+
+#[test]
+fn completion_history_help_and_who() {
+    let sandbox = Sandbox::new();
+    let (_host, api) = sandbox.host(&[]);
+    (0..60).for_each(|n| drop(api.say(&format!("old {n}."))));
+    api.post("/rooms/shop/participants", json!({"name": "reviewer", "type": "agent"}));
+    let prompt = sandbox.terminal([80, 24], "agent-room host");
+    prompt.wait_to_show("old 59.");
+    assert!(prompt.shows("old 55.") && !prompt.shows("old 54."));
+    prompt.wait_to_show("you>");
+    prompt.press(&["hi @rev", "Tab", "Enter", "/wh", "Tab", "Enter"]);
+    prompt.wait_to_show("@reviewer unknown mentioned online · 1 waiting");
+    prompt.press(&["/history", "Enter", "/help", "Enter"]);
+    prompt.wait_to_show("Alt+Enter");
+    assert!(prompt.shows("old 11.") && !prompt.shows("old 10."));
+    let later = sandbox.terminal([80, 24], "agent-room host");
+    later.wait_to_show("you>");
+    later.press(&["Up", "Up", "Up", "Up"]);
+    wait_to_end_with(&later, "you> hi @reviewer");
+}
+
+#[test]
+fn ctrl_c_clears_then_warns_then_closes_and_the_terminal_is_restored() {
+    let sandbox = Sandbox::new();
+    let prompt = sandbox.terminal([200, 24], "stty -g > before; agent-room host; stty -g > after");
+    prompt.wait_to_show("you>");
+    prompt.press(&["kept", "Enter", "dropped"]);
+    wait_to_end_with(&prompt, "you> dropped");
+    prompt.press(&["C-c"]);
+    wait_to_end_with(&prompt, "you>");
+    prompt.press(&["C-c"]);
+    prompt.wait_to_show("press Ctrl-C again");
+    prompt.press(&["C-c"]);
+    prompt.wait_to_show("[ended 0]");
+    assert_has(&prompt.text(), "archived: /");
+    let read = |name| std::fs::read(sandbox.project.join(name)).unwrap();
+    assert_eq!(read("before"), read("after"));
+}
+
+#[test]
+fn signals_at_the_prompt_archive_and_restore_the_terminal() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+        let sandbox = Sandbox::new();
+        let prompt = sandbox.terminal([200, 24], "stty -g > before; agent-room host -n ann; stty -g > after");
+        prompt.wait_to_show("you>");
+        sandbox.send("hello");
+        prompt.wait_to_show("pat> hello");
+        let pid = sandbox.processes().into_iter().find(|(_, line)| line.starts_with("agent-room host")).unwrap().0;
+        kill(pid, signal);
+        prompt.wait_to_show("[ended 0]");
+        assert_has(&prompt.text(), "archived: /");
+        let read = |name| std::fs::read(sandbox.project.join(name)).unwrap();
+        assert_eq!(read("before"), read("after"));
+    }
+}
+
+#[test]
+fn speakers_have_colours_unless_no_color_is_set() {
+    let sandbox = Sandbox::new();
+    let (_host, api, coloured) = open(&sandbox, [80, 24]);
+    let plain = sandbox.terminal([80, 24], "NO_COLOR=1 agent-room host");
+    plain.wait_to_show("you>");
+    for name in ["ann", "bob"] {
+        let id = api.post("/rooms/shop/participants", json!({ "name": name }))["id"].clone();
+        api.post("/rooms/shop/messages", json!({"senderId": id, "content": "**bold** and `code`"}));
+    }
+    [&coloured, &plain].iter().for_each(|pane| pane.wait_to_show("bob> bold and"));
+    let screen = coloured.coloured();
+    let colour = |name: &str| screen.split(name).next().unwrap().rsplit("\x1b[").next().unwrap().to_owned();
+    assert_ne!(colour("ann>"), colour("bob>"));
+    assert!(!plain.coloured().contains('\x1b'));
+}

@@ -1,0 +1,71 @@
+//! Tests with the real, pinned Claude Code and Codex and a scripted model. `scripts/test` installs and runs them.
+
+use crate::harness::{Agent, Pane, Sandbox, Trio};
+
+/// The ways in which a prompt reaches a real CLI.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Module,
+    Paste,
+    Codex,
+}
+
+impl Way {
+    fn cli(self) -> &'static str {
+        if self == Self::Codex { "codex" } else { "claude" }
+    }
+
+    /// A sandbox that has only this way's CLI.
+    fn sandbox(self) -> Sandbox {
+        let sandbox = Sandbox::new().with_real_clis();
+        std::fs::remove_file(sandbox.bin.join(if self == Self::Codex { "claude" } else { "codex" })).unwrap();
+        if self == Self::Paste {
+            sandbox.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+        }
+        sandbox
+    }
+
+    fn launch(self, sandbox: &Sandbox) -> Scene<'_> {
+        let trio = sandbox.trio(&["--cc-arg=--permission-mode=manual"]);
+        Scene { way: self, sandbox, agent: trio.agent(self.cli()), prompt: trio.prompt(), trio }
+    }
+
+    fn play(self, test: fn(&Scene)) {
+        let sandbox = self.sandbox();
+        let scene = self.launch(&sandbox);
+        let via = scene.agent.wait_for_state("idle")["agent"]["via"].clone();
+        assert_eq!(via, if self == Self::Module { "module" } else { "paste" });
+        test(&scene);
+    }
+}
+
+/// One idle agent, and the prompt.
+pub struct Scene<'a> {
+    way: Way,
+    sandbox: &'a Sandbox,
+    trio: Trio<'a>,
+    agent: Agent<'a>,
+    prompt: Pane<'a>,
+}
+
+/// Makes a test of `fn name(&Scene)` for each way, or for those listed.
+macro_rules! each_way {
+    ($($name:ident),* $(,)?) => {$(each_way!($name: module Module, paste Paste, codex Codex);)*};
+    ($name:ident: $($test:ident $way:ident),*) => {
+        mod $name {
+            $(
+                #[test]
+                #[ignore = "needs the real CLIs: run scripts/test"]
+                fn $test() {
+                    crate::real::Way::$way.play(super::$name);
+                }
+            )*
+        }
+    };
+}
+
+mod answers;
+mod approvals;
+mod delivery;
+mod recovery;
+mod together;

@@ -1,0 +1,74 @@
+//! Restarts, and processes that are killed.
+
+use rustix::process::Signal;
+
+use super::{Scene, Way};
+use crate::harness::{Gate, Step, assert_has, kill, wait_until};
+
+each_way!(
+    restart_keeps_the_conversation,
+    an_answer_finished_while_the_server_is_dead_is_posted,
+    a_killed_agent_is_reported_and_not_prompted_again,
+);
+each_way!(a_killed_relay_is_reported_and_its_name_is_free: module Module, codex Codex);
+
+fn restart_keeps_the_conversation(Scene { agent, prompt, sandbox, .. }: &Scene) {
+    agent.replies(&agent.ask("remember the walrus", []));
+    prompt.enter(&format!("/mode @{} people", agent.handle));
+    prompt.wait_to_show("is now in mode people");
+    for round in 1..=2 {
+        prompt.enter(&format!("/restart @{}", agent.handle));
+        wait_until("it to connect again", || prompt.text().matches("connected (").count() > round);
+    }
+    sandbox.model.on(agent.cli, "with no mention", [Step::send("heard")]);
+    assert_eq!(agent.replies(&sandbox.send("with no mention")), ["heard"]);
+    assert_has(&sandbox.model.wait_to_see(agent.cli, "with no mention").body.to_string(), "remember the walrus");
+    assert_eq!(agent.saw("For you to answer"), 2, "a restart costs no turn");
+}
+
+fn an_answer_finished_while_the_server_is_dead_is_posted(Scene { agent, prompt, sandbox, .. }: &Scene) {
+    let gate = Gate::default();
+    let id = agent.ask("across the gap", [Step::Wait(gate.clone()), Step::say("finished meanwhile")]);
+    agent.wait_for(&id, "delivered");
+    let waiting = agent.ask("still waiting", [Step::say("not forgotten")]);
+    // It is stopped first, so that nobody can start another before the turn has ended.
+    let server = sandbox.pid(&["agent-room serve"]);
+    kill(server, Signal::STOP);
+    gate.open();
+    agent.pane.wait_to_show("finished meanwhile");
+    kill(server, Signal::KILL);
+    assert_eq!(agent.replies(&id), ["finished meanwhile"]);
+    assert_eq!(agent.replies(&waiting), ["not forgotten"]);
+    prompt.wait_to_show("not forgotten");
+    assert_eq!((agent.saw("across the gap"), agent.said().len()), (1, 2));
+    assert!(!prompt.shows("left"));
+}
+
+fn a_killed_agent_is_reported_and_not_prompted_again(Scene { agent, prompt, sandbox, way, .. }: &Scene) {
+    let id = agent.ask("cut short", [Step::Wait(Gate::default())]);
+    agent.wait_for(&id, "delivered");
+    kill(sandbox.pid(if *way == Way::Codex { &["/vendor/", "--no-daemon"] } else { &["--plugin-dir"] }), Signal::KILL);
+    agent.wait_for(&id, "failed exited");
+    prompt.wait_to_show(&format!("@{} has exited", agent.handle));
+    sandbox.run(&["restart", agent.handle]).ok();
+    agent.assert_answers();
+    assert_eq!(agent.receipts(&id).iter().filter(|receipt| receipt["state"] == "sending").count(), 1);
+}
+
+fn a_killed_relay_is_reported_and_its_name_is_free(Scene { agent, prompt, sandbox, .. }: &Scene) {
+    sandbox
+        .run(&["run", agent.cli, "--no-attach", "--name", &agent.handle.to_uppercase()])
+        .fails(1, &format!("@{} is already running", agent.handle));
+    let id = agent.ask("cut short", [Step::Wait(Gate::default())]);
+    agent.wait_for(&id, "delivered");
+    kill(sandbox.pid(&["agent-room relay"]), Signal::KILL);
+    agent.wait_for(&id, "failed lost");
+    prompt.wait_to_show(&format!("@{} left", agent.handle));
+    let kept = agent.ask("while away", [Step::send("here again")]);
+    agent.wait_for(&kept, "held away");
+    assert_has(&sandbox.run(&["run", agent.cli, "--no-attach"]).ok(), &format!("agent_room_{}", agent.handle));
+    assert_eq!(agent.replies(&kept), ["here again"]);
+    assert!(!sandbox.model.wait_to_see(agent.cli, "while away").text.contains("cut short"));
+    sandbox.run(&["stop"]).ok();
+    sandbox.wait_for_no_process();
+}
