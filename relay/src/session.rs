@@ -234,7 +234,9 @@ impl Session {
             Event::Order(Order::Mail(mail)) => self.machine.mail(mail),
             Event::Order(Order::Interrupt { message_ids }) => self.machine.interrupt(message_ids),
             Event::Order(Order::Force) => self.machine.force(),
-            Event::Order(Order::Answer { request_id, allow }) => self.verdicts.push((request_id, allow, Instant::now())),
+            Event::Order(Order::Answer { request_id, allow }) => {
+                self.verdicts.push((request_id, allow, Instant::now()))
+            }
             Event::Order(Order::Restart) => self.stop(Then::Restart),
             Event::Order(Order::Close) => self.stop(Then::Quit(None)),
             Event::Revive if !self.terminal.is_running() => self.stop(Then::Restart),

@@ -9,91 +9,84 @@ use super::style::Style;
 /// Every line after a message's first starts with this, so that nothing in a message can pass for a new speaker.
 pub const INDENT: &str = "  ";
 
+/// SGR codes, and the text that has them.
+type Run = (String, String);
+
 pub struct Filler {
     style: Style,
     width: usize,
     lines: Vec<String>,
-    /// The line in hand, as runs of SGR codes and text.
-    runs: Vec<(String, String)>,
+    line: Vec<Run>,
     used: usize,
-    /// How much of the line is only its margin, or the speaker's name.
-    margin_used: usize,
+    /// The word that has not been placed yet. Its style can change halfway.
+    word: Vec<Run>,
     pub margin: String,
 }
 
 impl Filler {
     pub fn new(style: Style, codes: &str, lead: &str) -> Self {
-        let (runs, used) = (vec![(codes.into(), lead.into()), (String::new(), " ".into())], lead.width() + 1);
-        Self {
-            style,
-            width: style.width.unwrap_or(usize::MAX),
-            lines: Vec::new(),
-            runs,
-            used,
-            margin_used: used,
-            margin: INDENT.into(),
-        }
-    }
-
-    pub fn is_fresh(&self) -> bool {
-        self.used == self.margin_used
+        let line = vec![(codes.into(), lead.into()), (String::new(), " ".into())];
+        let (width, used) = (style.width.unwrap_or(usize::MAX), lead.width() + 1);
+        Self { style, width, lines: Vec::new(), line, used, word: Vec::new(), margin: INDENT.into() }
     }
 
     pub fn text(&mut self, codes: &str, text: &str) {
-        for (place, line) in text::plain(text).split('\n').enumerate() {
-            if place > 0 {
-                self.break_line();
-            }
-            for word in line.replace('\t', "    ").split_inclusive(' ') {
-                self.word(codes, word);
+        for piece in text::plain(text).replace('\t', "    ").split_inclusive([' ', '\n']) {
+            self.word.push((codes.into(), piece.trim_end_matches('\n').into()));
+            match piece.chars().next_back() {
+                Some('\n') => self.break_line(),
+                Some(' ') => self.place_word(),
+                _ => {}
             }
         }
     }
 
-    fn word(&mut self, codes: &str, word: &str) {
-        let width = word.trim_end().width();
-        let after_space = self.runs.last().is_some_and(|(_, text)| text.ends_with(' '));
-        if self.used + width > self.width
-            && width + self.margin.width() <= self.width
-            && after_space
-            && !self.runs.is_empty()
-        {
+    /// A word that no line could hold starts where it is, and is split.
+    fn place_word(&mut self) {
+        let word = std::mem::take(&mut self.word);
+        let width: usize = word.iter().map(|(_, text)| text.trim_end().width()).sum();
+        if width > 0 && self.used + width > self.width && self.margin.width() + width <= self.width {
             self.break_line();
         }
-        for piece in word.graphemes(true) {
-            if piece != " " && self.used + piece.width() > self.width && !self.is_fresh() {
-                self.break_line();
+        for (codes, text) in &word {
+            for piece in text.graphemes(true) {
+                if piece != " " && !self.line.is_empty() && self.used + piece.width() > self.width {
+                    self.break_line();
+                }
+                self.put(codes, piece);
             }
-            self.put(codes, piece);
         }
     }
 
     fn put(&mut self, codes: &str, piece: &str) {
-        if self.runs.is_empty() {
+        if self.line.is_empty() {
             // Deep nesting gives way to the text.
             let margin: String = self.margin.chars().take((self.width / 2).max(INDENT.len())).collect();
-            (self.used, self.margin_used) = (margin.width(), margin.width());
-            self.runs.push((String::new(), margin));
+            self.used = margin.width();
+            self.line.push((String::new(), margin));
         }
-        match self.runs.last_mut() {
+        match self.line.last_mut() {
             Some((last, text)) if last == codes => text.push_str(piece),
-            _ => self.runs.push((codes.into(), piece.into())),
+            _ => self.line.push((codes.into(), piece.into())),
         }
         self.used += piece.width();
     }
 
     pub fn break_line(&mut self) {
-        while self.runs.pop_if(|(_, text)| text.trim_end().is_empty()).is_some() {}
-        if let Some((_, text)) = self.runs.last_mut() {
+        if !self.word.is_empty() {
+            self.place_word();
+        }
+        while self.line.pop_if(|(_, text)| text.trim_end().is_empty()).is_some() {}
+        if let Some((_, text)) = self.line.last_mut() {
             text.truncate(text.trim_end().len());
         }
-        self.lines.push(self.runs.drain(..).map(|(codes, text)| self.style.paint(&codes, &text)).collect());
-        (self.used, self.margin_used) = (0, 0);
+        self.lines.push(self.line.drain(..).map(|(codes, text)| self.style.paint(&codes, &text)).collect());
+        self.used = 0;
     }
 
     /// Ends the line in hand, if there is one.
     pub fn end_line(&mut self) {
-        if !self.runs.is_empty() {
+        if !self.line.is_empty() || !self.word.is_empty() {
             self.break_line();
         }
     }

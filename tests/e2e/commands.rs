@@ -99,7 +99,10 @@ fn mail_from_an_earlier_run_waits_for_continue() {
 fn a_screen_that_is_not_recognised_holds_mail_until_it_is_forced() {
     let sandbox = Sandbox::new();
     let banner = "printf '\\033]0;Ready\\007A new look\\n'; stty raw -echo; exec cat > typed";
-    sandbox.install("codex", &format!("case \"$*\" in --version) echo codex-cli 9.0.0; exit;; *app-server) exit 1;; esac; {banner}"));
+    sandbox.install(
+        "codex",
+        &format!("case \"$*\" in --version) echo codex-cli 9.0.0; exit;; *app-server) exit 1;; esac; {banner}"),
+    );
     let trio = sandbox.trio(&[]);
     let (codex, typed) = (trio.agent("codex"), || std::fs::read_to_string(sandbox.project.join("typed")).unwrap());
     trio.prompt().wait_to_show("runs without the room's hooks");

@@ -31,7 +31,8 @@ pub fn install(sandbox: &Sandbox, name: &str, edit: impl Fn(String) -> String) {
 
 #[test]
 fn files_of_agent_room_cli_open_whole_however_they_were_saved() {
-    let edits: [fn(String) -> String; 2] = [|text| text, |text| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"))];
+    let edits: [fn(String) -> String; 2] =
+        [|text| text, |text| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"))];
     for edit in edits {
         let sandbox = Sandbox::new();
         install(&sandbox, "legacy", edit);
@@ -39,7 +40,10 @@ fn files_of_agent_room_cli_open_whole_however_they_were_saved() {
         assert_has(&sandbox.run(&["list", "--room", "dev"]).ok(), "2026-04-22 01:20  dev  5 messages");
         let (host, api) = sandbox.host(&["--room", "dev"]);
         let room = api.get("/rooms/dev");
-        assert_eq!(room["participants"].as_array().unwrap().iter().map(|who| &who["name"]).collect::<Vec<_>>(), ["Alice", "cc", "codex", "pat"]);
+        assert_eq!(
+            room["participants"].as_array().unwrap().iter().map(|who| &who["name"]).collect::<Vec<_>>(),
+            ["Alice", "cc", "codex", "pat"]
+        );
         assert_eq!(api.contents("dev").len(), 6);
         assert_eq!(api.get("/rooms/dev/events?since=2026-04-22T01:22:00Z")[0]["seq"], 12);
         sandbox.send("today");
@@ -72,7 +76,9 @@ fn a_full_disk_is_an_error_that_passes() {
     let prompt = sandbox.terminal([100, 30], "agent-room host");
     prompt.wait_to_show("you>");
     api.say("before");
-    let limit = |current| prlimit(Some(Pid::from_child(&host.child)), Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
+    let limit = |current| {
+        prlimit(Some(Pid::from_child(&host.child)), Resource::Fsize, Rlimit { current, maximum: None }).unwrap()
+    };
     limit(Some(fs::metadata(sandbox.data().join("shop.jsonl")).unwrap().len() + 100));
     sandbox.run(&["send", "no room for this"]).fails(1, "nothing was saved");
     prompt.enter("my long draft");
@@ -115,7 +121,11 @@ fn no_acknowledged_message_is_lost_in_a_hundred_kills() {
     assert!(acknowledged.lock().unwrap().iter().all(|(seq, id)| log[*seq as usize - 1]["message"]["id"] == *id));
     let contents: Vec<&str> = log.iter().filter_map(|event| event["message"]["content"].as_str()).collect();
     assert_eq!(contents.iter().collect::<HashSet<_>>().len(), contents.len());
-    assert!(['0', '1', '2', '3'].iter().all(|sender| contents.iter().filter(|content| content.ends_with(*sender)).is_sorted()));
+    assert!(
+        ['0', '1', '2', '3']
+            .iter()
+            .all(|sender| contents.iter().filter(|content| content.ends_with(*sender)).is_sorted())
+    );
 }
 
 #[test]
@@ -123,7 +133,10 @@ fn no_piece_of_a_secret_is_kept_and_every_file_is_private() {
     let sandbox = Sandbox::new();
     let trio = sandbox.trio(&["--demo"]);
     let body = "Zq8Xw7Vk6Jm5Hn4Gp3Fr2Ds1";
-    let text = format!("@cc {{\"key\":\"sk-proj-{body}\"}} token=github_pat_{body} 密钥是sk-ant-{body} ghs_{body} ASIA{}", &body.to_uppercase()[..16]);
+    let text = format!(
+        "@cc {{\"key\":\"sk-proj-{body}\"}} token=github_pat_{body} 密钥是sk-ant-{body} ghs_{body} ASIA{}",
+        &body.to_uppercase()[..16]
+    );
     trio.prompt().enter(&text);
     trio.prompt().wait_to_show("redacted 5 secrets");
     trio.prompt().wait_to_show("Demo reply");
@@ -137,10 +150,15 @@ fn no_piece_of_a_secret_is_kept_and_every_file_is_private() {
     let kept: String = files.iter().filter_map(|path| fs::read_to_string(path).ok()).chain([stream]).collect();
     assert!(!kept.to_lowercase().contains(&body[..8].to_lowercase()));
     for folder in ["attachments", "archives", "history", "run"] {
-        let text: String = walk(&sandbox.data().join(folder)).iter().filter_map(|path| fs::read_to_string(path).ok()).collect();
+        let text: String =
+            walk(&sandbox.data().join(folder)).iter().filter_map(|path| fs::read_to_string(path).ok()).collect();
         assert_has(&text, "anthropic-key");
     }
     for path in files {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, if path.is_dir() { 0o700 } else { 0o600 }, "{path:?}");
+        assert_eq!(
+            path.metadata().unwrap().permissions().mode() & 0o777,
+            if path.is_dir() { 0o700 } else { 0o600 },
+            "{path:?}"
+        );
     }
 }

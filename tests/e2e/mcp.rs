@@ -19,7 +19,8 @@ impl Session {
     fn start(sandbox: &Sandbox) -> Self {
         let mut command = sandbox.command("agent-room");
         command.env_clear().envs(["HOME", "PATH"].map(|name| (name, &sandbox.env[name]))).env("RUST_LOG", "trace");
-        let mut child = command.args(["mcp", "--name", "editor"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.args(["mcp", "--name", "editor"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut session = Self { output: BufReader::new(child.stdout.take().unwrap()), child };
         session.ask("server/discover", json!({}));
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
@@ -81,10 +82,14 @@ fn catch_up_is_bounded_and_its_hints_lead_to_everything() {
     while let Some(arguments) = hints.pop() {
         let answer = session.call("catch_up", arguments).unwrap();
         assert!(answer.len() < 25_000);
-        hints.extend(answer.lines().filter_map(|line| serde_json::from_str::<Value>(line.split_once("catch_up ")?.1).ok()));
+        hints.extend(
+            answer.lines().filter_map(|line| serde_json::from_str::<Value>(line.split_once("catch_up ")?.1).ok()),
+        );
         all += &answer;
     }
-    assert!((0..100).all(|n| all.matches(&format!("start-{n:02}")).count() == 1 && all.matches(&format!("end-{n:02}")).count() == 1));
+    assert!((0..100).all(
+        |n| all.matches(&format!("start-{n:02}")).count() == 1 && all.matches(&format!("end-{n:02}")).count() == 1
+    ));
     assert_eq!(all.matches('界').count(), 680_000);
 }
 

@@ -41,7 +41,19 @@ fn pastes_and_paths_are_messages_and_a_slip_keeps_the_draft() {
     prompt.paste(&paste);
     prompt.wait_to_show("/quit last");
     assert!(api.contents("shop").is_empty());
-    prompt.press(&["Enter", "/var/log/app.log @cc read this", "Enter", "one", "M-Enter", "two", "C-o", "three", "Enter", "/exti", "Enter"]);
+    prompt.press(&[
+        "Enter",
+        "/var/log/app.log @cc read this",
+        "Enter",
+        "one",
+        "M-Enter",
+        "two",
+        "C-o",
+        "three",
+        "Enter",
+        "/exti",
+        "Enter",
+    ]);
     prompt.wait_to_show("did you mean /exit?");
     wait_to_end_with(&prompt, "you> /exti");
     assert_eq!(api.contents("shop"), [&paste, "/var/log/app.log @cc read this", "one\ntwo\nthree"]);
@@ -126,7 +138,7 @@ fn speakers_have_colours_unless_no_color_is_set() {
     }
     [&coloured, &plain].iter().for_each(|pane| pane.wait_to_show("bob> bold and"));
     let screen = coloured.coloured();
-    let colour = |name: &str| screen.split(name).next().unwrap().rsplit("\x1b[").next().unwrap().to_owned();
-    assert_ne!(colour("ann>"), colour("bob>"));
+    let colour = |name: &str| screen.split(name).next().unwrap().rsplit('\n').next().unwrap().to_owned();
+    assert!(colour("ann>").contains("\x1b[32m") && colour("bob>").contains("\x1b[34m"), "{screen:?}");
     assert!(!plain.coloured().contains('\x1b'));
 }

@@ -10,8 +10,14 @@ fn participants_join_merge_change_mode_and_leave() {
     let sandbox = Sandbox::new();
     let (_host, api) = sandbox.host(&["--room", "dev"]);
     let alice = api.post("/rooms/dev/participants", json!({"name": "Alice", "type": "human"}));
-    assert_eq!((&alice["id"], &alice["identifier"], &alice["client"]), (&json!("p_fcb9620ef530"), &json!("alice"), &json!("human")));
-    let first = api.post("/rooms/dev/participants", json!({"name": "My Bot!", "type": "agent", "client": "codex", "mode": "people"}));
+    assert_eq!(
+        (&alice["id"], &alice["identifier"], &alice["client"]),
+        (&json!("p_fcb9620ef530"), &json!("alice"), &json!("human"))
+    );
+    let first = api.post(
+        "/rooms/dev/participants",
+        json!({"name": "My Bot!", "type": "agent", "client": "codex", "mode": "people"}),
+    );
     let again = api.post("/rooms/dev/participants", json!({"name": "My Bot!", "confirmed": true}));
     assert_eq!(first["identifier"], "my-bot-");
     for key in ["id", "type", "client", "mode", "joinedAt"] {
@@ -20,17 +26,23 @@ fn participants_join_merge_change_mode_and_leave() {
     assert_eq!((first.get("confirmed"), &again["confirmed"]), (None, &json!(true)));
 
     let path = format!("/rooms/dev/participants/{}", first["id"].as_str().unwrap());
-    let patch = |path: &str, mode| Api::answer(api.request(Method::PATCH, &format!("{path}/mode")).json(&json!({ "mode": mode })));
+    let patch = |path: &str, mode| {
+        Api::answer(api.request(Method::PATCH, &format!("{path}/mode")).json(&json!({ "mode": mode })))
+    };
     assert_eq!(patch(&path, "silent").1["mode"], "silent");
     assert_eq!((patch(&path, "loud").0, patch("/rooms/dev/participants/nobody", "silent").0), (400, 404));
     assert_eq!(Api::answer(api.request(Method::DELETE, &path)), (200, json!({"ok": true})));
     assert_eq!(Api::answer(api.request(Method::DELETE, "/rooms/dev/participants/nobody")), (200, json!({"ok": false})));
     assert_eq!(api.get("/rooms/dev")["participants"][2]["status"], "offline");
 
-    let ids = ["设计", "测试"].map(|name| api.post("/rooms/dev/participants", json!({"name": name, "type": "agent"}))["id"].clone());
+    let ids = ["设计", "测试"]
+        .map(|name| api.post("/rooms/dev/participants", json!({"name": name, "type": "agent"}))["id"].clone());
     let message = api.post("/rooms/dev/messages", json!({"senderId": alice["id"], "content": "请@测试看看"}));
     assert_ne!(ids[0], ids[1]);
-    assert_eq!((&message["mentions"], &message["to"], &message["senderName"]), (&json!([ids[1]]), &json!([ids[1]]), &json!("Alice")));
+    assert_eq!(
+        (&message["mentions"], &message["to"], &message["senderName"]),
+        (&json!([ids[1]]), &json!([ids[1]]), &json!("Alice"))
+    );
 }
 
 #[test]
@@ -42,7 +54,11 @@ fn messages_and_events_are_paged_and_bounded() {
     let posted: Vec<Value> = (0..60).map(|n| api.say(&n.to_string())).collect();
     let contents = |query: &str| {
         let page = api.get(&format!("/rooms/shop/messages{query}"));
-        page.as_array().unwrap().iter().map(|message| message["content"].as_str().unwrap().parse().unwrap()).collect::<Vec<u32>>()
+        page.as_array()
+            .unwrap()
+            .iter()
+            .map(|message| message["content"].as_str().unwrap().parse().unwrap())
+            .collect::<Vec<u32>>()
     };
     assert_eq!(contents(""), (10..60).collect::<Vec<_>>());
     assert_eq!(contents(&format!("?limit=2&before={}", posted[5]["id"].as_str().unwrap())), [3, 4]);
@@ -50,7 +66,8 @@ fn messages_and_events_are_paged_and_bounded() {
     assert_eq!(api.get("/rooms/shop/events").as_array().unwrap().len(), 4);
 
     let since = posted[30]["createdAt"].as_str().unwrap();
-    let expected: Vec<Value> = sandbox.log("shop").into_iter().filter(|event| event["createdAt"].as_str().unwrap() >= since).collect();
+    let expected: Vec<Value> =
+        sandbox.log("shop").into_iter().filter(|event| event["createdAt"].as_str().unwrap() >= since).collect();
     assert_eq!(api.get(&format!("/rooms/shop/events?since={since}")), json!(expected));
     assert!(sandbox.log("shop").iter().zip(1..).all(|(event, seq)| event["seq"] == seq && event["v"] == 1));
 }
@@ -60,7 +77,8 @@ fn bad_requests_get_their_status_and_a_reason() {
     let mut sandbox = Sandbox::new();
     sandbox.set("AGENT_ROOM_MAX_LOADED_ROOMS", "2");
     let (_host, api) = sandbox.host(&[]);
-    let post = |path: &str, kind: &str, body: String| api.request(Method::POST, path).header("content-type", kind).body(body);
+    let post =
+        |path: &str, kind: &str, body: String| api.request(Method::POST, path).header("content-type", kind).body(body);
     let message = |body: Value| post("/rooms/shop/messages", "application/json", body.to_string());
     let get = |path| api.request(Method::GET, path);
     api.get("/rooms/second");
@@ -102,10 +120,20 @@ fn only_the_token_opens_routes_and_never_to_another_site() {
         assert_eq!(status(api.anonymous(Method::GET, "/rooms/shop")), if no_auth { 200 } else { 401 });
         assert_eq!(status(api.anonymous(Method::GET, "/rooms/shop/status").bearer_auth("guess")), 401);
         for route in ["close", "interrupt", "requests/x", "relays", "attachments"] {
-            assert_eq!(status(api.anonymous(Method::POST, &format!("/rooms/shop/{route}")).json(&body)), 401, "{route}");
+            assert_eq!(
+                status(api.anonymous(Method::POST, &format!("/rooms/shop/{route}")).json(&body)),
+                401,
+                "{route}"
+            );
         }
-        for (name, value) in [("origin", "https://other.example"), ("origin", "null"), ("host", "other.example"), ("sec-fetch-site", "cross-site")] {
-            let response = api.request(Method::POST, "/rooms/shop/messages").header(name, value).json(&body).send().unwrap();
+        for (name, value) in [
+            ("origin", "https://other.example"),
+            ("origin", "null"),
+            ("host", "other.example"),
+            ("sec-fetch-site", "cross-site"),
+        ] {
+            let response =
+                api.request(Method::POST, "/rooms/shop/messages").header(name, value).json(&body).send().unwrap();
             assert_eq!(response.status(), 403, "{name}: {value}");
             assert!(!response.headers().contains_key("access-control-allow-origin"));
         }

@@ -19,7 +19,8 @@ fn stranger(listener: TcpListener) -> std::sync::mpsc::Receiver<String> {
             let mut request = [0; 4096];
             let length = connection.read(&mut request).unwrap_or(0);
             let _ = tell.send(String::from_utf8_lossy(&request[..length]).to_lowercase());
-            let _ = connection.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 11\r\nconnection: close\r\n\r\n{\"ok\":true}");
+            let _ = connection
+                .write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 11\r\nconnection: close\r\n\r\n{\"ok\":true}");
         }
     });
     heard
@@ -60,8 +61,17 @@ fn two_projects_each_have_their_own_room() {
     sandbox.project = first.join("src/deep");
     std::fs::create_dir_all(&sandbox.project).unwrap();
     sandbox.send("for the shop");
-    let contents = |sandbox: &Sandbox, room| sandbox.log(room).iter().filter_map(|event| event["message"]["content"].as_str().map(String::from)).collect::<Vec<_>>();
-    assert_eq!((contents(&sandbox, "shop"), contents(&sandbox, "blog")), (vec!["named".into(), "for the shop".into()], vec!["for the blog".into()]));
+    let contents = |sandbox: &Sandbox, room| {
+        sandbox
+            .log(room)
+            .iter()
+            .filter_map(|event| event["message"]["content"].as_str().map(String::from))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        (contents(&sandbox, "shop"), contents(&sandbox, "blog")),
+        (vec!["named".into(), "for the shop".into()], vec!["for the blog".into()])
+    );
 
     // A room remembers its project, also against another folder of the same name.
     sandbox.run(&["stop"]).ok();

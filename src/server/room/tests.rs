@@ -1,1 +1,149 @@
+use agent_room_protocol::{
+    Delivery, DeliveryState, Message, Mode, Reason, Role,
+    api::{Envelope, NewMessage, Registration, Target},
+    link::{Batch, Claim, Hello, Receipt, Report},
+};
 
+use super::*;
+
+fn member(name: &str) -> Registration {
+    let role = if name == "pat" { Role::Human } else { Role::Agent };
+    Registration { confirmed: (role == Role::Agent).then_some(true), ..Registration::new(name.parse().unwrap(), role) }
+}
+
+/// Each agent's relay is known by the agent's name. Nothing is ever written, so `unwritten` is the whole log.
+impl Room {
+    fn with(agents: &[&str], mode: Mode) -> Self {
+        let mut room = Room::new("shop".parse().unwrap(), State::default());
+        for (name, number) in agents.iter().zip(1..) {
+            let agent = Registration { mode: Some(mode), ..member(name) };
+            room.link(Link(number), Hello { agent, instance: (*name).into(), rejoin: false }).unwrap();
+        }
+        room
+    }
+
+    fn restarted(self) -> Self {
+        let mut state = State::default();
+        self.unwritten.iter().for_each(|event| state.fold(event));
+        Self { unwritten: self.unwritten, ..Room::new(self.name, state) }
+    }
+
+    fn say(&mut self, sender: &str, content: &str) -> String {
+        let envelope = Envelope::from_sender(&self.name, &member(sender));
+        let posting = self.post(Draft::new(NewMessage { envelope, content: content.into() }).unwrap()).unwrap();
+        self.reconcile();
+        let Posting::New(posted) = posting else { panic!("its key was new") };
+        posted.message.id
+    }
+
+    fn take(&mut self, agent: &str, seen: Option<u64>) -> Batch {
+        let claimed = self.claim(agent, &Claim { seen }).unwrap();
+        let messages = self.unwritten.iter().filter_map(|event| Some((event.seq, event.body.clone().into_message()?)));
+        let triggers = messages.clone().filter(|(seq, _)| claimed.triggers.contains(seq)).map(|(_, message)| message);
+        claimed.batch(
+            triggers.collect(),
+            messages.rev().filter(|(seq, _)| (claimed.after + 1..=claimed.up_to).contains(seq)),
+        )
+    }
+
+    fn finish(&mut self, agent: &str, batch: &Batch) {
+        let message_ids = batch.triggers.iter().map(|message| message.id.clone()).collect();
+        let receipt = Receipt { message_ids, state: DeliveryState::Answered, reason: None, detail: None };
+        self.report(agent, Report::Receipt(receipt)).unwrap();
+    }
+
+    fn receipts(&self) -> impl Iterator<Item = &Delivery> {
+        self.unwritten
+            .iter()
+            .filter_map(|event| if let Body::Delivery(receipt) = &event.body { Some(receipt) } else { None })
+    }
+
+    fn fate(&self, id: &str) -> (DeliveryState, Option<Reason>) {
+        self.receipts()
+            .filter(|receipt| receipt.message_id == id)
+            .map(|receipt| (receipt.state, receipt.reason))
+            .last()
+            .unwrap()
+    }
+}
+
+fn texts(messages: &[Message]) -> Vec<&str> {
+    messages.iter().map(|message| &*message.content).collect()
+}
+
+#[test]
+fn a_prompt_has_the_newest_thirty_as_context_and_each_only_once() {
+    let mut room = Room::with(&["cc", "codex"], Mode::Mentioned);
+    (0..35).for_each(|n| drop(room.say("codex", &n.to_string())));
+    room.say("cc", "its own");
+    room.say("pat", "@cc go");
+    let first = room.take("cc", None);
+    assert_eq!((texts(&first.triggers), first.left_out), (vec!["@cc go"], 5));
+    assert_eq!(texts(&first.context), (5..35).map(|n| n.to_string()).collect::<Vec<_>>());
+    assert_eq!(room.take("cc", None).triggers, first.triggers, "a claim whose answer was lost");
+
+    room.finish("cc", &first);
+    room.say("pat", "an aside");
+    room.say("pat", "@all again");
+    let second = room.take("cc", Some(first.up_to));
+    assert_eq!((texts(&second.triggers), texts(&second.context)), (vec!["@all again"], vec!["an aside"]));
+}
+
+#[test]
+fn agents_get_six_turns_until_a_human_speaks_or_continues() {
+    let mut room = Room::with(&["a", "b"], Mode::Agents);
+    let volley = |room: &mut Room| (0..7).map(|n| room.say(["a", "b"][n % 2], "and another thing")).collect::<Vec<_>>();
+    let ids = volley(&mut room);
+    assert_eq!(
+        [room.fate(&ids[5]), room.fate(&ids[6])],
+        [(DeliveryState::Queued, None), (DeliveryState::Held, Some(Reason::Cap))]
+    );
+
+    let mut room = room.restarted();
+    let id = room.say("a", "a restart does not reset the count");
+    assert_eq!(room.fate(&id).1, Some(Reason::Cap));
+    room.steer(Steer::Continue, &Target::default()).unwrap();
+    assert_eq!(room.fate(&ids[6]).0, DeliveryState::Queued);
+
+    let ids = volley(&mut room);
+    assert_eq!((room.fate(&ids[3]).1, room.fate(&ids[4]).1), (None, Some(Reason::Cap)));
+    room.say("pat", "enough");
+    assert_eq!(room.fate(&ids[4]).0, DeliveryState::Expired);
+}
+
+#[test]
+fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
+    for rejoin in [true, false] {
+        let mut room = Room::with(&["cc"], Mode::Mentioned);
+        let sent = room.say("pat", "@cc one");
+        room.take("cc", None);
+        let waiting = room.say("pat", "@cc two");
+        let mut room = room.restarted();
+        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin }).unwrap();
+        room.give_up_on(Link::default());
+        let kept = [(DeliveryState::Sending, None), (DeliveryState::Queued, None)];
+        let reported = [(DeliveryState::Failed, Some(Reason::Lost)), (DeliveryState::Held, Some(Reason::EarlierRun))];
+        assert_eq!([room.fate(&sent), room.fate(&waiting)], if rejoin { kept } else { reported });
+    }
+}
+
+#[test]
+fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
+    let mut room = Room::with(&["cc"], Mode::Mentioned);
+    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false };
+    assert!(matches!(room.link(Link(2), hello.clone()), Err(Refusal::Conflict(why)) if why.contains("@cc")));
+    room.link_dropped(Link(1));
+    room.link(Link(2), hello).unwrap();
+    room.give_up_on(Link(1));
+    assert!(room.status().participants[0].agent.is_some());
+}
+
+#[test]
+fn mail_for_an_absent_agent_is_bounded_and_each_piece_is_accounted_for() {
+    let mut room = Room::with(&["cc"], Mode::Mentioned);
+    room.give_up_on(Link(1));
+    let ids: Vec<String> = (0..1002).map(|_| room.say("pat", "@cc hello?")).collect();
+    assert_eq!(room.fate(&ids[1]), (DeliveryState::Expired, Some(Reason::Overflow)));
+    assert_eq!(room.fate(&ids[2]), (DeliveryState::Held, Some(Reason::Away)));
+    assert_eq!(room.status().participants[0].waiting, 1000);
+}

@@ -11,10 +11,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use http::{Api, Stream};
+pub use http::Api;
 pub use model::{Gate, Step};
 pub use panes::{Agent, Pane, Trio};
-pub use sandbox::{Outcome, Process, Sandbox, kill, node_tools};
+pub use sandbox::{Process, Sandbox, kill, node_tools};
 
 const DEADLINE: Duration = Duration::from_secs(40);
 

@@ -27,7 +27,7 @@ pub struct Sandbox {
     pub bin: PathBuf,
     pub env: BTreeMap<String, String>,
     pub model: Model,
-    pub root: tempfile::TempDir,
+    _root: tempfile::TempDir,
 }
 
 /// Where `scripts/test` installs the pinned programs.
@@ -54,7 +54,7 @@ impl Sandbox {
         for (tool, path) in TOOLS.iter().filter_map(|tool| Some((tool, which::which(tool).ok()?))) {
             symlink(path, bin.join(tool)).unwrap();
         }
-        let mut sandbox = Self { home, project, bin, env: BTreeMap::new(), model: Model::start(), root };
+        let mut sandbox = Self { home, project, bin, env: BTreeMap::new(), model: Model::start(), _root: root };
         let [home, bin, scratch] = [&sandbox.home, &sandbox.bin, &scratch].map(|path| path.display().to_string());
         let basics = [
             ("HOME", &*home),

@@ -31,8 +31,13 @@ pub fn session_record(pid: u32) -> Option<Value> {
     serde_json::from_slice(&fs::read(home().join(format!("sessions/{pid}.json"))).ok()?).ok()
 }
 
-/// A conversation has one from its first prompt on.
-pub fn transcript_path(session: &str) -> Option<PathBuf> {
+/// Claude Code refuses to resume a conversation whose first prompt never reached its file.
+pub fn can_resume(session: &str) -> bool {
+    let journal = transcript_path(session).and_then(|path| Journal::open(&path, Time::default()));
+    journal.is_some_and(|mut journal| std::iter::from_fn(|| journal.next()).any(|record| record["type"] == "user"))
+}
+
+fn transcript_path(session: &str) -> Option<PathBuf> {
     journal::find(&home().join("projects"), 1, session)
 }
 
@@ -79,6 +84,7 @@ impl Turns {
         let blocks = content.as_array().map_or(&[][..], Vec::as_slice);
         let text =
             content.as_str().map_or_else(|| blocks.iter().map(|block| string(block, "/text")).collect(), String::from);
+        let queued = &record["attachment"];
         match string(record, "/type") {
             "user" if text.starts_with("[Request interrupted") => {
                 let reason = if text.contains("tool use") { Reason::Denied } else { Reason::Interrupted };
@@ -94,10 +100,8 @@ impl Turns {
                 (self.open, self.idle_since) = (true, None);
                 signals.push(Signal::Prompt(text));
             }
-            "attachment" if string(record, "/attachment/type") == "queued_command" => {
-                if string(record, "/attachment/commandMode") == "prompt" {
-                    signals.push(Signal::Prompt(string(record, "/attachment/prompt").into()));
-                }
+            "attachment" if queued["type"] == "queued_command" && queued["commandMode"] == "prompt" => {
+                signals.push(Signal::Prompt(string(queued, "/prompt").into()));
             }
             "assistant" if record["isApiErrorMessage"] == true => {
                 self.outcome = Some(failure(string(record, "/error"), &text))

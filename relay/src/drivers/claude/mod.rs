@@ -36,7 +36,8 @@ static ALTERED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Even inside a paste, `@` and then a path attaches that file. The other forms name a resource or a subagent.
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(?:^|[^A-Za-z0-9])@(?:("|agent-|[\w-]+:\S)|([^\s#]+))"#).unwrap());
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?:^|[^A-Za-z0-9])@(?:("|agent-|[\w-]+:\S)|([^\s#]+))"#).unwrap());
 
 #[derive(Default)]
 pub struct Claude {
@@ -91,8 +92,7 @@ impl Claude {
 
 impl Driver for Claude {
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
-        // Claude Code refuses to resume a conversation that never had a prompt.
-        let resume = self.session.take().filter(|session| files::transcript_path(session).is_some());
+        let resume = self.session.take().filter(|session| files::can_resume(session));
         *self = Self { session: resume.clone(), permissions_asked: self.permissions_asked, ..Self::default() };
         launch::argv(setup, args, resume.as_deref())
     }
@@ -188,7 +188,9 @@ impl Driver for Claude {
 fn attaches(text: &str) -> bool {
     let exists = |path: &str| path.starts_with('~') || Path::new(path).exists();
     REFERENCE.captures_iter(text).any(|found| {
-        found.get(2).is_none_or(|path| exists(path.as_str()) || exists(path.as_str().trim_end_matches(|c: char| !c.is_ascii_alphanumeric())))
+        found.get(2).is_none_or(|path| {
+            exists(path.as_str()) || exists(path.as_str().trim_end_matches(|c: char| !c.is_ascii_alphanumeric()))
+        })
     })
 }
 

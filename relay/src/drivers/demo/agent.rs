@@ -20,13 +20,23 @@ use crate::terminal::RawMode;
 
 const BANNER: &str = "\x1b[1mDemo agent\x1b[0m: a script, not a model.\nMention it in the room. With the word\n\"slow\" it takes ten seconds.\n";
 const SLOW: Duration = Duration::from_secs(10);
+/// Stands for an Esc that came by itself, and so is no start of a sequence. UTF-8 never has this byte.
+const ESCAPE_KEY: u8 = 0xff;
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
 
 pub async fn run(relay: Server) -> Result<()> {
     let _raw = RawMode::enter()?;
     let (sender, mut keys) = mpsc::unbounded_channel();
-    std::thread::spawn(move || io::stdin().lock().bytes().map_while(Result::ok).try_for_each(|byte| sender.send(byte)));
+    std::thread::spawn(move || {
+        let mut buffer = [0; 4096];
+        while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
+            let keys = if buffer[..count] == [0x1b] { &[ESCAPE_KEY] } else { &buffer[..count] };
+            if keys.iter().any(|key| sender.send(*key).is_err()) {
+                return;
+            }
+        }
+    });
     show(&format!("\x1b[?2004h{BANNER}"));
     let mut tools = Tools::start().await?;
     let report = async |kind: &str, text: &str| relay.tell("hook", &json!({"demo": kind, "text": text})).await;
@@ -39,7 +49,7 @@ pub async fn run(relay: Server) -> Result<()> {
             continue;
         };
         show(&format!("\r\x1b[K\n\x1b[2mFrom the room:\x1b[0m {}\n", plan.request));
-        let escape = async { while keys.recv().await.is_some_and(|key| key != 0x1b) {} };
+        let escape = async { while keys.recv().await.is_some_and(|key| key != ESCAPE_KEY) {} };
         if plan.slow && tokio::time::timeout(SLOW, escape).await.is_ok() {
             show("Interrupted.\n");
             report("interrupted", "").await?;
@@ -65,13 +75,12 @@ async fn read_prompt(keys: &mut mpsc::UnboundedReceiver<u8>) -> Option<String> {
             }
         }
         match keys.recv().await? {
-            key if pasting => line.push(key),
+            key if pasting => line.push(if key == ESCAPE_KEY { 0x1b } else { key }),
             b'\r' if !line.is_empty() => return Some(String::from_utf8_lossy(&line).into_owned()),
             0x03 | 0x04 if line.is_empty() => return None,
             0x03 | 0x15 => line.clear(),
             0x7f => while line.pop().is_some_and(|byte| byte & 0xc0 == 0x80) {},
-            0x1b if keys.is_empty() => {}
-            b'\r' => {}
+            ESCAPE_KEY | b'\r' => {}
             key => line.push(key),
         }
         if let Some(length) = line.strip_suffix(if pasting { PASTE_END } else { PASTE_START }).map(<[u8]>::len) {

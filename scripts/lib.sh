@@ -1,0 +1,54 @@
+# shellcheck shell=sh
+# What the scripts share. They source it.
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+# rustup does not put cargo on the PATH of the shell that installed it.
+PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
+command -v cargo >/dev/null || fail "Rust is not installed; see https://rustup.rs"
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# need PROGRAM [PACKAGE]: installs it with the system's package manager if it is missing, and says so first.
+need() {
+    command -v "$1" >/dev/null && return
+    package=${2:-$1}
+    for manager in apt-get dnf pacman zypper apk brew none; do
+        command -v "$manager" >/dev/null && break
+    done
+    [ "$manager" != none ] || fail "$1 is missing, and there is no known package manager; install $package"
+    echo "$1 is missing: installing $package with $manager" >&2
+    case $manager in
+        apt-get) as_root apt-get update -qq && as_root apt-get install -y -qq "$package" ;;
+        dnf | zypper) as_root "$manager" install -y "$package" ;;
+        pacman) as_root pacman -S --noconfirm "$package" ;;
+        apk) as_root apk add "$package" ;;
+        brew) brew install "$package" ;;
+    esac >&2 || fail "could not install $package; install it and try again"
+}
+
+# The pinned CLIs, the MCP SDK and the JavaScript linters go into tests/node/node_modules, which git ignores.
+need_node_tools() {
+    need node nodejs
+    need npm
+    cmp -s tests/node/package-lock.json tests/node/node_modules/.installed && return
+    echo "installing the pinned CLIs from npm" >&2
+    npm ci --prefix tests/node --no-audit --no-fund >&2 || fail "could not get the pinned CLIs from npm"
+    cp tests/node/package-lock.json tests/node/node_modules/.installed
+}
+
+# Runs a command with no network but loopback, where the system lets us make such a namespace.
+offline() {
+    user=$([ "$(id -u)" = 0 ] || echo --map-root-user)
+    if unshare ${user:+"$user"} --net ip link set lo up 2>/dev/null; then
+        unshare ${user:+"$user"} --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+    else
+        echo "no network namespace here: the CLIs are kept local by their settings alone" >&2
+        "$@"
+    fi
+}
