@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use agent_room_protocol::{Mode, Name, RoomName};
+use agent_room_protocol::{Mode, Name, RoomName, Time};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::settings;
@@ -51,6 +51,12 @@ pub enum Command {
     Stop(Place),
     /// List archives, latest activity first
     List(List),
+    /// Find messages in every room's history
+    Search(Search),
+    /// Read an archive in a pager
+    Show(Show),
+    /// Write an archive of a room now, open or not
+    Archive(Archive),
     /// Let any MCP client read and post, over stdio
     Mcp(Mcp),
     /// Check tmux, the agents' CLIs, the data directory and the open rooms
@@ -336,6 +342,47 @@ pub struct List {
     /// Print them as JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// What to find, in any case; words are joined with spaces
+    #[arg(required = true, value_name = "TEXT")]
+    pub words: Vec<String>,
+    /// Only this room
+    #[arg(short, long)]
+    pub room: Option<RoomName>,
+    /// Only this speaker
+    #[arg(long, value_name = "NAME")]
+    pub from: Option<String>,
+    /// Only from then on: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
+    #[arg(long, value_name = "WHEN", value_parser = |text: &str| Time::now().or_earlier(text))]
+    pub since: Option<Time>,
+    /// Read TEXT as a regular expression
+    #[arg(long)]
+    pub regex: bool,
+    /// Print the hits as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub storage: Storage,
+}
+
+#[derive(Args)]
+pub struct Show {
+    /// A room, for its latest archive, or a file [default: the latest]
+    #[arg(value_name = "ROOM|PATH")]
+    pub what: Option<PathBuf>,
+    #[command(flatten)]
+    pub storage: Storage,
+}
+
+#[derive(Args)]
+pub struct Archive {
+    #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
+    pub storage: Storage,
 }
 
 #[derive(Args)]

@@ -175,7 +175,7 @@ impl Place {
 }
 
 /// The room that is open in `project`, or else the one named after its folder.
-fn default_room(project: &Path, data_dir: Option<&Path>) -> Result<RoomName> {
+pub fn default_room(project: &Path, data_dir: Option<&Path>) -> Result<RoomName> {
     let folder = text::one_line(&project.file_name().unwrap_or_default().to_string_lossy(), MAX_NAME_CHARS);
     let folder: RoomName = folder.parse().or_else(|_| "main".parse())?;
     let is_here = |Found { entry, .. }: &Found| {
@@ -218,19 +218,26 @@ fn names(rooms: &[Found]) -> String {
     rooms.iter().map(|found| &*found.entry.room).collect::<Vec<_>>().join(", ")
 }
 
+/// The data directory and the room that these flags mean, open or not. Another project's room must be named.
+pub fn stored(named: Option<RoomName>, data_dir: Option<&Path>) -> Result<(DataDir, RoomName)> {
+    let project = home::project()?;
+    let given = data_dir.map(|given| home::data_dir(Some(given))).transpose()?;
+    let room = named.clone().map_or_else(|| default_room(&project, given.as_deref()), Ok)?;
+    let open_here =
+        find(&room, false, &project).ok().filter(|found| found.alive).map(|found| found.entry.server.data_dir);
+    let dir = DataDir(given.or(open_here).map_or_else(|| home::data_dir(None), Ok)?);
+    let owner = Holder::last(&dir.room(&room)).and_then(|holder| holder.project);
+    if let Some(other) = owner.filter(|owner| named.is_none() && *owner != project && owner.exists()) {
+        bail!("room {room} belongs to the project in {}; give this one its own with --room NAME", other.display());
+    }
+    Ok((dir, room))
+}
+
 impl Hosting {
-    /// The server that these flags ask for. It refuses a room that belongs to another project and was not named.
+    /// The server that these flags ask for.
     pub fn spec(&self, on_demand: bool) -> Result<Spec> {
-        let project = home::project()?;
-        let given = self.data_dir.as_deref().map(|given| home::data_dir(Some(given))).transpose()?;
-        let room = self.room.clone().map_or_else(|| default_room(&project, given.as_deref()), Ok)?;
-        let open_here =
-            find(&room, false, &project).ok().filter(|found| found.alive).map(|found| found.entry.server.data_dir);
-        let data_dir = given.or(open_here).map_or_else(|| home::data_dir(None), Ok)?;
-        let owner = Holder::last(&DataDir(data_dir.clone()).room(&room)).and_then(|holder| holder.project);
-        if let Some(other) = owner.filter(|owner| self.room.is_none() && *owner != project && owner.exists()) {
-            bail!("room {room} belongs to the project in {}; give this one its own with --room NAME", other.display());
-        }
+        let ((DataDir(data_dir), room), project) =
+            (stored(self.room.clone(), self.data_dir.as_deref())?, home::project()?);
         let (port, any_port) = (self.port.unwrap_or(DEFAULT_PORT), self.port.is_none());
         Ok(Spec {
             room,

@@ -18,5 +18,10 @@ pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
 }
 
 pub fn archived(archived: &Archived) -> io::Result<()> {
-    archived.archive.as_ref().map_or(Ok(()), |path| say(&format!("archived: {}", path.display())))
+    if archived.archive.is_some() { say(&archive_line(archived)) } else { Ok(()) }
+}
+
+pub fn archive_line(archived: &Archived) -> String {
+    let empty = || "the room has no messages, so no archive was written".into();
+    archived.archive.as_ref().map_or_else(empty, |path| format!("archived: {}", path.display()))
 }

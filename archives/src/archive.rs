@@ -8,7 +8,7 @@ use std::{
 use agent_room_protocol::{Body, Handle, Message, Participant, Time, mentions, text};
 use anyhow::{Context, Result};
 
-use crate::{Log, RoomFiles, create_private_dir, markdown};
+use crate::{Log, RoomFiles, create_private_dir, markdown, reading::NOTE};
 
 /// Writes a new archive, and never over an old one. A room with no messages gets none.
 pub fn write(files: &RoomFiles, log: &Log, now: Time) -> Result<Option<PathBuf>> {
@@ -113,7 +113,7 @@ impl Contents {
 }
 
 fn note(out: &mut impl Write, words: &str) -> io::Result<()> {
-    writeln!(out, "\n> **room:** {}", markdown::literal(words))
+    writeln!(out, "{NOTE}{}", markdown::literal(words))
 }
 
 /// `value` as YAML: bare where that is safe, and otherwise as a JSON string, which YAML reads too.

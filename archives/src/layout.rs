@@ -1,8 +1,8 @@
 //! Where a room's files lie in a data directory.
 
 use std::{
-    fs::{DirBuilder, File, OpenOptions},
-    io::{self, BufRead, BufReader},
+    fs::{DirBuilder, OpenOptions},
+    io,
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
@@ -82,8 +82,7 @@ impl RoomFiles {
 
     /// The room that first used these files.
     fn owner(&self) -> Option<String> {
-        let lines = File::open(self.transcript()).into_iter().flat_map(|file| BufReader::new(file).split(b'\n'));
-        let first = lines.map_while(Result::ok).take(100).find_map(|line| transcript::parse(&line, 0)?.ok());
+        let first = transcript::first_event(&self.transcript());
         first.map(|event| event.room).or_else(|| Some(Holder::last(self)?.room.to_string()))
     }
 }

@@ -9,6 +9,7 @@ pub mod listing;
 mod lock;
 mod markdown;
 pub mod reading;
+pub mod search;
 mod transcript;
 
 pub use layout::{DataDir, RoomFiles, create_private_dir, private_file};

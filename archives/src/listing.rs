@@ -19,6 +19,8 @@ const HEAD_BYTES: u64 = 8 * 1024;
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
     pub room: String,
+    #[serde(skip)]
+    pub(crate) first_message_at: Option<Time>,
     pub last_message_at: Time,
     pub message_count: usize,
     pub bytes: u64,
@@ -85,7 +87,8 @@ impl Entry {
         };
         let folder = || Some(path.parent()?.file_name()?.to_string_lossy().into_owned());
         let room = field("room").or_else(folder).unwrap_or_default();
-        Ok(Self { room, last_message_at, message_count, bytes: metadata.len(), path: path.into() })
+        let first_message_at = field("first_message_at").and_then(|at| at.parse().ok());
+        Ok(Self { room, first_message_at, last_message_at, message_count, bytes: metadata.len(), path: path.into() })
     }
 }
 

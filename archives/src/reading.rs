@@ -1,6 +1,6 @@
 //! Reading an archive back, whatever an editor has done to it.
 
-use agent_room_protocol::Time;
+use agent_room_protocol::{Handle, Time};
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 /// The front matter's text, and the rest of the archive.
@@ -29,8 +29,27 @@ pub(crate) fn field(archive: &str, key: &str) -> Option<String> {
 #[derive(Debug, PartialEq)]
 pub struct Section {
     pub speaker: String,
+    pub handle: Option<Handle>,
     pub time: Option<Time>,
     pub text: String,
+}
+
+impl Section {
+    /// The text without the room's notes that follow it.
+    pub fn own_words(&self) -> String {
+        self.text.split(NOTE).next().unwrap_or_default().trim_end().into()
+    }
+}
+
+/// What starts one of the room's notes.
+pub(crate) const NOTE: &str = "\n> **room:** ";
+
+/// What stands between the front matter and the first message.
+pub fn preface(archive: &str) -> &str {
+    let body = split(archive).1;
+    let is_message = |event: &Event<'_>| matches!(event, Event::Start(Tag::Heading { level: HeadingLevel::H3, .. }));
+    let first = Parser::new(body).into_offset_iter().find(|(event, _)| is_message(event));
+    body[..first.map_or(body.len(), |(_, range)| range.start)].trim()
 }
 
 /// The messages of an archive. Each starts at a `###` heading.
@@ -55,7 +74,8 @@ pub fn sections(archive: &str) -> Vec<Section> {
         let (stamp, rest) = text.split_once('\n').unwrap_or((text, ""));
         let time = stamp.trim_start_matches(['_', '*']).split(' ').next().and_then(|time| time.parse().ok());
         let speaker = title.split(" (@").next().unwrap_or(title).into();
-        Section { speaker, time, text: if time.is_some() { rest } else { text }.trim_matches('\n').into() }
+        let handle = title.split_once(" (@").and_then(|(_, rest)| rest.split(')').next()).map(Handle::of);
+        Section { speaker, handle, time, text: if time.is_some() { rest } else { text }.trim_matches('\n').into() }
     };
     headings.iter().zip(ends).map(section).collect()
 }

@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Role,
-    api::{Envelope, MAX_PAGE, NewMessage, Page, Registration},
+    api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, Sought},
     ids,
 };
 use anyhow::{Context, Result, ensure};
@@ -30,9 +30,10 @@ pub fn declared() -> Vec<Tool> {
         ),
         tool(
             "catch_up",
-            "Read the room's recent messages, page back through older ones, or read one long message in parts.",
+            "Read the room's recent messages, page back through older ones, search its whole history, or read one long message in parts.",
             json!({
                 "limit": {"type": "integer", "minimum": 1, "maximum": MAX_PAGE, "description": "How many messages. Default 30."},
+                "query": {"type": "string", "description": "Give only messages that contain this text, in any case."},
                 "before": {"type": "string", "description": "A message id: give only older messages."},
                 "message": {"type": "string", "description": "A message id: give the exact text of that one message."},
                 "offset": {"type": "integer", "minimum": 0, "description": "With message: the byte to start at."},
@@ -63,11 +64,12 @@ impl Tools {
         #[derive(Deserialize)]
         struct Arguments {
             limit: Option<usize>,
+            query: Option<String>,
             before: Option<String>,
             message: Option<String>,
             offset: Option<u64>,
         }
-        let Arguments { limit, before, message, offset } =
+        let Arguments { limit, query, before, message, offset } =
             from_value(arguments).context("bad arguments for catch_up")?;
         // Some models fill in every parameter, with an empty string for those that they do not mean.
         let given = |text: Option<String>| text.filter(|text| !text.is_empty());
@@ -77,8 +79,18 @@ impl Tools {
         }
         let limit = limit.unwrap_or(DEFAULT_LIMIT);
         ensure!((1..=MAX_PAGE).contains(&limit), "limit must be from 1 to {MAX_PAGE}");
-        let messages = self.client.messages(&Page { limit: Some(limit), before: given(before) }).await?;
-        Ok(words::page(&messages, messages.len() == limit, &tag))
+        let (page, query) = (Page { limit: Some(limit), before: given(before) }, given(query));
+        let found = match query.clone() {
+            Some(query) => self.client.search(&Sought { query }, &page).await?,
+            None => self
+                .client
+                .messages(&page)
+                .await?
+                .into_iter()
+                .map(|message| Match { message, match_offset: 0 })
+                .collect(),
+        };
+        Ok(words::page(&found, found.len() == limit, query.as_deref(), &tag))
     }
 
     pub(crate) async fn who(&self) -> Result<String> {

@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Message,
-    api::{Member, Part},
+    api::{Match, Member, Part},
     text,
 };
 
@@ -30,15 +30,18 @@ fn read_on(message: &Message, offset: u64, tag: &str) -> String {
 }
 
 /// The newest of `messages` that fit, oldest first. `full` says that the room may have older ones.
-pub fn page(messages: &[Message], full: bool, tag: &str) -> String {
+pub fn page(messages: &[Match], full: bool, query: Option<&str>, tag: &str) -> String {
     let each = if messages.len() == 1 { ANSWER_BYTES } else { MESSAGE_BYTES };
     let mut blocks = Vec::new();
     let mut used = 0;
-    for message in messages.iter().rev() {
+    for Match { message, match_offset } in messages.iter().rev() {
         let shown = text::head(&message.content, each);
         let mut block = format!("{}\n{}", header(message, tag), text::plain(shown));
         if (shown.len() as u64) < message.size() {
             block += &format!("\n{}", read_on(message, shown.len() as u64, tag));
+        }
+        if *match_offset > shown.len() as u64 {
+            block += &format!("\n[{tag}] The match is at offset {match_offset}.");
         }
         used += block.len();
         if used > ANSWER_BYTES && !blocks.is_empty() {
@@ -48,7 +51,8 @@ pub fn page(messages: &[Message], full: bool, tag: &str) -> String {
     }
     let left_out = messages.len() - blocks.len();
     let Some(oldest) = messages.get(left_out) else { return "(no messages)".into() };
-    let earlier = format!("catch_up {{\"before\":\"{}\"}}", oldest.id);
+    let query = query.map(|query| format!(",\"query\":{}", serde_json::Value::from(query))).unwrap_or_default();
+    let earlier = format!("catch_up {{\"before\":\"{}\"{query}}}", oldest.message.id);
     if left_out > 0 {
         blocks.push(format!("[{tag}] {} left out for size: {earlier}", text::count(left_out, "earlier message")));
     } else if full {
@@ -81,19 +85,20 @@ mod tests {
 
     use super::*;
 
-    fn message(number: usize, text: &str) -> Message {
-        Message {
+    fn message(number: usize, text: &str) -> Match {
+        let message = Message {
             id: format!("msg_{number}"),
             sender_name: "Alice".into(),
             content: Redacted::new(text),
             ..Message::default()
-        }
+        };
+        Match { message, match_offset: 0 }
     }
 
     #[test]
     fn a_page_of_large_messages_is_bounded_and_says_how_to_go_on() {
         let messages: Vec<_> = (1..=100).map(|number| message(number, &"界".repeat(6_800))).collect();
-        let page = page(&messages, true, "abc123");
+        let page = page(&messages, true, None, "abc123");
         assert!(page.len() < ANSWER_BYTES + 200);
         insta::assert_snapshot!(page.replace(&"界".repeat(2_000), "(2,000 characters)"));
     }

@@ -95,6 +95,21 @@ pub struct Page {
     pub before: Option<String>,
 }
 
+/// The query of `GET /rooms/R/search`, beside that of a `Page`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sought {
+    pub query: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Match {
+    #[serde(flatten)]
+    pub message: Message,
+    /// The byte of the whole text at which the first match starts.
+    pub match_offset: u64,
+}
+
 /// A stretch of one message's whole text. Offsets are in bytes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {

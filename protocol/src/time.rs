@@ -27,6 +27,22 @@ impl Time {
         Self(self.0.saturating_sub(span.as_millis().try_into().unwrap_or(i64::MAX)))
     }
 
+    /// Reads a time, `today`, `yesterday`, or a span back from this moment such as `30m`, `2h`, `3d` or `1w`.
+    pub fn or_earlier(self, text: &str) -> Result<Self, String> {
+        const DAY: u64 = 86_400;
+        let text = text.trim();
+        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
+        let ago = |seconds: u64| self.before(Duration::from_secs(seconds));
+        let seconds =
+            [("s", 1), ("m", 60), ("h", 3600), ("d", DAY), ("w", 7 * DAY)].into_iter().find(|(name, _)| *name == unit);
+        match (number.parse::<u64>().ok().zip(seconds), &*text.to_lowercase()) {
+            (Some((number, (_, seconds))), _) => Ok(ago(number.saturating_mul(seconds))),
+            (_, "today") => self.local("%F").parse(),
+            (_, "yesterday") => ago(DAY).local("%F").parse(),
+            _ => text.parse().map_err(|why| format!("{why}, nor today, yesterday or a span such as 2h or 3d")),
+        }
+    }
+
     /// This moment on the user's clock, in a `strftime` format.
     pub fn local(self, format: &str) -> String {
         self.utc().with_timezone(&Local).format(format).to_string()

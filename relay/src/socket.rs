@@ -109,7 +109,9 @@ async fn read(
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
     let path: Vec<&str> = rest.split('/').collect();
-    if room != **socket.client.room() || !matches!(path[..], ["status" | "stream" | "messages"] | ["messages", _]) {
+    if room != **socket.client.room()
+        || !matches!(path[..], ["status" | "stream" | "messages" | "search"] | ["messages", _])
+    {
         return Err(forbidden());
     }
     let last_event = headers.get("last-event-id").and_then(|id| id.to_str().ok());

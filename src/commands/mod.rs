@@ -32,6 +32,8 @@ pub async fn run(command: Command) -> Result<ExitCode> {
             | Command::Tail(_)
             | Command::Status(_)
             | Command::List(_)
+            | Command::Search(_)
+            | Command::Show(_)
             | Command::Mcp(_)
             | Command::Completions { .. }
             | Command::Internal(_)
@@ -57,6 +59,9 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Mode(args) => control::mode(args).await?,
         Command::Stop(place) => control::stop(place).await?,
         Command::List(args) => history::list(args)?,
+        Command::Search(args) => history::search(args)?,
+        Command::Show(args) => history::show(args)?,
+        Command::Archive(args) => history::archive(args).await?,
         Command::Mcp(args) => mcp(args).await?,
         Command::Token => output::say(&home::token()?)?,
         Command::Completions { shell } => completions(shell)?,

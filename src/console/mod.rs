@@ -1,14 +1,23 @@
 //! The `you>` prompt: a client of the room like any other.
 
 mod editor;
+pub mod found;
 mod markdown;
 mod slash;
 mod style;
 mod view;
 mod wrap;
 
-use std::{collections::HashSet, time::Instant};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::PathBuf,
+    time::Instant,
+};
 
+use agent_room_archives::{
+    DataDir,
+    search::{Pattern, Query},
+};
 use agent_room_protocol::{
     Body, Event, Name, Participant, Role, Time,
     api::{Archived, Envelope, NewMessage, Registration, RoomStatus, Target},
@@ -29,18 +38,19 @@ use crate::{
     cli::Hosting,
     home,
     locate::{Address, Opened},
-    output, settings,
+    output, registry, settings,
     signals::Endings,
 };
 
 const OPENING_MESSAGES: usize = 5;
 const HISTORY_MESSAGES: usize = 50;
+const SEARCH_HITS: usize = 30;
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub address: Address,
     pub name: Name,
-    key: String,
+    data_dir: PathBuf,
     /// The event after which to show everything, where that is earlier than now.
     after: Option<u64>,
     /// What to say first.
@@ -56,7 +66,7 @@ impl Job {
         Self {
             address: Address::of(entry),
             name: hosting.speaker.name(),
-            key: entry.key(),
+            data_dir: entry.server.data_dir.clone(),
             after,
             notes,
             bell,
@@ -67,6 +77,7 @@ impl Job {
 
 struct Console {
     client: Client,
+    dir: DataDir,
     me: Participant,
     sender: Registration,
     editor: Editor,
@@ -90,9 +101,17 @@ pub async fn run(job: Job) -> Result<()> {
     let me = client.register(&sender).await?;
     let status = client.status().await?;
     let mut follower = client.follow(job.after.unwrap_or(status.seq)).as_prompt();
-    let editor = Editor::open(home::folder("history")?.join(&job.key))?;
-    let mut console =
-        Console { client, me, sender, editor, view: View::new(&status), on_screen: HashSet::new(), warned: false };
+    let editor = Editor::open(home::folder("history")?.join(registry::key(&job.data_dir, client.room())))?;
+    let mut console = Console {
+        client,
+        dir: DataDir(job.data_dir),
+        me,
+        sender,
+        editor,
+        view: View::new(&status),
+        on_screen: HashSet::new(),
+        warned: false,
+    };
     console.greet(&status, &job.notes).await?;
 
     let lost_terminal = || if job.owns_room { Ending::Close } else { Ending::Leave };
@@ -233,6 +252,8 @@ impl Console {
                 self.say(&format!("the last {}:", text::count(messages.len(), "message")), DIM);
                 messages.iter().for_each(|message| self.editor.print(self.view.message(message, style)));
             }
+            Line::Search(words) => self.search(words).await?,
+            Line::Archive => self.say(&output::archive_line(&client.archive().await?), DIM),
             Line::Help => self.editor.print(slash::help(style)),
             // The room's own events say what came of these three.
             Line::Allow(agent) => drop(
@@ -246,6 +267,29 @@ impl Console {
                 self.say(&client.steer(action, &Target { agent: agent.map(Into::into) }).await?.summary, DIM)
             }
         }
+        Ok(())
+    }
+
+    async fn search(&self, words: &str) -> Result<()> {
+        let (query, dir) =
+            (Query { pattern: Pattern::new(words, false)?, room: None, from: None, since: None }, self.dir.clone());
+        let search = move || {
+            let (mut newest, mut total) = (BTreeMap::new(), 0);
+            let warnings = query.run(&dir, &mut |hit| {
+                total += 1;
+                newest.insert((hit.time, total), hit);
+                if newest.len() > SEARCH_HITS {
+                    newest.pop_first();
+                }
+                Ok(())
+            });
+            warnings.map(|warnings| (newest, total, warnings))
+        };
+        let (newest, total, warnings) = tokio::task::spawn_blocking(search).await??;
+        warnings.iter().for_each(|warning| self.say(warning, YELLOW));
+        newest.values().for_each(|hit| self.editor.print(found::hit(hit, Style::of_stdout())));
+        let rest = if total > newest.len() { "; these are the newest, and `agent-room search` gives all" } else { "" };
+        self.say(&format!("found in {}{rest}", text::count(total, "message")), DIM);
         Ok(())
     }
 

@@ -9,9 +9,11 @@ use super::{
 };
 
 /// Each command, what may follow it, and what it does.
-const COMMANDS: [(&str, &str, &str); 12] = [
+const COMMANDS: [(&str, &str, &str); 14] = [
     ("/who", "", "who is here, and what each agent is doing"),
     ("/history", "", "the last 50 messages"),
+    ("/search", "TEXT", "find messages in every room"),
+    ("/archive", "", "write an archive now"),
     ("/allow", "[@name]", "let an agent do what it asks"),
     ("/deny", "[@name] [reason]", "refuse it"),
     ("/interrupt", "[@name]", "end a turn and cancel what waits"),
@@ -42,6 +44,8 @@ pub enum Line<'a> {
     Message,
     Who,
     History,
+    Search(&'a str),
+    Archive,
     Help,
     Exit,
     Allow(Option<&'a str>),
@@ -72,6 +76,8 @@ pub fn parse(line: &str) -> Result<Line<'_>, String> {
     Ok(match (*command, &rest.split_whitespace().collect::<Vec<_>>()[..]) {
         ("/who", []) => Line::Who,
         ("/history", []) => Line::History,
+        ("/search", [_, ..]) => Line::Search(rest.trim()),
+        ("/archive", []) => Line::Archive,
         ("/help", _) => Line::Help,
         ("/exit" | "/quit", []) => Line::Exit,
         ("/allow", words @ ([] | [_])) => Line::Allow(words.first().copied()),

@@ -11,6 +11,7 @@ pub const DIM: &str = "2";
 pub const ITALIC: &str = "3";
 pub const STRUCK: &str = "9";
 pub const YELLOW: &str = "33";
+pub const MATCH: &str = "1;7";
 pub const CODE: &str = "36";
 /// Magenta, green, blue, cyan and red, from the terminal's own palette. Yellow is for what needs the human.
 pub const SPEAKERS: [&str; 5] = ["1;35", "1;32", "1;34", "1;36", "1;31"];

@@ -89,6 +89,11 @@ impl OpenRoom {
         });
     }
 
+    pub async fn archive(&self) -> anyhow::Result<Archived> {
+        let (files, log) = (self.files.clone(), self.log.clone());
+        Ok(Archived { archive: spawn_blocking(move || archive::write(&files, &log, Time::now())).await?? })
+    }
+
     /// Ends the agents, writes an archive if asked to, and lets the room go. Later callers get the first one's result.
     pub async fn close(self: &Arc<Self>, with_archive: bool) -> Result<Archived, Refusal> {
         let room = Arc::clone(self);
@@ -109,16 +114,14 @@ impl OpenRoom {
             .await;
         self.tide.send_modify(|tide| tide.closing = true);
 
-        let (files, log) = (self.files.clone(), self.log.clone());
-        let write = move || if with_archive { archive::write(&files, &log, Time::now()) } else { Ok(None) };
-        let written = spawn_blocking(write).await.unwrap_or_else(|panic| Err(panic.into()));
+        let written = if with_archive { self.archive().await } else { Ok(Archived::default()) };
         let _ = timeout(AGENTS_PATIENCE, self.users.subscribe().wait_for(|users| users.relays == 0)).await;
 
         if let Some((listed, _lock)) = self.held.lock().unwrap_or_else(PoisonError::into_inner).take() {
             listed.remove();
         }
         let failed = |error| Refusal::Disk(format!("the room is closed and its transcript is whole, but {error:#}"));
-        let archived = written.map(|archive| Archived { archive }).map_err(failed);
+        let archived = written.map_err(failed);
         self.tide.send_modify(|tide| tide.closed = Some(archived.clone().unwrap_or_default()));
         archived
     }

@@ -3,6 +3,7 @@
 mod commands;
 mod files;
 mod harness;
+mod history;
 mod launch;
 mod mcp;
 mod prompt;

@@ -91,6 +91,15 @@ fn catch_up_is_bounded_and_its_hints_lead_to_everything() {
         |n| all.matches(&format!("start-{n:02}")).count() == 1 && all.matches(&format!("end-{n:02}")).count() == 1
     ));
     assert_eq!(all.matches('界').count(), 680_000);
+
+    let found = session.call("catch_up", json!({"query": "END-0", "limit": 2})).unwrap();
+    assert!(
+        found.contains("start-08") && found.contains("start-09") && found.contains("The match is at offset 20410"),
+        "{found:.300}"
+    );
+    let earlier = serde_json::from_str(found.lines().next().unwrap().split_once("catch_up ").unwrap().1).unwrap();
+    let found = session.call("catch_up", earlier).unwrap();
+    assert!(found.contains("start-07") && !found.contains("start-08"));
 }
 
 #[test]

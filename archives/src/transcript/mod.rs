@@ -29,6 +29,11 @@ pub(crate) fn parse(line: &[u8], previous: u64) -> Option<serde_json::Result<Eve
     (!json.is_empty()).then(|| serde_json::from_slice(json).map(number))
 }
 
+pub(crate) fn first_event(path: &Path) -> Option<Event> {
+    let lines = BufReader::new(File::open(path).ok()?).split(b'\n');
+    lines.map_while(Result::ok).take(100).find_map(|line| parse(&line, 0)?.ok())
+}
+
 /// A line without what editors add to it.
 pub(crate) fn json_of(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()

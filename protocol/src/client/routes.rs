@@ -61,6 +61,10 @@ impl Client {
         decode(self.request(Method::GET, &["messages"])?.query(page)).await
     }
 
+    pub async fn search(&self, sought: &Sought, page: &Page) -> Result<Vec<Match>> {
+        decode(self.request(Method::GET, &["search"])?.query(sought).query(page)).await
+    }
+
     pub async fn part(&self, id: &str, offset: u64, bytes: usize) -> Result<Part> {
         let query = [("offset", offset), ("bytes", bytes as u64)];
         decode(self.request(Method::GET, &["messages", id])?.query(&query)).await
@@ -79,7 +83,11 @@ impl Client {
         self.call(&["requests", request_id], verdict).await
     }
 
-    /// Archiving reads the whole transcript, so it has no time limit.
+    /// Archiving reads the whole transcript, so this and `close` have no time limit.
+    pub async fn archive(&self) -> Result<Archived> {
+        decode(self.untimed(Method::POST, &["archive"])?.json(&json!({}))).await
+    }
+
     pub async fn close(&self) -> Result<Archived> {
         decode(self.untimed(Method::POST, &["close"])?.json(&json!({}))).await
     }

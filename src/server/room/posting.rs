@@ -10,6 +10,8 @@ use agent_room_protocol::{
 
 use super::{Refusal, Room, state::Letter};
 
+/// Mail is the part of a room's memory that grows with its messages, and this bounds it.
+const MAX_OPEN_MAIL: usize = 10_000;
 /// The most names that one warning lists.
 const STRANGERS_SHOWN: usize = 5;
 
@@ -89,6 +91,12 @@ impl Room {
             routing::triggers(&message, agent, agent.is_online() || self.linked(&agent.id).is_some())
         };
         message.to = self.agents().filter(triggered).map(|agent| agent.id.clone()).collect();
+        if !message.to.is_empty()
+            && self.state.mail.values().map(Vec::len).sum::<usize>() + message.to.len() > MAX_OPEN_MAIL
+        {
+            let limit = format!("a room keeps at most {MAX_OPEN_MAIL} unanswered mentions");
+            return Err(Refusal::Conflict(format!("{limit}; `agent-room interrupt` cancels those that wait")));
+        }
         let warnings = redaction.into_iter().chain(self.unreached(&message, &mentions)).collect();
 
         self.emit(Body::Message(message.clone()));

@@ -63,6 +63,10 @@ async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, Refu
     }
 }
 
+pub async fn archive(InRoom(room): InRoom) -> Answer<Archived> {
+    room.archive().await.map(Json).map_err(|error| Refusal::Disk(format!("{error:#}")))
+}
+
 pub async fn close(InRoom(room): InRoom) -> Answer<Archived> {
     room.close(true).await.map(Json)
 }

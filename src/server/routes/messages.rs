@@ -1,11 +1,14 @@
 //! Posting and reading messages.
 
-use std::{io, sync::Arc};
+use std::{collections::VecDeque, io, sync::Arc};
 
-use agent_room_archives::{Log, attachments};
+use agent_room_archives::{
+    Log, attachments,
+    search::{Pattern, Query},
+};
 use agent_room_protocol::{
     Message, Time,
-    api::{Envelope, MAX_PAGE, NewMessage, Page, Part, Posted},
+    api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Part, Posted, Sought},
     text,
 };
 use axum::{Json, extract::State, response::Response};
@@ -69,11 +72,39 @@ pub async fn submit(room: &OpenRoom, draft: Draft) -> Result<Posted, Refusal> {
     }
 }
 
+fn page_size(limit: Option<usize>) -> Result<usize, Refusal> {
+    let invalid = || Refusal::Invalid(format!("limit must be an integer from 1 to {MAX_PAGE}"));
+    Some(limit.unwrap_or(DEFAULT_PAGE)).filter(|limit| (1..=MAX_PAGE).contains(limit)).ok_or_else(invalid)
+}
+
+/// The newest matches before the cursor, oldest first.
+pub async fn search(
+    InRoom(room): InRoom,
+    Params(sought): Params<Sought>,
+    Params(page): Params<Page>,
+) -> Answer<Vec<Match>> {
+    let limit = page_size(page.limit)?;
+    let pattern = Pattern::new(&sought.query, false).map_err(|error| Refusal::Invalid(error.to_string()))?;
+    blocking(move || {
+        let (mut newest, mut reached) = (VecDeque::new(), false);
+        Query { pattern, room: None, from: None, since: None }.in_room(&room.files, &mut |hit| {
+            reached |= hit.message.as_ref().map(|message| &message.id) == page.before.as_ref();
+            if let Some(message) = hit.message.filter(|_| !reached) {
+                newest.push_back(Match { message, match_offset: hit.found.start as u64 });
+                newest.drain(..newest.len().saturating_sub(limit));
+            }
+            Ok(())
+        })?;
+        match page.before.is_none() || reached {
+            true => Ok(Json(newest.into())),
+            false => Err(Refusal::Invalid("with a query, before must be the id of one of its matches".into())),
+        }
+    })
+    .await
+}
+
 pub async fn page(InRoom(room): InRoom, Params(Page { limit, before }): Params<Page>) -> Answer<Vec<Message>> {
-    let limit = limit.unwrap_or(DEFAULT_PAGE);
-    if !(1..=MAX_PAGE).contains(&limit) {
-        return Err(Refusal::Invalid(format!("limit must be an integer from 1 to {MAX_PAGE}")));
-    }
+    let limit = page_size(limit)?;
     blocking(move || {
         let newest = before.map_or(Ok(u64::MAX), |id| find(&room.log, &id).map(|(seq, _)| seq - 1))?;
         let messages = room.log.messages_back(newest).take(limit).map(|found| found.map(|(_, message)| message));

@@ -37,6 +37,7 @@ pub fn router(app: Arc<App>) -> Router {
     let steer = |action| post(move |room, target| control::steer(room, action, target));
     let owners = Router::new()
         .route("/rooms/{room}/status", get(participants::status))
+        .route("/rooms/{room}/search", get(messages::search))
         .route("/rooms/{room}/messages/{id}", get(messages::part))
         .route("/rooms/{room}/attachments", post(messages::attach).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES)))
         .route("/rooms/{room}/interrupt", steer(Steer::Interrupt))
@@ -44,6 +45,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/continue", steer(Steer::Continue))
         .route("/rooms/{room}/force", steer(Steer::Force))
         .route("/rooms/{room}/requests/{id}", post(control::answer))
+        .route("/rooms/{room}/archive", post(control::archive))
         .route("/rooms/{room}/close", post(control::close))
         // The rest are internal.
         .route("/rooms/{room}/prompt", get(streams::follow_as_prompt))

@@ -1,0 +1,159 @@
+//! Finding messages. Scanning is as fast as reading the file, so there is no index to build or to go stale.
+
+mod pattern;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{HashMap, HashSet},
+    fs::{self, File},
+    io::{self, Read},
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use agent_room_protocol::{Handle, Message, RoomName, Time, ids};
+use anyhow::{Context, Result};
+pub use pattern::Pattern;
+
+use crate::{DataDir, RoomFiles, listing, reading, transcript};
+
+const CHUNK_BYTES: u64 = 256 * 1024;
+
+pub struct Query {
+    pub pattern: Pattern,
+    pub room: Option<RoomName>,
+    pub from: Option<Handle>,
+    pub since: Option<Time>,
+}
+
+pub struct Hit {
+    pub room: String,
+    pub time: Time,
+    pub speaker: String,
+    /// The whole text, and its first match.
+    pub text: String,
+    pub found: Range<usize>,
+    /// The transcript or the archive.
+    pub path: PathBuf,
+    /// An archive keeps no record.
+    pub message: Option<Message>,
+}
+
+impl Query {
+    fn allows(&self, time: Time, is_from: impl FnOnce(&Handle) -> bool) -> bool {
+        self.since.is_none_or(|since| time >= since) && self.from.as_ref().is_none_or(is_from)
+    }
+
+    /// Gives each hit once: first those that only archives still have, then each transcript's, oldest first. Returns
+    /// a warning for each file that could not be read. An error from `take` ends the search.
+    pub fn run(&self, dir: &DataDir, take: &mut dyn FnMut(Hit) -> io::Result<()>) -> Result<Vec<String>> {
+        let mut warnings = self.in_archives(dir, take)?;
+        let mut paths = match &self.room {
+            Some(room) => vec![dir.room(room).transcript()],
+            None => listing::children(&dir.0)?,
+        };
+        paths.retain(|path| path.extension().is_some_and(|ending| ending == "jsonl") && path.is_file());
+        paths.sort();
+        for path in paths {
+            match File::open(&path) {
+                Ok(file) => {
+                    self.in_file(file, &path, take).with_context(|| format!("cannot search {}", path.display()))?
+                }
+                Err(error) => warnings.push(format!("skipped {}: {error}", path.display())),
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// One room's transcript and attachments.
+    pub fn in_room(&self, files: &RoomFiles, take: &mut dyn FnMut(Hit) -> io::Result<()>) -> io::Result<()> {
+        self.in_file(File::open(files.transcript())?, &files.transcript(), take)
+    }
+
+    fn in_file(&self, file: File, path: &Path, take: &mut dyn FnMut(Hit) -> io::Result<()>) -> io::Result<()> {
+        let attached = self.matching_attachments(path);
+        let sieve = self.pattern.sieve(attached.keys().cloned());
+        each_line_with(file, &sieve, |line| {
+            let message = transcript::parse(line, 0).and_then(|event| event.ok()?.body.into_message());
+            message.and_then(|message| self.hit(message, path, &attached)).map_or(Ok(()), &mut *take)
+        })
+    }
+
+    /// By id.
+    fn matching_attachments(&self, transcript: &Path) -> HashMap<String, PathBuf> {
+        let folder = transcript.with_file_name("attachments").join(transcript.file_stem().unwrap_or_default());
+        let matches = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|text| self.pattern.find(&text).is_some());
+        let files = listing::children(&folder).unwrap_or_default().into_iter().filter(matches);
+        files.filter_map(|path| Some((path.file_stem()?.to_str()?.to_owned(), path))).collect()
+    }
+
+    fn hit(&self, message: Message, path: &Path, attached: &HashMap<String, PathBuf>) -> Option<Hit> {
+        let is_from = |handle: &Handle| {
+            let by_handle = message.room.parse().is_ok_and(|room| ids::participant(&room, handle) == message.sender_id);
+            by_handle || *handle == Handle::of(&message.sender_name)
+        };
+        self.allows(message.created_at, is_from).then_some(())?;
+        let whole = message.attachment.as_ref().and_then(|whole| fs::read_to_string(attached.get(&whole.id)?).ok());
+        let text = whole.unwrap_or_else(|| message.content.to_string());
+        let (found, room, time, speaker) =
+            (self.pattern.find(&text)?, message.room.clone(), message.created_at, message.speaker());
+        Some(Hit { room, time, speaker, text, found, path: path.into(), message: Some(message) })
+    }
+
+    /// Archives count only for the time before their transcript's first event: all time, if it is gone. Each holds
+    /// all of the one before, so their messages are told apart by time, speaker and text.
+    fn in_archives(&self, dir: &DataDir, take: &mut dyn FnMut(Hit) -> io::Result<()>) -> Result<Vec<String>> {
+        let listing::Listing { entries, mut warnings } = listing::list(dir, self.room.as_ref())?;
+        let (mut starts, mut seen) = (HashMap::new(), HashSet::new());
+        for entry in entries.into_iter().rev() {
+            let start = *starts.entry(entry.room.clone()).or_insert_with_key(|room| {
+                transcript::first_event(&dir.room(&room.parse().ok()?).transcript()).map(|event| event.created_at)
+            });
+            if start.zip(entry.first_message_at).is_some_and(|(start, first)| first >= start) {
+                continue;
+            }
+            let sections = fs::read_to_string(&entry.path).map(|archive| reading::sections(&archive));
+            let sections =
+                sections.inspect_err(|error| warnings.push(format!("skipped {}: {error}", entry.path.display())));
+            for section in sections.unwrap_or_default() {
+                let (time, text) = (section.time.unwrap_or(entry.last_message_at), section.own_words());
+                let is_from = |handle: &Handle| {
+                    *handle == Handle::of(&section.speaker) || section.handle.as_ref() == Some(handle)
+                };
+                let is_wanted = start.is_none_or(|start| time < start) && self.allows(time, is_from);
+                if let Some(found) = self.pattern.find(&text).filter(|_| is_wanted)
+                    && seen.insert(ids::digest(&format!("{:?} {} {text}", section.time, section.speaker), 32))
+                {
+                    let (room, path) = (entry.room.clone(), entry.path.clone());
+                    take(Hit { room, time, speaker: section.speaker, text, found, path, message: None })?;
+                }
+            }
+        }
+        Ok(warnings)
+    }
+}
+
+/// Gives `take` each line in which `sieve` matches. Whole chunks are searched, so other lines are never even found.
+fn each_line_with(
+    file: File,
+    sieve: &regex::bytes::Regex,
+    mut take: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut chunk = Vec::with_capacity(2 * CHUNK_BYTES as usize);
+    loop {
+        let is_last = (&file).take(CHUNK_BYTES).read_to_end(&mut chunk)? == 0;
+        let whole = if is_last { chunk.len() } else { memchr::memrchr(b'\n', &chunk).map_or(0, |end| end + 1) };
+        let mut rest = &chunk[..whole];
+        while let Some(found) = sieve.find(rest) {
+            let start = memchr::memrchr(b'\n', &rest[..found.start()]).map_or(0, |end| end + 1);
+            let end = memchr::memchr(b'\n', &rest[found.end()..]).map_or(rest.len(), |end| found.end() + end);
+            take(&rest[start..end])?;
+            rest = &rest[end..];
+        }
+        if is_last {
+            return Ok(());
+        }
+        chunk.drain(..whole);
+    }
+}

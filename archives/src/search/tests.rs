@@ -1,0 +1,83 @@
+use agent_room_protocol::{Body, Redacted};
+
+use super::*;
+use crate::{
+    Log, archive, attachments,
+    testing::{Scratch, message},
+};
+
+fn query(text: &str, is_regex: bool) -> Query {
+    Query { pattern: Pattern::new(text, is_regex).unwrap(), room: None, from: None, since: None }
+}
+
+/// Each hit as `room:match`.
+fn hits(scratch: &Scratch, query: &Query) -> Vec<String> {
+    let mut hits = Vec::new();
+    let mut take = |hit: Hit| {
+        hits.push(format!("{}:{}", hit.room, &hit.text[hit.found]));
+        Ok(())
+    };
+    assert_eq!(query.run(&scratch.dir, &mut take).unwrap(), Vec::<String>::new());
+    hits
+}
+
+#[test]
+fn text_is_found_in_any_case_and_script_and_only_in_what_was_said() {
+    let scratch = Scratch::new();
+    let texts = ["Retry RETRY", "ПРИВЕТ мир", "检查重试逻辑", "say \"a\\b\"\nnext line", "a.c", "abc"];
+    scratch.write("dev", &texts.iter().zip(1..).map(|(text, seq)| message("dev", seq, text)).collect::<Vec<_>>());
+    let escaped = serde_json::to_string(&message("old", 1, "重试")).unwrap().replace("重试", r"\u91cd\u8bd5");
+    fs::write(scratch.files("old").transcript(), format!("\u{feff}{escaped}")).unwrap();
+    for (text, is_regex, expected) in [
+        ("retry", false, &["dev:Retry"][..]),
+        ("привет", false, &["dev:ПРИВЕТ"]),
+        ("重试", false, &["dev:重试", "old:重试"]),
+        ("\"A\\B\"", false, &["dev:\"a\\b\""]),
+        ("a.c", false, &["dev:a.c"]),
+        ("^a.c$", true, &["dev:a.c", "dev:abc"]),
+        (r"^next\s\w+", true, &["dev:next line"]),
+        (r"\p{Han}{6}", true, &["dev:检查重试逻辑"]),
+        ("senderName", false, &[]),
+        ("alice", false, &[]),
+    ] {
+        assert_eq!(hits(&scratch, &query(text, is_regex)), expected, "{text}");
+    }
+    assert_eq!(hits(&scratch, &Query { room: "old".parse().ok(), ..query("重试", false) }), ["old:重试"]);
+    assert_eq!(
+        hits(&scratch, &Query { since: Some(message("", 3, "").created_at), ..query("重试", false) }),
+        ["dev:重试"]
+    );
+    assert_eq!(hits(&scratch, &Query { from: Some(Handle::typed("@ALICE")), ..query("abc", false) }).len(), 1);
+    assert_eq!(hits(&scratch, &Query { from: Some(Handle::typed("bob")), ..query("abc", false) }).len(), 0);
+}
+
+#[test]
+fn every_chunk_and_every_attachment_is_covered() {
+    let scratch = Scratch::new();
+    let mut events: Vec<_> =
+        (1..=3000).map(|seq| message("dev", seq, &format!("{} needle", "x".repeat(seq as usize % 500)))).collect();
+    let whole = Redacted::new(&format!("{}deep inside", "filler\n".repeat(20_000)));
+    let Body::Message(last) = &mut events[2999].body else { unreachable!() };
+    last.attachment = attachments::store(&scratch.files("dev"), &whole).ok();
+    scratch.write("dev", &events);
+    assert_eq!(hits(&scratch, &query("needle", false)).len(), 3000);
+    assert_eq!(hits(&scratch, &query("DEEP inside", false)), ["dev:deep inside"]);
+}
+
+#[test]
+fn archives_stand_in_for_a_transcript_that_is_gone_and_each_hit_comes_once() {
+    let scratch = Scratch::new();
+    let say_and_archive = |seq, text| {
+        let path = scratch.write("dev", &[message("dev", seq, text)]);
+        archive::write(&scratch.files("dev"), &Log::open(&path).unwrap().0, Time::now()).unwrap();
+        path
+    };
+    say_and_archive(1, "plan A");
+    let transcript = say_and_archive(2, "plan B");
+    let plans = || hits(&scratch, &query("plan .", true));
+    assert_eq!(plans(), ["dev:plan A", "dev:plan B"]);
+    fs::remove_file(transcript).unwrap();
+    assert_eq!(plans(), ["dev:plan A", "dev:plan B"]);
+    say_and_archive(3, "plan C");
+    assert_eq!(plans(), ["dev:plan A", "dev:plan B", "dev:plan C"]);
+}
