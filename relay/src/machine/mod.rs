@@ -212,7 +212,7 @@ impl Machine {
     pub fn is_restless(&self, now: Instant) -> bool {
         match self.sight.activity {
             Activity::Working => true,
-            Activity::Idle => !self.ready || self.flight.is_some(),
+            Activity::Idle => !self.ready || self.flight.is_some() || self.keys.recent,
             Activity::Starting => now - self.since <= START_PATIENCE + Duration::from_secs(1),
             Activity::Dialog(_) | Activity::Exited(_) => false,
         }

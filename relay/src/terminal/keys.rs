@@ -20,7 +20,8 @@ pub enum Press {
 /// What the human pressed in one read, if anything. A report that was split between reads counts as a key, which
 /// only makes a paste wait.
 pub fn classify(bytes: &[u8]) -> Option<Press> {
-    match &*NOT_KEYS.replace_all(bytes, &b""[..]) {
+    let keys = if bytes.contains(&0x1b) { NOT_KEYS.replace_all(bytes, &b""[..]) } else { bytes.into() };
+    match &*keys {
         b"" => None,
         b"\x1b" | b"\x1b[27u" | b"\x1b[27;1u" => Some(Press::Escape),
         b"\x1a" | b"\x1b[122;5u" | b"\x1b[27;5;122~" => Some(Press::Suspend),

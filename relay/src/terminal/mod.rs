@@ -1,10 +1,11 @@
 //! The pane's terminal, and the agent's PTY inside it. Bytes pass through both ways unchanged.
 
 mod keys;
+mod pipe;
 mod screen;
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, Read},
     num::NonZeroU16,
     sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
     thread,
@@ -13,6 +14,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use keys::Press;
+use pipe::Pipe;
 use portable_pty::{CommandBuilder, MasterPty, PtySize};
 use rustix::{
     process::{Pid, Signal, kill_process_group},
@@ -33,7 +35,7 @@ const RESET: &str = "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b
 #[derive(Default)]
 struct Input {
     /// To the running agent.
-    pipe: Option<mpsc::Sender<Vec<u8>>>,
+    pipe: Option<Pipe>,
     typed: u64,
     last: Option<(Press, Instant)>,
 }
@@ -67,7 +69,7 @@ impl Drop for RawMode {
 pub struct Terminal {
     input: Arc<Mutex<Input>>,
     parser: Arc<Mutex<vt100::Parser<Title>>>,
-    /// Notified when the agent draws or the human types.
+    /// Notified when the agent draws.
     pub stirred: Arc<Notify>,
     events: Events,
     agent: Option<(Box<dyn MasterPty + Send>, Pid)>,
@@ -87,8 +89,8 @@ impl Terminal {
             agent: None,
             key_at_look: None,
         };
-        let (input, stirred, events) = (terminal.input.clone(), terminal.stirred.clone(), terminal.events.clone());
-        thread::spawn(move || pass_keys(&input, &stirred, &events));
+        let (input, events) = (terminal.input.clone(), terminal.events.clone());
+        thread::spawn(move || pass_keys(&input, &events));
         Ok(terminal)
     }
 
@@ -98,15 +100,11 @@ impl Terminal {
         let mut child = pty.slave.spawn_command(command)?;
         drop(pty.slave);
         let pid = child.process_id().context("the agent has no pid")?;
-        let (reader, mut writer) = (pty.master.try_clone_reader()?, pty.master.take_writer()?);
+        let (reader, writer) = (pty.master.try_clone_reader()?, pty.master.take_writer()?);
         self.agent = Pid::from_raw(pid as i32).map(|pid| (pty.master, pid));
         *lock(&self.parser) = blank_screen();
 
-        // Writes have a thread of their own, so that an agent that does not read cannot stall the relay. The writer
-        // sends a newline when it is dropped, so the pipe stays open until the agent has gone.
-        let (pipe, queue) = mpsc::channel::<Vec<u8>>();
-        lock(&self.input).pipe = Some(pipe);
-        thread::spawn(move || queue.into_iter().for_each(|bytes| drop(writer.write_all(&bytes))));
+        lock(&self.input).pipe = Some(Pipe::new(writer));
 
         let (parser, stirred, events) = (self.parser.clone(), self.stirred.clone(), self.events.clone());
         let (drained, last_output) = mpsc::channel::<()>();
@@ -170,24 +168,25 @@ impl Terminal {
     #[must_use]
     pub fn write(&self, bytes: Vec<u8>) -> bool {
         let input = lock(&self.input);
-        input.last_key() == self.key_at_look && input.pipe.as_ref().is_some_and(|pipe| pipe.send(bytes).is_ok())
+        input.last_key() == self.key_at_look && input.pipe.as_ref().is_some_and(|pipe| pipe.queue(bytes))
     }
 }
 
-fn pass_keys(input: &Mutex<Input>, stirred: &Notify, events: &Events) {
+fn pass_keys(input: &Mutex<Input>, events: &Events) {
     let mut buffer = [0; 8192];
     while let Some(bytes) = read_some(&mut io::stdin(), &mut buffer) {
         let mut input = lock(input);
-        match &input.pipe {
-            Some(pipe) => drop(pipe.send(bytes.into())),
-            None if bytes == b"\r" => events.send(Event::Revive),
-            None if matches!(bytes, b"q" | b"\x03" | b"\x04") => events.send(Event::Quit(None)),
-            None => {}
-        }
         if let Some(press) = keys::classify(bytes) {
             input.typed += u64::from(press != Press::Escape);
             input.last = Some((press, Instant::now()));
-            stirred.notify_one();
+        }
+        let pipe = input.pipe.clone();
+        drop(input);
+        match pipe {
+            Some(pipe) => pipe.press(bytes),
+            None if bytes == b"\r" => events.send(Event::Revive),
+            None if matches!(bytes, b"q" | b"\x03" | b"\x04") => events.send(Event::Quit(None)),
+            None => {}
         }
     }
     events.send(Event::Quit(None));

@@ -1,6 +1,9 @@
 //! A room's lasting state: a fold over its log.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::{
+    collections::{BTreeMap, HashMap, VecDeque},
+    hash::BuildHasher,
+};
 
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Event, Message, Participant, Reason, Request, RequestState, Role, api::MAX_PAGE,
@@ -21,8 +24,9 @@ pub struct State {
     pub requests: Vec<Request>,
     /// Agent-caused turns since a human last spoke.
     pub turns: usize,
-    keys: HashMap<String, u64>,
-    key_order: VecDeque<String>,
+    /// The `seq` of each recent message, by a hash of its sender and key.
+    keys: HashMap<u64, u64>,
+    key_order: VecDeque<u64>,
 }
 
 /// One message, for one agent. Its text stays on disk.
@@ -73,7 +77,7 @@ impl State {
 
     /// The `seq` of the message that `sender` has already posted with this key.
     pub fn posted(&self, sender: &str, key: &str) -> Option<u64> {
-        self.keys.get(&format!("{sender}\n{key}")).copied()
+        self.keys.get(&self.keys.hasher().hash_one((sender, key))).copied()
     }
 
     fn update(&mut self, who: &Participant) {
@@ -112,8 +116,8 @@ impl State {
             letters.iter_mut().filter(open).for_each(|letter| letter.reply_ids.push(message.id.clone()));
         }
         if let Some(key) = &message.client_key {
-            let key = format!("{}\n{key}", message.sender_id);
-            self.keys.insert(key.clone(), self.seq);
+            let key = self.keys.hasher().hash_one((&message.sender_id, key));
+            self.keys.insert(key, self.seq);
             self.key_order.push_back(key);
             if self.key_order.len() > REMEMBERED_KEYS {
                 self.key_order.pop_front().map(|oldest| self.keys.remove(&oldest));

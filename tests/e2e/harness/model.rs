@@ -4,6 +4,7 @@ use std::{
     collections::VecDeque,
     sync::{Arc, Mutex},
     thread,
+    time::Instant,
 };
 
 use axum::{
@@ -66,6 +67,8 @@ pub struct Turn {
     /// All that is new to the model: prompts, and tools' results.
     pub text: String,
     pub body: Value,
+    #[allow(dead_code, reason = "the benchmark reads it")]
+    pub at: Instant,
 }
 
 #[derive(Default)]
@@ -122,6 +125,7 @@ impl Model {
 
 impl Script {
     fn next(&mut self, dialect: Dialect, body: Value) -> (Option<Gate>, Step) {
+        let at = Instant::now();
         let Some((text, after_tool)) = dialect.news(&body) else { return (None, Step::say("ok")) };
         let (cli, playing) = (dialect.cli(), &mut self.playing[dialect as usize]);
         // Of mentions that came as one prompt, the last has its way.
@@ -140,7 +144,7 @@ impl Script {
         if let Some(earlier) = self.turns.len().checked_sub(20) {
             self.turns[earlier].body = Value::Null;
         }
-        self.turns.push(Turn { cli, text, body });
+        self.turns.push(Turn { cli, text, body, at });
         (if let Some(Step::Wait(gate)) = gate { Some(gate) } else { None }, step)
     }
 }
