@@ -19,7 +19,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Deferred, so that a hook or a `send` builds only its own flags.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Open the room in tmux: you, Claude Code and Codex
     Trio(Trio),
@@ -90,7 +92,7 @@ pub enum Internal {
     DemoAgent,
 }
 
-/// An open room.
+// An open room.
 #[derive(Args, Clone)]
 pub struct Place {
     /// The room [default: the one open in this project]

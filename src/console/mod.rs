@@ -245,7 +245,9 @@ impl Console {
             Line::Blank | Line::Exit => {}
             Line::Message => self.post(typed).await?,
             Line::Who => {
-                self.editor.print(text::plain(&actions::roster(&client.status().await?, Time::now()).join("\n")).into())
+                for row in actions::roster(&client.status().await?, Time::now()) {
+                    self.editor.print(view::row(&row, style));
+                }
             }
             Line::History => {
                 let messages = actions::last_messages(client, HISTORY_MESSAGES).await?;

@@ -9,6 +9,7 @@ use agent_room_protocol::{
     Body, Delivery, DeliveryState, Event, Message, Participant, Reason, Request, RequestKind, RequestState, Role, Time,
     api::RoomStatus, text,
 };
+use unicode_width::UnicodeWidthStr;
 
 use super::{
     markdown,
@@ -55,6 +56,17 @@ pub fn asks(request: &Request, handle: &str) -> Option<String> {
 pub fn notice(words: &str, codes: &str, style: Style) -> String {
     let mut line = Filler::new(style, codes, "[room]");
     line.text(codes, &text::plain(words));
+    line.finish()
+}
+
+/// A row of a table, wrapped and without its padding if the pane is too narrow for it.
+pub fn row(row: &str, style: Style) -> String {
+    let Some((first, rest)) = row.split_once(' ').filter(|_| style.width.is_some_and(|width| row.width() > width))
+    else {
+        return text::plain(row).into();
+    };
+    let mut line = Filler::new(style, "", first);
+    line.text("", &text::one_line(rest, usize::MAX));
     line.finish()
 }
 

@@ -162,3 +162,20 @@ fn no_piece_of_a_secret_is_kept_and_every_file_is_private() {
         );
     }
 }
+
+/// tests/data/v1 was written by the first release. Later formats get a folder of their own, and none is ever edited.
+#[test]
+fn files_of_format_1_open_whole() {
+    let sandbox = Sandbox::new();
+    install(&sandbox, "v1", |text| text);
+    let stored = sandbox.log("shop");
+    let (host, api) = sandbox.host(&["--name", "me"]);
+    assert_eq!(api.get("/rooms/shop/events").as_array().unwrap()[..stored.len()], stored);
+    let (codex, messages) = (sandbox.member("codex"), api.get("/rooms/shop/messages"));
+    assert_eq!((&codex["mode"], &codex["held"]), (&json!("people"), &json!("earlier_run")));
+    let attached = messages.as_array().unwrap().iter().find(|message| message["attachment"].is_object()).unwrap();
+    let whole = api.get(&format!("/rooms/shop/messages/{}", attached["id"].as_str().unwrap()));
+    assert_eq!(whole["text"].as_str().unwrap().matches("a line of the log").count(), 4000);
+    assert_eq!(sandbox.run(&["list", "--json"]).json()[0]["messageCount"], messages.as_array().unwrap().len());
+    assert_eq!(host.stderr(), "");
+}

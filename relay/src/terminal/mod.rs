@@ -7,6 +7,7 @@ mod screen;
 use std::{
     io::{self, Read},
     num::NonZeroU16,
+    panic::catch_unwind,
     sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
     thread,
     time::{Duration, Instant},
@@ -196,7 +197,10 @@ fn pass_output(mut agent: impl Read, parser: &Mutex<vt100::Parser<Title>>, stirr
     let mut buffer = vec![0; 64 * 1024];
     while let Some(bytes) = read_some(&mut agent, &mut buffer) {
         show(bytes);
-        lock(parser).process(bytes);
+        // Losing our copy of the screen only holds mail. Losing this thread would hang the pane.
+        if catch_unwind(|| lock(parser).process(bytes)).is_err() {
+            *lock(parser) = blank_screen();
+        }
         stirred.notify_one();
     }
 }

@@ -27,6 +27,9 @@ fn a_draft_is_neither_sent_nor_lost(Scene { way, agent, prompt, .. }: &Scene) {
     if *way != Way::Module {
         agent.wait_for(&id, "held draft");
         prompt.wait_to_show("you have a draft in its pane");
+        if *way == Way::Paste {
+            prompt.wait_to_show("has not loaded the room's plugin module");
+        }
         agent.sandbox.run(&["force", agent.handle]).fails(1, "draft");
         assert!(agent.pane.shows("do not delete the"));
         agent.pane.press(&["C-u"]);

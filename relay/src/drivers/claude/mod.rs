@@ -5,7 +5,12 @@ mod files;
 mod launch;
 mod module;
 
-use std::{ffi::OsString, path::Path, sync::LazyLock, time::Instant};
+use std::{
+    ffi::OsString,
+    path::Path,
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
 use agent_room_protocol::{Message, Reason, Role, api::Tokens};
 use anyhow::Result;
@@ -24,6 +29,8 @@ use crate::{
 pub const PRODUCT: Product = Product { title: "Claude Code", package: "@anthropic-ai/claude-code", tested: "2.1.358" };
 
 const LOOKS: Looks = Looks { marker: "❯\u{a0}", ruled: true, placeholder: false };
+/// The module starts before the input box shows, if it starts at all.
+const MODULE_PATIENCE: Duration = Duration::from_secs(2);
 const BUSY_FOOTER: &str = "esc to interrupt";
 
 /// Tools whose dialog is a question with many answers, although it comes as a permission.
@@ -46,7 +53,9 @@ pub struct Claude {
     session: Option<String>,
     module: Option<Module>,
     turns: Option<Turns>,
-    has_shown_box: bool,
+    /// When the input box first showed.
+    box_since: Option<Instant>,
+    has_owned_up: bool,
     permission: Option<Permission>,
     permissions_asked: u64,
     signals: Vec<Signal>,
@@ -127,7 +136,16 @@ impl Driver for Claude {
 
     fn look(&mut self, screen: &Screen, _: Keys, now: Instant) -> Sight {
         let input = screen.input_box(&LOOKS);
-        self.has_shown_box |= input != InputBox::Unknown;
+        self.box_since = self.box_since.or((input != InputBox::Unknown).then_some(now));
+        if self.module.is_none()
+            && self.box_since.is_some_and(|since| now - since >= MODULE_PATIENCE)
+            && !self.has_owned_up
+        {
+            self.has_owned_up = true;
+            let text =
+                "has not loaded the room's plugin module, so mentions are pasted and wait while you have a draft";
+            self.signals.push(Signal::Notice(text.into()));
+        }
         let (status, door) = match &self.module {
             Some(module) if module.broken => (module.status.clone(), Door::Paste),
             Some(module) if module.stopped => (module.status.clone(), Door::PasteForHumans),
@@ -140,7 +158,7 @@ impl Driver for Claude {
         let activity = match self.dialog(waiting, screen) {
             Some(dialog) => Activity::Dialog(dialog),
             None if status == "busy" => Activity::Working,
-            None if self.has_shown_box || (door == Door::Direct && screen.takes_pastes) => Activity::Idle,
+            None if self.box_since.is_some() || (door == Door::Direct && screen.takes_pastes) => Activity::Idle,
             None => Activity::Starting,
         };
         Sight { activity, input, door }
