@@ -80,7 +80,7 @@ impl Entry {
         let (message_count, last_message_at) = match (stated, field("last_message_at").and_then(|at| at.parse().ok())) {
             (Some(count), Some(last)) => (count, last),
             (count, last) => {
-                let sections = reading::sections(&fs::read_to_string(path)?);
+                let sections = reading::sections(&reading::load(path)?);
                 let latest = last.or_else(|| sections.iter().filter_map(|section| section.time).max());
                 (count.unwrap_or(sections.len()), latest.unwrap_or(metadata.modified()?.into()))
             }

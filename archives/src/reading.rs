@@ -1,7 +1,14 @@
 //! Reading an archive back, whatever an editor has done to it.
 
-use agent_room_protocol::{Handle, Time};
+use std::{fs, io, path::Path};
+
+use agent_room_protocol::{Handle, Time, text};
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
+
+/// An archive's text, with plain line ends.
+pub fn load(path: &Path) -> io::Result<String> {
+    fs::read_to_string(path).map(|archive| text::plain(&archive).into())
+}
 
 /// The front matter's text, and the rest of the archive.
 fn split(archive: &str) -> (&str, &str) {

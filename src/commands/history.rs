@@ -1,14 +1,13 @@
 //! Commands that read the data directory, and need no open room.
 
 use std::{
-    fs,
     io::{self, BufWriter, IsTerminal, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use agent_room_archives::{
-    DataDir, Log, archive, listing,
+    DataDir, Log, archive, listing, reading,
     search::{Hit, Pattern, Query},
 };
 use agent_room_protocol::{Handle, RoomName, Time, api::Archived, text};
@@ -100,7 +99,7 @@ fn record(Hit { room, time, speaker, text, found, path, message }: &Hit) -> serd
 
 pub fn show(Show { what, storage }: Show) -> Result<()> {
     let path = choose(what.as_deref(), &storage.dir()?)?;
-    let archive = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let archive = reading::load(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut blocks = console::found::archive(&archive, Style::of_stdout());
     let pager = settings::variable("PAGER").or_else(|| which::which("less").ok().map(|_| "less".into()));
     let Some(pager) = pager.filter(|_| io::stdout().is_terminal()) else {

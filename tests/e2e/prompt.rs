@@ -26,7 +26,10 @@ fn messages_show_at_once_and_the_draft_and_cursor_stay() {
     prompt.wait_to_show("pane END");
     (0..50).for_each(|n| drop(api.say(&format!("number {n}"))));
     prompt.wait_to_show("sam> number 49 you> a draft that");
-    assert!((0..50).all(|n| prompt.text().contains(&format!("sam> number {n}\n"))));
+    let text = prompt.text();
+    assert!(
+        text.lines().filter_map(|line| line.trim_end().strip_prefix("sam> number ")?.parse::<u32>().ok()).eq(0..50)
+    );
     assert_eq!(prompt.text().matches("a draft that").count(), 1);
     prompt.press(&["THE ", "Enter"]);
     wait_until("the message", || api.contents("shop").len() == 51);
@@ -103,9 +106,14 @@ fn ctrl_c_clears_then_warns_then_closes_and_the_terminal_is_restored() {
     prompt.press(&["C-c"]);
     prompt.wait_to_show("press Ctrl-C again");
     prompt.press(&["C-c"]);
+    assert_archived_and_restored(&prompt);
+}
+
+#[track_caller]
+fn assert_archived_and_restored(prompt: &Pane) {
     prompt.wait_to_show("[ended 0]");
     assert_has(&prompt.text(), "archived: /");
-    let read = |name| std::fs::read(sandbox.project.join(name)).unwrap();
+    let read = |name| std::fs::read(prompt.sandbox.project.join(name)).unwrap();
     assert_eq!(read("before"), read("after"));
 }
 
@@ -119,10 +127,7 @@ fn signals_at_the_prompt_archive_and_restore_the_terminal() {
         prompt.wait_to_show("pat> hello");
         let pid = sandbox.processes().into_iter().find(|(_, line)| line.starts_with("agent-room host")).unwrap().0;
         kill(pid, signal);
-        prompt.wait_to_show("[ended 0]");
-        assert_has(&prompt.text(), "archived: /");
-        let read = |name| std::fs::read(sandbox.project.join(name)).unwrap();
-        assert_eq!(read("before"), read("after"));
+        assert_archived_and_restored(&prompt);
     }
 }
 

@@ -1,9 +1,14 @@
 //! The HTTP routes: their records, statuses and limits.
 
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpStream,
+};
+
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::harness::{Api, Sandbox, assert_has};
+use crate::harness::{Api, Sandbox, assert_has, wait_until};
 
 #[test]
 fn participants_join_merge_change_mode_and_leave() {
@@ -154,4 +159,26 @@ fn a_retry_is_not_posted_twice_even_across_a_restart() {
     let (_host, api) = sandbox.host(&[]);
     assert_eq!(api.post("/rooms/shop/messages", body), first);
     assert_eq!(api.contents("shop"), ["once"]);
+}
+
+#[test]
+fn one_stream_or_one_attachment_byte_too_many_is_refused() {
+    let sandbox = Sandbox::new();
+    let (_host, api) = sandbox.host(&[]);
+    let first_line = |request: &str| {
+        let mut connection = TcpStream::connect(api.url.trim_start_matches("http://")).unwrap();
+        write!(connection, "{request}\r\nhost: localhost\r\nauthorization: Bearer {}\r\n\r\n", api.token).unwrap();
+        (BufReader::new(&connection).lines().next().unwrap().unwrap(), connection)
+    };
+    // No byte of the body is sent, so the refusal cannot have waited for it.
+    let upload =
+        "POST /rooms/shop/attachments?senderId=a HTTP/1.1\r\ncontent-type: text/plain\r\ncontent-length: 16777217";
+    assert_has(&first_line(upload).0, "413");
+
+    let follow = || first_line("GET /rooms/shop/stream HTTP/1.1");
+    let mut streams: Vec<_> = (0..500).map(|_| follow()).collect();
+    assert!(streams.iter().all(|(status, _)| status.contains("200")));
+    assert_has(&follow().0, "503");
+    streams.pop();
+    wait_until("the place to be free", || follow().0.contains("200"));
 }

@@ -113,7 +113,7 @@ impl Query {
             if start.zip(entry.first_message_at).is_some_and(|(start, first)| first >= start) {
                 continue;
             }
-            let sections = fs::read_to_string(&entry.path).map(|archive| reading::sections(&archive));
+            let sections = reading::load(&entry.path).map(|archive| reading::sections(&archive));
             let sections =
                 sections.inspect_err(|error| warnings.push(format!("skipped {}: {error}", entry.path.display())));
             for section in sections.unwrap_or_default() {

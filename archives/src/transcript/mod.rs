@@ -100,7 +100,10 @@ impl Log {
     /// Reads a transcript that a server may be writing, and leaves it as it is.
     pub fn open(path: &Path) -> Result<(Self, Vec<String>)> {
         let scan = File::open(path).and_then(|file| Scan::of(file, path, |_| {}));
-        let Scan { index, warnings, .. } = scan.with_context(|| format!("cannot read {}", path.display()))?;
+        let Scan { index, mut warnings, fragment } = scan.with_context(|| format!("cannot read {}", path.display()))?;
+        if !fragment.is_empty() {
+            warnings.push(format!("{}: skipped its last line, which is no whole event", path.display()));
+        }
         Ok((Self::new(index), warnings))
     }
 }

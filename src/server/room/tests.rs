@@ -147,3 +147,14 @@ fn mail_for_an_absent_agent_is_bounded_and_each_piece_is_accounted_for() {
     assert_eq!(room.fate(&ids[2]), (DeliveryState::Held, Some(Reason::Away)));
     assert_eq!(room.status().participants[0].waiting, 1000);
 }
+
+#[test]
+fn a_room_full_of_mail_refuses_only_more_mentions() {
+    let names: Vec<String> = (0..100).map(|n| format!("a{n}")).collect();
+    let mut room = Room::with(&names.iter().map(String::as_str).collect::<Vec<_>>(), Mode::Mentioned);
+    (0..100).for_each(|_| drop(room.say("pat", "@all hello")));
+    let envelope = Envelope::from_sender(&room.name, &member("pat"));
+    let one_more = room.post(Draft::new(NewMessage { envelope, content: "@a1 hello".into() }).unwrap());
+    assert!(matches!(one_more, Err(Refusal::Conflict(why)) if why.contains("10000")));
+    room.say("pat", "plain talk goes on");
+}
