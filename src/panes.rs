@@ -15,8 +15,8 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Name, Role,
-    api::{AgentState, Member, Registration},
+    Name, Participant, Role, Time,
+    api::{AgentState, AgentStatus, Member, Registration},
     client::Client,
     text,
 };
@@ -100,6 +100,7 @@ impl Agent {
         let who = Registration {
             client: cli.name().parse().ok(),
             confirmed: Some(false),
+            relayed: true,
             ..Registration::new(name, Role::Agent)
         };
         Self { who, cli, args }
@@ -108,9 +109,7 @@ impl Agent {
     /// Takes the agent's name in the room, so that a mention finds it from the first second.
     pub async fn enrol(&self, client: &Client, address: &Address) -> Result<Ticket> {
         let handle = self.who.handle();
-        let is_person = |who: &agent_room_protocol::Participant| {
-            who.identifier == handle && who.role == Role::Human && who.is_online()
-        };
+        let is_person = |who: &Participant| who.identifier == handle && who.role == Role::Human && who.is_online();
         if client.status().await?.participants.iter().any(|member| is_person(&member.participant)) {
             bail!("@{handle} is a person in this room; give the agent another name");
         }
@@ -120,7 +119,13 @@ impl Agent {
 }
 
 /// Titles the panes, and waits until every pane has started and the agents are up, or have at least not failed at once.
-pub async fn watch_start(client: &Client, agents: &[Agent], panes: &[Pane], tickets: &[Ticket]) -> Result<()> {
+pub async fn watch_start(
+    client: &Client,
+    agents: &[Agent],
+    panes: &[Pane],
+    tickets: &[Ticket],
+    launched: Time,
+) -> Result<()> {
     for (agent, pane) in agents.iter().zip(panes) {
         pane.title(&format!("@{} ({})", agent.who.handle(), agent.cli.name()))?;
     }
@@ -130,8 +135,11 @@ pub async fn watch_start(client: &Client, agents: &[Agent], panes: &[Pane], tick
         let mut settled = tickets.iter().all(Ticket::is_used);
         for (agent, pane) in agents.iter().zip(panes) {
             let (handle, program) = (agent.who.handle(), agent.cli.name());
-            let member =
-                members.iter().find(|member| member.participant.identifier == handle && member.agent.is_some());
+            // An agent that had exited before keeps its name until the new relay links.
+            let is_new = |status: &AgentStatus| status.state != AgentState::Exited || status.since >= launched;
+            let member = members
+                .iter()
+                .find(|member| member.participant.identifier == handle && member.agent.as_ref().is_some_and(is_new));
             match member {
                 Some(Member { agent: Some(status), .. }) if status.state == AgentState::Exited => bail!(
                     "@{handle} ({program}) exited at once ({}); run `{program}` by itself to fix that, and try again",

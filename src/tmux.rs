@@ -15,6 +15,8 @@ use crate::settings;
 const OWNER: &str = "@agent_room";
 /// On a pane it holds the words for its border. An agent's own titles would replace a pane title.
 const LABEL: &str = "@agent_room_label";
+/// Marks a pane as ours. The user may have opened others in the session.
+const OURS: &str = "@agent_room_pane";
 
 pub fn ensure_installed() -> Result<()> {
     ensure!(
@@ -82,22 +84,24 @@ impl Session {
         run(&[words(&["has-session", "-t", &target]), words(&["show-options", "-qv", "-t", &target, OWNER])]).ok()
     }
 
-    /// Makes the session, with the first pane on the left and the others one above another on the right. That takes
+    /// Makes the session, or a window in it, with the first pane on the left and the others one above another on the right. That takes
     /// one call, so that each program starts at its final size. tmux runs an argv of several words with no shell.
     pub fn create(&self, owner: &str, argvs: &[[OsString; 3]]) -> Result<Vec<Pane>> {
         let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
         let [width, height] = size.map_or([200, 50], |size| [size.ws_col, size.ws_row]).map(|n| n.max(10).to_string());
         let (target, border) = (self.target(), format!(" #{{?{LABEL},#{{{LABEL}}},#{{pane_title}}}} "));
         let set = |scope, option, value| words(&["set-option", scope, "-t", &target, option, value]);
+        let exists = self.owner().is_some();
         let pane = |(place, argv): (usize, &[OsString; 3])| {
             let command = match place {
+                0 if exists => words(&["new-window", "-t", &target]),
                 0 => words(&["new-session", "-d", "-s", &self.name, "-x", &width, "-y", &height]),
                 1 => words(&["split-window", "-h", "-t", &target]),
                 _ => words(&["split-window", "-v", "-t", &target]),
             };
-            [&command, &words(&["-P", "-F", "#{pane_id}", "--"]), &argv[..]].concat()
+            [[&command, &words(&["-P", "-F", "#{pane_id}", "--"]), &argv[..]].concat(), set("-p", OURS, "1")]
         };
-        let mut commands: Vec<Vec<OsString>> = argvs.iter().enumerate().map(pane).collect();
+        let mut commands: Vec<Vec<OsString>> = argvs.iter().enumerate().flat_map(pane).collect();
         commands.extend([
             words(&["select-pane", "-t", &format!("{target}.{{left}}")]),
             set("-q", OWNER, owner),
@@ -110,7 +114,22 @@ impl Session {
             set("-w", "pane-border-status", "top"),
             set("-w", "pane-border-format", &border),
         ]);
-        Ok(run(&commands)?.lines().map(|id| Pane(id.into())).collect())
+        // A tmux server whose last session has just ended may still take the call, and then drop it.
+        let made = run(&commands)
+            .or_else(|error| if error.to_string().contains("server exited") { run(&commands) } else { Err(error) });
+        Ok(made?.lines().map(|id| Pane(id.into())).collect())
+    }
+
+    pub fn own_panes(&self) -> Vec<String> {
+        let listed =
+            run(&[words(&["list-panes", "-s", "-t", &self.target(), "-F", &format!("#{{?{OURS},#{{pane_id}},}}")])]);
+        listed.unwrap_or_default().split_whitespace().map(Into::into).collect()
+    }
+
+    /// Closes our panes, and leaves the user's.
+    pub fn clear(&self) {
+        // It fails only for a pane that has gone by itself.
+        self.own_panes().iter().for_each(|pane| drop(run(&[words(&["kill-pane", "-t", pane])])));
     }
 
     pub fn kill(&self) {

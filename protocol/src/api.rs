@@ -28,11 +28,22 @@ pub struct Registration {
     pub client: Option<Name>,
     pub mode: Option<Mode>,
     pub confirmed: Option<bool>,
+    #[serde(default)]
+    pub relayed: bool,
 }
 
 impl Registration {
     pub fn new(name: Name, role: Role) -> Self {
-        Self { name, id: None, identifier: None, role: Some(role), client: None, mode: None, confirmed: None }
+        Self {
+            name,
+            id: None,
+            identifier: None,
+            role: Some(role),
+            client: None,
+            mode: None,
+            confirmed: None,
+            relayed: false,
+        }
     }
 
     pub fn handle(&self) -> crate::Handle {

@@ -91,10 +91,12 @@ impl Reason {
             Self::Dialog => ("a question or menu is open in its pane", "Answer or close that."),
             Self::Draft => ("you have a draft in its pane", "Send or clear the draft."),
             Self::UnknownScreen => ("its screen is not recognised", "Look at its pane; /force @ pastes anyway."),
-            Self::Stopped => ("you stopped it with Esc", "Mention @ yourself to let agents reach it again."),
+            Self::Stopped => ("you stopped it with Esc", "Agents reach @ again once you have prompted it."),
             Self::Exited => ("it has exited", "/restart @ brings it back."),
             Self::Away => ("it is not in the room", "Start it with `agent-room run`; /interrupt @ drops its mail."),
-            Self::NoRelay => ("the room cannot prompt it", "Ask it to read the room."),
+            Self::NoRelay => {
+                ("the room cannot prompt it", "Ask it to read the room, or start it with `agent-room run`.")
+            }
             Self::EarlierRun => ("the mail is from an earlier run", "/continue sends it; /interrupt @ drops it."),
             Self::Cap => ("agents have used up their turns", "/continue lets them go on, or just speak."),
             Self::UsageLimit => ("it hit a usage or rate limit", "Mention it again later."),

@@ -185,6 +185,9 @@ pub struct Participant {
     /// Whether an agent's MCP server has attached.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confirmed: Option<bool>,
+    /// Whether a relay runs it, so that it has left once no relay does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub relayed: bool,
 }
 
 impl Participant {

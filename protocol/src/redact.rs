@@ -75,6 +75,11 @@ impl Redacted {
         (Self(exact), found)
     }
 
+    /// Whether one of these kinds takes out a stretch of any text, and not only one token.
+    pub fn may_hide_words(kinds: &[&str]) -> bool {
+        kinds.iter().any(|kind| matches!(*kind, "pem-block" | "auth-header"))
+    }
+
     /// The first lines, within both limits.
     pub fn opening(&self, lines: usize, bytes: usize) -> Self {
         let start: String = text::head(&self.0, bytes).split_inclusive('\n').take(lines).collect();

@@ -1,7 +1,7 @@
 //! The relay's two lines to the server. Both outlast the server's restarts.
 
 use agent_room_protocol::{
-    DeliveryState, Reason,
+    DeliveryState, Reason, Redacted,
     api::{Envelope, NewMessage},
     client::{Backoff, Client, Error, Frames, Result},
     link::{Claim, Hello, Order, Receipt, Report},
@@ -61,8 +61,19 @@ pub async fn run_errands(client: Client, hello: Hello, mut errands: mpsc::Unboun
                 Report::Receipt(Receipt { message_ids, state, reason, detail })
             }
         };
+        let report = bounded(report);
         // A refusal is final: the room has closed, or another relay has the name. The link says which.
         let _ = persist(|| client.report(&hello.instance, &report)).await;
+    }
+}
+
+/// A CLI's error can be longer than the server takes. It is redacted before it is cut, so that no half key is left.
+fn bounded(report: Report) -> Report {
+    let cut = |text: String| Redacted::new(&text).opening(20, 1000).to_string();
+    match report {
+        Report::Receipt(receipt) => Report::Receipt(Receipt { detail: receipt.detail.map(cut), ..receipt }),
+        Report::Notice(text) => Report::Notice(cut(text)),
+        report => report,
     }
 }
 

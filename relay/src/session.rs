@@ -12,7 +12,6 @@ use agent_room_protocol::{
     client::{Client, SOCKET_VARIABLE},
     ids,
     link::{Batch, Hello, Order, PANE_CLOSED, RESTARTING, Report},
-    text,
 };
 use anyhow::{Context, Result};
 use portable_pty::{CommandBuilder, ExitStatus};
@@ -95,6 +94,7 @@ struct Session {
     terminal: Terminal,
     errands: mpsc::UnboundedSender<Errand>,
     exited: Option<String>,
+    has_had_prompt: bool,
     stopping: Option<(Then, Instant)>,
     /// The room's answers to requests, each with when it came.
     verdicts: Vec<(String, bool, Instant)>,
@@ -131,6 +131,7 @@ pub async fn run(config: Config) -> Result<()> {
         config,
         errands,
         exited: None,
+        has_had_prompt: false,
         stopping: None,
         verdicts: Vec::new(),
         glance: String::new(),
@@ -252,7 +253,7 @@ impl Session {
             Event::Exited(status) => {
                 // A turn may have ended just before the agent did.
                 self.look();
-                let last_words = text::one_line(&self.terminal.look(Instant::now()).0.last_words(), 400);
+                let last_words = self.terminal.last_words();
                 self.ended(match (&self.stopping, status.signal()) {
                     (Some((Then::Restart, _)), _) => RESTARTING.into(),
                     (Some((Then::Quit(_), _)), _) => PANE_CLOSED.into(),
@@ -277,7 +278,10 @@ impl Session {
             // Nothing more goes to an agent that is on its way out.
             sight.activity = Activity::Working;
         }
-        self.driver.take_signals().into_iter().for_each(|signal| self.machine.signal(signal, now));
+        for signal in self.driver.take_signals() {
+            self.spend_launch_prompt(&signal);
+            self.machine.signal(signal, now);
+        }
         self.machine.look(sight, keys, now);
         // A key that the screen does not show yet may have been the human's own answer.
         let is_due = |(.., since): &mut (_, _, Instant)| !keys.recent || now - *since > VERDICT_PATIENCE;
@@ -298,6 +302,16 @@ impl Session {
         if glance != self.glance {
             (self.config.on_glance)(&glance);
             self.glance = glance;
+        }
+    }
+
+    /// A first prompt that was one of the arguments must not run again at a restart.
+    fn spend_launch_prompt(&mut self, signal: &Signal) {
+        if let Signal::Prompt(text) = signal
+            && !std::mem::replace(&mut self.has_had_prompt, true)
+            && let Some(place) = self.config.args.iter().rposition(|arg| arg.to_string_lossy().trim() == text.trim())
+        {
+            self.config.args.remove(place);
         }
     }
 

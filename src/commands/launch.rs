@@ -1,6 +1,6 @@
 //! `run`: one more agent, in a tmux session of its own.
 
-use agent_room_protocol::{api::Registration, ids};
+use agent_room_protocol::{Time, api::Registration, ids};
 use agent_room_relay::Cli;
 use anyhow::{Result, bail, ensure};
 
@@ -39,13 +39,14 @@ pub async fn run(Run { kind, name, place, id, mode, attaching, args }: Run) -> R
     let session = free_session(&agent, client.room(), &owner)?;
     let ticket = agent.enrol(&client, &address).await?;
     let start = async {
-        // The name was free, so whatever is still in that session has exited.
-        session.kill();
+        // The name was free, so an agent that is still in that session has exited.
+        session.clear();
+        let launched = Time::now();
         let panes = session.create(&owner, &[ticket.argv()?])?;
-        panes::watch_start(&client, std::slice::from_ref(&agent), &panes, &[ticket]).await
+        panes::watch_start(&client, std::slice::from_ref(&agent), &panes, &[ticket], launched).await
     };
     if let Err(error) = start.await {
-        session.kill();
+        session.clear();
         // The launch's own error is the one to show.
         let _ = client.leave(&ids::participant(client.room(), &agent.who.handle())).await;
         if is_new {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use agent_room_archives::{DataDir, listing};
-use agent_room_protocol::{Handle, api::Archived, client::Client, ids};
+use agent_room_protocol::{Handle, Time, api::Archived, client::Client, ids};
 use agent_room_relay::Cli;
 use anyhow::{Context, Result, bail, ensure};
 
@@ -41,12 +41,16 @@ pub async fn run(args: Trio) -> Result<()> {
 
     let was_open = registry::get(&key).is_some();
     let mut opened = locate::open(&spec)?;
-    let is_running = was_open && owner.as_ref() == Some(&key);
+    let is_running = was_open && owner.as_ref() == Some(&key) && !session.own_panes().is_empty();
     if !is_running || args.fresh {
         if is_running {
             opened = vacate(&session, opened, &spec, &agents).await?;
         }
-        session.kill();
+        if args.fresh {
+            session.kill()
+        } else {
+            session.clear()
+        }
         notes.iter().for_each(|note| output::warn(note));
         let client = Address::of(&opened.entry).client()?;
         if let Err(error) = build(&session, &args, &opened, &client, &agents, notes).await {
@@ -131,10 +135,11 @@ async fn build(
         tickets.push(agent.enrol(client, &job.address).await?);
     }
     let argvs = tickets.iter().map(Ticket::argv).collect::<Result<Vec<_>>>()?;
+    let launched = Time::now();
     let made = session.create(&opened.entry.key(), &argvs)?;
     let (prompt, others) = made.split_first().context("tmux made no pane")?;
     prompt.title(&format!("{} in {}", job.name, client.room()))?;
-    panes::watch_start(client, agents, others, &tickets).await
+    panes::watch_start(client, agents, others, &tickets, launched).await
 }
 
 /// Leaves no half-built session. Failures here are dropped: the launch's own error is the one to show.
@@ -150,5 +155,5 @@ async fn undo(session: &Session, opened: &Opened, client: &Client, agents: &[Age
     if opened.is_new {
         let _ = client.close().await;
     }
-    session.kill();
+    session.clear();
 }

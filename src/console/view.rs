@@ -25,8 +25,8 @@ const LONG_TURN: Duration = Duration::from_secs(30);
 #[derive(Default)]
 pub struct View {
     people: Vec<Participant>,
-    /// Each agent's held mentions, by participant id.
-    holds: HashMap<String, Hold>,
+    /// One for each agent and reason.
+    holds: Vec<Hold>,
     /// When each agent's present turn began.
     turns: HashMap<String, Time>,
     /// The last receipt's line. Mentions that went in together end together, and need only one.
@@ -170,19 +170,24 @@ impl View {
 
     fn receipt(&mut self, receipt: &Delivery, at: Time, now: Instant) -> Option<String> {
         let agent = &receipt.participant_id;
-        if let Some(hold) = self.holds.get_mut(agent) {
+        let is_held = receipt.state == DeliveryState::Held;
+        let is_same =
+            |hold: &Hold| is_held && hold.receipt.participant_id == *agent && hold.receipt.reason == receipt.reason;
+        for hold in self.holds.iter_mut().filter(|hold| hold.receipt.participant_id == *agent) {
             hold.message_ids.retain(|id| *id != receipt.message_id);
         }
+        self.holds.retain(|hold| is_same(hold) || !hold.message_ids.is_empty());
         match receipt.state {
             DeliveryState::Held => {
-                let mut earlier = self.holds.remove(agent);
-                let same = earlier
-                    .as_ref()
-                    .filter(|hold| hold.receipt.reason == receipt.reason && !hold.message_ids.is_empty());
-                let due = same.map_or(Some(now + MOMENT), |hold| hold.due);
-                let mut message_ids = earlier.take().map(|hold| hold.message_ids).unwrap_or_default();
-                message_ids.push(receipt.message_id.clone());
-                self.holds.insert(agent.clone(), Hold { receipt: receipt.clone(), message_ids, due });
+                let id = receipt.message_id.clone();
+                match self.holds.iter_mut().find(|hold| is_same(hold)) {
+                    Some(hold) => hold.message_ids.push(id),
+                    None => self.holds.push(Hold {
+                        receipt: receipt.clone(),
+                        message_ids: vec![id],
+                        due: Some(now + MOMENT),
+                    }),
+                }
                 return None;
             }
             DeliveryState::Delivered => drop(self.turns.insert(agent.clone(), at)),
@@ -191,7 +196,6 @@ impl View {
             }
             _ => {}
         }
-        self.holds.retain(|_, hold| !hold.message_ids.is_empty());
         // The cap was announced when it held the mail, and the human has since moved on.
         let line = receipt.explain(&self.handle(agent)).filter(|_| receipt.reason != Some(Reason::Cap))?;
         self.bell |= receipt.state == DeliveryState::Failed
@@ -201,20 +205,63 @@ impl View {
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.holds.values().filter_map(|hold| hold.due).min()
+        self.holds.iter().filter_map(|hold| hold.due).min()
     }
 
     /// A line for each hold that has lasted more than a moment.
     pub fn due(&mut self, style: Style, now: Instant) -> Vec<String> {
         let is_due = |hold: &&mut Hold| hold.due.is_some_and(|due| due <= now);
         let take = |hold: &mut Hold| hold.due.take().map(|_| hold.receipt.clone());
-        let mut receipts: Vec<Delivery> = self.holds.values_mut().filter(is_due).filter_map(take).collect();
-        receipts.sort_by_key(|receipt| self.handle(&receipt.participant_id));
+        let receipts: Vec<Delivery> = self.holds.iter_mut().filter(is_due).filter_map(take).collect();
         self.bell |= receipts.iter().any(|receipt| matches!(receipt.reason, Some(Reason::Cap | Reason::UnknownScreen)));
         let line = |receipt: &Delivery| {
             let codes = if matches!(receipt.reason, Some(Reason::Busy | Reason::Starting)) { DIM } else { YELLOW };
             Some(notice(&receipt.explain(&self.handle(&receipt.participant_id))?, codes, style))
         };
         receipts.iter().filter_map(line).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLAIN: Style = Style { width: None, colour: false };
+
+    fn receipt(id: &str, state: DeliveryState, reason: Option<Reason>, second: u32) -> Event {
+        let receipt = Delivery {
+            message_id: id.into(),
+            participant_id: "cc".into(),
+            state,
+            reason,
+            detail: None,
+            reply_ids: vec![],
+        };
+        let created_at = format!("2026-01-01T00:00:{second:02}Z").parse().unwrap();
+        Event { id: String::new(), room: String::new(), seq: 0, created_at, body: Body::Delivery(receipt) }
+    }
+
+    #[test]
+    fn each_hold_that_lasts_gets_one_line() {
+        let (mut view, now) = (View::default(), Instant::now());
+        for (id, reason) in [("a", Reason::Cap), ("b", Reason::Draft), ("b", Reason::Busy), ("c", Reason::Busy)] {
+            assert_eq!(view.show(&receipt(id, DeliveryState::Held, Some(reason), 0), PLAIN, now), None);
+        }
+        assert!(view.due(PLAIN, now).is_empty());
+        let lines = view.due(PLAIN, now + MOMENT);
+        assert!(matches!(&lines[..], [cap, busy] if cap.contains("their turns") && busy.contains("busy")), "{lines:?}");
+        view.show(&receipt("d", DeliveryState::Held, Some(Reason::Busy), 0), PLAIN, now);
+        assert_eq!(view.next_due(), None);
+    }
+
+    #[test]
+    fn only_a_long_turn_rings() {
+        for (seconds, rings) in [(29, false), (30, true)] {
+            let mut view = View::default();
+            for (state, second) in [(DeliveryState::Delivered, 0), (DeliveryState::Answered, seconds)] {
+                assert_eq!(view.show(&receipt("a", state, None, second), PLAIN, Instant::now()), None);
+            }
+            assert_eq!(view.bell, rings);
+        }
     }
 }

@@ -47,7 +47,7 @@ fn files_of_agent_room_cli_open_whole_however_they_were_saved() {
         assert_eq!(api.contents("dev").len(), 6);
         assert_eq!(api.get("/rooms/dev/events?since=2026-04-22T01:22:00Z")[0]["seq"], 12);
         sandbox.send("today");
-        insta::assert_snapshot!("legacy_tail", sandbox.run(&["tail"]).ok().replace("[room] @cc left\n", ""));
+        insta::assert_snapshot!("legacy_tail", sandbox.run(&["tail"]).ok());
         assert!(fs::read(sandbox.data().join("dev.jsonl")).unwrap().starts_with(&before));
         assert_eq!(host.stderr(), "");
     }

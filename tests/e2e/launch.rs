@@ -185,3 +185,28 @@ fn agents_that_come_and_go_prompt_nobody() {
     assert!(!sandbox.log("shop").iter().any(|event| event["type"] == "delivery"));
     assert!(!trio.pane(1).shows("From the room"));
 }
+
+#[test]
+fn the_users_own_window_in_our_session_is_kept() {
+    let sandbox = Sandbox::new();
+    let trio = sandbox.trio(&["--demo"]);
+    let own = sandbox.tmux(&["new-window", "-t", &trio.session, "-PF", "#{pane_id}", "sleep", "600"]);
+    sandbox.run(&["stop"]).ok();
+    sandbox.trio(&["--demo"]).prompt().wait_to_show("@codex connected");
+    assert_has(&sandbox.tmux(&["list-panes", "-s", "-t", &trio.session, "-F", "#{pane_id}"]), &own);
+}
+
+#[test]
+fn an_agent_that_has_exited_is_replaced_and_its_last_words_are_redacted() {
+    let sandbox = Sandbox::new();
+    sandbox.install(
+        "claude",
+        "echo waiting; read -r line; printf '%080d sk-ant-Zq8Xw7Vk6Jm5Hn4Gp3Fr2Ds1Zq8Xw7Vk6Jm5\\n' 0; exit 3",
+    );
+    let trio = sandbox.trio(&[]);
+    trio.pane(1).press(&["Enter"]);
+    trio.prompt().wait_to_show("0 [REDACTED:anthropic-key]). Its mail is kept");
+    sandbox.run(&["run", "claude", "--no-attach"]).ok();
+    assert_eq!(sandbox.member("cc")["agent"]["state"], "starting");
+    wait_until("the old pane to close", || sandbox.tmux(&["list-panes", "-t", &trio.session]).lines().count() == 1);
+}

@@ -181,9 +181,10 @@ impl Machine {
                 self.report(Report::Connected);
             }
             Signal::Prompt(text) => self.prompted(&text, now),
-            Signal::Refused if self.stage() == Some(Stage::Written) => {
-                self.land(DeliveryState::Held, Some(Reason::Busy), None)
-            }
+            Signal::Refused if self.stage() == Some(Stage::Written) => match self.interrupting {
+                true => self.land(DeliveryState::Cancelled, None, None),
+                false => self.land(DeliveryState::Held, Some(Reason::Busy), None),
+            },
             Signal::Tool(name) => self.flight.iter_mut().for_each(|flight| flight.used(&name)),
             Signal::Ended(outcome) if self.stage() == Some(Stage::Accepted) => self.finish(outcome),
             Signal::Notice(text) => self.report(Report::Notice(text)),
@@ -338,7 +339,9 @@ impl Machine {
         match (&self.sight.activity, self.sight.door, &self.sight.input) {
             (Activity::Exited(_), ..) => Some(Reason::Exited),
             (Activity::Dialog(_), ..) => Some(Reason::Dialog),
-            _ if self.forced => None,
+            (.., input) if self.forced => {
+                (matches!(input, InputBox::Draft(_)) || self.keys.recent).then_some(Reason::Draft)
+            }
             (Activity::Starting, ..) if now - self.since >= START_PATIENCE => Some(Reason::UnknownScreen),
             (Activity::Starting, ..) => Some(Reason::Starting),
             _ if !self.ready => Some(Reason::Starting),
@@ -367,7 +370,13 @@ impl Machine {
                 }
                 self.forced = false;
             }
-            _ => self.forced &= self.claiming || self.mail.waiting > 0,
+            // The human asked for it on the screen as it was, so it is now or never.
+            _ if self.forced && !self.claiming => {
+                let why = self.obstacle(true, now).unwrap_or(Reason::Busy).why();
+                self.forced = false;
+                self.report(Report::Notice(format!("had nothing forced on it, because {why}")));
+            }
+            _ => {}
         }
     }
 

@@ -35,6 +35,7 @@ enum Happening {
     StrangeScreen(bool),
     SwitchDoor(Door),
     Interrupt,
+    Force,
     Exit,
     Relaunch,
     Wait(u64),
@@ -56,6 +57,7 @@ fn happening() -> impl Strategy<Value = Happening> {
         1 => prop::bool::weighted(0.3).prop_map(Happening::StrangeScreen),
         1 => prop::sample::select(vec![Door::Direct, Door::Paste, Door::PasteForHumans]).prop_map(Happening::SwitchDoor),
         1 => Just(Happening::Interrupt),
+        1 => Just(Happening::Force),
         1 => Just(Happening::Exit),
         3 => Just(Happening::Relaunch),
         4 => prop::sample::select(vec![100, 1500, 12_000]).prop_map(Happening::Wait),
@@ -221,6 +223,14 @@ impl World {
                 let ids = self.numbers(DeliveryState::is_in_flight).iter().map(ToString::to_string).collect();
                 self.orders.push_back(ToRelay::Interrupt(ids));
                 self.tell_mail();
+            }
+            // Forcing trusts the human's eyes where the screen is unknown, and nowhere else.
+            Happening::Force if !self.strange && !self.working && self.errands.is_empty() && self.orders.is_empty() => {
+                self.machine.force();
+                self.look();
+                while !self.errands.is_empty() || !self.orders.is_empty() {
+                    [Happening::Errand, Happening::Order].into_iter().for_each(|happening| self.happen(happening));
+                }
             }
             Happening::Exit => (self.exited, self.working, self.dialog, self.unread) = (true, false, None, None),
             Happening::Relaunch if self.exited => {

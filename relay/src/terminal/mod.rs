@@ -13,6 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use agent_room_protocol::{Redacted, text};
 use anyhow::{Context, Result};
 use keys::Press;
 use pipe::Pipe;
@@ -128,6 +129,13 @@ impl Terminal {
         (self.agent, lock(&self.input).pipe) = (None, None);
         let leave = if lock(&self.parser).screen().alternate_screen() { "\x1b[?1049l" } else { "" };
         show(format!("{leave}{RESET}\r\n{}\r\n", words.replace('\n', "\r\n")).as_bytes());
+    }
+
+    /// The last few lines, for saying why a program ended. They are redacted while a key that wraps is still whole.
+    pub fn last_words(&self) -> String {
+        let shown = Redacted::new(&lock(&self.parser).screen().contents());
+        let lines: Vec<&str> = shown.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
+        text::one_line(&lines[lines.len().saturating_sub(6)..].join(" "), 400)
     }
 
     pub fn is_running(&self) -> bool {

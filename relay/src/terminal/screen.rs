@@ -110,13 +110,6 @@ impl Screen {
         paragraphs.rev().find_map(asked).unwrap_or_else(|| "a question or menu is open".into())
     }
 
-    /// The last few lines, for saying why a program ended.
-    pub fn last_words(&self) -> String {
-        let rows: Vec<&str> =
-            self.rows.iter().map(|row| row.trim()).filter(|row| row.contains(char::is_alphanumeric)).collect();
-        rows[rows.len().saturating_sub(6)..].join(" ")
-    }
-
     #[cfg(test)]
     pub fn drawn(output: &str) -> Self {
         let size = |n| std::num::NonZeroU16::new(n).unwrap();

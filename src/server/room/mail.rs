@@ -11,7 +11,7 @@ use super::{Refusal, Room, state::Letter};
 /// Agent-caused turns that the room allows until a human next speaks.
 pub const MAX_AGENT_TURNS: usize = 6;
 const MAX_WAITING: usize = 1000;
-const MAX_TRIGGERS_PER_PROMPT: usize = 20;
+const TRIGGERS_PER_PROMPT: usize = 20;
 
 /// Which messages make up a prompt. They are read from the log outside the room's turn.
 pub struct Claimed {
@@ -75,7 +75,10 @@ impl Room {
         let after = claim.seen.unwrap_or(relay.context_after);
         let is_sending = |letter: &Letter| letter.state == DeliveryState::Sending;
         if !self.state.letters(&agent).iter().any(is_sending) {
-            for letter in self.select(&agent, Letter::is_due).into_iter().take(MAX_TRIGGERS_PER_PROMPT) {
+            let due = self.select(&agent, Letter::is_due);
+            // The relay was told whether a human's message waits, and may take the mail only because of that one.
+            let through_human = due.iter().position(|letter| letter.from_human).map_or(0, |place| place + 1);
+            for letter in due.into_iter().take(TRIGGERS_PER_PROMPT.max(through_human)) {
                 self.receipt(&agent, letter, DeliveryState::Sending, None, None);
             }
         }
@@ -95,7 +98,7 @@ impl Room {
         let named = |letter: &Letter| {
             letter.state.is_in_flight() && letter.state != state && message_ids.contains(&letter.message_id)
         };
-        let detail = detail.map(|detail| Redacted::new(&detail).opening(20, 1000));
+        let detail = detail.map(|detail| Redacted::new(&detail));
         for letter in self.select(agent, named) {
             self.receipt(agent, letter, state, reason, detail.clone());
         }
@@ -120,7 +123,7 @@ impl Room {
         match (self.relays.get(agent), self.state.participant(agent).filter(|who| who.is_online())) {
             (Some(relay), _) => relay.hold,
             (None, None) => Some(Reason::Away),
-            (None, Some(who)) if who.confirmed == Some(false) => Some(Reason::Starting),
+            (None, Some(who)) if who.relayed => Some(Reason::Starting),
             (None, Some(_)) => Some(Reason::NoRelay),
         }
     }

@@ -60,6 +60,7 @@ impl Room {
             last_seen_at: known.map_or(self.now, |known| known.last_seen_at),
             status: Presence::Online,
             confirmed: new.confirmed.or(known.and_then(|known| known.confirmed)),
+            relayed: new.relayed,
             id,
         };
         Ok(self.change(who, Body::Joined))

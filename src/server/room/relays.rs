@@ -1,7 +1,7 @@
 //! The relays that run agents: their links, their reports, and what happens when one goes.
 
 use agent_room_protocol::{
-    Body, DeliveryState, Participant, Presence, Reason, Redacted, Request, RequestState, Role,
+    Body, DeliveryState, Participant, Presence, Reason, Redacted, Request, RequestKind, RequestState, Role,
     api::{AgentState, AgentStatus},
     link::{DELIBERATE_EXITS, Hello, Mail, Order, Report},
 };
@@ -28,9 +28,11 @@ pub struct Relay {
 impl Room {
     /// The relays of a server that was killed are still running, and will link again.
     pub(super) fn expect_relays(&mut self) {
-        let in_flight = |id: &str| self.state.letters(id).iter().any(|letter| letter.state.is_in_flight());
-        let was_relayed = |who: &&Participant| (who.is_online() && who.confirmed.is_some()) || in_flight(&who.id);
-        self.relays = self.agents().filter(was_relayed).map(|who| (who.id.clone(), Relay::default())).collect();
+        self.relays = self
+            .agents()
+            .filter(|who| who.relayed && who.is_online())
+            .map(|who| (who.id.clone(), Relay::default()))
+            .collect();
     }
 
     pub fn link(&mut self, link: Link, Hello { agent, instance, rejoin }: Hello) -> Result<(), Refusal> {
@@ -49,7 +51,7 @@ impl Room {
             self.orders.extend(rival.map(|exited| (exited, Order::Close)));
             self.abandon(&id, Reason::Lost);
             let opened = self.opened;
-            let earlier = |letter: &Letter| letter.is_due() && letter.seq <= opened;
+            let earlier = |letter: &Letter| letter.is_due() && letter.queued <= opened;
             self.mark(&id, earlier, DeliveryState::Held, Some(Reason::EarlierRun));
         }
         let joined = self.state.joined.get(&id).copied().unwrap_or_default();
@@ -85,7 +87,9 @@ impl Room {
             Report::Ask { request_id, .. } if self.state.requests.iter().any(|open| open.id == request_id) => {}
             Report::Ask { request_id: id, kind, summary } => {
                 self.end_requests(&agent, |_| true, RequestState::Closed);
-                let (summary, state) = (Redacted::new(&summary), RequestState::Open);
+                let ((summary, secrets), state) = (Redacted::with_findings(&summary), RequestState::Open);
+                // Nobody should allow a command that redaction may have hidden a part of.
+                let kind = if Redacted::may_hide_words(&secrets) { RequestKind::Dialog } else { kind };
                 self.emit(Body::Request(Request { id, participant_id: agent, kind, summary, state }));
             }
             Report::Settle { request_id, state } => self.end_requests(&agent, |open| open.id == request_id, state),

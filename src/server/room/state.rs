@@ -34,6 +34,8 @@ pub struct State {
 pub struct Letter {
     pub message_id: String,
     pub seq: u64,
+    /// The event that last queued it: its message, or its release.
+    pub queued: u64,
     pub from_human: bool,
     pub state: DeliveryState,
     pub reason: Option<Reason>,
@@ -102,6 +104,7 @@ impl State {
             self.mail.entry(agent.clone()).or_default().push(Letter {
                 message_id: message.id.clone(),
                 seq: self.seq,
+                queued: self.seq,
                 from_human,
                 state: DeliveryState::Queued,
                 reason: None,
@@ -129,7 +132,10 @@ impl State {
         let Some(letters) = self.mail.get_mut(&receipt.participant_id) else { return };
         let Some(place) = letters.iter().position(|letter| letter.message_id == receipt.message_id) else { return };
         let letter = &mut letters[place];
-        self.turns += usize::from(receipt.state == DeliveryState::Queued && !letter.from_human);
+        if receipt.state == DeliveryState::Queued {
+            self.turns += usize::from(!letter.from_human);
+            letter.queued = self.seq;
+        }
         (letter.state, letter.reason) = (receipt.state, receipt.reason);
         if receipt.state.is_final() {
             letters.remove(place);

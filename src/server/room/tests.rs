@@ -8,7 +8,7 @@ use super::*;
 
 fn member(name: &str) -> Registration {
     let role = if name == "pat" { Role::Human } else { Role::Agent };
-    Registration { confirmed: (role == Role::Agent).then_some(true), ..Registration::new(name.parse().unwrap(), role) }
+    Registration { relayed: role == Role::Agent, ..Registration::new(name.parse().unwrap(), role) }
 }
 
 /// Each agent's relay is known by the agent's name. Nothing is ever written, so `unwritten` is the whole log.
@@ -157,4 +157,41 @@ fn a_room_full_of_mail_refuses_only_more_mentions() {
     let one_more = room.post(Draft::new(NewMessage { envelope, content: "@a1 hello".into() }).unwrap());
     assert!(matches!(one_more, Err(Refusal::Conflict(why)) if why.contains("10000")));
     room.say("pat", "plain talk goes on");
+}
+
+#[test]
+fn a_claim_reaches_as_far_as_the_first_human_message() {
+    let mut room = Room::with(&["cc"], Mode::Agents);
+    for _ in 0..4 {
+        (0..6).for_each(|_| drop(room.say("bot", "news")));
+        room.say("pat", "go on");
+    }
+    room.set_mode(&room.id_for(&member("cc")), Mode::Mentioned).unwrap();
+    room.say("pat", "@cc hello");
+    assert_eq!(texts(&room.take("cc", None).triggers).last(), Some(&"@cc hello"));
+}
+
+#[test]
+fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
+    let mut room = Room::with(&["cc"], Mode::Mentioned);
+    room.register(&Registration { confirmed: Some(true), relayed: false, ..member("script") }).unwrap();
+    let id = room.say("pat", "@cc later");
+    room.close();
+    let mut room = room.restarted();
+    room.give_up_on(Link::default());
+    room.steer(Steer::Continue, &Target::default()).unwrap();
+    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false }).unwrap();
+    assert_eq!(room.fate(&id), (DeliveryState::Queued, None));
+    assert!(room.participants()[1].is_online());
+}
+
+#[test]
+fn a_command_that_redaction_hides_a_part_of_cannot_be_allowed_from_the_room() {
+    let mut room = Room::with(&["cc"], Mode::Mentioned);
+    let hidden = "run: echo '-----BEGIN PRIVATE KEY-----'; touch hidden; echo '-----END PRIVATE KEY-----'";
+    for (summary, is_allowed) in [("run: login ghp_Zq8Xw7Vk6Jm5Hn4Gp3Fr2Ds1", true), (hidden, false)] {
+        let (request_id, kind) = (is_allowed.to_string(), agent_room_protocol::RequestKind::Permission);
+        room.report("cc", Report::Ask { request_id: request_id.clone(), kind, summary: summary.into() }).unwrap();
+        assert_eq!(room.answer(&request_id, true).is_ok(), is_allowed);
+    }
 }

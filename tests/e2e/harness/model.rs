@@ -156,8 +156,7 @@ async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body):
     let dialect = if uri.path().ends_with("messages") { Dialect::Claude } else { Dialect::Codex };
     let (gate, step) = script.lock().unwrap().next(dialect, body);
     if let Step::Fail(status) = step {
-        let error =
-            json!({"type": "error", "error": {"type": "made_up", "message": format!("made-up error {status}")}});
+        let error = json!({"type": "error", "error": {"type": "made_up", "message": format!("made-up error {status}{}", " and more".repeat(9000))}});
         return (StatusCode::from_u16(status).unwrap(), Json(error)).into_response();
     }
     let (frames, stream) = mpsc::unbounded_channel::<std::io::Result<String>>();

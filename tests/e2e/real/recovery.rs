@@ -72,3 +72,17 @@ fn a_killed_relay_is_reported_and_its_name_is_free(Scene { agent, prompt, sandbo
     sandbox.run(&["stop"]).ok();
     sandbox.wait_for_no_process();
 }
+
+#[test]
+#[ignore = "needs the real CLIs: run scripts/test"]
+fn a_prompt_among_the_arguments_does_not_run_again_at_a_restart() {
+    for way in [Way::Module, Way::Paste, Way::Codex] {
+        let sandbox = way.sandbox();
+        let trio = sandbox.trio(&["--cc-arg=the opening job", "--codex-arg=the opening job"]);
+        let agent = trio.agent(way.cli());
+        agent.assert_answers();
+        sandbox.run(&["restart", agent.handle]).ok();
+        agent.assert_answers();
+        assert_eq!(agent.saw("the opening job"), 1);
+    }
+}
