@@ -53,8 +53,14 @@ impl Answer {
     }
 
     /// Gives it to the one request that it can be meant for. `was_shown` says which ids the human has seen.
-    pub async fn give(self, client: &Client, was_shown: impl Fn(&str) -> bool) -> Result<String> {
+    pub async fn give(mut self, client: &Client, was_shown: impl Fn(&str) -> bool) -> Result<String> {
         let status = client.status().await?;
+        // `/deny cc` names an agent as surely as `/deny @cc` does.
+        if let (None, Some(words)) = (&self.agent, &self.reason)
+            && words.split_whitespace().next().is_some_and(|first| agent_called(&status, first).is_ok())
+        {
+            self = Self::denial(&format!("@{words}"), self.name);
+        }
         let named = self.agent.as_deref().map(|typed| agent_called(&status, typed)).transpose()?;
         let members =
             status.participants.iter().filter(|member| named.is_none_or(|named| std::ptr::eq(named, *member)));
@@ -74,7 +80,10 @@ impl Answer {
                 )
             }
             ([], None, Some((handle, _))) => bail!("@{handle}'s question can be answered only in its pane"),
-            ([], ..) => bail!("no request is waiting for an answer"),
+            ([], ..) => {
+                let whose = named.map(|named| format!(" from @{}", named.participant.identifier));
+                bail!("no request is waiting{}", whose.unwrap_or_default())
+            }
             (several, ..) => {
                 let names: Vec<String> = several.iter().map(|(handle, _)| format!("@{handle}")).collect();
                 bail!("several agents are asking; add {}", names.join(" or "))

@@ -232,7 +232,7 @@ pub struct Run {
 #[derive(Args)]
 #[command(after_help = "With --wait, the exit status is 0 if all answered, 3 if one did not, and 4 on a time-out.")]
 pub struct Send {
-    /// The message, joined with spaces
+    /// The message, joined with spaces; quote it, or put -- first, if a word starts with -
     #[arg(required_unless_present = "stdin")]
     pub words: Vec<String>,
     #[command(flatten)]
@@ -375,6 +375,9 @@ pub struct Show {
     /// A room, for its latest archive, or a file [default: the latest]
     #[arg(value_name = "ROOM|PATH")]
     pub what: Option<PathBuf>,
+    /// The same as ROOM
+    #[arg(short, long, conflicts_with = "what")]
+    pub room: Option<RoomName>,
     #[command(flatten)]
     pub storage: Storage,
 }

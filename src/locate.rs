@@ -1,7 +1,7 @@
 //! Which room a command means, and the way to its server.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -216,6 +216,13 @@ fn find(room: &RoomName, named: bool, project: &Path) -> Result<Found> {
 
 fn names(rooms: &[Found]) -> String {
     rooms.iter().map(|found| &*found.entry.room).collect::<Vec<_>>().join(", ")
+}
+
+/// That of the room that is open in this project.
+pub fn open_data_dir() -> Option<PathBuf> {
+    let project = home::project().ok()?;
+    let found = find(&default_room(&project, None).ok()?, false, &project).ok()?;
+    found.alive.then_some(found.entry.server.data_dir)
 }
 
 /// The data directory and the room that these flags mean, open or not. Another project's room must be named.

@@ -90,7 +90,9 @@ impl Reason {
             Self::Busy => ("it is busy", "It goes in next; /interrupt @ stops both."),
             Self::Dialog => ("a question or menu is open in its pane", "Answer or close that."),
             Self::Draft => ("you have a draft in its pane", "Send or clear the draft."),
-            Self::UnknownScreen => ("its screen is not recognised", "Look at its pane; /force @ pastes anyway."),
+            Self::UnknownScreen => {
+                ("its screen is not recognised", "Look at its pane, which may be too small; /force @ pastes anyway.")
+            }
             Self::Stopped => ("you stopped it with Esc", "Agents reach @ again once you have prompted it."),
             Self::Exited => ("it has exited", "/restart @ brings it back."),
             Self::Away => ("it is not in the room", "Start it with `agent-room run`; /interrupt @ drops its mail."),
@@ -103,7 +105,7 @@ impl Reason {
             Self::NotLoggedIn => ("it is not logged in", "Log in in its pane, then mention it again."),
             Self::ApiError => ("its model call failed", "Mention it again to retry."),
             Self::Interrupted => ("it was interrupted", "Mention it again when you want it to go on."),
-            Self::Denied => ("you denied its request", "Tell it what to do instead."),
+            Self::Denied => ("you denied its request", "That ended its turn."),
             Self::Steered => ("you spoke to it in its pane meanwhile", "Its answer stays there."),
             Self::Unconfirmed => ("it did not confirm the prompt", "Look at its pane before you send it again."),
             Self::NoAnswer => ("its answer could not be read", "Look at its pane, and try `agent-room doctor`."),

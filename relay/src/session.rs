@@ -11,7 +11,7 @@ use agent_room_protocol::{
     api::Registration,
     client::{Client, SOCKET_VARIABLE},
     ids,
-    link::{Batch, Hello, Order, PANE_CLOSED, RESTARTING, Report},
+    link::{Batch, Hello, Order, PANE_CLOSED, RESTARTING},
 };
 use anyhow::{Context, Result};
 use portable_pty::{CommandBuilder, ExitStatus};
@@ -238,7 +238,10 @@ impl Session {
             Event::Order(Order::Answer { request_id, allow }) => {
                 self.verdicts.push((request_id, allow, Instant::now()))
             }
-            Event::Order(Order::Restart) => self.stop(Then::Restart),
+            Event::Order(Order::Restart) => {
+                self.machine.restarting();
+                self.stop(Then::Restart);
+            }
             Event::Order(Order::Close) => self.stop(Then::Quit(None)),
             Event::Revive if !self.terminal.is_running() => self.stop(Then::Restart),
             Event::Revive => {}
@@ -327,12 +330,8 @@ impl Session {
             Output::Answer { text, message_ids } => self.dispatch(Errand::Answer { text, message_ids }),
             Output::Deliver { batch, tag, door } => self.deliver(&batch, &tag, door),
             Output::ClearInput => drop(self.terminal.write(drivers::CLEAR_INPUT.into())),
-            Output::Interrupt => {
-                if self.driver.interrupt().is_some_and(|keys| !self.terminal.write(keys)) {
-                    let text = "was not interrupted, because a key was pressed in its pane just then; try again";
-                    self.dispatch(Errand::Report(Report::Notice(text.into())));
-                }
-            }
+            // If a key of the human's comes between, the machine tries again.
+            Output::Interrupt => drop(self.driver.interrupt().map(|keys| self.terminal.write(keys))),
         }
     }
 

@@ -22,7 +22,8 @@ use crate::{
 
 impl Storage {
     fn dir(&self) -> Result<DataDir> {
-        let dir = home::data_dir(self.data_dir.as_deref())?;
+        let in_use = self.data_dir.clone().or_else(locate::open_data_dir);
+        let dir = home::data_dir(in_use.as_deref())?;
         if self.data_dir.is_some() && !dir.exists() {
             output::warn(&format!("warning: the data directory {} does not exist", dir.display()));
         }
@@ -97,7 +98,8 @@ fn record(Hit { room, time, speaker, text, found, path, message }: &Hit) -> serd
     })
 }
 
-pub fn show(Show { what, storage }: Show) -> Result<()> {
+pub fn show(Show { what, room, storage }: Show) -> Result<()> {
+    let what = what.or(room.map(|room| room.to_string().into()));
     let path = choose(what.as_deref(), &storage.dir()?)?;
     let archive = reading::load(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut blocks = console::found::archive(&archive, Style::of_stdout());

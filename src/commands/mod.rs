@@ -87,5 +87,6 @@ fn completions(shell: clap_complete::Shell) -> io::Result<()> {
     let mut command = clap::Command::new("agent-room").version(env!("CARGO_PKG_VERSION")).subcommands(offered);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "agent-room", &mut script);
-    io::stdout().write_all(&script)
+    // clap_complete 4.6 spells a name with a hyphen in two ways in bash, and then completes nothing.
+    io::stdout().write_all(String::from_utf8_lossy(&script).replace("agent__subcmd__room", "agent__room").as_bytes())
 }

@@ -15,7 +15,7 @@ use agent_room_protocol::{
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use crate::{actions, cli::Send, console, output, settings};
+use crate::{actions, cli::Send, console, output};
 
 const NOT_ANSWERED: u8 = 3;
 const TIMED_OUT: u8 = 4;
@@ -85,12 +85,7 @@ async fn wait(client: &Client, posted: Posted, patience: Duration, json: bool) -
         output::warn(&format!("{how} @{handle}{}", hold.unwrap_or_default()));
     }
     if waiting.agents.is_empty() {
-        let advice = if settings::relay_socket().is_some() {
-            "only the human's mention wakes one"
-        } else {
-            "mention one by @name"
-        };
-        output::warn(&format!("the message was posted, but it prompts no agent; {advice}"));
+        output::warn("the message was posted, but it prompts no agent, so there is no reply to wait for");
     }
     if json {
         output::json(&json!({"message": posted, "replies": waiting.replies, "receipts": waiting.receipts}))?;
@@ -132,7 +127,8 @@ impl Waiting<'_> {
                     _ => {}
                 },
                 Update::Closed(_) => break,
-                Update::Lost | Update::Back => {}
+                Update::Lost => output::warn("lost the room's server; waiting for it to come back"),
+                Update::Back => {}
             }
         }
         Ok(())

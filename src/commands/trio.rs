@@ -42,6 +42,12 @@ pub async fn run(args: Trio) -> Result<()> {
     let was_open = registry::get(&key).is_some();
     let mut opened = locate::open(&spec)?;
     let is_running = was_open && owner.as_ref() == Some(&key) && !session.own_panes().is_empty();
+    let has_agent_flags = args.cc_mode.or(args.codex_mode).is_some() || args.cc_arg.len() + args.codex_arg.len() > 0;
+    if is_running && !args.fresh && has_agent_flags {
+        output::warn(
+            "warning: the room is already running, so the agents' flags were not used; --fresh starts it again",
+        );
+    }
     if !is_running || args.fresh {
         if is_running {
             opened = vacate(&session, opened, &spec, &agents).await?;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Sandbox, assert_has, wait_until};
+use crate::harness::{Process, Sandbox, assert_has, wait_until};
 
 #[test]
 fn help_and_completions_offer_only_what_is_public() {
@@ -10,6 +10,11 @@ fn help_and_completions_offer_only_what_is_public() {
     insta::assert_snapshot!(sandbox.run(&["--help"]).ok());
     let script = sandbox.run(&["completions", "bash"]).ok();
     assert!(script.contains("--cc-arg") && !script.contains("demo-agent"));
+    let tab = "COMP_WORDS=(agent-room send --wa); COMP_CWORD=2; _agent__room agent-room --wa send; echo $COMPREPLY";
+    assert_eq!(
+        Process::start(sandbox.command("bash").args(["-c", &format!("{script}\n{tab}")])).finish().ok(),
+        "--wait\n"
+    );
     assert_eq!(sandbox.run(&["list"]).ok(), "(no archives)\n");
     for command in ["status", "stop", "tail", "allow", "interrupt"] {
         sandbox.run(&[command]).fails(1, "no room is open in this project");

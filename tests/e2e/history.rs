@@ -94,6 +94,17 @@ fn show_renders_an_archive_however_it_was_saved() {
 }
 
 #[test]
+fn history_is_read_where_the_open_room_keeps_it() {
+    let sandbox = Sandbox::new();
+    let (_host, api) = sandbox.host(&["--data-dir", "../elsewhere"]);
+    api.say("kept elsewhere");
+    assert_has(&sandbox.run(&["archive"]).ok(), "/elsewhere/archives/");
+    for args in [&["search", "kept"][..], &["show"], &["list"]] {
+        assert_has(&sandbox.run(args).ok(), "elsewhere");
+    }
+}
+
+#[test]
 fn list_reads_only_the_heads_of_many_archives() {
     let sandbox = Sandbox::new();
     for n in 0..2000 {

@@ -26,6 +26,8 @@ pub struct Flight {
     /// The human's own words joined the turn, so its last words may be for them alone.
     pub steered: bool,
     pub denied: bool,
+    /// The human has interrupted or restarted it, which a CLI at a dialog reports as a denial.
+    pub stopped: bool,
     replied: bool,
     /// The text of the agent's latest post, if that post succeeded.
     last_sent: Option<String>,
@@ -34,8 +36,19 @@ pub struct Flight {
 
 impl Flight {
     pub fn new(batch: Batch, tag: String) -> Self {
-        let (pasted, steered, denied, replied, ended_by_sending) = Default::default();
-        Self { batch, tag, stage: Stage::Claimed, pasted, steered, denied, replied, last_sent: None, ended_by_sending }
+        let (pasted, steered, denied, stopped, replied, ended_by_sending) = Default::default();
+        Self {
+            batch,
+            tag,
+            stage: Stage::Claimed,
+            pasted,
+            steered,
+            denied,
+            stopped,
+            replied,
+            last_sent: None,
+            ended_by_sending,
+        }
     }
 
     pub fn ids(&self) -> Vec<String> {
@@ -64,6 +77,9 @@ impl Flight {
         let has_said_it = self.ended_by_sending && self.last_sent.is_some();
         let words = match outcome {
             _ if self.denied => return receipt(DeliveryState::Failed, Some(Reason::Denied), None),
+            Outcome::Failed(..) if self.stopped => {
+                return receipt(DeliveryState::Failed, Some(Reason::Interrupted), None);
+            }
             Outcome::Failed(Reason::NoAnswer, _) if has_said_it => String::new(),
             Outcome::Failed(reason, detail) => return receipt(DeliveryState::Failed, Some(reason), detail),
             Outcome::Answer(words) => words,

@@ -5,6 +5,7 @@ mod asking;
 mod flight;
 mod inputs;
 mod status;
+mod stopping;
 #[cfg(test)]
 mod tests;
 
@@ -12,12 +13,13 @@ use std::time::{Duration, Instant};
 
 use agent_room_protocol::{
     DeliveryState, Reason, RequestState, Role,
-    link::{Batch, Claim, Mail, Receipt, Report},
+    link::{Batch, Claim, Mail, RESTARTING, Receipt, Report},
 };
 use asking::Asking;
 use flight::{Flight, Stage};
 pub use inputs::*;
 use status::Gauge;
+use stopping::Interrupting;
 
 /// Claude Code 2.1 sends a prompt without the tools for a moment after it has listed them.
 const TOOLS_SETTLE: Duration = Duration::from_millis(300);
@@ -70,7 +72,7 @@ pub struct Machine {
     left_since: Option<Instant>,
     /// Messages that an interrupt named before their claim came back.
     cancelled: Vec<String>,
-    interrupting: bool,
+    interrupting: Option<Interrupting>,
     forced: bool,
     asking: Asking,
     gauge: Gauge,
@@ -94,7 +96,7 @@ impl Machine {
             leftover: None,
             left_since: None,
             cancelled: Vec::new(),
-            interrupting: false,
+            interrupting: None,
             forced: false,
             asking: Asking::new(instance),
             gauge: Gauge::default(),
@@ -118,16 +120,6 @@ impl Machine {
             if !cancelled.is_empty() {
                 self.interrupt(cancelled);
             }
-        }
-    }
-
-    /// The human wants the turn ended. `message_ids` were in flight when the server heard of it.
-    pub fn interrupt(&mut self, message_ids: Vec<String>) {
-        match &self.flight {
-            Some(flight) if !flight.ids().iter().any(|id| message_ids.contains(id)) => {}
-            Some(flight) if flight.stage == Stage::Claimed => self.land(DeliveryState::Cancelled, None, None),
-            Some(_) => self.interrupting = true,
-            None => (self.cancelled, self.interrupting) = (message_ids, true),
         }
     }
 
@@ -181,13 +173,14 @@ impl Machine {
                 self.report(Report::Connected);
             }
             Signal::Prompt(text) => self.prompted(&text, now),
-            Signal::Refused if self.stage() == Some(Stage::Written) => match self.interrupting {
+            Signal::Refused if self.stage() == Some(Stage::Written) => match self.interrupting.is_some() {
                 true => self.land(DeliveryState::Cancelled, None, None),
                 false => self.land(DeliveryState::Held, Some(Reason::Busy), None),
             },
             Signal::Tool(name) => self.flight.iter_mut().for_each(|flight| flight.used(&name)),
             Signal::Ended(outcome) if self.stage() == Some(Stage::Accepted) => self.finish(outcome),
             Signal::Notice(text) => self.report(Report::Notice(text)),
+            Signal::Ended(_) if self.flight.is_none() => self.interrupting = None,
             Signal::Refused | Signal::Ended(_) | Signal::Used(_) => {}
         }
     }
@@ -200,7 +193,7 @@ impl Machine {
         (self.sight, self.keys) = (sight, keys);
         self.check_readiness(now);
         self.check_flight(now);
-        self.check_interrupt();
+        self.check_interrupt(now);
         self.check_leftover(now);
         self.advance(now);
 
@@ -215,7 +208,8 @@ impl Machine {
             Activity::Working => true,
             Activity::Idle => !self.ready || self.flight.is_some() || self.keys.recent,
             Activity::Starting => now - self.since <= START_PATIENCE + Duration::from_secs(1),
-            Activity::Dialog(_) | Activity::Exited(_) => false,
+            Activity::Dialog(_) => self.interrupting.is_some(),
+            Activity::Exited(_) => false,
         }
     }
 
@@ -262,7 +256,7 @@ impl Machine {
     }
 
     fn finish(&mut self, outcome: Outcome) {
-        self.interrupting = false;
+        self.interrupting = None;
         self.outputs.extend(self.flight.take().map(|flight| flight.conclude(outcome)));
     }
 
@@ -289,7 +283,7 @@ impl Machine {
         let waited = now - self.since;
         match (self.stage(), self.sight.activity.clone()) {
             (Some(Stage::Written | Stage::Accepted), Activity::Exited(how)) => {
-                self.land(DeliveryState::Failed, Some(Reason::Exited), Some(how));
+                self.finish(Outcome::Failed(Reason::Exited, Some(how)));
             }
             (Some(Stage::Written), Activity::Idle | Activity::Starting) if waited >= CONFIRM_PATIENCE => {
                 self.given_up = self.flight.clone();
@@ -300,21 +294,6 @@ impl Machine {
             }
             _ => {}
         }
-    }
-
-    fn check_interrupt(&mut self) {
-        let accepted = self.stage() == Some(Stage::Accepted);
-        let in_turn = match &self.sight.activity {
-            Activity::Working => true,
-            // Esc at a question before the first turn would answer it.
-            Activity::Dialog(dialog) => accepted || dialog.permission.is_some(),
-            _ => false,
-        };
-        if self.interrupting && in_turn && self.stage() != Some(Stage::Written) {
-            self.outputs.push(Output::Interrupt);
-            self.interrupting = false;
-        }
-        self.interrupting &= self.flight.is_some();
     }
 
     /// A CLI puts an interrupted prompt back in its input box, and leaves one there that it did not take. With no
@@ -337,7 +316,7 @@ impl Machine {
     /// Why a prompt cannot go in now.
     fn obstacle(&self, from_human: bool, now: Instant) -> Option<Reason> {
         match (&self.sight.activity, self.sight.door, &self.sight.input) {
-            (Activity::Exited(_), ..) => Some(Reason::Exited),
+            (Activity::Exited(how), ..) => Some(if how == RESTARTING { Reason::Starting } else { Reason::Exited }),
             (Activity::Dialog(_), ..) => Some(Reason::Dialog),
             (.., input) if self.forced => {
                 (matches!(input, InputBox::Draft(_)) || self.keys.recent).then_some(Reason::Draft)

@@ -19,10 +19,10 @@ pub enum Steer {
 
 impl Room {
     pub fn steer(&mut self, action: Steer, target: &Target) -> Result<Done, Refusal> {
-        let agents = match (&target.agent, action) {
+        let agents = match (target.agent.as_ref().filter(|typed| *Handle::typed(typed) != *"all"), action) {
             (Some(typed), _) => vec![self.agent_called(typed)?],
             (None, Steer::Interrupt | Steer::Continue) => self.agents().map(|agent| agent.id.clone()).collect(),
-            (None, Steer::Restart | Steer::Force) => return Err(Refusal::Invalid("name the agent, as in @cc".into())),
+            (None, Steer::Restart | Steer::Force) => return Err(Refusal::Invalid("name one agent, as in @cc".into())),
         };
         let summary = match action {
             Steer::Interrupt => self.interrupt(&agents),

@@ -13,6 +13,7 @@ each_way!(
     private_talk_stays_private,
     a_new_conversation_stays_in_the_room,
 );
+each_way!(interrupt_works_past_a_popup_and_keeps_the_draft: module Module, codex Codex);
 
 fn an_answer_left_in_the_pane_is_posted_once(Scene { agent, sandbox, prompt, .. }: &Scene) {
     let who = || Step::Room("who", json!({}));
@@ -117,4 +118,14 @@ fn a_new_conversation_stays_in_the_room(Scene { agent, sandbox, way, .. }: &Scen
     assert_has(&turn.text, "send_message");
     assert_eq!(agent.replies(&agent.ask("in the pane", [Step::say("read all the same")])), ["read all the same"]);
     assert!(*way == Way::Codex || agent.saw("new conversation") == 1);
+}
+
+fn interrupt_works_past_a_popup_and_keeps_the_draft(Scene { agent, sandbox, .. }: &Scene) {
+    let id = agent.ask("never ends", [Step::Wait(Gate::default())]);
+    sandbox.model.wait_to_see(agent.cli, "never ends");
+    agent.pane.write("/mo");
+    agent.pane.wait_to_show("/model");
+    sandbox.run(&["interrupt", "@all"]).ok();
+    agent.wait_for(&id, "failed interrupted");
+    assert!(agent.pane.shows("/mo"));
 }

@@ -6,7 +6,7 @@ use crate::harness::{Step, assert_has, wait_for};
 each_way!(allow_and_deny_from_the_room: module Module, codex Codex);
 each_way!(an_answer_applies_only_to_the_request_that_was_shown: module Module, codex Codex);
 each_way!(an_agent_cannot_answer_or_pass_for_the_human: module Module, codex Codex);
-each_way!(a_mention_never_answers_a_permission);
+each_way!(a_mention_never_answers_a_permission, stopping_an_agent_at_a_permission_is_no_denial_and_no_approval);
 
 fn request(Scene { agent, sandbox, .. }: &Scene, words: &str) -> String {
     wait_for("a request", || {
@@ -27,8 +27,9 @@ fn allow_and_deny_from_the_room(Scene { agent, prompt, sandbox, .. }: &Scene) {
     let id = agent.ask("another", [Step::shell("touch denied"), Step::say("made anyway")]);
     sandbox.model.on(agent.cli, "use the other folder", [Step::say("understood")]);
     prompt.wait_to_show("wants to run: touch denied");
-    prompt.enter("/deny use the other folder");
+    prompt.enter(&format!("/deny {} use the other folder", agent.handle));
     agent.wait_for(&id, "failed denied");
+    prompt.wait_to_show("I denied that: use the other folder");
     prompt.wait_to_show(&format!("{}> understood", agent.handle));
     assert!(!sandbox.project.join("denied").exists());
     sandbox.run(&["allow"]).fails(1, "no request is waiting");
@@ -79,4 +80,15 @@ fn a_mention_never_answers_a_permission(Scene { agent, prompt, sandbox, way, .. 
     agent.wait_for(&first, "failed denied");
     assert_eq!(agent.replies(&second), ["afterwards"]);
     assert!(!sandbox.project.join("risky").exists());
+}
+
+fn stopping_an_agent_at_a_permission_is_no_denial_and_no_approval(Scene { agent, sandbox, .. }: &Scene) {
+    for action in ["interrupt", "restart"] {
+        let id = agent.ask(&format!("before the {action}"), [Step::shell("touch unasked")]);
+        agent.wait_for_state("needs_you");
+        sandbox.run(&[action, agent.handle]).ok();
+        agent.wait_for(&id, "failed interrupted");
+        agent.assert_answers();
+    }
+    assert!(!sandbox.project.join("unasked").exists());
 }
