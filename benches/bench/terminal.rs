@@ -54,6 +54,11 @@ impl Client {
     }
 }
 
+/// A character that nothing else draws. tmux may draw a longer sign in pieces, but not one character.
+fn sign(number: usize) -> String {
+    char::from_u32(0x4e00 + number as u32).unwrap().into()
+}
+
 pub fn run() {
     let sandbox = Sandbox::new();
     sandbox.install("claude", PROGRAM);
@@ -68,7 +73,7 @@ pub fn run() {
         .collect();
 
     let flood = |round| {
-        let sign = format!("FLOOD-END-{round}.");
+        let sign = sign(KEYS + round);
         std::fs::write(sandbox.project.join("flood"), format!("{log}{sign}\n")).unwrap();
         clients.each_mut().map(|client| client.time("flood\r", &sign)).into()
     };
@@ -82,8 +87,7 @@ pub fn run() {
 
     clients.iter_mut().for_each(|client| _ = client.time("echo\r", "ECHOING"));
     let echo = |round: usize| {
-        // A character that nothing else draws, and never the same one twice.
-        let key = char::from_u32(0x4e00 + round as u32).unwrap().to_string();
+        let key = sign(round);
         let press = |client: &mut Client| {
             thread::sleep(Duration::from_millis(15));
             client.time(&key, &key)
