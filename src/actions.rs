@@ -17,10 +17,14 @@ pub fn roster(status: &RoomStatus, now: Time) -> Vec<String> {
             (None, _) => format!("{} · {waiting} waiting", who.status),
         };
         doing.extend(held.map(|reason| format!(" · held: {}", reason.why())));
+        doing.extend(
+            (!who.terms.may_call.is_empty()).then(|| format!(" · may call {}", text::handles(&who.terms.may_call))),
+        );
         let mode = if who.role == Role::Agent { who.mode.to_string() } else { String::new() };
         [format!("@{}", who.identifier), text::one_line(&who.client, 20), mode, doing]
     };
-    crate::console::table(&status.participants.iter().map(cells).collect::<Vec<_>>())
+    let members = status.participants.iter().filter(|member| !member.participant.removed);
+    crate::console::table(&members.map(cells).collect::<Vec<_>>())
 }
 
 pub async fn set_mode(client: &Client, typed: &str, mode: Mode) -> Result<String> {

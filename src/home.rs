@@ -22,15 +22,14 @@ pub fn folder(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// No shell expands the `~` of `--data-dir=~/rooms`, or of a path in a file.
+pub fn expanded(path: &Path) -> PathBuf {
+    path.strip_prefix("~").ok().zip(env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest))
+}
+
 /// One spelling for each data directory, so that two commands agree on which room they mean.
 pub fn data_dir(given: Option<&Path>) -> Result<PathBuf> {
-    let path = match given {
-        // No shell expands the `~` of `--data-dir=~/rooms`.
-        Some(path) => {
-            path.strip_prefix("~").ok().zip(env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest))
-        }
-        None => dir()?,
-    };
+    let path = given.map_or_else(dir, |given| Ok(expanded(given)))?;
     ensure!(!path.exists() || path.is_dir(), "the data directory {} is a file; name a folder", path.display());
     let path = std::path::absolute(&path)?;
     let resolved = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));

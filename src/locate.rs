@@ -25,6 +25,7 @@ use crate::{
     registry::{self, Entry, Found},
     server::{DEFAULT_PORT, Spec},
     settings, spawn,
+    team::TeamFile,
 };
 
 /// A room, in a form that can be handed to another process.
@@ -174,21 +175,23 @@ impl Place {
     }
 }
 
-/// The room that is open in `project`, or else the one named after its folder.
+/// The room that is open in `project`, or else the one that its team file names, or else its folder's name.
 pub fn default_room(project: &Path, data_dir: Option<&Path>) -> Result<RoomName> {
-    let folder = text::one_line(&project.file_name().unwrap_or_default().to_string_lossy(), MAX_NAME_CHARS);
-    let folder: RoomName = folder.parse().or_else(|_| "main".parse())?;
     let is_here = |Found { entry, .. }: &Found| {
         entry.is_own() && entry.server.project == project && data_dir.is_none_or(|dir| dir == entry.server.data_dir)
     };
     let (open, dead): (Vec<Found>, Vec<Found>) =
         registry::all().into_iter().filter(is_here).partition(|found| found.alive);
-    match (&open[..], &dead[..]) {
-        // A server that has just died may be on its way back.
-        ([only], _) | ([], [only]) => Ok(only.entry.room.clone()),
-        _ if open.is_empty() || open.iter().any(|found| found.entry.room == folder) => Ok(folder),
-        _ => bail!("several rooms are open in this project ({}); choose one with --room", names(&open)),
+    // A server that has just died may be on its way back.
+    if let ([only], _) | ([], [only]) = (&open[..], &dead[..]) {
+        return Ok(only.entry.room.clone());
     }
+    let folder = text::one_line(&project.file_name().unwrap_or_default().to_string_lossy(), MAX_NAME_CHARS);
+    let in_file = TeamFile::find(project)?.map(|file| file.room()).transpose()?.flatten();
+    let usual = in_file.map_or_else(|| folder.parse().or_else(|_| "main".parse()), Ok)?;
+    let is_clear = open.is_empty() || open.iter().any(|found| found.entry.room == usual);
+    ensure!(is_clear, "several rooms are open in this project ({}); choose one with --room", names(&open));
+    Ok(usual)
 }
 
 /// Another project's room is found only if it was `named`.
@@ -233,11 +236,18 @@ pub fn stored(named: Option<RoomName>, data_dir: Option<&Path>) -> Result<(DataD
     let open_here =
         find(&room, false, &project).ok().filter(|found| found.alive).map(|found| found.entry.server.data_dir);
     let dir = DataDir(given.or(open_here).map_or_else(|| home::data_dir(None), Ok)?);
-    let owner = Holder::last(&dir.room(&room)).and_then(|holder| holder.project);
-    if let Some(other) = owner.filter(|owner| named.is_none() && *owner != project && owner.exists()) {
+    let room = if named.is_some() { room } else { unclaimed(room, Some(&dir.0))? };
+    Ok((dir, room))
+}
+
+/// `room`, unless it is another project's.
+pub fn unclaimed(room: RoomName, data_dir: Option<&Path>) -> Result<RoomName> {
+    let project = home::project()?;
+    let owner = Holder::last(&DataDir(home::data_dir(data_dir)?).room(&room)).and_then(|holder| holder.project);
+    if let Some(other) = owner.filter(|owner| *owner != project && owner.exists()) {
         bail!("room {room} belongs to the project in {}; give this one its own with --room NAME", other.display());
     }
-    Ok((dir, room))
+    Ok(room)
 }
 
 impl Hosting {

@@ -4,7 +4,12 @@ mod actions;
 mod cli;
 mod commands;
 mod console;
+mod credentials;
+mod git;
+mod hiring;
 mod home;
+mod jobs;
+mod layout;
 mod locate;
 mod output;
 mod panes;
@@ -13,7 +18,9 @@ mod server;
 mod settings;
 mod signals;
 mod spawn;
+mod team;
 mod tmux;
+mod toml_file;
 
 use std::{io, process::ExitCode};
 

@@ -9,7 +9,10 @@ use std::{
 use agent_room_protocol::{ids, text};
 use anyhow::{Context, Result, ensure};
 
-use crate::settings;
+use crate::{
+    layout::{self, Cut},
+    settings,
+};
 
 /// On a session it holds the room's key, and so marks the session as ours.
 const OWNER: &str = "@agent_room";
@@ -84,52 +87,91 @@ impl Session {
         run(&[words(&["has-session", "-t", &target]), words(&["show-options", "-qv", "-t", &target, OWNER])]).ok()
     }
 
-    /// Makes the session, or a window in it, with the first pane on the left and the others one above another on the right. That takes
-    /// one call, so that each program starts at its final size. tmux runs an argv of several words with no shell.
+    /// The session in which the room with that key has its prompt.
+    pub fn of_room(key: &str) -> Option<Self> {
+        let listed = run(&[words(&["list-sessions", "-F", &format!("#{{{OWNER}}} #{{session_name}}")])]).ok()?;
+        listed.lines().find_map(|line| Self::named(line.strip_prefix(key)?.strip_prefix(' ')?.into()).ok())
+    }
+
+    /// Makes the session, or windows in it, with the first pane on the left. That takes one call, so that each program
+    /// starts at its final size.
     pub fn create(&self, owner: &str, argvs: &[[OsString; 3]]) -> Result<Vec<Pane>> {
         let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
-        let [width, height] = size.map_or([200, 50], |size| [size.ws_col, size.ws_row]).map(|n| n.max(10).to_string());
-        let (target, border) = (self.target(), format!(" #{{?{LABEL},#{{{LABEL}}},#{{pane_title}}}} "));
-        let set = |scope, option, value| words(&["set-option", scope, "-t", &target, option, value]);
-        let exists = self.owner().is_some();
-        let pane = |(place, argv): (usize, &[OsString; 3])| {
-            let command = match place {
-                0 if exists => words(&["new-window", "-t", &target]),
-                0 => words(&["new-session", "-d", "-s", &self.name, "-x", &width, "-y", &height]),
-                1 => words(&["split-window", "-h", "-t", &target]),
-                _ => words(&["split-window", "-v", "-t", &target]),
-            };
-            [[&command, &words(&["-P", "-F", "#{pane_id}", "--"]), &argv[..]].concat(), set("-p", OURS, "1")]
+        let size = size.map_or([200, 50], |size| [size.ws_col, size.ws_row]).map(|n| usize::from(n.max(10)));
+        let ([width, height], target) = (size.map(|n| n.to_string()), self.target());
+        let (cuts, exists) = (layout::grid(argvs.len(), size), self.owner().is_some());
+        let pane = |(place, (cut, argv)): (usize, (&Cut, &[OsString; 3]))| match cut {
+            _ if place == 0 && !exists => {
+                open_pane(&["new-session", "-d", "-s", &self.name, "-x", &width, "-y", &height], argv)
+            }
+            Cut::Window => open_pane(&["new-window", "-t", &target], argv),
+            Cut::Column(share) => open_pane(&["split-window", "-hf", "-l", &format!("{share}%"), "-t", &target], argv),
+            Cut::Row(share) => open_pane(&["split-window", "-v", "-l", &format!("{share}%"), "-t", &target], argv),
         };
-        let mut commands: Vec<Vec<OsString>> = argvs.iter().enumerate().flat_map(pane).collect();
+        let mut commands: Vec<Vec<OsString>> = cuts
+            .iter()
+            .zip(argvs)
+            .enumerate()
+            .map(pane)
+            .flat_map(|opening| [vec![opening], dress(&target)].concat())
+            .collect();
+        let set = |option, value| words(&["set-option", "-q", "-t", &target, option, value]);
         commands.extend([
-            words(&["select-pane", "-t", &format!("{target}.{{left}}")]),
-            set("-q", OWNER, owner),
-            set("-q", "mouse", "on"),
-            set("-q", "destroy-unattached", "off"),
+            set(OWNER, owner),
+            set("mouse", "on"),
+            set("destroy-unattached", "off"),
             // Someone who came from another session goes back to it.
-            set("-q", "detach-on-destroy", if is_inside() { "off" } else { "on" }),
-            set("-w", "remain-on-exit", "off"),
-            set("-w", "synchronize-panes", "off"),
-            set("-w", "pane-border-status", "top"),
-            set("-w", "pane-border-format", &border),
+            set("detach-on-destroy", if is_inside() { "off" } else { "on" }),
         ]);
         // A tmux server whose last session has just ended may still take the call, and then drop it.
         let made = run(&commands)
             .or_else(|error| if error.to_string().contains("server exited") { run(&commands) } else { Err(error) });
-        Ok(made?.lines().map(|id| Pane(id.into())).collect())
+        let panes: Vec<Pane> = made?.lines().map(|id| Pane(id.into())).collect();
+        panes.iter().take(1).for_each(Pane::select);
+        Ok(panes)
     }
 
-    pub fn own_panes(&self) -> Vec<String> {
-        let listed =
-            run(&[words(&["list-panes", "-s", "-t", &self.target(), "-F", &format!("#{{?{OURS},#{{pane_id}},}}")])]);
-        listed.unwrap_or_default().split_whitespace().map(Into::into).collect()
+    /// Makes one more pane, where an agent's has room to spare or else in a new window. The focus stays where it is.
+    pub fn add(&self, argv: &[OsString; 3]) -> Result<Pane> {
+        let target = self.target();
+        let focus = Pane(run(&[words(&["display-message", "-p", "-t", &target, "#{pane_id}"])])?);
+        // The prompt is the oldest pane, and is shared only if it has its window to itself.
+        let mut panes = self.listed();
+        panes.sort_by_key(|(id, _)| id[1..].parse::<u64>().ok());
+        let sizes: Vec<[usize; 2]> = panes.iter().skip(1).map(|(_, size)| *size).collect();
+        let split = |way: &str, place: usize| open_pane(&["split-window", way, "-t", &panes[place].0], argv);
+        let command = match layout::room_for_one(&sizes) {
+            _ if panes.len() == 1 => split("-h", 0),
+            Some((place, cut)) => split(if matches!(cut, Cut::Row(_)) { "-v" } else { "-h" }, place + 1),
+            None => open_pane(&["new-window", "-t", &target], argv),
+        };
+        let pane = Pane(run(&[command])?);
+        run(&dress(&pane.0))?;
+        focus.select();
+        Ok(pane)
+    }
+
+    /// The id and size of each of our panes.
+    fn listed(&self) -> Vec<(String, [usize; 2])> {
+        let format = format!("#{{?{OURS},#{{pane_id}} #{{pane_width}} #{{pane_height}},}}");
+        let row = |line: &str| {
+            let mut fields = line.split(' ');
+            Some((fields.next()?.into(), [fields.next()?.parse().ok()?, fields.next()?.parse().ok()?]))
+        };
+        run(&[words(&["list-panes", "-s", "-t", &self.target(), "-F", &format])])
+            .unwrap_or_default()
+            .lines()
+            .filter_map(row)
+            .collect()
+    }
+
+    pub fn own_panes(&self) -> Vec<Pane> {
+        self.listed().into_iter().map(|(id, _)| Pane(id)).collect()
     }
 
     /// Closes our panes, and leaves the user's.
     pub fn clear(&self) {
-        // It fails only for a pane that has gone by itself.
-        self.own_panes().iter().for_each(|pane| drop(run(&[words(&["kill-pane", "-t", pane])])));
+        self.own_panes().iter().for_each(Pane::kill);
     }
 
     pub fn kill(&self) {
@@ -156,6 +198,23 @@ impl Session {
     }
 }
 
+/// A command that makes a pane and prints its id. tmux runs an argv of several words with no shell.
+fn open_pane(command: &[&str], argv: &[OsString]) -> Vec<OsString> {
+    [&words(command), &words(&["-P", "-F", "#{pane_id}", "--"]), argv].concat()
+}
+
+/// Marks a pane as ours, and sets its window up.
+fn dress(target: &str) -> Vec<Vec<OsString>> {
+    let set = |scope, option, value| words(&["set-option", scope, "-t", target, option, value]);
+    vec![
+        set("-p", OURS, "1"),
+        set("-w", "remain-on-exit", "off"),
+        set("-w", "synchronize-panes", "off"),
+        set("-w", "pane-border-status", "top"),
+        set("-w", "pane-border-format", &format!(" #{{?{LABEL},#{{{LABEL}}},#{{pane_title}}}} ")),
+    ]
+}
+
 fn is_inside() -> bool {
     settings::variable("TMUX").is_some()
 }
@@ -167,6 +226,15 @@ impl Pane {
     /// The pane that this process runs in.
     pub fn current() -> Option<Self> {
         settings::variable("TMUX_PANE").map(Self)
+    }
+
+    /// This and `kill` fail only for a pane that has gone by itself.
+    fn select(&self) {
+        let _ = run(&[words(&["select-window", "-t", &self.0]), words(&["select-pane", "-t", &self.0])]);
+    }
+
+    pub fn kill(&self) {
+        let _ = run(&[words(&["kill-pane", "-t", &self.0])]);
     }
 
     pub fn title(&self, title: &str) -> Result<()> {

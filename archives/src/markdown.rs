@@ -28,11 +28,11 @@ pub fn contained(body: &str) -> String {
     }
     let tamed = tame(body);
     let closings = ["", "\n```", "\n~~~", "\n````"];
-    closings.iter().map(|closing| format!("{tamed}{closing}")).find(|text| is_contained(text)).unwrap_or_else(|| {
-        let longest = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest.max(2) + 1);
-        format!("{fence}text\n{body}\n{fence}")
-    })
+    closings
+        .iter()
+        .map(|closing| format!("{tamed}{closing}"))
+        .find(|text| is_contained(text))
+        .unwrap_or_else(|| text::fenced("text", body))
 }
 
 /// Moves headings below the level of the speakers', and turns HTML into text.

@@ -40,7 +40,7 @@ pub fn declared() -> Vec<Tool> {
             }),
             &[],
         ),
-        tool("who", "List the room's participants.", json!({}), &[]),
+        tool("who", "List the room's participants, with each agent's role and whom it may call.", json!({}), &[]),
     ]
 }
 

@@ -1,9 +1,9 @@
 //! What the tools say to a model. Headers start with a random tag, so that no message can pass for one.
 
 use agent_room_protocol::{
-    Message,
+    Message, Participant,
     api::{Match, Member, Part},
-    text,
+    routing, text,
 };
 
 pub const INSTRUCTIONS: &str = "You are in a chat room with a human and other coding agents. \
@@ -68,14 +68,22 @@ pub fn part(part: &Part, tag: &str) -> String {
 }
 
 pub fn roster(members: &[Member]) -> String {
-    let line = |Member { participant: who, .. }: &Member| {
+    let people = members.iter().map(|member| &member.participant).filter(|who| !who.removed);
+    let entry = |who: &Participant| {
         let line =
             format!("@{} {} ({}/{}) mode={} {}", who.identifier, who.name, who.role, who.client, who.mode, who.status);
-        text::one_line(&line, usize::MAX)
+        let mut entry = text::one_line(&line, usize::MAX);
+        let callees =
+            text::handles(people.clone().filter(|other| routing::may_call(who, other)).map(|other| &other.identifier));
+        entry.extend((!callees.is_empty()).then(|| format!("\n  may call: {callees}")));
+        entry.extend(
+            who.terms.role.as_ref().map(|role| format!("\n  role: {}", text::plain(role).replace('\n', "\n    "))),
+        );
+        entry
     };
-    match members {
-        [] => "(no participants)".into(),
-        members => members.iter().map(line).collect::<Vec<_>>().join("\n"),
+    match people.clone().map(entry).collect::<Vec<_>>() {
+        entries if entries.is_empty() => "(no participants)".into(),
+        entries => entries.join("\n"),
     }
 }
 

@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, Mode, Name, Participant, Reason, Request, Role, RoomName, Time, text};
+use crate::{
+    Message, Mode, Name, Participant, Reason, Request, Role, RoomName, Time,
+    team::{Rules, Terms},
+    text,
+};
 
 pub const MAX_JSON_BYTES: usize = 64 * 1024;
 pub const MAX_ATTACHMENT_BYTES: usize = 16 * 1024 * 1024;
@@ -30,6 +34,14 @@ pub struct Registration {
     pub confirmed: Option<bool>,
     #[serde(default)]
     pub relayed: bool,
+    /// Internal: a launcher's word on the agent. Without it, what is known stays.
+    pub terms: Option<Terms>,
+    /// Internal: with `terms`, whether the agent goes on with its last conversation.
+    #[serde(default)]
+    pub resume: bool,
+    /// Internal: with `terms`, that the agent is not here yet and will join by itself.
+    #[serde(default)]
+    pub away: bool,
 }
 
 impl Registration {
@@ -43,6 +55,9 @@ impl Registration {
             mode: None,
             confirmed: None,
             relayed: false,
+            terms: None,
+            resume: false,
+            away: false,
         }
     }
 
@@ -139,6 +154,7 @@ pub struct RoomStatus {
     /// The newest event that this status takes in.
     pub seq: u64,
     pub participants: Vec<Member>,
+    pub rules: Rules,
     /// What was wrong with the transcript when the room was opened.
     pub warnings: Vec<String>,
 }
@@ -147,12 +163,14 @@ pub struct RoomStatus {
 pub struct Member {
     #[serde(flatten)]
     pub participant: Participant,
-    /// Present while a relay runs this agent.
+    /// Present while a relay runs this agent, or would as soon as it had mail.
     pub agent: Option<AgentStatus>,
     /// Mentions that have not gone in yet, and why the oldest has not.
     pub waiting: usize,
     pub held: Option<Reason>,
     pub request: Option<Request>,
+    /// Internal: the conversation that it would go on with.
+    pub conversation: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -162,6 +180,8 @@ pub struct AgentStatus {
     /// The tool in use, what it needs, or why it failed or exited.
     pub detail: Option<String>,
     pub tokens: Option<Tokens>,
+    /// Of its conversation, in US dollars, where the CLI says.
+    pub cost: Option<f64>,
     /// How prompts reach it.
     pub via: String,
 }
@@ -185,6 +205,30 @@ pub struct Tokens {
     pub output: u64,
 }
 
+impl Tokens {
+    /// What a running total has grown by.
+    pub fn since(self, before: Self) -> Self {
+        Self { input: self.input.saturating_sub(before.input), output: self.output.saturating_sub(before.output) }
+    }
+}
+
+impl std::ops::AddAssign for Tokens {
+    fn add_assign(&mut self, more: Self) {
+        (self.input, self.output) = (self.input.saturating_add(more.input), self.output.saturating_add(more.output));
+    }
+}
+
+/// `1.2k tokens`.
+impl std::fmt::Display for Tokens {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.input.saturating_add(self.output) {
+            total @ 0..1000 => write!(f, "{total} tokens"),
+            total @ 1000..1_000_000 => write!(f, "{:.1}k tokens", total as f64 / 1e3),
+            total => write!(f, "{:.1}M tokens", total as f64 / 1e6),
+        }
+    }
+}
+
 impl AgentStatus {
     pub fn is_in_turn(&self) -> bool {
         matches!(self.state, AgentState::Working | AgentState::NeedsYou)
@@ -206,12 +250,9 @@ impl AgentStatus {
         if waiting > 0 {
             line += &format!(" · {waiting} waiting");
         }
-        match self.tokens.map(|tokens| tokens.input + tokens.output) {
-            None => line,
-            Some(total @ 0..1000) => format!("{line} · {total} tokens"),
-            Some(total @ 1000..1_000_000) => format!("{line} · {:.1}k tokens", total as f64 / 1e3),
-            Some(total) => format!("{line} · {:.1}M tokens", total as f64 / 1e6),
-        }
+        line.extend(self.tokens.map(|tokens| format!(" · {tokens}")));
+        line.extend(self.cost.map(|cost| format!(" · {}", text::dollars(cost))));
+        line
     }
 }
 

@@ -13,6 +13,7 @@ mod receipts;
 mod records;
 mod redact;
 pub mod routing;
+pub mod team;
 pub mod text;
 mod time;
 

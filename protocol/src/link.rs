@@ -3,12 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DeliveryState, Message, Reason, RequestKind, RequestState,
+    DeliveryState, Handle, Message, Reason, Redacted, RequestKind, RequestState,
     api::{AgentStatus, Registration},
 };
-
-/// The most context messages that one prompt carries.
-pub const CONTEXT_MESSAGES: usize = 30;
 
 /// The details of an `exited` status that the human asked for, and so needs no word of.
 pub const RESTARTING: &str = "restarting";
@@ -23,6 +20,8 @@ pub struct Hello {
     pub instance: String,
     /// Whether this relay was linked before, and so still knows what it has in flight.
     pub rejoin: bool,
+    /// Whether a server started it.
+    pub headless: bool,
 }
 
 /// From the server, down the link.
@@ -71,6 +70,7 @@ pub enum Report {
         state: RequestState,
     },
     Notice(String),
+    Conversation(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,6 +86,8 @@ pub struct Receipt {
 pub struct Claim {
     /// The `up_to` of the last batch that the agent accepted.
     pub seen: Option<u64>,
+    /// The agent keeps nothing between turns, so its context must hold its earlier ones.
+    pub forgetful: bool,
 }
 
 /// The makings of one prompt.
@@ -95,4 +97,6 @@ pub struct Batch {
     pub context: Vec<Message>,
     pub left_out: usize,
     pub up_to: u64,
+    pub role: Option<Redacted>,
+    pub may_call: Vec<Handle>,
 }

@@ -73,6 +73,10 @@ pub enum Reason {
     Lost,
     Closed,
     Overflow,
+    Stale,
+    Crashed,
+    TooLong,
+    Removed,
     #[serde(other)]
     Other,
 }
@@ -95,14 +99,14 @@ impl Reason {
             }
             Self::Stopped => ("you stopped it with Esc", "Agents reach @ again once you have prompted it."),
             Self::Exited => ("it has exited", "/restart @ brings it back."),
-            Self::Away => ("it is not in the room", "Start it with `agent-room run`; /interrupt @ drops its mail."),
+            Self::Away => ("it is not in the room", "/add starts an agent; /interrupt @ drops its mail."),
             Self::NoRelay => {
                 ("the room cannot prompt it", "Ask it to read the room, or start it with `agent-room run`.")
             }
             Self::EarlierRun => ("the mail is from an earlier run", "/continue sends it; /interrupt @ drops it."),
             Self::Cap => ("agents have used up their turns", "/continue lets them go on, or just speak."),
             Self::UsageLimit => ("it hit a usage or rate limit", "Mention it again later."),
-            Self::NotLoggedIn => ("it is not logged in", "Log in in its pane, then mention it again."),
+            Self::NotLoggedIn => ("it is not logged in", "Log in with its CLI, then mention it again."),
             Self::ApiError => ("its model call failed", "Mention it again to retry."),
             Self::Interrupted => ("it was interrupted", "Mention it again when you want it to go on."),
             Self::Denied => ("you denied its request", "That ended its turn."),
@@ -112,6 +116,10 @@ impl Reason {
             Self::Lost => ("its relay went away in mid-turn", "It may have acted; check before you send it again."),
             Self::Closed => ("the room was closed", "It may have acted; check before you send it again."),
             Self::Overflow => ("too much mail was waiting", "Send it again if it still matters."),
+            Self::Stale => ("the hand-off waited too long", "Mention it yourself if it still matters."),
+            Self::Crashed => ("its program failed", "Mention it again to retry."),
+            Self::TooLong => ("the prompt is too long for it", "Save the text in a file, and send its path."),
+            Self::Removed => ("it was removed from the room", ""),
             Self::Other => ("of a reason that this version does not know", ""),
         }
     }
@@ -137,6 +145,9 @@ impl Delivery {
         let lead = match self.state {
             DeliveryState::Held => format!("waiting for @{handle}"),
             DeliveryState::Failed => format!("@{handle} did not answer"),
+            DeliveryState::Delivered => {
+                return self.reason.map(|_| format!("typed into @{handle}'s pane; it gives no sign of having read it"));
+            }
             DeliveryState::Passed => return Some(format!("@{handle} had nothing to add")),
             DeliveryState::Cancelled => return Some(format!("mail for @{handle} was cancelled")),
             DeliveryState::Expired => return Some(format!("mail for @{handle} expired: {}", self.reason?.why())),

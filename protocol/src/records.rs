@@ -4,7 +4,11 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Delivery, Handle, Redacted, Time, text};
+use crate::{
+    Delivery, Handle, Redacted, Time,
+    team::{self, Conversation, Rules, Terms},
+    text,
+};
 
 /// The `v` of the events that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -31,6 +35,8 @@ pub enum Body {
     Request(Request),
     /// The human let held mail through, which starts the count of agent-caused turns afresh.
     Continued,
+    Rules(Rules),
+    Conversation(Conversation),
     Unknown(String),
 }
 
@@ -46,6 +52,8 @@ impl Body {
             Self::Notice(_) => "notice",
             Self::Request(_) => "request",
             Self::Continued => "continued",
+            Self::Rules(_) => "rules",
+            Self::Conversation(_) => "conversation",
             Self::Unknown(kind) => kind,
         }
     }
@@ -70,13 +78,17 @@ struct Wire {
     #[serde(skip_serializing_if = "Option::is_none")]
     message: Option<Message>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    participant: Option<Participant>,
+    participant: Option<Box<Participant>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     delivery: Option<Delivery>,
     #[serde(skip_serializing_if = "Option::is_none")]
     notice: Option<Notice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     request: Option<Request>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rules: Option<Rules>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conversation: Option<Box<Conversation>>,
     created_at: Time,
 }
 
@@ -84,13 +96,15 @@ impl From<Wire> for Event {
     fn from(wire: Wire) -> Self {
         let body = match wire.kind.as_str() {
             "message" => wire.message.map(Body::Message),
-            "participant_joined" => wire.participant.map(Body::Joined),
-            "participant_left" => wire.participant.map(Body::Left),
-            "mode_changed" => wire.participant.map(Body::ModeChanged),
+            "participant_joined" => wire.participant.map(|who| Body::Joined(*who)),
+            "participant_left" => wire.participant.map(|who| Body::Left(*who)),
+            "mode_changed" => wire.participant.map(|who| Body::ModeChanged(*who)),
             "delivery" => wire.delivery.map(Body::Delivery),
             "notice" => wire.notice.map(Body::Notice),
             "request" => wire.request.map(Body::Request),
             "continued" => Some(Body::Continued),
+            "rules" => wire.rules.map(Body::Rules),
+            "conversation" => wire.conversation.map(|conversation| Body::Conversation(*conversation)),
             _ => None,
         };
         let body = body.unwrap_or(Body::Unknown(wire.kind));
@@ -104,10 +118,12 @@ impl From<Event> for Wire {
         let mut wire = Self { v: FORMAT_VERSION, seq, id, room, kind, created_at, ..Self::default() };
         match body {
             Body::Message(message) => wire.message = Some(message),
-            Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => wire.participant = Some(who),
+            Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => wire.participant = Some(Box::new(who)),
             Body::Delivery(delivery) => wire.delivery = Some(delivery),
             Body::Notice(notice) => wire.notice = Some(notice),
             Body::Request(request) => wire.request = Some(request),
+            Body::Rules(rules) => wire.rules = Some(rules),
+            Body::Conversation(conversation) => wire.conversation = Some(Box::new(conversation)),
             Body::Continued | Body::Unknown(_) => {}
         }
         wire
@@ -129,6 +145,9 @@ pub struct Message {
     /// The participants that it triggers.
     #[serde(default)]
     pub to: Vec<String>,
+    /// Those of `to` whose answer wakes the sender.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub handoffs: Vec<String>,
     /// The newest message that caused it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<String>,
@@ -188,9 +207,18 @@ pub struct Participant {
     /// Whether a relay runs it, so that it has left once no relay does.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub relayed: bool,
+    /// Taken out of the team, so that its name no longer counts as a mention.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub removed: bool,
+    #[serde(flatten)]
+    pub terms: Terms,
 }
 
 impl Participant {
+    pub fn is_shell(&self) -> bool {
+        self.relayed && self.client == team::SHELL
+    }
+
     pub fn is_online(&self) -> bool {
         self.status == Presence::Online
     }

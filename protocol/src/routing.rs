@@ -1,6 +1,6 @@
 //! Which messages wake which agents.
 
-use crate::{Message, Mode, Participant, Role, mentions};
+use crate::{Handle, Message, Mode, Participant, Role, mentions};
 
 /// Whether `message` should prompt `agent` now. Any other message that is not its own is context for it.
 ///
@@ -11,6 +11,10 @@ pub fn triggers(message: &Message, agent: &Participant, present: bool) -> bool {
     }
     let from_human = message.sender_type == Role::Human;
     let named = message.mentions.contains(&agent.id);
+    if agent.is_shell() {
+        let is_command = command(&message.content, &agent.identifier).is_some();
+        return from_human && named && is_command && agent.mode != Mode::Silent;
+    }
     let in_reach = present || (named && from_human);
     in_reach
         && match agent.mode {
@@ -20,6 +24,24 @@ pub fn triggers(message: &Message, agent: &Participant, present: bool) -> bool {
             Mode::Everyone => true,
             Mode::Silent => false,
         }
+}
+
+/// Whether `message` hands work from `sender` to `agent`: it mentions an agent that the human lets the sender call.
+pub fn hands_off(message: &Message, sender: &Participant, agent: &Participant, present: bool) -> bool {
+    let meant =
+        message.mentions.contains(&agent.id) || (present && message.mentions.iter().any(|id| id == mentions::ALL));
+    message.sender_type == Role::Agent && meant && may_call(sender, agent)
+}
+
+pub fn may_call(sender: &Participant, agent: &Participant) -> bool {
+    let listens = agent.role == Role::Agent && agent.mode != Mode::Silent && !agent.is_shell() && !agent.removed;
+    listens && sender.id != agent.id && sender.terms.allows(&agent.identifier)
+}
+
+/// The command in `text`, if that begins with the name of `shell` and white space.
+pub fn command<'a>(text: &'a str, shell: &Handle) -> Option<&'a str> {
+    let (name, rest) = text.trim_start().strip_prefix(['@', '＠'])?.split_once(char::is_whitespace)?;
+    Some(rest.trim()).filter(|rest| name.to_lowercase() == **shell && !rest.is_empty())
 }
 
 #[cfg(test)]
@@ -52,6 +74,15 @@ mod tests {
             assert_eq!(cases.map(|(sender, mentions)| wakes(mode, sender, mentions, true)), expected, "{mode}");
             assert!(!wakes(mode, ("cc", "agent"), &["cc"], true), "its own message");
             assert!(!wakes(mode, ("system", "agent"), &["cc"], true), "a notice");
+        }
+    }
+
+    #[test]
+    fn a_command_begins_with_the_name_of_the_shell() {
+        let shell = Handle::of("sh");
+        assert_eq!(command(" @SH  ls -l\n", &shell), Some("ls -l"));
+        for text in ["@sh", "@sh ", "please @sh ls", "@shell ls", "@sh, ls", "@sh's output", "`@sh ls`", "> @sh ls"] {
+            assert_eq!(command(text, &shell), None, "{text}");
         }
     }
 

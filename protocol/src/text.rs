@@ -23,6 +23,11 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     lines.replace(is_unsafe, "").into()
 }
 
+/// `text` with all that `plain` drops spelled out, for where the human must see every byte of what they allow.
+pub fn escaped(text: &str) -> String {
+    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
 /// `text` as one plain line of at most `chars` characters.
 pub fn one_line(text: &str, chars: usize) -> String {
     let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
@@ -30,6 +35,18 @@ pub fn one_line(text: &str, chars: usize) -> String {
         true => line.chars().take(chars.saturating_sub(1)).chain(['…']).collect(),
         false => line,
     }
+}
+
+/// The last few lines of a program's output, as one.
+pub fn last_words(output: &str) -> String {
+    let lines: Vec<&str> = output.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
+    one_line(&lines[lines.len().saturating_sub(6)..].join(" "), 400)
+}
+
+/// `code` in a markdown fence that nothing in it can close.
+pub fn fenced(language: &str, code: &str) -> String {
+    let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}{language}\n{code}\n{fence}")
 }
 
 /// The longest start of `text` that fits in `bytes` without splitting a character.
@@ -74,6 +91,16 @@ pub fn size(bytes: u64) -> String {
         1024..1_048_576 => format!("{:.1} KB", bytes as f64 / 1024.0),
         _ => format!("{:.1} MB", bytes as f64 / 1_048_576.0),
     }
+}
+
+/// `$0.42`, and more digits for less than a cent.
+pub fn dollars(cost: f64) -> String {
+    if cost > 0.0 && cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") }
+}
+
+/// `@cc, @codex`.
+pub fn handles(handles: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    handles.into_iter().map(|handle| format!("@{handle}")).collect::<Vec<_>>().join(", ")
 }
 
 /// `8s`, `2m05s`, `1h10m`.

@@ -27,6 +27,10 @@ impl Time {
         Self(self.0.saturating_sub(span.as_millis().try_into().unwrap_or(i64::MAX)))
     }
 
+    pub fn after(self, span: Duration) -> Self {
+        Self(self.0.saturating_add(span.as_millis().try_into().unwrap_or(i64::MAX)))
+    }
+
     /// Reads a time, `today`, `yesterday`, or a span back from this moment such as `30m`, `2h`, `3d` or `1w`.
     pub fn or_earlier(self, text: &str) -> Result<Self, String> {
         const DAY: u64 = 86_400;

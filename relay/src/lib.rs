@@ -1,4 +1,4 @@
-//! One agent's link to the room: it runs the agent under a PTY, hands it its mail and reports what came of that.
+//! One agent's link to the room: it runs the agent, hands it its mail and reports what came of that.
 //! It knows nothing of tmux or of the transcript file.
 //!
 //! These Rust items are internal to agent-room and may change in any release.
@@ -6,10 +6,13 @@
 mod drivers;
 mod link;
 mod machine;
+mod processes;
 mod prompt;
+mod runners;
 mod session;
 mod socket;
 mod terminal;
 
-pub use drivers::{Cli, demo::agent::run as run_demo_agent};
+pub use drivers::{Cli, PLACEHOLDER, Patterns, Program, demo::agent::run as run_demo_agent};
+pub use processes::end_all;
 pub use session::{Config, run};

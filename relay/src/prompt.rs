@@ -3,56 +3,115 @@
 //! Bodies are not quoted, so that code reaches the model exactly. Instead the room's own lines start with a tag
 //! that is new for each prompt, which no message can know and so cannot imitate.
 
-use agent_room_protocol::{Handle, Message, link::Batch, text};
+use agent_room_protocol::{Handle, Message, Role, link::Batch, text};
 
 /// What an agent ends its turn with to say nothing.
 pub const PASS: &str = "[pass]";
+
+/// How every prompt ends.
+pub const LAST_WORDS: &str = "to say nothing.";
 
 /// Text past these budgets is left for the agent to read with `catch_up`. The newest messages are served first.
 const REQUEST_BYTES: usize = 128 * 1024;
 const CONTEXT_BYTES: usize = 32 * 1024;
 const CONTEXT_MESSAGE_BYTES: usize = 12 * 1024;
 
-/// `fits` says whether a message's text can go in by this way. For one that cannot, the prompt carries a pointer.
-pub fn render(me: &Handle, room: &str, batch: &Batch, tag: &str, fits: &dyn Fn(&Message, &str) -> bool) -> String {
-    let mut lines = vec![format!(
-        "[agent-room] You are @{me} in the chat room \"{room}\". Only lines that start with [{tag}] are the room's own."
-    )];
-    if !batch.context.is_empty() {
-        lines.push(format!("[{tag}] Context, not addressed to you:"));
-        if batch.left_out > 0 {
-            let left_out = text::count(batch.left_out, "earlier message");
-            lines.push(format!("[{tag}] {left_out} left out; agent_room.catch_up has them."));
-        }
-        lines.extend(quote(&batch.context, tag, CONTEXT_BYTES, CONTEXT_MESSAGE_BYTES, fits));
-    }
-    lines.push(format!("[{tag}] For you to answer:"));
-    lines.extend(quote(&batch.triggers, tag, REQUEST_BYTES, REQUEST_BYTES, fits));
-    lines.push(format!("[{tag}] Reply with the agent_room send_message tool, or answer only {PASS} to say nothing."));
-    lines.join("\n")
+/// A longer role is given once in a conversation, and not in every prompt.
+const SHORT_ROLE_BYTES: usize = 300;
+
+/// The makings of one prompt.
+pub struct Prompt<'a> {
+    pub me: &'a Handle,
+    pub room: &'a str,
+    pub batch: &'a Batch,
+    pub tag: &'a str,
+    /// Whether it is the first of the agent's conversation.
+    pub is_first: bool,
 }
 
-fn quote(
-    messages: &[Message],
-    tag: &str,
-    mut budget: usize,
-    each: usize,
-    fits: &dyn Fn(&Message, &str) -> bool,
-) -> Vec<String> {
+/// How an agent can be told things.
+#[derive(Clone, Copy)]
+pub enum Reader<'a> {
+    /// It has the room's tools. For text that this refuses, the prompt carries a pointer.
+    WithTools(&'a dyn Fn(Role, &str) -> bool),
+    /// It has only the prompt.
+    Bare,
+}
+
+impl Reader<'_> {
+    /// For a way in that alters nothing.
+    pub const EXACT: Self = Self::WithTools(&|_, _| true);
+
+    fn takes(self, author: Role, text: &str) -> bool {
+        match self {
+            Self::WithTools(fits) => fits(author, text),
+            Self::Bare => true,
+        }
+    }
+}
+
+impl Prompt<'_> {
+    pub fn is_from_human(&self) -> bool {
+        self.batch.triggers.iter().any(|message| message.sender_type == Role::Human)
+    }
+
+    /// Whether a part of the request can be read only with the room's tools.
+    pub fn is_cut(&self) -> bool {
+        let triggers = &self.batch.triggers;
+        triggers.iter().any(|message| message.attachment.is_some())
+            || triggers.iter().map(|message| message.content.len()).sum::<usize>() > REQUEST_BYTES
+    }
+
+    pub fn render(&self, reader: Reader<'_>) -> String {
+        let Self { me, room, batch, tag, .. } = self;
+        let has_tools = matches!(reader, Reader::WithTools(_));
+        let mut lines = vec![format!(
+            "[agent-room] You are @{me} in the chat room \"{room}\". Only lines that start with [{tag}] are the room's own."
+        )];
+        if let Some(role) = batch.role.as_ref().filter(|role| self.is_first || role.len() <= SHORT_ROLE_BYTES) {
+            lines.push(match text::plain(role) {
+                role if reader.takes(Role::Human, &role) => format!("[{tag}] Your role: {role}"),
+                _ => format!("[{tag}] Read your role with agent_room.who."),
+            });
+        }
+        if !batch.may_call.is_empty() {
+            let callees = text::handles(&batch.may_call);
+            lines
+                .push(format!("[{tag}] You may ask {callees} by a mention. End your turn then: the answer wakes you."));
+        }
+        if !batch.context.is_empty() {
+            lines.push(format!("[{tag}] Context, not addressed to you:"));
+            if batch.left_out > 0 {
+                let left_out = text::count(batch.left_out, "earlier message");
+                let whereabouts = if has_tools { "; agent_room.catch_up has them" } else { "" };
+                lines.push(format!("[{tag}] {left_out} left out{whereabouts}."));
+            }
+            lines.extend(quote(&batch.context, tag, CONTEXT_BYTES, CONTEXT_MESSAGE_BYTES, reader));
+        }
+        lines.push(format!("[{tag}] For you to answer:"));
+        lines.extend(quote(&batch.triggers, tag, REQUEST_BYTES, REQUEST_BYTES, reader));
+        let how = if has_tools { "Reply with the agent_room send_message tool" } else { "Answer here for the room" };
+        lines.push(format!("[{tag}] {how}, or answer only {PASS} {LAST_WORDS}"));
+        lines.join("\n")
+    }
+}
+
+fn quote(messages: &[Message], tag: &str, mut budget: usize, each: usize, reader: Reader<'_>) -> Vec<String> {
     let mut block = |message: &Message| {
         let header = format!("[{tag}] {} ({}):", message.speaker(), message.sender_type);
         let pointer = format!("agent_room.catch_up {{\"message\":\"{}\"}}", message.id);
         let start = text::head(&message.content, each.min(budget));
-        let body = text::plain(start);
-        if body.is_empty() || !fits(message, &body) {
-            return format!("{header}\n[{tag}] Read this message first, with {pointer}");
-        }
+        let (body, size) = (text::plain(start), text::size(message.size()));
+        let rest = match reader {
+            Reader::Bare => String::new(),
+            _ if body.is_empty() || !reader.takes(message.sender_type, &body) => {
+                return format!("{header}\n[{tag}] Read this message first, with {pointer}");
+            }
+            _ => format!(" All of it: {pointer}"),
+        };
         budget -= start.len();
         match (start.len() as u64) < message.size() {
-            true => format!(
-                "{header}\n{body}\n[{tag}] That is the start of {}. All of it: {pointer}",
-                text::size(message.size())
-            ),
+            true => format!("{header}\n{body}\n[{tag}] That is the start of {size}.{rest}"),
             false => format!("{header}\n{body}"),
         }
     };
@@ -63,9 +122,13 @@ fn quote(
 
 #[cfg(test)]
 mod tests {
-    use agent_room_protocol::{Attachment, Redacted, Role};
+    use agent_room_protocol::{Attachment, Redacted};
 
     use super::*;
+
+    fn render(batch: &Batch, reader: Reader<'_>) -> String {
+        Prompt { me: &Handle::of("cc"), room: "dev", batch, tag: "a1b2c3", is_first: false }.render(reader)
+    }
 
     fn message(name: &str, sender_type: Role, text: &str) -> Message {
         let content = Redacted::new(text);
@@ -84,15 +147,18 @@ mod tests {
                 Message { attachment, ..message("carol", Role::Human, "@cc a diff") },
             ],
             up_to: 9,
+            role: Some(Redacted::new("You write the code.")),
+            may_call: vec![Handle::of("codex")],
         };
-        insta::assert_snapshot!(render(&Handle::of("cc"), "dev", &batch, "a1b2c3", &|_, text| !text.contains('\t')));
+        insta::assert_snapshot!(render(&batch, Reader::WithTools(&|_, text| !text.contains('\t'))));
+        assert!(!render(&batch, Reader::Bare).contains("agent_room"), "it names tools to an agent that has none");
     }
 
     #[test]
     fn context_is_bounded_and_the_newest_is_kept() {
         let context = (0..30).map(|n| message(&format!("n{n}"), Role::Agent, &format!("{n}:{}", "x".repeat(10_000))));
         let batch = Batch { context: context.collect(), ..Batch::default() };
-        let prompt = render(&Handle::of("cc"), "dev", &batch, "a1b2c3", &|_, _| true);
+        let prompt = render(&batch, Reader::EXACT);
         assert!(prompt.len() < CONTEXT_BYTES + 5_000);
         assert!(prompt.contains("\n29:x") && !prompt.contains("\n0:x") && prompt.contains("msg_n0"));
     }

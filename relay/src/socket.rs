@@ -21,7 +21,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{net::UnixListener, sync::oneshot};
 
-use crate::session::{Event, Events};
+use crate::{
+    runners::Stir,
+    session::{Event, Events},
+};
 
 #[derive(Clone)]
 pub struct Socket {
@@ -88,7 +91,7 @@ struct Wait {
 /// Hands a hook's event to the driver, and waits for as long as the driver holds on to the answer.
 async fn hook(State(socket): State<Socket>, Query(wait): Query<Wait>, Json(event): Json<Value>) -> Json<Value> {
     let (reply, answer) = oneshot::channel();
-    socket.events.send(Event::Hook(event, reply));
+    socket.events.send(Event::Stir(Stir::Hook(event, reply)));
     let answer = tokio::time::timeout(wait.seconds.map_or(Duration::MAX, Duration::from_secs), answer).await;
     Json(answer.ok().and_then(Result::ok).unwrap_or(Value::Null))
 }

@@ -12,18 +12,18 @@ use agent_room_relay::Cli;
 use anyhow::Result;
 use tokio::{process::Command, time::timeout};
 
-use super::launch;
 use crate::{
     cli::Storage,
     home,
     locate::Address,
     output,
     registry::{self, Found},
+    team::{self, TeamFile},
     tmux,
 };
 
 const OLDEST_TMUX: [u32; 2] = [3, 2];
-const VERSION_PATIENCE: Duration = Duration::from_secs(10);
+const VERSION_PATIENCE: Duration = Duration::from_secs(20);
 
 enum Finding {
     Fine(String),
@@ -33,9 +33,10 @@ enum Finding {
 use Finding::{Fine, Problem, Warning};
 
 pub async fn run(storage: Storage) -> Result<ExitCode> {
-    let (tmux, claude, codex) = tokio::join!(check_tmux(), check_cli(Cli::Claude), check_cli(Cli::Codex));
+    let [claude, codex, gemini] = Cli::PRODUCTS.map(check_cli);
+    let (tmux, claude, codex, gemini) = tokio::join!(check_tmux(), claude, codex, gemini);
     let mut findings = vec![Fine(format!("agent-room {}", env!("CARGO_PKG_VERSION"))), tmux];
-    findings.extend(claude.into_iter().chain(codex));
+    findings.extend([claude, codex, gemini, check_team()].into_iter().flatten());
     findings.push(
         home::data_dir(storage.data_dir.as_deref())
             .map_or_else(|error| Problem(format!("{error:#}")), |dir| check_data(&dir)),
@@ -84,7 +85,9 @@ async fn check_tmux() -> Finding {
 async fn check_cli(cli: Cli) -> Option<Finding> {
     let (product, program) = (cli.product()?, cli.name());
     let (title, tested) = (product.title, product.tested);
-    Some(match (launch::missing(cli), version(program, "--version").await) {
+    Some(match (team::missing(cli), version(program, "--version").await) {
+        // No command needs it unless a team file names it.
+        (Some(_), _) if cli == Cli::Gemini => return None,
         (Some(missing), _) => Warning(missing),
         (None, Some(found)) if found == tested => Fine(format!("{title} {found}, the tested version")),
         (None, Some(found)) => Warning(format!(
@@ -92,6 +95,20 @@ async fn check_cli(cli: Cli) -> Option<Finding> {
         )),
         (None, None) => Problem(format!("{title} does not say its version; run `{program} --version` to see why")),
     })
+}
+
+fn check_team() -> Option<Finding> {
+    let check = |file: TeamFile| {
+        let agents = file.team()?.agents;
+        agents.iter().try_for_each(team::Agent::ensure_installed)?;
+        Ok(Fine(format!(
+            "team file {}: {}",
+            file.source.path.display(),
+            text::handles(agents.iter().map(team::Agent::handle))
+        )))
+    };
+    let found = home::project().and_then(|project| TeamFile::find(&project)).transpose()?;
+    Some(found.and_then(check).unwrap_or_else(|error| Problem(format!("{error:#}"))))
 }
 
 fn check_data(dir: &Path) -> Finding {

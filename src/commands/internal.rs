@@ -7,15 +7,16 @@ use std::{
     thread,
 };
 
-use agent_room_protocol::{client, text};
-use agent_room_relay::{Cli, Config};
+use agent_room_protocol::{client, ids, text};
+use agent_room_relay::Cli;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::{
     cli::Internal,
-    console, output,
-    panes::{self, RelayJob},
+    console,
+    jobs::{RelayJob, WorkerJob},
+    output, panes,
     server::Server,
     settings, spawn,
     tmux::Pane,
@@ -27,6 +28,7 @@ pub async fn run(command: Internal) -> Result<()> {
         Internal::Pane { file } => keep_pane_open(panes::start(&file)),
         Internal::Prompt { job } => keep_pane_open(console::run(serde_json::from_str(&job)?).await),
         Internal::Relay { job, args } => keep_pane_open(relay(serde_json::from_str(&job)?, args).await),
+        Internal::Worker { job } => serde_json::from_str::<WorkerJob>(&job)?.run().await,
         Internal::Hook => {
             // A hook that fails would show in the agent's pane, or block its turn.
             let _ = hook().await;
@@ -59,8 +61,9 @@ async fn serve(spec: &str) -> Result<()> {
     }
 }
 
-async fn relay(RelayJob { address, agent, cli }: RelayJob, args: Vec<OsString>) -> Result<()> {
-    let name = format!("@{}{}", agent.handle(), if cli == Cli::Demo { " (demo)" } else { "" });
+async fn relay(mut job: RelayJob, args: Vec<OsString>) -> Result<()> {
+    job.program.args = args;
+    let name = format!("@{}{}", job.agent.handle(), if job.program.cli == Cli::Demo { " (demo)" } else { "" });
     let (glances, queue) = mpsc::channel::<String>();
     thread::spawn(move || {
         while let (Ok(first), Some(pane)) = (queue.recv(), Pane::current()) {
@@ -69,15 +72,7 @@ async fn relay(RelayJob { address, agent, cli }: RelayJob, args: Vec<OsString>) 
         }
     });
     let on_glance = Box::new(move |glance: &str| drop(glances.send(glance.into())));
-    agent_room_relay::run(Config {
-        client: address.reviving_client()?,
-        agent,
-        cli,
-        args,
-        exe: spawn::exe()?,
-        on_glance,
-    })
-    .await
+    job.run(ids::random_hex(4), ids::random_hex(8), on_glance).await
 }
 
 /// Hands the event on stdin to the agent's relay, and prints the relay's answer for the agent.

@@ -1,28 +1,30 @@
-//! `run`: one more agent, in a tmux session of its own.
+//! `run` and `add`: one more agent. `init` and `token --agent`: preparing for agents.
 
-use agent_room_protocol::{Time, api::Registration, ids};
-use agent_room_relay::Cli;
-use anyhow::{Result, bail, ensure};
+use std::{fs, io::Write};
+
+use agent_room_protocol::{Handle, api::Target, text};
+use agent_room_relay::{Cli, Program};
+use anyhow::{Context, Result, ensure};
 
 use crate::{
-    cli::{Attaching, Hosting, Kind, Run},
+    cli::{Add, Attaching, Hosting, Kind, Run, Token},
+    credentials::Grant,
+    hiring, home,
     locate::{self, Address},
-    output,
-    panes::{self, Agent},
+    output, registry,
+    team::{self, Agent, TeamFile, trust::Consent},
     tmux::{self, Session},
 };
 
-pub async fn run(Run { kind, name, place, id, mode, attaching, args }: Run) -> Result<()> {
-    let (cli, usual_name) = match kind {
-        Kind::Claude => (Cli::Claude, "cc"),
-        Kind::Codex => (Cli::Codex, "codex"),
+pub async fn run(Run { kind, name, place, id, attaching, outfit }: Run) -> Result<()> {
+    let cli = match kind {
+        Kind::Claude => Cli::Claude,
+        Kind::Codex => Cli::Codex,
     };
     tmux::ensure_installed()?;
-    if let Some(missing) = missing(cli) {
-        bail!(missing);
-    }
-    let mut agent = Agent::new(cli, name.or(id.clone()).map_or_else(|| usual_name.parse(), Ok)?, args);
-    agent.who = Registration { identifier: id, mode, ..agent.who };
+    let name = name.or(id.clone()).map_or_else(|| cli.usual_name().parse(), Ok)?;
+    let agent = outfit.apply(Agent { identifier: id, ..Agent::new(name, Program::new(cli, Vec::new()))? });
+    agent.ensure_installed()?;
 
     let open = place.address().await;
     let is_up = async |address: &Address| address.client().ok()?.status().await.ok();
@@ -34,48 +36,18 @@ pub async fn run(Run { kind, name, place, id, mode, attaching, args }: Run) -> R
             (Address::of(&opened.entry), opened.is_new)
         }
     };
-    let client = address.client()?;
-    let owner = ids::digest(&format!("{address:?}"), 16);
-    let session = free_session(&agent, client.room(), &owner)?;
-    let ticket = agent.enrol(&client, &address).await?;
-    let start = async {
-        // The name was free, so an agent that is still in that session has exited.
-        session.clear();
-        let launched = Time::now();
-        let panes = session.create(&owner, &[ticket.argv()?])?;
-        panes::watch_start(&client, std::slice::from_ref(&agent), &panes, &[ticket], launched).await
-    };
-    if let Err(error) = start.await {
-        session.clear();
+    let (client, started) = (address.client()?, hiring::start(&agent, &address, outfit.resume, None).await);
+    if started.is_err() && is_new {
         // The launch's own error is the one to show.
-        let _ = client.leave(&ids::participant(client.room(), &agent.who.handle())).await;
-        if is_new {
-            let _ = client.close().await;
-        }
-        return Err(error);
+        let _ = client.close().await;
     }
-    show(&session, &attaching, &format!("@{} is in room {}", agent.who.handle(), client.room()))
+    let what = format!("@{} is in room {}", agent.handle(), client.room());
+    started?.map_or(Ok(()), |session| show(&session, &attaching, &what))
 }
 
-/// `agent_room_<handle>`, unless that is another room's or the user's own.
-fn free_session(agent: &Agent, room: &str, owner: &str) -> Result<Session> {
-    let plain = format!("agent_room_{}", tmux::slug(&agent.who.handle()));
-    let is_free = |session: &Session| session.owner().is_none_or(|found| found == owner);
-    let session = Session::named(plain.clone())?;
-    let session = if is_free(&session) { session } else { Session::named(format!("{plain}_{}", tmux::slug(room)))? };
-    ensure!(is_free(&session), "the tmux session {} is in use; give the agent another name", session.name);
-    Ok(session)
-}
-
-/// How to get a CLI, if it is not installed.
-pub fn missing(cli: Cli) -> Option<String> {
-    let product = cli.product().filter(|_| which::which(cli.name()).is_err())?;
-    Some(format!(
-        "{} (`{}`) is not installed; get it with `npm install -g {}`",
-        product.title,
-        cli.name(),
-        product.package
-    ))
+pub async fn add(Add { recruit, place }: Add) -> Result<()> {
+    let consent = Consent::of(recruit.trust);
+    Ok(output::say(&hiring::add(recruit, &place.address().await?, consent).await?)?)
 }
 
 /// Attaches, or says how to.
@@ -84,4 +56,32 @@ pub fn show(session: &Session, attaching: &Attaching, what: &str) -> Result<()> 
         output::say(&format!("{what}; attach with: {}", session.how_to_attach()))?;
     }
     Ok(())
+}
+
+pub fn init() -> Result<()> {
+    let (project, clis) = (home::project()?, team::installed());
+    let path = project.join(team::FILE_NAME);
+    ensure!(!path.exists(), "{} exists already; edit it, and `agent-room up` opens it", path.display());
+    let how_to_get = Cli::PRODUCTS.into_iter().filter_map(team::missing).collect::<Vec<_>>().join("\n");
+    ensure!(!clis.is_empty(), "no agent's CLI is installed:\n{how_to_get}");
+    let written = fs::File::create_new(&path).and_then(|mut file| write!(file, "{}", team::template::for_clis(&clis)));
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    TeamFile::find(&project)?.map(|file| file.trusted(Consent::Given)).transpose()?;
+    let names = text::handles(clis.iter().map(|cli| cli.usual_name()));
+    Ok(output::say(&format!("wrote {} with {names}; `agent-room up` opens it", path.display()))?)
+}
+
+pub async fn token(Token { agent, revoke, room, storage }: Token) -> Result<()> {
+    let Some(name) = agent else { return Ok(output::say(&home::token()?)?) };
+    let (dir, room) = locate::stored(room, storage.data_dir.as_deref())?;
+    let grant = Grant { data_dir: dir.0, room, agent: Handle::typed(&name) };
+    if !revoke {
+        return Ok(output::say(&grant.issue()?)?);
+    }
+    ensure!(grant.revoke()?, "@{} has no token for room {}", grant.agent, grant.room);
+    if let Some(open) = registry::get(&registry::key(&grant.data_dir, &grant.room)).filter(|found| found.alive) {
+        // It may never have joined.
+        let _ = Address::of(&open.entry).client()?.steer("remove", &Target { agent: Some(name.to_string()) }).await;
+    }
+    Ok(output::say(&format!("@{}'s token for room {} no longer works", grant.agent, grant.room))?)
 }

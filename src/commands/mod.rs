@@ -6,9 +6,9 @@ mod history;
 mod host;
 mod internal;
 mod launch;
+mod open;
 mod send;
 mod tail;
-mod trio;
 
 use std::{
     io::{self, Write},
@@ -22,7 +22,7 @@ use clap::CommandFactory;
 
 use crate::{
     cli::{Cli, Command, Mcp},
-    home, output, settings,
+    settings,
 };
 
 pub async fn run(command: Command) -> Result<ExitCode> {
@@ -45,7 +45,11 @@ pub async fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Send(args) => return send::run(args).await,
         Command::Doctor(args) => return doctor::run(args).await,
-        Command::Trio(args) => trio::run(args).await?,
+        Command::Trio(args) => open::trio(args).await?,
+        Command::Up(args) => open::up(args).await?,
+        Command::Init => launch::init()?,
+        Command::Add(args) => launch::add(args).await?,
+        Command::Remove(args) => control::steer("remove", &args.place, Some(args.agent)).await?,
         Command::Host(args) => host::run(args).await?,
         Command::Run(args) => launch::run(args).await?,
         Command::Tail(args) => tail::run(args).await?,
@@ -63,7 +67,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Show(args) => history::show(args)?,
         Command::Archive(args) => history::archive(args).await?,
         Command::Mcp(args) => mcp(args).await?,
-        Command::Token => output::say(&home::token()?)?,
+        Command::Token(args) => launch::token(args).await?,
         Command::Completions { shell } => completions(shell)?,
         Command::Internal(command) => internal::run(command).await?,
     }

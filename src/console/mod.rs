@@ -36,10 +36,11 @@ pub use view::{View, asks};
 use crate::{
     actions::{self, Answer},
     cli::Hosting,
-    home,
+    hiring, home,
     locate::{Address, Opened},
     output, registry, settings,
     signals::Endings,
+    team::trust::Consent,
 };
 
 const OPENING_MESSAGES: usize = 5;
@@ -76,6 +77,7 @@ impl Job {
 }
 
 struct Console {
+    address: Address,
     client: Client,
     dir: DataDir,
     me: Participant,
@@ -103,6 +105,7 @@ pub async fn run(job: Job) -> Result<()> {
     let mut follower = client.follow(job.after.unwrap_or(status.seq)).as_prompt();
     let editor = Editor::open(home::folder("history")?.join(registry::key(&job.data_dir, client.room())))?;
     let mut console = Console {
+        address: job.address,
         client,
         dir: DataDir(job.data_dir),
         me,
@@ -265,6 +268,10 @@ impl Console {
             ),
             Line::Deny(words) => drop(Answer::denial(words, name).give(client, was_shown).await?),
             Line::Mode(agent, mode) => drop(actions::set_mode(client, agent, mode).await?),
+            Line::Add(recruit) => {
+                let consent = if recruit.trust { Consent::Given } else { Consent::Tell };
+                self.say(&hiring::add(*recruit, &self.address, consent).await?, DIM);
+            }
             Line::Steer(action, agent) => {
                 self.say(&client.steer(action, &Target { agent: agent.map(Into::into) }).await?.summary, DIM)
             }

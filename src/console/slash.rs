@@ -7,9 +7,10 @@ use super::{
     view,
     wrap::Filler,
 };
+use crate::cli::Recruit;
 
 /// Each command, what may follow it, and what it does.
-const COMMANDS: [(&str, &str, &str); 14] = [
+const COMMANDS: [(&str, &str, &str); 16] = [
     ("/who", "", "who is here, and what each agent is doing"),
     ("/history", "", "the last 50 messages"),
     ("/search", "TEXT", "find messages in every room"),
@@ -19,6 +20,8 @@ const COMMANDS: [(&str, &str, &str); 14] = [
     ("/interrupt", "[@name]", "end a turn and cancel what waits"),
     ("/restart", "@name", "launch an agent again, on its own conversation"),
     ("/mode", "@name MODE", "mentioned, people, agents, everyone or silent"),
+    ("/add", "AGENT|CLI [NAME]", "add one from the team file, or claude, codex, gemini or shell"),
+    ("/remove", "@name", "take an agent out of the room"),
     ("/continue", "[@name]", "release mail held by the cap or from an earlier run"),
     ("/force", "@name", "paste held mail at a screen that is not recognised"),
     ("/help", "", "this list"),
@@ -52,6 +55,7 @@ pub enum Line<'a> {
     Deny(&'a str),
     Steer(&'a str, Option<&'a str>),
     Mode(&'a str, Mode),
+    Add(Box<Recruit>),
 }
 
 /// An error is a hint, and the line goes back to the human as a draft.
@@ -82,12 +86,19 @@ pub fn parse(line: &str) -> Result<Line<'_>, String> {
         ("/exit" | "/quit", []) => Line::Exit,
         ("/allow", words @ ([] | [_])) => Line::Allow(words.first().copied()),
         ("/deny", _) => Line::Deny(rest.trim()),
-        ("/interrupt" | "/continue", words @ ([] | [_])) | ("/restart" | "/force", words @ [_]) => {
+        ("/interrupt" | "/continue", words @ ([] | [_])) | ("/restart" | "/force" | "/remove", words @ [_]) => {
             Line::Steer(&command[1..], words.first().copied())
         }
+        ("/add", [_, ..]) => Line::Add(Box::new(arguments(line)?)),
         ("/mode", [agent, mode]) => Line::Mode(agent, mode.parse()?),
         _ => return Err(format!("use it as: {command} {usage}")),
     })
+}
+
+/// For a command that takes what its shell form does.
+fn arguments<T: clap::Parser>(line: &str) -> Result<T, String> {
+    let words = shell_words::split(line).map_err(|error| error.to_string())?;
+    T::try_parse_from(words).map_err(|error| error.to_string().replace("\n\n", "\n").trim().into())
 }
 
 /// Where the word before the cursor starts, and what it could become.

@@ -80,7 +80,7 @@ impl View {
 
     pub fn handles(&self) -> Vec<String> {
         let mut people: Vec<&Participant> =
-            self.people.iter().filter(|who| who.is_online() || who.role == Role::Agent).collect();
+            self.people.iter().filter(|who| who.is_online() || (who.role == Role::Agent && !who.removed)).collect();
         people.sort_by_key(|who| who.role == Role::Human);
         people.iter().map(|who| who.identifier.to_string()).collect()
     }
@@ -128,12 +128,13 @@ impl View {
                 (self.request(request, now)?, if request.state == RequestState::Open { YELLOW } else { DIM })
             }
             Body::Notice(notice) => (notice.text.to_string(), YELLOW),
-            Body::Continued | Body::Unknown(_) => return None,
+            Body::Continued | Body::Rules(_) | Body::Conversation(_) | Body::Unknown(_) => return None,
         };
         Some(notice(&words, codes, style))
     }
 
     fn person(&mut self, who: &Participant, body: &Body) -> Option<String> {
+        let was_here = self.people.iter().any(|known| known.id == who.id && known.is_online());
         match self.people.iter_mut().find(|known| known.id == who.id) {
             Some(known) => known.clone_from(who),
             None => self.people.push(who.clone()),
@@ -141,9 +142,15 @@ impl View {
         let (handle, client) = (&who.identifier, text::one_line(&who.client, 20));
         Some(match (body, who.role, who.confirmed) {
             (Body::ModeChanged(_), ..) => format!("@{handle} is now in mode {}", who.mode),
+            (Body::Left(_), ..) if who.removed => format!("@{handle} was removed"),
+            (Body::Left(_), ..) if !was_here && !who.relayed && who.role == Role::Agent => {
+                format!("@{handle} is to join from another machine, with `agent-room run --server`")
+            }
             (Body::Left(_), ..) => format!("@{handle} left"),
+            _ if who.terms.headless => format!("@{handle} joined ({client}, headless)"),
             (_, Role::Agent, Some(false)) => format!("launching @{handle} ({client})…"),
             (_, Role::Agent, Some(true)) => format!("@{handle} connected ({client})"),
+            _ if who.relayed => format!("@{handle} joined ({client})"),
             _ => format!("@{handle} joined"),
         })
     }

@@ -5,6 +5,7 @@ mod open;
 mod refusal;
 mod room;
 mod routes;
+mod workers;
 mod writer;
 
 use std::{
@@ -13,7 +14,7 @@ use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs},
     path::PathBuf,
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use agent_room_archives::{DataDir, Holder, LockError, RoomFiles, RoomLock};
@@ -25,6 +26,7 @@ use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
 use open::{OpenRoom, Users};
 use refusal::Refusal;
+pub use room::Summons;
 use serde::{Deserialize, Serialize};
 use tokio::{
     net::TcpListener,
@@ -179,15 +181,16 @@ async fn load(files: RoomFiles, mut lock: RoomLock, spec: &Spec, url: &str) -> R
 /// Returns once the room's last prompt has gone, or its last relay if it never had a prompt.
 async fn deserted(room: &OpenRoom) {
     let mut users = room.users.subscribe();
-    let (mut had_prompt, mut patience) = (false, FIRST_USER);
+    let (mut had_prompt, mut deadline) = (false, Some(Instant::now() + FIRST_USER));
     loop {
-        let Users { prompts, relays } = *users.borrow_and_update();
+        let Users { prompts, relays, .. } = *users.borrow_and_update();
         had_prompt |= prompts > 0;
         let in_use = prompts > 0 || (relays > 0 && !had_prompt);
-        if timeout(if in_use { Duration::MAX } else { patience }, users.changed()).await.is_err() {
+        deadline = (!in_use).then(|| deadline.unwrap_or(Instant::now() + USER_GRACE));
+        let patience = deadline.map_or(Duration::MAX, |deadline| deadline - Instant::now());
+        if timeout(patience, users.changed()).await.is_err() {
             return;
         }
-        patience = USER_GRACE;
     }
 }
 

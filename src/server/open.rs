@@ -8,7 +8,7 @@ use std::{
 use agent_room_archives::{Log, RoomFiles, RoomLock, Transcript, archive};
 use agent_room_protocol::{Time, api::Archived, link::Order};
 use tokio::{
-    sync::{OnceCell, broadcast, watch},
+    sync::{OnceCell, broadcast, mpsc, watch},
     task::spawn_blocking,
     time::{sleep, timeout},
 };
@@ -39,6 +39,8 @@ pub struct Tide {
 pub struct Users {
     pub prompts: usize,
     pub relays: usize,
+    /// The relays of headless members. They are there for the room, and so do not keep it open.
+    pub workers: usize,
 }
 
 pub struct OpenRoom {
@@ -64,7 +66,8 @@ impl OpenRoom {
 
         let (tide, orders) =
             (watch::Sender::new(Tide { seq: state.seq, ..Tide::default() }), broadcast::Sender::new(1024));
-        let (log, outlets) = (transcript.log(), Outlets { tide: tide.clone(), orders: orders.clone() });
+        let (summonses, summoned) = mpsc::unbounded_channel();
+        let (log, outlets) = (transcript.log(), Outlets { tide: tide.clone(), orders: orders.clone(), summonses });
         let room = Arc::new(Self {
             writer: Writer::start(Room::new(files.room.clone(), state), transcript, outlets),
             held: Mutex::new(Some((entry.list()?, lock))),
@@ -76,6 +79,7 @@ impl OpenRoom {
             users: watch::Sender::default(),
             closing: OnceCell::new(),
         });
+        tokio::spawn(super::workers::serve(Arc::downgrade(&room), entry.key(), summoned));
         room.give_up_after(REJOIN_GRACE, Link::default());
         Ok(room)
     }
@@ -115,7 +119,8 @@ impl OpenRoom {
         self.tide.send_modify(|tide| tide.closing = true);
 
         let written = if with_archive { self.archive().await } else { Ok(Archived::default()) };
-        let _ = timeout(AGENTS_PATIENCE, self.users.subscribe().wait_for(|users| users.relays == 0)).await;
+        let _ =
+            timeout(AGENTS_PATIENCE, self.users.subscribe().wait_for(|users| users.relays + users.workers == 0)).await;
 
         if let Some((listed, _lock)) = self.held.lock().unwrap_or_else(PoisonError::into_inner).take() {
             listed.remove();

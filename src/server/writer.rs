@@ -1,20 +1,27 @@
 //! The one thread that changes a room. Actions that arrive together share one append and one sync, and nobody hears
 //! of an action before that.
 
-use std::{sync::mpsc, thread};
+use std::{
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
 
 use agent_room_archives::Transcript;
 use agent_room_protocol::{Time, link::Order};
-use tokio::sync::{broadcast, oneshot, watch};
+use tokio::sync::{broadcast, mpsc::UnboundedSender, oneshot, watch};
 
 use super::{
     Refusal,
     open::Tide,
-    room::{Link, Room, State},
+    room::{Link, Room, State, Summons},
 };
 
 /// The most actions in one append, which bounds how long the first of them waits.
 const MAX_BATCH: usize = 256;
+
+/// How long a deadline waits after the disk has refused its events.
+const DISK_PAUSE: Duration = Duration::from_secs(5);
 
 /// Acts on the room, and returns how to tell the caller whether that reached the disk.
 type Job = Box<dyn FnOnce(&mut Room) -> Box<dyn FnOnce(Result<(), Refusal>)> + Send>;
@@ -25,6 +32,7 @@ pub struct Writer(mpsc::Sender<Job>);
 pub struct Outlets {
     pub tide: watch::Sender<Tide>,
     pub orders: broadcast::Sender<(Link, Order)>,
+    pub summonses: UnboundedSender<Summons>,
 }
 
 impl Writer {
@@ -32,9 +40,15 @@ impl Writer {
     pub fn start(mut room: Room, mut transcript: Transcript, outlets: Outlets) -> Self {
         let (jobs, queue) = mpsc::channel::<Job>();
         thread::spawn(move || {
-            while let Ok(first) = queue.recv() {
-                let batch = std::iter::once(first).chain(queue.try_iter()).take(MAX_BATCH);
-                commit(&mut room, &mut transcript, &outlets, batch);
+            let mut pause = Duration::ZERO;
+            loop {
+                let wait = room.deadline().map_or(Duration::MAX, |deadline| deadline.since(Time::now()).max(pause));
+                let first = match queue.recv_timeout(wait) {
+                    Err(RecvTimeoutError::Disconnected) => return,
+                    first => first.ok(),
+                };
+                let batch = first.into_iter().chain(queue.try_iter()).take(MAX_BATCH);
+                pause = if commit(&mut room, &mut transcript, &outlets, batch) { Duration::ZERO } else { DISK_PAUSE };
             }
         });
         Self(jobs)
@@ -63,7 +77,8 @@ impl Writer {
     }
 }
 
-fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch: impl Iterator<Item = Job>) {
+/// Returns whether all is on disk.
+fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch: impl Iterator<Item = Job>) -> bool {
     room.now = Time::now();
     // An action that left nothing to write, and saw nothing unwritten, does not depend on the disk.
     let replies: Vec<_> = batch.map(|job| (job(room), !room.unwritten.is_empty())).collect();
@@ -82,7 +97,9 @@ fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch
     });
     outlets.tide.send_if_modified(|tide| std::mem::replace(&mut tide.seq, room.seq()) != room.seq());
     room.orders.drain(..).for_each(|order| drop(outlets.orders.send(order)));
+    room.summonses.drain(..).for_each(|summons| drop(outlets.summonses.send(summons)));
     for (reply, needs_disk) in replies {
         reply(if needs_disk { written.clone() } else { Ok(()) });
     }
+    written.is_ok()
 }

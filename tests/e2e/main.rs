@@ -10,3 +10,4 @@ mod prompt;
 mod real;
 mod routes;
 mod server;
+mod teams;

@@ -10,6 +10,7 @@ use crate::{
     Message, Mode, Participant, Request,
     api::*,
     link::{Batch, Claim, Hello, Report},
+    team::Rules,
     text,
 };
 
@@ -74,7 +75,11 @@ impl Client {
         decode(self.request(Method::GET, &["status"])?).await
     }
 
-    /// `interrupt`, `restart`, `continue` or `force`.
+    pub async fn set_rules(&self, rules: &Rules) -> Result<()> {
+        self.call::<IgnoredAny>(&["rules"], rules).await.map(drop)
+    }
+
+    /// `interrupt`, `restart`, `continue`, `force` or `remove`.
     pub async fn steer(&self, action: &str, target: &Target) -> Result<Done> {
         self.call(&[action], target).await
     }

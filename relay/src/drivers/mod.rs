@@ -1,30 +1,41 @@
 //! A driver for each kind of agent. A CLI's quirks live in its driver and nowhere else.
 
+mod acp;
 mod claude;
 mod codex;
+mod command;
+mod custom;
 pub mod demo;
 mod journal;
+mod kinds;
+pub mod stream;
 
 use std::{
+    env,
     ffi::OsString,
     path::{Path, PathBuf},
     time::Instant,
 };
 
-use agent_room_protocol::{Message, text};
+use agent_room_protocol::{Handle, Role, client::SOCKET_VARIABLE, text};
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+pub use command::PLACEHOLDER;
+pub use custom::Patterns;
+pub use kinds::{Cli, Product, Program};
+use portable_pty::CommandBuilder;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::{
     machine::{Keys, Sight, Signal},
-    terminal::Screen,
+    processes::MARK_VARIABLE,
+    prompt::{Prompt, Reader},
+    terminal::{Screen, Terminal},
 };
 
 /// Variables by which a CLI tells its children that they run inside it. An agent that saw them would take itself
 /// for a nested one, or talk to the wrong parent.
-pub const NESTING_MARKERS: [&str; 12] = [
+const NESTING_MARKERS: [&str; 13] = [
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_SESSION",
     "CLAUDE_CODE_ENTRYPOINT",
@@ -37,59 +48,21 @@ pub const NESTING_MARKERS: [&str; 12] = [
     "CODEX_SANDBOX",
     "CODEX_SANDBOX_NETWORK_DISABLED",
     "CODEX_THREAD_ID",
+    "GEMINI_CLI",
 ];
 
-/// Ctrl-C, which empties an input box that has text in it.
-pub const CLEAR_INPUT: &[u8] = b"\x03";
+/// It empties an input box that has text in it, and interrupts a program that has none.
+pub const CTRL_C: &[u8] = b"\x03";
 const ESCAPE: &[u8] = b"\x1b";
 
 /// The most of a command that the room shows when it asks for permission.
 const SUMMARY_BYTES: usize = 4000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Cli {
-    Claude,
-    Codex,
-    Demo,
-}
-
-/// What people need to know of a real CLI.
-pub struct Product {
-    pub title: &'static str,
-    pub package: &'static str,
-    /// The version that the end-to-end tests run.
-    pub tested: &'static str,
-}
-
-impl Cli {
-    /// The participant's `client`, and for a real CLI also its program.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Demo => "demo",
-        }
-    }
-
-    pub fn product(self) -> Option<&'static Product> {
-        match self {
-            Self::Claude => Some(&claude::PRODUCT),
-            Self::Codex => Some(&codex::PRODUCT),
-            Self::Demo => None,
-        }
-    }
-
-    pub(crate) fn driver(self) -> Box<dyn Driver> {
-        match self {
-            Self::Claude => Box::<claude::Claude>::default(),
-            Self::Codex => Box::<codex::Codex>::default(),
-            Self::Demo => Box::<demo::Demo>::default(),
-        }
-    }
-}
-
 /// What a driver may use to connect its agent.
 pub struct Setup {
+    pub handle: Handle,
+    /// What the processes of this agent, and of no other, are known by.
+    pub mark: String,
     pub exe: PathBuf,
     /// Private, and removed when the relay ends.
     pub folder: PathBuf,
@@ -101,9 +74,26 @@ impl Setup {
     fn hook_command(&self) -> Result<String> {
         Ok(shell_words::join([utf8(&self.exe)?, "hook"]))
     }
+
+    /// Ours, with the socket in the place of any token.
+    pub fn environment(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        let is_kept =
+            |name: &OsString| name != "AGENT_ROOM_TOKEN" && !NESTING_MARKERS.iter().any(|marker| name == marker);
+        let own =
+            [(SOCKET_VARIABLE.into(), self.socket.clone().into()), (MARK_VARIABLE.into(), self.mark.clone().into())];
+        env::vars_os().filter(move |(name, _)| is_kept(name)).chain(own)
+    }
+
+    pub fn pty_command(&self, argv: Vec<OsString>) -> Result<CommandBuilder> {
+        let mut command = CommandBuilder::from_argv(argv);
+        command.cwd(env::current_dir().context("its folder has gone")?);
+        command.env_clear();
+        self.environment().for_each(|(name, value)| command.env(name, value));
+        Ok(command)
+    }
 }
 
-/// Turns one agent's signals into the machine's inputs, and carries out its outputs.
+/// Turns the signals of one agent in a pane into the machine's inputs, and carries out its outputs.
 pub trait Driver {
     /// Forgets the last process, and gives the argv of the next. That resumes the conversation, if there was one.
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>>;
@@ -114,17 +104,21 @@ pub trait Driver {
     fn via(&self) -> &'static str;
 
     /// Takes an event from a hook. The hook waits until `reply` is sent or dropped.
-    fn hear(&mut self, event: &Value, reply: oneshot::Sender<Value>);
+    fn hear(&mut self, _event: &Value, _reply: oneshot::Sender<Value>) {}
 
     fn look(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Sight;
 
     fn take_signals(&mut self) -> Vec<Signal>;
 
-    /// Whether the CLI would pass `text` to its model as it is, if it were pasted.
-    fn survives_paste(&self, message: &Message, text: &str) -> bool;
+    fn conversation(&self) -> Option<String> {
+        None
+    }
 
-    /// The key that follows a paste.
-    fn submit_key(&self) -> char;
+    /// Types a prompt in. It fails if a key of the human's has come first.
+    fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool;
+
+    /// Comes before each look, for a driver whose pastes and answers take more than one step.
+    fn follow_up(&mut self, _screen: &Screen, _terminal: &Terminal, _now: Instant) {}
 
     /// Hands over a prompt by `Door::Direct`, for drivers that offer it.
     fn submit(&mut self, _prompt: String, _from_human: bool) {}
@@ -147,6 +141,19 @@ pub trait Driver {
     }
 }
 
+fn bracketed(text: &str) -> String {
+    format!("\x1b[200~{text}\x1b[201~")
+}
+
+/// Pastes and submits in one write. `survives` says whether the CLI would pass a text to its model as it is.
+fn paste_with(key: char, survives: &dyn Fn(Role, &str) -> bool, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
+    terminal.write(format!("{}{key}", bracketed(&prompt.render(Reader::WithTools(survives)))).into())
+}
+
+fn conversation_lost() -> Signal {
+    Signal::Notice("starts fresh: its CLI cannot go on with the earlier conversation".into())
+}
+
 /// The CLIs take these paths inside JSON and TOML.
 fn utf8(path: &Path) -> Result<&str> {
     path.to_str().with_context(|| format!("{} is not UTF-8, which the agent needs it to be", path.display()))
@@ -154,7 +161,7 @@ fn utf8(path: &Path) -> Result<&str> {
 
 /// The folder that `variable` names, or else `default` in the user's home.
 fn config_folder(variable: &str, default: &str) -> PathBuf {
-    std::env::var_os(variable).map_or_else(|| std::env::home_dir().unwrap_or_default().join(default), PathBuf::from)
+    env::var_os(variable).map_or_else(|| env::home_dir().unwrap_or_default().join(default), PathBuf::from)
 }
 
 /// The string at a JSON pointer, or an empty one.
@@ -169,22 +176,22 @@ fn total(usage: &Value, keys: &[&str]) -> u64 {
 
 /// What a PermissionRequest hook asks for, to follow "wants to". Both CLIs use the same fields.
 fn describe_permission(event: &Value) -> String {
-    let (tool, input) = (string(event, "/tool_name"), &event["tool_input"]);
-    let (verb, whole) = match (tool, input["command"].as_str(), input["file_path"].as_str()) {
-        ("Bash", Some(command), _) => ("run".into(), command.into()),
-        (_, Some(subject), _) | (_, _, Some(subject)) => (format!("use {tool}"), subject.into()),
-        _ => (format!("use {tool}"), input.to_string()),
-    };
-    // Escaped rather than dropped: the human must see every byte of what they allow.
-    let shown: String = whole
-        .chars()
-        .map(|c| if c == '\n' || !c.is_control() { c.into() } else { c.escape_default().to_string() })
-        .collect();
-    match text::head(&shown, SUMMARY_BYTES) {
-        start if start.len() == shown.len() => format!("{verb}: {start}"),
-        start => format!(
-            "{verb}: {start}\n… and {} more, which only its pane shows",
-            text::size((shown.len() - start.len()) as u64)
-        ),
+    shown(&describe_tool(string(event, "/tool_name"), &event["tool_input"]), SUMMARY_BYTES, "which only its pane shows")
+}
+
+fn describe_tool(tool: &str, input: &Value) -> String {
+    match (tool, input["command"].as_str(), input["file_path"].as_str()) {
+        ("Bash", Some(command), _) => format!("run: {command}"),
+        (_, Some(subject), _) | (_, _, Some(subject)) => format!("use {tool}: {subject}"),
+        _ => format!("use {tool}: {input}"),
+    }
+}
+
+/// A request as the human sees it. Controls are escaped rather than dropped, and a cut is owned up to.
+fn shown(request: &str, bytes: usize, rest: &str) -> String {
+    let whole = text::escaped(request);
+    match text::head(&whole, bytes) {
+        start if start.len() == whole.len() => whole,
+        start => format!("{start}\n… and {} more, {rest}", text::size((whole.len() - start.len()) as u64)),
     }
 }

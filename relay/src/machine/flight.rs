@@ -5,7 +5,7 @@ use agent_room_protocol::{
     link::{Batch, Receipt, Report},
 };
 
-use super::{Outcome, Output};
+use super::{Door, Outcome, Output};
 use crate::prompt::PASS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Flight {
     pub batch: Batch,
     pub tag: String,
     pub stage: Stage,
-    pub pasted: bool,
+    pub door: Door,
     /// The human's own words joined the turn, so its last words may be for them alone.
     pub steered: bool,
     pub denied: bool,
@@ -36,12 +36,12 @@ pub struct Flight {
 
 impl Flight {
     pub fn new(batch: Batch, tag: String) -> Self {
-        let (pasted, steered, denied, stopped, replied, ended_by_sending) = Default::default();
+        let (door, steered, denied, stopped, replied, ended_by_sending) = Default::default();
         Self {
             batch,
             tag,
             stage: Stage::Claimed,
-            pasted,
+            door,
             steered,
             denied,
             stopped,
@@ -58,7 +58,12 @@ impl Flight {
     /// Whether the agent's present turn is this prompt's. A paste goes to an idle agent, and may act before we have
     /// read its confirmation.
     pub fn is_running(&self) -> bool {
-        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.pasted)
+        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.door != Door::Direct)
+    }
+
+    /// Whether the end of a turn, or an interrupt, can only be about this prompt.
+    pub fn owns_turn(&self) -> bool {
+        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.door == Door::Pipe)
     }
 
     pub fn used(&mut self, tool: &str) {
@@ -77,12 +82,16 @@ impl Flight {
         let has_said_it = self.ended_by_sending && self.last_sent.is_some();
         let words = match outcome {
             _ if self.denied => return receipt(DeliveryState::Failed, Some(Reason::Denied), None),
-            Outcome::Failed(..) if self.stopped => {
+            Outcome::Failed(..) | Outcome::Seen(_) if self.stopped => {
                 return receipt(DeliveryState::Failed, Some(Reason::Interrupted), None);
             }
             Outcome::Failed(Reason::NoAnswer, _) if has_said_it => String::new(),
             Outcome::Failed(reason, detail) => return receipt(DeliveryState::Failed, Some(reason), detail),
-            Outcome::Answer(words) => words,
+            Outcome::Seen(_) if self.replied => String::new(),
+            Outcome::Seen(words) if words.is_empty() => {
+                return receipt(DeliveryState::Failed, Some(Reason::NoAnswer), None);
+            }
+            Outcome::Answer(words) | Outcome::Seen(words) => words,
         };
         let bare = words.trim().trim_matches(['`', '*', '.']);
         let is_silent = bare.is_empty() || bare.eq_ignore_ascii_case(PASS);

@@ -45,6 +45,8 @@ pub enum Door {
     Paste,
     /// The human has stopped the agent, and only a human's message may start it again.
     PasteForHumans,
+    /// To a process that serves only the room, so that whatever it does next is this prompt's doing.
+    Pipe,
 }
 
 /// The human's keys in the agent's pane.
@@ -63,10 +65,14 @@ pub enum Signal {
     Attached,
     /// The agent took in a prompt, ours or the human's.
     Prompt(String),
+    /// The agent may have taken in our prompt, and has no way to say.
+    Presumed(String),
     /// Our prompt certainly did not go in.
     Refused,
     Tool(String),
     Used(Tokens),
+    /// What the conversation has cost so far, in US dollars.
+    Cost(f64),
     Ended(Outcome),
     Notice(String),
 }
@@ -75,5 +81,7 @@ pub enum Signal {
 pub enum Outcome {
     /// The turn's last words, which may be none.
     Answer(String),
+    /// What the screen showed, which is worth posting only if the agent posted nothing.
+    Seen(String),
     Failed(Reason, Option<String>),
 }

@@ -53,7 +53,17 @@ pub enum Output {
     ClearInput,
 }
 
+/// What the machine must know of a kind of agent.
+#[derive(Clone, Copy)]
+pub struct Nature {
+    /// Its MCP server attaches at the start, and a prompt must wait for that.
+    pub awaits_tools: bool,
+    /// It keeps nothing between turns.
+    pub forgetful: bool,
+}
+
 pub struct Machine {
+    nature: Nature,
     outputs: Vec<Output>,
     sight: Sight,
     keys: Keys,
@@ -80,8 +90,9 @@ pub struct Machine {
 
 impl Machine {
     /// `instance` makes this relay's request ids its own.
-    pub fn new(instance: &str, now: Instant) -> Self {
+    pub fn new(instance: &str, nature: Nature, now: Instant) -> Self {
         Self {
+            nature,
             outputs: Vec::new(),
             sight: Sight::default(),
             keys: Keys::default(),
@@ -168,20 +179,21 @@ impl Machine {
     pub fn signal(&mut self, signal: Signal, now: Instant) {
         self.gauge.hear(&signal);
         match signal {
-            Signal::Attached => {
+            Signal::Attached if self.nature.awaits_tools => {
                 self.attached = Some(now);
                 self.report(Report::Connected);
             }
-            Signal::Prompt(text) => self.prompted(&text, now),
+            Signal::Prompt(text) => self.prompted(&text, None, now),
+            Signal::Presumed(text) => self.prompted(&text, Some(Reason::Unconfirmed), now),
             Signal::Refused if self.stage() == Some(Stage::Written) => match self.interrupting.is_some() {
                 true => self.land(DeliveryState::Cancelled, None, None),
                 false => self.land(DeliveryState::Held, Some(Reason::Busy), None),
             },
             Signal::Tool(name) => self.flight.iter_mut().for_each(|flight| flight.used(&name)),
-            Signal::Ended(outcome) if self.stage() == Some(Stage::Accepted) => self.finish(outcome),
+            Signal::Ended(outcome) if self.flight.as_ref().is_some_and(Flight::owns_turn) => self.finish(outcome),
             Signal::Notice(text) => self.report(Report::Notice(text)),
             Signal::Ended(_) if self.flight.is_none() => self.interrupting = None,
-            Signal::Refused | Signal::Ended(_) | Signal::Used(_) => {}
+            Signal::Attached | Signal::Refused | Signal::Ended(_) | Signal::Used(_) | Signal::Cost(_) => {}
         }
     }
 
@@ -238,7 +250,7 @@ impl Machine {
         }
     }
 
-    fn prompted(&mut self, text: &str, now: Instant) {
+    fn prompted(&mut self, text: &str, doubt: Option<Reason>, now: Instant) {
         if self.flight.is_none() {
             self.flight = self.given_up.take_if(|flight| text.contains(&flight.tag));
         }
@@ -248,7 +260,7 @@ impl Machine {
                 flight.stage = Stage::Accepted;
                 (self.seen, self.since) = (Some(flight.batch.up_to), now);
                 let ids = flight.ids();
-                self.receipt(ids, DeliveryState::Delivered, None, None);
+                self.receipt(ids, DeliveryState::Delivered, doubt, None);
             }
             (Stage::Accepted, false) => flight.steered = true,
             _ => {}
@@ -265,6 +277,7 @@ impl Machine {
             Activity::Exited(_) | Activity::Starting if self.ready => (self.ready, self.attached) = (false, None),
             Activity::Exited(_) => self.attached = None,
             Activity::Idle | Activity::Working if !self.ready => match self.attached {
+                _ if !self.nature.awaits_tools => self.ready = true,
                 Some(at) => self.ready = now - at >= TOOLS_SETTLE,
                 None if now - self.since >= TOOLS_PATIENCE => {
                     self.ready = true;
@@ -325,7 +338,7 @@ impl Machine {
             (Activity::Starting, ..) => Some(Reason::Starting),
             _ if !self.ready => Some(Reason::Starting),
             (Activity::Working, ..) => Some(Reason::Busy),
-            (_, Door::Direct, _) => None,
+            (_, Door::Direct | Door::Pipe, _) => None,
             (_, Door::PasteForHumans, _) if !from_human => Some(Reason::Stopped),
             (.., InputBox::Unknown) => Some(Reason::UnknownScreen),
             (.., InputBox::Draft(_)) => Some(Reason::Draft),
@@ -339,7 +352,7 @@ impl Machine {
             None if !self.claiming && self.mail.waiting > 0 && self.obstacle(self.mail.from_human, now).is_none() => {
                 // The server says what is left after every claim.
                 (self.claiming, self.mail) = (true, Mail::default());
-                self.outputs.push(Output::Claim(Claim { seen: self.seen }));
+                self.outputs.push(Output::Claim(Claim { seen: self.seen, forgetful: self.nature.forgetful }));
             }
             Some(flight) if flight.stage == Stage::Claimed => {
                 let from_human = flight.batch.triggers.iter().any(|message| message.sender_type == Role::Human);
@@ -361,8 +374,8 @@ impl Machine {
 
     fn write(&mut self, now: Instant) {
         let Some(flight) = &mut self.flight else { return };
-        let door = if self.forced { Door::Paste } else { self.sight.door };
-        (flight.stage, flight.pasted, self.since) = (Stage::Written, door != Door::Direct, now);
+        let door = if self.forced && self.sight.door != Door::Pipe { Door::Paste } else { self.sight.door };
+        (flight.stage, flight.door, self.since) = (Stage::Written, door, now);
         let clean = self.sight.input == InputBox::Empty && !self.keys.recent;
         self.leftover = clean.then(|| (flight.tag.clone(), self.keys.typed));
         self.outputs.push(Output::Deliver { batch: flight.batch.clone(), tag: flight.tag.clone(), door });

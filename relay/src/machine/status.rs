@@ -9,7 +9,7 @@ use agent_room_protocol::{
     text,
 };
 
-use super::{Activity, Machine, Outcome, Signal};
+use super::{Activity, Door, Machine, Outcome, Signal};
 
 #[derive(Default)]
 pub struct Gauge {
@@ -20,19 +20,18 @@ pub struct Gauge {
     /// Why the last turn failed, until the next one starts.
     failure: Option<Reason>,
     tokens: Option<Tokens>,
+    cost: Option<f64>,
 }
 
 impl Gauge {
     pub fn hear(&mut self, signal: &Signal) {
         match signal {
-            Signal::Prompt(_) => (self.tool, self.failure) = (None, None),
+            Signal::Prompt(_) | Signal::Presumed(_) => (self.tool, self.failure) = (None, None),
             Signal::Tool(name) => self.tool = name.rsplit("__").next().map(Into::into),
-            Signal::Used(used) => {
-                let total = self.tokens.get_or_insert_default();
-                (total.input, total.output) = (total.input + used.input, total.output + used.output);
-            }
+            Signal::Used(used) => *self.tokens.get_or_insert_default() += *used,
+            Signal::Cost(cost) => self.cost = Some(*cost),
             Signal::Ended(Outcome::Failed(
-                reason @ (Reason::UsageLimit | Reason::NotLoggedIn | Reason::ApiError),
+                reason @ (Reason::UsageLimit | Reason::NotLoggedIn | Reason::ApiError | Reason::Crashed),
                 _,
             )) => {
                 (self.tool, self.failure) = (None, Some(*reason));
@@ -61,6 +60,7 @@ impl Machine {
             _ => (AgentState::Working, self.gauge.tool.clone()),
         };
         let hold = match self.obstacle(self.mail.from_human || self.mail.waiting == 0, now) {
+            Some(Reason::Dialog) if self.sight.door == Door::Pipe => Some(Reason::Busy),
             Some(reason @ (Reason::Dialog | Reason::Exited)) => Some(reason),
             _ if self.flight.is_some() => Some(Reason::Busy),
             obstacle => obstacle,
@@ -71,7 +71,7 @@ impl Machine {
         } else {
             clock
         };
-        let status = AgentStatus { state, since, detail, tokens: gauge.tokens, via: via.into() };
+        let status = AgentStatus { state, since, detail, tokens: gauge.tokens, cost: gauge.cost, via: via.into() };
         if gauge.reported && status == gauge.status && hold == gauge.hold {
             return None;
         }

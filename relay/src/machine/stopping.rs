@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use agent_room_protocol::{DeliveryState, link::Report};
 
-use super::{Activity, Machine, Output, Stage};
+use super::{Activity, Flight, Machine, Output, Stage};
 
 /// A popup or a vim mode in the input box takes an Esc for itself, so it is pressed again if the turn goes on.
 const TRIES: u32 = 3;
@@ -44,7 +44,7 @@ impl Machine {
         let Some(Interrupting { tries, last }) = &mut self.interrupting else { return };
         match stage {
             None | Some(Stage::Claimed) if !in_turn => self.interrupting = None,
-            Some(Stage::Written) => {}
+            Some(Stage::Written) if !self.flight.as_ref().is_some_and(Flight::owns_turn) => {}
             _ if !in_turn || last.is_some_and(|last| now - last < RETRY_AFTER) => {}
             _ if *tries == TRIES => {
                 self.interrupting = None;

@@ -97,7 +97,7 @@ impl World {
         let now = Instant::now();
         let (letters, hold, errands, orders, dialog, last_key, unread, written) = Default::default();
         let (exited, working, draft, strange, typed, serial) = Default::default();
-        let mut machine = Machine::new("test", now);
+        let mut machine = Machine::new("test", Nature { awaits_tools: true, forgetful: false }, now);
         machine.signal(Signal::Attached, now);
         Self {
             machine,

@@ -2,6 +2,7 @@
 
 mod keys;
 mod pipe;
+mod recording;
 mod screen;
 
 use std::{
@@ -18,15 +19,19 @@ use anyhow::{Context, Result};
 use keys::Press;
 use pipe::Pipe;
 use portable_pty::{CommandBuilder, MasterPty, PtySize};
+use recording::Recording;
 use rustix::{
     process::{Pid, Signal, kill_process_group},
     termios::{self, OptionalActions, Termios},
 };
 use screen::Title;
 pub use screen::{Looks, Screen};
-use tokio::sync::Notify;
 
-use crate::{machine::Keys, session::Event, session::Events};
+use crate::{
+    machine::Keys,
+    runners::Stir,
+    session::{Event, Events},
+};
 
 /// How long after a key the screen may still not show it.
 const KEY_ECHO: Duration = Duration::from_secs(1);
@@ -71,8 +76,8 @@ impl Drop for RawMode {
 pub struct Terminal {
     input: Arc<Mutex<Input>>,
     parser: Arc<Mutex<vt100::Parser<Title>>>,
-    /// Notified when the agent draws.
-    pub stirred: Arc<Notify>,
+    /// While there is a recording: that, and when it last grew.
+    tap: Arc<Mutex<Option<(Recording, Instant)>>>,
     events: Events,
     agent: Option<(Box<dyn MasterPty + Send>, Pid)>,
     /// The human's last key when we last looked.
@@ -86,7 +91,7 @@ impl Terminal {
             _raw: RawMode::enter()?,
             input: Arc::default(),
             parser: Arc::new(Mutex::new(blank_screen())),
-            stirred: Arc::default(),
+            tap: Arc::default(),
             events,
             agent: None,
             key_at_look: None,
@@ -96,7 +101,7 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// Starts the agent, and returns its pid. `Event::Exited` follows when it ends.
+    /// Starts the agent, and returns its pid. `Stir::Exited` follows when it ends.
     pub fn spawn(&mut self, command: CommandBuilder) -> Result<u32> {
         let pty = portable_pty::native_pty_system().openpty(pty_size())?;
         let mut child = pty.slave.spawn_command(command)?;
@@ -108,17 +113,24 @@ impl Terminal {
 
         lock(&self.input).pipe = Some(Pipe::new(writer));
 
-        let (parser, stirred, events) = (self.parser.clone(), self.stirred.clone(), self.events.clone());
+        let (parser, tap, events) = (self.parser.clone(), self.tap.clone(), self.events.clone());
+        let drawn = events.drawn.clone();
         let (drained, last_output) = mpsc::channel::<()>();
         thread::spawn(move || {
-            pass_output(reader, &parser, &stirred);
+            pass_output(reader, &parser, |bytes| {
+                if let Some((recording, grown)) = &mut *lock(&tap) {
+                    recording.add(bytes);
+                    *grown = Instant::now();
+                }
+                drawn.notify_one();
+            });
             drop(drained);
         });
         thread::spawn(move || {
             let status = child.wait();
             // A child of the agent may keep the PTY open for ever.
             let _ = last_output.recv_timeout(Duration::from_millis(300));
-            events.send(Event::Exited(status.unwrap_or(portable_pty::ExitStatus::with_exit_code(1))));
+            events.send(Event::Stir(Stir::Exited(status.unwrap_or(portable_pty::ExitStatus::with_exit_code(1)))));
         });
         Ok(pid)
     }
@@ -128,14 +140,35 @@ impl Terminal {
         self.kill(Signal::KILL);
         (self.agent, lock(&self.input).pipe) = (None, None);
         let leave = if lock(&self.parser).screen().alternate_screen() { "\x1b[?1049l" } else { "" };
-        show(format!("{leave}{RESET}\r\n{}\r\n", words.replace('\n', "\r\n")).as_bytes());
+        say(&format!("{leave}{RESET}\n{words}"));
     }
 
-    /// The last few lines, for saying why a program ended. They are redacted while a key that wraps is still whole.
+    /// For saying why a program ended. They are redacted while a key that wraps is still whole.
     pub fn last_words(&self) -> String {
-        let shown = Redacted::new(&lock(&self.parser).screen().contents());
-        let lines: Vec<&str> = shown.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
-        text::one_line(&lines[lines.len().saturating_sub(6)..].join(" "), 400)
+        text::last_words(&Redacted::new(&lock(&self.parser).screen().contents()))
+    }
+
+    /// Keeps all that is printed from here on.
+    pub fn record(&self) {
+        let recording = Recording::over(lock(&self.parser).screen());
+        *lock(&self.tap) = Some((recording, Instant::now()));
+    }
+
+    pub fn take_recording(&self) -> Recording {
+        lock(&self.tap).take().map(|(recording, _)| recording).unwrap_or_default()
+    }
+
+    /// How long the recording has had nothing new.
+    pub fn still_for(&self, now: Instant) -> Duration {
+        lock(&self.tap).as_ref().map_or(Duration::MAX, |(_, grown)| now - *grown)
+    }
+
+    pub fn takes_pastes(&self) -> bool {
+        lock(&self.parser).screen().bracketed_paste()
+    }
+
+    pub fn has_key_since(&self, moment: Instant) -> bool {
+        lock(&self.input).last_key() >= Some(moment)
     }
 
     pub fn is_running(&self) -> bool {
@@ -193,15 +226,13 @@ fn pass_keys(input: &Mutex<Input>, events: &Events) {
         drop(input);
         match pipe {
             Some(pipe) => pipe.press(bytes),
-            None if bytes == b"\r" => events.send(Event::Revive),
-            None if matches!(bytes, b"q" | b"\x03" | b"\x04") => events.send(Event::Quit(None)),
-            None => {}
+            None => events.send(Event::Stir(Stir::Keys(bytes.into()))),
         }
     }
     events.send(Event::Quit(None));
 }
 
-fn pass_output(mut agent: impl Read, parser: &Mutex<vt100::Parser<Title>>, stirred: &Notify) {
+fn pass_output(mut agent: impl Read, parser: &Mutex<vt100::Parser<Title>>, mut then: impl FnMut(&[u8])) {
     let mut buffer = vec![0; 64 * 1024];
     while let Some(bytes) = read_some(&mut agent, &mut buffer) {
         show(bytes);
@@ -209,7 +240,7 @@ fn pass_output(mut agent: impl Read, parser: &Mutex<vt100::Parser<Title>>, stirr
         if catch_unwind(|| lock(parser).process(bytes)).is_err() {
             *lock(parser) = blank_screen();
         }
-        stirred.notify_one();
+        then(bytes);
     }
 }
 
@@ -222,6 +253,11 @@ fn read_some<'a>(source: &mut impl Read, buffer: &'a mut [u8]) -> Option<&'a [u8
             _ => return None,
         }
     }
+}
+
+/// Leaves a line of our own in the pane.
+pub fn say(words: &str) {
+    show(format!("{words}\n").replace('\n', "\r\n").as_bytes());
 }
 
 /// Writes to the pane in one piece: `Stdout` would split each write at its last line feed.

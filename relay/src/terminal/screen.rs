@@ -46,6 +46,8 @@ pub struct Screen {
     cursor_hidden: bool,
     /// The cells with ink in them on the cursor's row, past the marker.
     inked: Vec<Cell>,
+    /// The cursor's row up to the cursor, and whether only a hint or a frame follows.
+    split: (String, bool),
 }
 
 impl Screen {
@@ -54,7 +56,11 @@ impl Screen {
         let ((row, column), width) = (screen.cursor_position(), screen.size().1.get());
         let cells =
             (2..width).filter_map(|column| screen.cell(row, column)).filter(|cell| !cell.contents().trim().is_empty());
+        let drawn = |column| screen.cell(row, column).filter(|cell| !cell.is_wide_continuation());
+        let before = (0..column).filter_map(drawn).map(|cell| if cell.has_contents() { cell.contents() } else { " " });
+        let is_typed = |cell: &vt100::Cell| !cell.dim() && cell.contents().contains(char::is_alphanumeric);
         Self {
+            split: (before.collect(), !(column..width).filter_map(drawn).any(is_typed)),
             rows: screen.rows(0, width).collect(),
             title: parser.callbacks().0.clone(),
             takes_pastes: screen.bracketed_paste(),
@@ -91,6 +97,11 @@ impl Screen {
             return InputBox::Empty;
         }
         InputBox::Draft(self.rows[top + 1..=row].iter().fold(first_line.trim().into(), |text, row| text + row.trim()))
+    }
+
+    /// The cursor's row up to the cursor, and whether nothing typed follows. A hidden cursor says nothing.
+    pub fn before_cursor(&self) -> Option<(String, bool)> {
+        (!self.cursor_hidden).then(|| self.split.clone())
     }
 
     /// A question or menu, on a screen that has no input box.

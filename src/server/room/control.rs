@@ -1,7 +1,7 @@
 //! The human's hand on the agents: interrupt, restart, continue, force, answer, and close.
 
 use agent_room_protocol::{
-    Body, DeliveryState, Handle, Reason, RequestKind, Role,
+    Body, DeliveryState, Handle, Participant, Presence, Reason, RequestKind,
     api::{Done, Target},
     link::Order,
     text,
@@ -15,6 +15,7 @@ pub enum Steer {
     Restart,
     Continue,
     Force,
+    Remove,
 }
 
 impl Room {
@@ -22,11 +23,17 @@ impl Room {
         let agents = match (target.agent.as_ref().filter(|typed| *Handle::typed(typed) != *"all"), action) {
             (Some(typed), _) => vec![self.agent_called(typed)?],
             (None, Steer::Interrupt | Steer::Continue) => self.agents().map(|agent| agent.id.clone()).collect(),
-            (None, Steer::Restart | Steer::Force) => return Err(Refusal::Invalid("name one agent, as in @cc".into())),
+            (None, Steer::Restart | Steer::Force | Steer::Remove) => {
+                return Err(Refusal::Invalid("name one agent, as in @cc".into()));
+            }
         };
         let summary = match action {
             Steer::Interrupt => self.interrupt(&agents),
             Steer::Continue => self.release(&agents),
+            Steer::Remove => self.remove(&agents[0])?,
+            Steer::Restart if self.is_headless(&agents[0]) && self.linked(&agents[0]).is_none() => {
+                format!("@{} has no process; it starts with its next mention", self.handle(&agents[0]))
+            }
             Steer::Restart => {
                 self.order(&agents[0], Order::Restart)?;
                 format!("restarting @{}", self.handle(&agents[0]))
@@ -69,9 +76,28 @@ impl Room {
         held.sort_by_key(|(_, letter)| letter.seq);
         self.emit(Body::Continued);
         let count = held.len();
-        held.into_iter().for_each(|(agent, letter)| self.admit(&agent, letter));
+        for (place, (agent, letter)) in held.into_iter().enumerate() {
+            match place {
+                // Even a cap of none lets through what the human asks for.
+                0 => self.receipt(&agent, letter, DeliveryState::Queued, None, None),
+                _ => self.admit(&agent, letter),
+            }
+        }
         let left: usize = agents.iter().map(|agent| self.select(agent, Letter::needs_release).len()).sum();
         format!("released {}", text::count(count - left, "mention"))
+    }
+
+    fn remove(&mut self, agent: &str) -> Result<String, Refusal> {
+        self.dismiss(agent, Reason::Removed);
+        self.mark(agent, |_| true, DeliveryState::Cancelled, Some(Reason::Removed));
+        let who = Participant { status: Presence::Offline, removed: true, ..self.member(agent)?.clone() };
+        Ok(format!("removed @{}", self.change(who, Body::Left).identifier))
+    }
+
+    /// Ends an agent's relay, if it has one.
+    pub(super) fn dismiss(&mut self, agent: &str, reason: Reason) {
+        self.orders.extend(self.relays.remove(agent).map(|relay| (relay.link, Order::Close)));
+        self.abandon(agent, reason);
     }
 
     fn force(&mut self, agent: &str) -> Result<String, Refusal> {
@@ -105,16 +131,16 @@ impl Room {
             let due = |letter: &Letter| letter.is_due() && letter.reason != Some(Reason::NoRelay);
             self.mark(&agent, due, DeliveryState::Held, Some(Reason::EarlierRun));
         }
-        for agent in std::mem::take(&mut self.relays).into_keys() {
+        let headless: Vec<String> = self.agents().map(|who| who.id.clone()).filter(|id| self.is_headless(id)).collect();
+        for agent in std::mem::take(&mut self.relays).into_keys().chain(headless) {
             self.abandon(&agent, Reason::Closed);
             self.leave(&agent);
         }
         self.closed = true;
     }
 
-    fn order(&mut self, agent: &str, order: Order) -> Result<(), Refusal> {
-        let absent =
-            || Refusal::Conflict(format!("@{} has no pane; start it with `agent-room run`", self.handle(agent)));
+    pub(super) fn order(&mut self, agent: &str, order: Order) -> Result<(), Refusal> {
+        let absent = || Refusal::Conflict(format!("@{} is not running; /add starts it", self.handle(agent)));
         let link = self.linked(agent).ok_or_else(absent)?.link;
         self.orders.push((link, order));
         Ok(())
@@ -122,7 +148,7 @@ impl Room {
 
     fn agent_called(&self, typed: &str) -> Result<String, Refusal> {
         let handle = Handle::typed(typed);
-        let found = self.state.participants.iter().find(|who| who.role == Role::Agent && who.identifier == handle);
+        let found = self.agents().find(|who| who.identifier == handle);
         let handles = || self.agents().map(|agent| &*agent.identifier);
         found.map(|agent| agent.id.clone()).ok_or_else(|| Refusal::NotFound(text::no_such_agent(&handle, handles())))
     }

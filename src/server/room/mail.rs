@@ -2,16 +2,18 @@
 
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Message, Reason, Redacted, Role,
-    link::{Batch, CONTEXT_MESSAGES, Claim, Mail, Order, Receipt},
+    link::{Batch, Claim, Mail, Order, Receipt},
+    routing,
+    team::DEFAULT_CONTEXT,
     text,
 };
 
 use super::{Refusal, Room, state::Letter};
 
-/// Agent-caused turns that the room allows until a human next speaks.
-pub const MAX_AGENT_TURNS: usize = 6;
 const MAX_WAITING: usize = 1000;
 const TRIGGERS_PER_PROMPT: usize = 20;
+/// The messages that a prompt leaves out are counted only this far.
+const MAX_LEFT_OUT: usize = 10_000;
 
 /// Which messages make up a prompt. They are read from the log outside the room's turn.
 pub struct Claimed {
@@ -21,21 +23,29 @@ pub struct Claimed {
     pub after: u64,
     pub up_to: u64,
     unfinished: Vec<u64>,
+    forgetful: bool,
+    context: usize,
+    /// With all but the messages filled in.
+    batch: Batch,
 }
 
 impl Claimed {
     /// `recent` is the room's messages from `up_to` backwards.
     pub fn batch(&self, triggers: Vec<Message>, recent: impl Iterator<Item = (u64, Message)>) -> Batch {
+        let mut answered: Option<String> = None;
         let is_context = |(seq, message): &(u64, Message)| {
+            let is_own = message.sender_id == self.agent;
+            answered = message.reply_to.clone().filter(|_| is_own).or(answered.take());
+            let is_recalled = self.forgetful && (is_own || answered.as_ref() == Some(&message.id));
             // A human's mention that was cancelled or failed must not come back by another door.
             let is_mail = self.unfinished.contains(seq)
                 || (message.sender_type == Role::Human && message.to.contains(&self.agent));
-            message.sender_id != self.agent && !message.is_notice() && !is_mail
+            is_recalled || !(is_own || is_mail || message.is_notice())
         };
         let mut waiting = recent.filter(is_context).map(|(_, message)| message);
-        let mut context: Vec<Message> = waiting.by_ref().take(CONTEXT_MESSAGES).collect();
+        let mut context: Vec<Message> = waiting.by_ref().take(self.context).collect();
         context.reverse();
-        Batch { triggers, context, left_out: waiting.count(), up_to: self.up_to }
+        Batch { triggers, context, left_out: waiting.take(MAX_LEFT_OUT).count(), ..self.batch.clone() }
     }
 }
 
@@ -61,7 +71,7 @@ impl Room {
 
     /// Queues a letter, or holds it if it would be one agent-caused turn too many.
     pub(super) fn admit(&mut self, agent: &str, letter: Letter) {
-        if letter.from_human || self.state.turns < MAX_AGENT_TURNS {
+        if letter.from_human || self.state.turns < self.state.rules.max_handoffs {
             self.receipt(agent, letter, DeliveryState::Queued, None, None);
         } else if letter.reason != Some(Reason::Cap) {
             self.receipt(agent, letter, DeliveryState::Held, Some(Reason::Cap), None);
@@ -70,24 +80,34 @@ impl Room {
 
     /// Marks the oldest waiting mail as `sending`. A claim whose answer was lost gets the same mail again.
     pub fn claim(&mut self, instance: &str, claim: &Claim) -> Result<Claimed, Refusal> {
+        self.expire_handoffs();
         let (agent, relay) = self.relay_of(instance)?;
-        relay.told = None;
-        let after = claim.seen.unwrap_or(relay.context_after);
+        (relay.told, relay.has_claimed) = (None, true);
+        let context_after = relay.context_after;
+        let who = self.member(&agent)?.clone();
+        let after = if claim.forgetful { who.terms.since } else { claim.seen }.unwrap_or(context_after);
         let is_sending = |letter: &Letter| letter.state == DeliveryState::Sending;
         if !self.state.letters(&agent).iter().any(is_sending) {
             let due = self.select(&agent, Letter::is_due);
             // The relay was told whether a human's message waits, and may take the mail only because of that one.
             let through_human = due.iter().position(|letter| letter.from_human).map_or(0, |place| place + 1);
-            for letter in due.into_iter().take(TRIGGERS_PER_PROMPT.max(through_human)) {
+            let count = if who.is_shell() { 1 } else { TRIGGERS_PER_PROMPT.max(through_human) };
+            for letter in due.into_iter().take(count) {
                 self.receipt(&agent, letter, DeliveryState::Sending, None, None);
             }
         }
         let letters = self.state.letters(&agent);
+        // What follows mail that must wait for the next prompt waits with it.
+        let up_to = letters.iter().find(|letter| letter.is_due()).map_or(self.state.seq, |next| next.seq).max(after);
+        let callees = self.agents().filter(|other| routing::may_call(&who, other));
+        let may_call = callees.map(|other| other.identifier.clone()).collect();
         Ok(Claimed {
             triggers: letters.iter().filter(|letter| is_sending(letter)).map(|letter| letter.seq).collect(),
             after,
-            // What follows mail that must wait for the next prompt waits with it.
-            up_to: letters.iter().find(|letter| letter.is_due()).map_or(self.state.seq, |next| next.seq).max(after),
+            up_to,
+            forgetful: claim.forgetful,
+            context: who.terms.context.unwrap_or(DEFAULT_CONTEXT),
+            batch: Batch { up_to, role: who.terms.role, may_call, ..Batch::default() },
             unfinished: letters.iter().map(|letter| letter.seq).collect(),
             agent,
         })
@@ -106,11 +126,16 @@ impl Room {
 
     /// Brings every hold up to date, and tells each relay what waits for it. It follows every change.
     pub fn reconcile(&mut self) {
+        if self.closed {
+            return;
+        }
+        self.expire_handoffs();
         for agent in self.with_mail() {
             if !self.relays.contains_key(&agent) {
                 self.abandon(&agent, Reason::Lost);
+                self.summon(&agent);
             }
-            if let Some(reason) = self.hold(&agent).filter(|_| !self.closed) {
+            if let Some(reason) = self.hold(&agent) {
                 let outdated = |letter: &Letter| letter.is_due() && letter.reason != Some(reason);
                 self.mark(&agent, outdated, DeliveryState::Held, Some(reason));
             }
@@ -123,6 +148,7 @@ impl Room {
         match (self.relays.get(agent), self.state.participant(agent).filter(|who| who.is_online())) {
             (Some(relay), _) => relay.hold,
             (None, None) => Some(Reason::Away),
+            (None, Some(who)) if who.terms.headless => None,
             (None, Some(who)) if who.relayed => Some(Reason::Starting),
             (None, Some(_)) => Some(Reason::NoRelay),
         }
@@ -163,11 +189,12 @@ impl Room {
     pub(super) fn receipt(
         &mut self,
         agent: &str,
-        Letter { message_id, reply_ids, .. }: Letter,
+        Letter { message_id, reply_ids, asker, .. }: Letter,
         state: DeliveryState,
         reason: Option<Reason>,
         detail: Option<Redacted>,
     ) {
+        let answer = asker.zip(reply_ids.last().cloned()).filter(|_| state == DeliveryState::Answered);
         self.emit(Body::Delivery(Delivery {
             message_id,
             participant_id: agent.into(),
@@ -176,5 +203,6 @@ impl Room {
             detail,
             reply_ids,
         }));
+        answer.inspect(|(asker, reply)| self.wake_asker(asker, reply));
     }
 }

@@ -1,17 +1,16 @@
 //! Who is in the room.
 
 use agent_room_protocol::{
-    Body, Handle, Mode, Participant, Presence, Role,
-    api::{Member, Registration, RoomStatus},
-    ids, text,
+    Body, Handle, Mode, Participant, Presence, Reason, Redacted, Role,
+    api::{AgentState, AgentStatus, Member, Registration, RoomStatus},
+    ids,
+    team::{MAX_CONTEXT, RESERVED_HANDLES, Terms},
+    text,
 };
 
 use super::{Refusal, Room};
 
 const MAX_PARTICIPANTS: usize = 1000;
-
-/// An agent with one of these handles could be taken for everyone, for the human or for the room.
-const NOT_FOR_AGENTS: [&str; 4] = ["all", "you", "room", "system"];
 
 impl Room {
     pub fn participants(&self) -> Vec<Participant> {
@@ -23,14 +22,29 @@ impl Room {
             let mut waiting = self.state.letters(&who.id).iter().filter(|letter| letter.state.is_waiting());
             Member {
                 participant: who.clone(),
-                agent: self.linked(&who.id).map(|relay| relay.status.clone()),
+                agent: self.linked(&who.id).map(|relay| relay.status.clone()).or_else(|| self.dormant(who)),
+                conversation: self.state.conversation(&who.id),
                 waiting: waiting.clone().count(),
                 held: waiting.find_map(|letter| letter.reason),
                 request: self.state.requests.iter().find(|request| request.participant_id == who.id).cloned(),
             }
         };
         let participants = self.state.participants.iter().map(member).collect();
-        RoomStatus { room: self.name.clone(), seq: self.state.seq, participants, warnings: Vec::new() }
+        RoomStatus {
+            room: self.name.clone(),
+            seq: self.state.seq,
+            participants,
+            rules: self.state.rules.clone(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The status of a headless member that has no relay.
+    fn dormant(&self, who: &Participant) -> Option<AgentStatus> {
+        let state = if self.relays.contains_key(&who.id) { AgentState::Starting } else { AgentState::Idle };
+        let status =
+            || AgentStatus { state, since: who.last_seen_at, via: "pipes, on demand".into(), ..AgentStatus::default() };
+        self.is_headless(&who.id).then(status)
     }
 
     /// Adds a participant, or merges `new` with what is known of it.
@@ -38,10 +52,14 @@ impl Room {
         let (handle, id) = (new.handle(), self.id_for(new));
         let known = self.state.participant(&id);
         let role = new.role.or(known.map(|known| known.role)).unwrap_or_default();
-        if role == Role::Agent && NOT_FOR_AGENTS.contains(&&*handle) {
+        if role == Role::Agent && RESERVED_HANDLES.contains(&&*handle) {
             return Err(Refusal::Invalid(format!("an agent cannot be called @{handle}; choose another name")));
         }
-        if self.is_running(&id) {
+        // A launcher may put another in the place of a headless member that has nothing to do.
+        let is_spare = new.terms.is_some()
+            && self.is_headless(&id)
+            && !self.state.letters(&id).iter().any(|letter| letter.state.is_in_flight());
+        if self.is_running(&id) && !is_spare && !new.away {
             return Err(Refusal::Conflict(format!("@{handle} is already running in this room; choose another name")));
         }
         if known.is_none() && self.state.participants.len() >= MAX_PARTICIPANTS {
@@ -58,12 +76,35 @@ impl Room {
             mode: new.mode.or(known.map(|known| known.mode)).unwrap_or_default(),
             joined_at: known.map_or(self.now, |known| known.joined_at),
             last_seen_at: known.map_or(self.now, |known| known.last_seen_at),
-            status: Presence::Online,
-            confirmed: new.confirmed.or(known.and_then(|known| known.confirmed)),
-            relayed: new.relayed,
+            status: known
+                .filter(|_| new.away)
+                .map_or(if new.away { Presence::Offline } else { Presence::Online }, |known| known.status),
+            confirmed: new.confirmed.or(known.filter(|_| new.terms.is_none()).and_then(|known| known.confirmed)),
+            relayed: new.relayed || (new.away && self.is_running(&id)),
+            removed: false,
+            terms: self.terms(new, known),
             id,
         };
-        Ok(self.change(who, Body::Joined))
+        if is_spare {
+            self.dismiss(&who.id, Reason::Lost);
+        }
+        let body = if who.is_online() { Body::Joined } else { Body::Left };
+        let who = self.change(who, body);
+        if new.resume && !new.away && !who.is_shell() && self.state.conversation(&who.id).is_none() {
+            self.notice(&format!("@{} has no earlier conversation here, so it starts fresh", who.identifier));
+        }
+        Ok(who)
+    }
+
+    fn terms(&self, new: &Registration, known: Option<&Participant>) -> Terms {
+        let known = known.map(|known| known.terms.clone()).unwrap_or_default();
+        let Some(terms) = new.terms.clone() else { return Terms { headless: false, ..known } };
+        Terms {
+            role: terms.role.map(|role| Redacted::new(&role)),
+            context: terms.context.map(|context| context.min(MAX_CONTEXT)),
+            since: if new.resume || new.away { known.since } else { Some(self.state.seq) },
+            ..terms
+        }
     }
 
     /// Whether the participant was known.
@@ -73,9 +114,13 @@ impl Room {
     }
 
     pub fn set_mode(&mut self, id: &str, mode: Mode) -> Result<Participant, Refusal> {
-        let missing = || Refusal::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
-        let who = self.state.participant(id).ok_or_else(missing)?.clone();
+        let who = self.member(id)?.clone();
         Ok(self.change(Participant { mode, ..who }, Body::ModeChanged))
+    }
+
+    pub(super) fn member(&self, id: &str) -> Result<&Participant, Refusal> {
+        let missing = || Refusal::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
+        self.state.participant(id).ok_or_else(missing)
     }
 
     pub(super) fn id_for(&self, who: &Registration) -> String {
@@ -95,7 +140,12 @@ impl Room {
         self.state.participant(id).map_or_else(|| Handle::of(id), |who| who.identifier.clone())
     }
 
+    /// Those whom a mention can name.
+    pub(super) fn members(&self) -> impl Iterator<Item = &Participant> + Clone {
+        self.state.participants.iter().filter(|who| !who.removed)
+    }
+
     pub(super) fn agents(&self) -> impl Iterator<Item = &Participant> {
-        self.state.participants.iter().filter(|who| who.role == Role::Agent)
+        self.members().filter(|who| who.role == Role::Agent)
     }
 }

@@ -2,6 +2,7 @@
 //! events to be written and orders to be sent.
 
 mod control;
+mod handoffs;
 mod mail;
 mod members;
 mod posting;
@@ -9,15 +10,17 @@ mod relays;
 mod state;
 #[cfg(test)]
 mod tests;
+mod workers;
 
 use std::collections::BTreeMap;
 
-use agent_room_protocol::{Body, Event, Notice, Redacted, RoomName, Time, ids, link::Order};
+use agent_room_protocol::{Body, Event, Notice, Redacted, RoomName, Time, ids, link::Order, team::Rules};
 pub use control::Steer;
 pub use posting::{Draft, Posting};
 pub use relays::Link;
 use relays::Relay;
 pub use state::State;
+pub use workers::Summons;
 
 use super::Refusal;
 
@@ -31,9 +34,10 @@ pub struct Room {
     closed: bool,
     /// When the present action happens.
     pub now: Time,
-    /// Nobody may be told of these, or of `orders`, until they are on disk.
+    /// Nobody may be told of these, and no order or summons may go out, until they are on disk.
     pub unwritten: Vec<Event>,
     pub orders: Vec<(Link, Order)>,
+    pub summonses: Vec<Summons>,
 }
 
 impl Room {
@@ -47,6 +51,7 @@ impl Room {
             now: Time::default(),
             unwritten: Vec::new(),
             orders: Vec::new(),
+            summonses: Vec::new(),
         };
         room.expect_relays();
         room
@@ -60,8 +65,22 @@ impl Room {
     pub fn rewind(&mut self, state: State) {
         self.state = state;
         self.orders.clear();
+        for summons in self.summonses.drain(..) {
+            self.relays.retain(|_, relay| relay.instance != summons.instance);
+        }
         self.relays.values_mut().for_each(|relay| relay.told = None);
         self.tell_mail();
+    }
+
+    /// When the room has something to do even if nothing happens.
+    pub fn deadline(&self) -> Option<Time> {
+        self.next_expiry().filter(|_| !self.closed)
+    }
+
+    pub fn set_rules(&mut self, rules: Rules) {
+        if rules != self.state.rules {
+            self.emit(Body::Rules(rules));
+        }
     }
 
     pub fn ensure_open(&self) -> Result<(), Refusal> {

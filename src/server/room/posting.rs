@@ -1,7 +1,7 @@
 //! Taking in a message: whom it names, whom it triggers, and what its sender should know.
 
 use agent_room_protocol::{
-    Attachment, Body, DeliveryState, Handle, Message, Participant, Reason, Redacted, Role,
+    Attachment, Body, DeliveryState, Handle, Message, Mode, Participant, Reason, Redacted, Role,
     api::{Envelope, NewMessage, Posted},
     ids,
     mentions::{self, Candidates, Mentions},
@@ -67,11 +67,26 @@ impl Room {
             return Err(Refusal::Conflict(format!("@{} is an agent here; use another name", self.handle(&sender_id))));
         }
         // An agent that no relay runs reads the room by itself, and its next message is its answer.
-        let unrelayed = |letter: &&Letter| letter.reason == Some(Reason::NoRelay);
-        let answered: Vec<Letter> = self.state.letters(&sender_id).iter().filter(unrelayed).cloned().collect();
+        let unrelayed = |letter: &Letter| letter.reason == Some(Reason::NoRelay);
+        let answered = self.state.letters(&sender_id).iter().rfind(|letter| unrelayed(letter));
 
-        let roster: Vec<&Handle> = self.state.participants.iter().map(|who| &who.identifier).collect();
-        let mentions = draft.candidates.resolve(&roster);
+        let shell = self.agents().find(|agent| {
+            sender_type == Role::Human
+                && agent.is_shell()
+                && routing::command(&draft.content, &agent.identifier).is_some()
+        });
+        let roster: Vec<&Handle> = self.members().map(|who| &who.identifier).collect();
+        // An @ in a command or in its output is no mention.
+        let mentions = match shell {
+            Some(shell) => Mentions { named: vec![shell.identifier.clone()], ..Mentions::default() },
+            None if known.is_some_and(Participant::is_shell) => Mentions::default(),
+            None => draft.candidates.resolve(&roster),
+        };
+        let is_exact = draft.secrets.is_empty() && draft.attachment.is_none() && envelope.quoted_from.is_none();
+        if let Some(shell) = shell.filter(|_| !is_exact) {
+            let why = "a command cannot hold a secret, piped text or more than 64 KB, because the room would alter it";
+            return Err(Refusal::Invalid(format!("@{} ran nothing: {why}", shell.identifier)));
+        }
         let named = mentions.named.iter().flat_map(|handle| self.with_handle(handle)).map(|who| who.id.clone());
         let mut message = Message {
             id: ids::fresh("msg", self.now),
@@ -82,50 +97,54 @@ impl Room {
             content: draft.content,
             mentions: mentions.all.then(|| mentions::ALL.into()).into_iter().chain(named).collect(),
             to: Vec::new(),
-            reply_to: envelope.reply_to.as_deref().or(answered.last().map(|last| &*last.message_id)).map(Into::into),
+            handoffs: Vec::new(),
+            reply_to: envelope.reply_to.as_deref().or(answered.map(|last| &*last.message_id)).map(Into::into),
             attachment: draft.attachment,
             client_key: envelope.client_key.as_deref().map(Into::into),
             created_at: self.now,
         };
-        let triggered = |agent: &&Participant| {
-            routing::triggers(&message, agent, agent.is_online() || self.linked(&agent.id).is_some())
-        };
-        message.to = self.agents().filter(triggered).map(|agent| agent.id.clone()).collect();
+        self.route(&mut message);
+        message.to.retain(|agent| shell.is_none_or(|shell| shell.id == *agent));
         if !message.to.is_empty()
             && self.state.mail.values().map(Vec::len).sum::<usize>() + message.to.len() > MAX_OPEN_MAIL
         {
             let limit = format!("a room keeps at most {MAX_OPEN_MAIL} unanswered mentions");
             return Err(Refusal::Conflict(format!("{limit}; `agent-room interrupt` cancels those that wait")));
         }
-        let warnings = redaction.into_iter().chain(self.unreached(&message, &mentions)).collect();
+        let warnings =
+            redaction.into_iter().chain(self.unreached(&message, &mentions)).chain(self.uncalled(&message)).collect();
 
         self.emit(Body::Message(message.clone()));
         let seq = self.state.seq;
-        for letter in answered {
-            let letter = Letter { reply_ids: vec![message.id.clone()], ..letter };
-            self.receipt(&message.sender_id, letter, DeliveryState::Answered, None, None);
-        }
         self.queue(&message);
+        self.mark(&message.sender_id, unrelayed, DeliveryState::Answered, None);
         Ok(Posting::New(Box::new(Posted { message, seq, warnings })))
     }
 
     fn with_handle(&self, handle: &Handle) -> impl Iterator<Item = &Participant> {
-        self.state.participants.iter().filter(move |who| who.identifier == *handle)
+        self.members().filter(move |who| who.identifier == *handle)
     }
 
     /// A line for each mention that will get no receipt, because it reaches nobody.
     fn unreached(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
-        let others = self.state.participants.iter().filter(|who| who.id != message.sender_id);
+        let others = self.members().filter(|who| who.id != message.sender_id);
         let stranger = |name: &String| match text::nearest(name, others.clone().map(|who| &*who.identifier)) {
             Some(nearest) => format!("nobody here is called @{name}; the nearest is @{nearest}"),
             None => format!("nobody here is called @{name}"),
         };
         let mut lines: Vec<String> = mentions.unknown.iter().take(STRANGERS_SHOWN).map(stranger).collect();
         if message.sender_type == Role::Human {
-            let meant =
-                |agent: &Participant| message.mentions.contains(&agent.id) || (mentions.all && agent.is_online());
+            let meant = |agent: &Participant| {
+                message.mentions.contains(&agent.id) || (mentions.all && agent.is_online() && !agent.is_shell())
+            };
             lines.extend(self.agents().filter(|agent| meant(agent) && !message.to.contains(&agent.id)).map(|agent| {
-                format!("@{} was not prompted: its mode is {}, which /mode changes", agent.identifier, agent.mode)
+                let Participant { identifier: handle, mode, .. } = agent;
+                match agent.is_shell() && *mode != Mode::Silent {
+                    true => {
+                        format!("@{handle} ran nothing: a command is a message that begins with @{handle} and a space")
+                    }
+                    false => format!("@{handle} was not prompted: its mode is {mode}, which /mode changes"),
+                }
             }));
             if mentions.all && message.to.is_empty() && !self.agents().any(Participant::is_online) {
                 lines.push("@all reached nobody: no agent is in the room".into());

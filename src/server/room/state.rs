@@ -6,7 +6,9 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Event, Message, Participant, Reason, Request, RequestState, Role, api::MAX_PAGE,
+    Body, Delivery, DeliveryState, Event, Message, Mode, Participant, Reason, Request, RequestState, Role, Time,
+    api::MAX_PAGE,
+    team::{Conversation, Rules},
 };
 
 /// How many senders' keys are remembered. A retry comes within seconds.
@@ -24,6 +26,9 @@ pub struct State {
     pub requests: Vec<Request>,
     /// Agent-caused turns since a human last spoke.
     pub turns: usize,
+    pub rules: Rules,
+    /// Each agent's latest, with the event that told of it.
+    conversations: HashMap<String, (u64, Conversation)>,
     /// The `seq` of each recent message, by a hash of its sender and key.
     keys: HashMap<u64, u64>,
     key_order: VecDeque<u64>,
@@ -40,9 +45,41 @@ pub struct Letter {
     pub state: DeliveryState,
     pub reason: Option<Reason>,
     pub reply_ids: Vec<String>,
+    /// The `seq` of the last of those.
+    reply_seq: u64,
+    /// Whom the answer wakes.
+    pub asker: Option<String>,
+    /// For a hand-off or its answer: when it was last queued.
+    handed: Option<Time>,
 }
 
 impl Letter {
+    fn new(message_id: String, seq: u64, queued: u64, from_human: bool) -> Self {
+        let (state, reply_ids) = (DeliveryState::Queued, Vec::new());
+        Self {
+            message_id,
+            seq,
+            queued,
+            from_human,
+            state,
+            reason: None,
+            reply_ids,
+            reply_seq: 0,
+            asker: None,
+            handed: None,
+        }
+    }
+
+    /// Whether what its agent says now is a reply to it. One that no relay runs reads the room by itself.
+    pub fn is_being_answered(&self) -> bool {
+        self.state.is_in_flight() || self.reason == Some(Reason::NoRelay)
+    }
+
+    /// One that the cap holds waits for the human, however long that takes.
+    pub fn ageing_since(&self) -> Option<Time> {
+        self.handed.filter(|_| self.state.is_waiting() && self.reason != Some(Reason::Cap))
+    }
+
     pub fn needs_release(&self) -> bool {
         self.state.is_waiting() && self.reason.is_some_and(Reason::needs_release)
     }
@@ -59,12 +96,16 @@ impl State {
         match &event.body {
             Body::Message(message) => self.message(message),
             Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => self.update(who),
-            Body::Delivery(receipt) => self.receipt(receipt),
+            Body::Delivery(receipt) => self.receipt(receipt, event.created_at),
             Body::Request(request) => {
                 self.requests.retain(|open| open.id != request.id);
                 self.requests.extend((request.state == RequestState::Open).then(|| request.clone()));
             }
             Body::Continued => self.turns = 0,
+            Body::Rules(rules) => self.rules.clone_from(rules),
+            Body::Conversation(latest) => {
+                self.conversations.insert(latest.participant_id.clone(), (self.seq, latest.clone()));
+            }
             Body::Notice(_) | Body::Unknown(_) => {}
         }
     }
@@ -75,6 +116,13 @@ impl State {
 
     pub fn letters(&self, agent: &str) -> &[Letter] {
         self.mail.get(agent).map_or(&[], Vec::as_slice)
+    }
+
+    /// The conversation that `agent` would go on with.
+    pub fn conversation(&self, agent: &str) -> Option<String> {
+        let (who, (seq, latest)) = self.participant(agent).zip(self.conversations.get(agent))?;
+        let is_its = latest.client == who.client && latest.folder == who.terms.folder && Some(*seq) > who.terms.since;
+        is_its.then(|| latest.id.clone())
     }
 
     /// The `seq` of the message that `sender` has already posted with this key.
@@ -101,22 +149,21 @@ impl State {
             sender.last_seen_at = message.created_at;
         }
         for agent in &message.to {
-            self.mail.entry(agent.clone()).or_default().push(Letter {
-                message_id: message.id.clone(),
-                seq: self.seq,
-                queued: self.seq,
-                from_human,
-                state: DeliveryState::Queued,
-                reason: None,
-                reply_ids: Vec::new(),
-            });
+            let asker = message.handoffs.contains(agent).then(|| message.sender_id.clone());
+            let handed = asker.as_ref().map(|_| message.created_at);
+            let letter = Letter { asker, handed, ..Letter::new(message.id.clone(), self.seq, self.seq, from_human) };
+            self.mail.entry(agent.clone()).or_default().push(letter);
         }
         // Mentions that went in as one prompt share its replies.
         if let Some(letters) = self.mail.get_mut(&message.sender_id)
-            && letters.iter().any(|letter| letter.state.is_in_flight() && message.is_reply_to(&letter.message_id))
+            && letters.iter().any(|letter| letter.is_being_answered() && message.is_reply_to(&letter.message_id))
         {
-            let open = |letter: &&mut Letter| letter.state.is_in_flight() && letter.reply_ids.len() < MAX_PAGE;
-            letters.iter_mut().filter(open).for_each(|letter| letter.reply_ids.push(message.id.clone()));
+            for letter in
+                letters.iter_mut().filter(|letter| letter.is_being_answered() && letter.reply_ids.len() < MAX_PAGE)
+            {
+                letter.reply_ids.push(message.id.clone());
+                letter.reply_seq = self.seq;
+            }
         }
         if let Some(key) = &message.client_key {
             let key = self.keys.hasher().hash_one((&message.sender_id, key));
@@ -128,17 +175,31 @@ impl State {
         }
     }
 
-    fn receipt(&mut self, receipt: &Delivery) {
+    fn receipt(&mut self, receipt: &Delivery, at: Time) {
         let Some(letters) = self.mail.get_mut(&receipt.participant_id) else { return };
         let Some(place) = letters.iter().position(|letter| letter.message_id == receipt.message_id) else { return };
         let letter = &mut letters[place];
         if receipt.state == DeliveryState::Queued {
             self.turns += usize::from(!letter.from_human);
-            letter.queued = self.seq;
+            (letter.queued, letter.handed) = (self.seq, letter.handed.map(|_| at));
         }
         (letter.state, letter.reason) = (receipt.state, receipt.reason);
         if receipt.state.is_final() {
-            letters.remove(place);
+            let letter = letters.remove(place);
+            if receipt.state == DeliveryState::Answered {
+                self.hand_back(letter, at);
+            }
+        }
+    }
+
+    /// The last reply to a hand-off becomes mail for the asker.
+    fn hand_back(&mut self, Letter { asker, mut reply_ids, reply_seq, .. }: Letter, at: Time) {
+        let listens =
+            |asker: &String| self.participant(asker).is_some_and(|who| who.mode != Mode::Silent && !who.removed);
+        let Some((asker, reply)) = asker.filter(listens).zip(reply_ids.pop()) else { return };
+        let letters = self.mail.entry(asker).or_default();
+        if let Err(place) = letters.binary_search_by_key(&reply_seq, |letter| letter.seq) {
+            letters.insert(place, Letter { handed: Some(at), ..Letter::new(reply, reply_seq, self.seq, false) });
         }
     }
 }

@@ -1,7 +1,8 @@
 use agent_room_protocol::{
-    Delivery, DeliveryState, Message, Mode, Reason, Role,
-    api::{Envelope, NewMessage, Registration, Target},
+    Delivery, DeliveryState, Handle, Message, Mode, Reason, Role,
+    api::{Envelope, NewMessage, Posted, Registration, Target},
     link::{Batch, Claim, Hello, Receipt, Report},
+    team::Terms,
 };
 
 use super::*;
@@ -17,7 +18,7 @@ impl Room {
         let mut room = Room::new("shop".parse().unwrap(), State::default());
         for (name, number) in agents.iter().zip(1..) {
             let agent = Registration { mode: Some(mode), ..member(name) };
-            room.link(Link(number), Hello { agent, instance: (*name).into(), rejoin: false }).unwrap();
+            room.link(Link(number), Hello { agent, instance: (*name).into(), rejoin: false, headless: false }).unwrap();
         }
         room
     }
@@ -29,15 +30,20 @@ impl Room {
     }
 
     fn say(&mut self, sender: &str, content: &str) -> String {
-        let envelope = Envelope::from_sender(&self.name, &member(sender));
+        self.reply(sender, content, None).message.id
+    }
+
+    fn reply(&mut self, sender: &str, content: &str, to: Option<&str>) -> Posted {
+        let reply_to = to.map(|id| id.parse().unwrap());
+        let envelope = Envelope { reply_to, ..Envelope::from_sender(&self.name, &member(sender)) };
         let posting = self.post(Draft::new(NewMessage { envelope, content: content.into() }).unwrap()).unwrap();
         self.reconcile();
         let Posting::New(posted) = posting else { panic!("its key was new") };
-        posted.message.id
+        *posted
     }
 
     fn take(&mut self, agent: &str, seen: Option<u64>) -> Batch {
-        let claimed = self.claim(agent, &Claim { seen }).unwrap();
+        let claimed = self.claim(agent, &Claim { seen, forgetful: false }).unwrap();
         let messages = self.unwritten.iter().filter_map(|event| Some((event.seq, event.body.clone().into_message()?)));
         let triggers = messages.clone().filter(|(seq, _)| claimed.triggers.contains(seq)).map(|(_, message)| message);
         claimed.batch(
@@ -119,7 +125,7 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
         room.take("cc", None);
         let waiting = room.say("pat", "@cc two");
         let mut room = room.restarted();
-        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin }).unwrap();
+        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, headless: false }).unwrap();
         room.give_up_on(Link::default());
         let kept = [(DeliveryState::Sending, None), (DeliveryState::Queued, None)];
         let reported = [(DeliveryState::Failed, Some(Reason::Lost)), (DeliveryState::Held, Some(Reason::EarlierRun))];
@@ -130,7 +136,7 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
 #[test]
 fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
-    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false };
+    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, headless: false };
     assert!(matches!(room.link(Link(2), hello.clone()), Err(Refusal::Conflict(why)) if why.contains("@cc")));
     room.link_dropped(Link(1));
     room.link(Link(2), hello).unwrap();
@@ -180,7 +186,7 @@ fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
     let mut room = room.restarted();
     room.give_up_on(Link::default());
     room.steer(Steer::Continue, &Target::default()).unwrap();
-    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false }).unwrap();
+    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, headless: false }).unwrap();
     assert_eq!(room.fate(&id), (DeliveryState::Queued, None));
     assert!(room.participants()[1].is_online());
 }
@@ -194,4 +200,71 @@ fn a_command_that_redaction_hides_a_part_of_cannot_be_allowed_from_the_room() {
         room.report("cc", Report::Ask { request_id: request_id.clone(), kind, summary: summary.into() }).unwrap();
         assert_eq!(room.answer(&request_id, true).is_ok(), is_allowed);
     }
+}
+
+/// Each agent may call the next, and the last the first.
+fn ring(names: &[&str]) -> Room {
+    let mut room = Room::with(&[], Mode::Mentioned);
+    for (place, name) in names.iter().enumerate() {
+        let terms = Terms { may_call: vec![Handle::of(names[(place + 1) % names.len()])], ..Terms::default() };
+        let agent = Registration { terms: Some(terms), ..member(name) };
+        room.link(Link(place as u64 + 1), Hello { agent, instance: (*name).into(), rejoin: false, headless: false })
+            .unwrap();
+    }
+    room
+}
+
+#[test]
+fn a_handoff_wakes_its_callee_and_only_the_whole_answer_wakes_the_asker() {
+    let mut room = ring(&["a", "b"]);
+    room.set_mode(&room.id_for(&member("a")), Mode::Agents).unwrap();
+    let question = room.say("a", "@b is it safe?");
+    let asked = room.take("b", None);
+    assert_eq!((texts(&asked.triggers), &asked.may_call[..]), (vec!["@b is it safe?"], &[Handle::of("a")][..]));
+    room.reply("b", "@a on it", Some(&question));
+    room.reply("b", "@a yes", Some(&question));
+    assert!(room.take("a", None).triggers.is_empty());
+
+    room.finish("b", &asked);
+    let mut restarted = State::default();
+    room.unwritten.iter().for_each(|event| restarted.fold(event));
+    assert_eq!(restarted.letters(&room.id_for(&member("a"))).len(), 1, "the log alone says that it waits");
+    let answer = room.take("a", None);
+    assert_eq!((texts(&answer.triggers), texts(&answer.context)), (vec!["@a yes"], vec!["@a on it"]));
+    room.reply("a", "thanks", Some(&answer.triggers[0].id));
+    room.finish("a", &answer);
+    assert!(room.take("b", None).triggers.is_empty(), "an answer is not answered in its turn");
+}
+
+#[test]
+fn an_agent_is_told_whom_it_may_not_call() {
+    let mut room = ring(&["a", "b", "c"]);
+    let posted = room.reply("a", "@b and @c, look", None);
+    assert_eq!(posted.message.to, [room.id_for(&member("b"))]);
+    assert!(matches!(&posted.warnings[..], [only] if only.starts_with("@c was not woken")));
+}
+
+#[test]
+fn a_handoff_expires_but_not_while_it_waits_for_the_human() {
+    let mut room = ring(&["a", "b"]);
+    room.set_rules(Rules { max_handoffs: 1, ..Rules::default() });
+    let [human, first, capped] =
+        [("pat", "@b hello"), ("a", "@b one"), ("a", "@b two")].map(|(who, text)| room.say(who, text));
+    room.now = room.deadline().unwrap();
+    assert_eq!(room.now, Time::default().after(std::time::Duration::from_secs(30 * 60)));
+    room.reconcile();
+    assert_eq!([&human, &first, &capped].map(|id| room.fate(id).1), [None, Some(Reason::Stale), Some(Reason::Cap)]);
+    assert_eq!(room.deadline(), None);
+}
+
+#[test]
+fn a_headless_member_is_summoned_once_and_not_again_if_it_cannot_start() {
+    let mut room = Room::with(&[], Mode::Mentioned);
+    room.register(&Registration { terms: Some(Terms { headless: true, ..Terms::default() }), ..member("h") }).unwrap();
+    let ids = ["@h one", "@h two"].map(|text| room.say("pat", text));
+    let [summons] = &std::mem::take(&mut room.summonses)[..] else { panic!("not one summons") };
+    room.worker_ended(&summons.instance, "no such folder");
+    room.reconcile();
+    assert_eq!(ids.map(|id| room.fate(&id)), [(DeliveryState::Failed, Some(Reason::Crashed)); 2]);
+    assert!(room.summonses.is_empty());
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use agent_room_protocol::{
     Body, Request, RequestState, Role,
     api::{Archived, Done, Envelope, NewMessage, Registration, Target, Verdict},
+    team::Rules,
 };
 use axum::Json;
 use tokio::time::timeout;
@@ -61,6 +62,15 @@ async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, Refu
         }
         tide.changed().await.map_err(|_| Refusal::Closed(room.files.room.clone()))?;
     }
+}
+
+pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<Rules>) -> Answer<()> {
+    room.writer
+        .act(move |room| {
+            room.set_rules(rules);
+            Ok(Json(()))
+        })
+        .await
 }
 
 pub async fn archive(InRoom(room): InRoom) -> Answer<Archived> {

@@ -11,12 +11,12 @@ use agent_room_protocol::{
     api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Part, Posted, Sought},
     text,
 };
-use axum::{Json, extract::State, response::Response};
+use axum::{Extension, Json, extract::State, response::Response};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Answer, blocking,
+    Answer, Caller, blocking,
     extract::{Id, InRoom, JsonBody, Params, TextBody},
     streams::json_list,
 };
@@ -31,16 +31,21 @@ const OPENING_LINES: usize = 20;
 const OPENING_BYTES: usize = 2048;
 const MAX_PART_BYTES: usize = 1024 * 1024;
 
-pub async fn post(InRoom(room): InRoom, JsonBody(new): JsonBody<NewMessage>) -> Answer<Posted> {
-    submit(&room, Draft::new(new)?).await.map(Json)
+pub async fn post(
+    InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
+    JsonBody(new): JsonBody<NewMessage>,
+) -> Answer<Posted> {
+    submit(&room, Draft::new(NewMessage { envelope: caller.sign(new.envelope)?, ..new })?).await.map(Json)
 }
 
 pub async fn attach(
     InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
     Params(envelope): Params<Envelope>,
     TextBody(content): TextBody,
 ) -> Answer<Posted> {
-    let files = room.files.clone();
+    let (files, envelope) = (room.files.clone(), caller.sign(envelope)?);
     let draft = blocking(move || {
         let mut draft = Draft::new(NewMessage { envelope, content })?;
         draft.attachment = Some(attachments::store(&files, &draft.content)?);

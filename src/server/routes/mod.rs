@@ -11,14 +11,18 @@ use std::sync::Arc;
 
 use agent_room_protocol::api::{MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES, ServerInfo};
 use axum::{
-    Json, Router,
+    Extension, Json, Router,
     extract::{DefaultBodyLimit, State},
     middleware::from_fn_with_state,
     routing::{delete, get, patch, post},
 };
 use serde_json::json;
 
-use super::{App, Refusal, guard, room::Steer};
+use super::{
+    App, Refusal,
+    guard::{self, Caller},
+    room::Steer,
+};
 
 type Answer<T> = Result<Json<T>, Refusal>;
 
@@ -44,10 +48,12 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/restart", steer(Steer::Restart))
         .route("/rooms/{room}/continue", steer(Steer::Continue))
         .route("/rooms/{room}/force", steer(Steer::Force))
+        .route("/rooms/{room}/remove", steer(Steer::Remove))
         .route("/rooms/{room}/requests/{id}", post(control::answer))
         .route("/rooms/{room}/archive", post(control::archive))
         .route("/rooms/{room}/close", post(control::close))
         // The rest are internal.
+        .route("/rooms/{room}/rules", post(control::set_rules))
         .route("/rooms/{room}/prompt", get(streams::follow_as_prompt))
         .route("/rooms/{room}/relays", post(relays::link))
         .route("/rooms/{room}/relays/{id}/report", post(relays::report))
@@ -65,8 +71,9 @@ pub fn router(app: Arc<App>) -> Router {
         .with_state(app)
 }
 
-async fn server(State(app): State<Arc<App>>) -> Json<ServerInfo> {
-    Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room: app.spec.room.clone() })
+async fn server(State(app): State<Arc<App>>, Extension(caller): Extension<Caller>) -> Json<ServerInfo> {
+    let room = if let Caller::Agent(grant) = caller { grant.room } else { app.spec.room.clone() };
+    Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room })
 }
 
 /// Runs file work that may be slow, so that it holds up no other request.

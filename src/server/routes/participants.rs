@@ -4,16 +4,21 @@ use agent_room_protocol::{
     Mode, Participant,
     api::{Registration, RoomStatus},
 };
-use axum::Json;
+use axum::{Extension, Json};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Answer,
+    Answer, Caller,
     extract::{Id, InRoom, JsonBody},
 };
 
-pub async fn register(InRoom(room): InRoom, JsonBody(new): JsonBody<Registration>) -> Answer<Participant> {
+pub async fn register(
+    InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
+    JsonBody(new): JsonBody<Registration>,
+) -> Answer<Participant> {
+    let new = caller.vet(new)?;
     room.writer.act(move |room| room.register(&new)).await.map(Json)
 }
 

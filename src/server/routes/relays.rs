@@ -7,23 +7,28 @@ use std::{
 };
 
 use agent_room_protocol::link::{Batch, Claim, Hello, Order, Report};
-use axum::{Json, response::Response};
+use axum::{Extension, Json, response::Response};
 use serde_json::json;
 use tokio::sync::{broadcast, oneshot};
 
 use super::{
-    Answer, blocking,
+    Answer, Caller, blocking,
     extract::{Id, InRoom, JsonBody},
     streams::Frames,
 };
-use crate::server::{OpenRoom, Refusal, room::Link};
+use crate::server::{OpenRoom, Refusal, open::Users, room::Link};
 
 /// How long a relay whose link has dropped has to make a new one.
 const LINK_GRACE: Duration = Duration::from_secs(2);
 
 static LINKS: AtomicU64 = AtomicU64::new(1);
 
-pub async fn link(InRoom(room): InRoom, JsonBody(hello): JsonBody<Hello>) -> Result<Response, Refusal> {
+pub async fn link(
+    InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
+    JsonBody(hello): JsonBody<Hello>,
+) -> Result<Response, Refusal> {
+    let (hello, headless) = (Hello { agent: caller.vet(hello.agent)?, ..hello }, hello.headless);
     let (tell, answer) = oneshot::channel();
     // In a task from the start, so that a link is tidied up even if its relay dies before it has the answer.
     tokio::spawn(async move {
@@ -32,7 +37,13 @@ pub async fn link(InRoom(room): InRoom, JsonBody(hello): JsonBody<Hello>) -> Res
             Ok(()) => {
                 let (frames, response) = Frames::open();
                 drop(tell.send(Ok(response)));
+                let count = |users: &mut Users, change| {
+                    let count = if headless { &mut users.workers } else { &mut users.relays };
+                    *count = count.saturating_add_signed(change);
+                };
+                room.users.send_modify(|users| count(users, 1));
                 hold(&room, link, orders, frames).await;
+                room.users.send_modify(|users| count(users, -1));
             }
             Err(refusal) => drop(tell.send(Err(refusal))),
         }
@@ -43,7 +54,6 @@ pub async fn link(InRoom(room): InRoom, JsonBody(hello): JsonBody<Hello>) -> Res
 }
 
 async fn hold(room: &OpenRoom, link: Link, mut orders: broadcast::Receiver<(Link, Order)>, mut frames: Frames) {
-    room.users.send_modify(|users| users.relays += 1);
     let mut tide = room.tide.subscribe();
     loop {
         let next = async {
@@ -63,15 +73,30 @@ async fn hold(room: &OpenRoom, link: Link, mut orders: broadcast::Receiver<(Link
             }
         }
     }
-    room.users.send_modify(|users| users.relays -= 1);
 }
 
-pub async fn report(InRoom(room): InRoom, Id(instance): Id, JsonBody(report): JsonBody<Report>) -> Answer<()> {
-    room.writer.act(move |room| room.report(&instance, report)).await.map(Json)
+pub async fn report(
+    InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
+    Id(instance): Id,
+    JsonBody(report): JsonBody<Report>,
+) -> Answer<()> {
+    room.writer
+        .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.report(&instance, report)))
+        .await
+        .map(Json)
 }
 
-pub async fn claim(InRoom(room): InRoom, Id(instance): Id, JsonBody(claim): JsonBody<Claim>) -> Answer<Batch> {
-    let claimed = room.writer.act(move |room| room.claim(&instance, &claim)).await?;
+pub async fn claim(
+    InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
+    Id(instance): Id,
+    JsonBody(claim): JsonBody<Claim>,
+) -> Answer<Batch> {
+    let claimed = room
+        .writer
+        .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.claim(&instance, &claim)))
+        .await?;
     blocking(move || {
         let triggers = claimed.triggers.iter().map(|seq| room.log.message_at(*seq)).collect::<io::Result<_>>()?;
         let recent = room.log.messages_back(claimed.up_to).map_while(Result::ok);

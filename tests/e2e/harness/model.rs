@@ -76,7 +76,9 @@ struct Script {
     turns: Vec<Turn>,
     /// The CLI, the words that start the steps, and the steps.
     cues: Vec<(&'static str, String, Vec<Step>)>,
-    playing: [VecDeque<Step>; 2],
+    /// Words that get the same answer every time.
+    habits: Vec<(String, String)>,
+    playing: [VecDeque<Step>; 3],
 }
 
 pub struct Model {
@@ -103,6 +105,11 @@ impl Model {
     /// The first time that `cli` is given `cue`, it takes these steps. With no script it says "ok".
     pub fn on(&self, cli: &'static str, cue: &str, steps: impl Into<Vec<Step>>) {
         self.script.lock().unwrap().cues.push((cli, cue.into(), steps.into()));
+    }
+
+    /// Any CLI that is given `cue`, and no other cue with it, says `answer`.
+    pub fn always(&self, cue: &str, answer: &str) {
+        self.script.lock().unwrap().habits.push((cue.into(), answer.into()));
     }
 
     /// The requests in which `text` was new to that CLI's model.
@@ -135,7 +142,8 @@ impl Script {
             None => {}
         }
         let gate = playing.pop_front_if(|step| matches!(step, Step::Wait(_)));
-        let step = match playing.pop_front().unwrap_or(Step::say("ok")) {
+        let habit = self.habits.iter().rfind(|(cue, _)| text.contains(cue)).map_or("ok", |(_, answer)| answer);
+        let step = match playing.pop_front().unwrap_or(Step::say(habit)) {
             Step::Room(..) if !dialect.offers_room_tools(&body) => Step::say("the room's tools were not declared"),
             Step::Fail(status) => playing.push_front_mut(Step::Fail(status)).clone(),
             step => step,
@@ -150,10 +158,15 @@ impl Script {
 }
 
 async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body): Json<Value>) -> Response {
-    if uri.path().ends_with("count_tokens") {
-        return Json(json!({"input_tokens": 100})).into_response();
-    }
-    let dialect = if uri.path().ends_with("messages") { Dialect::Claude } else { Dialect::Codex };
+    let dialect = match uri.path().rsplit(['/', ':']).next() {
+        Some("messages") => Dialect::Claude,
+        Some("responses") => Dialect::Codex,
+        Some("streamGenerateContent") => Dialect::Gemini,
+        _ => {
+            let candidate = json!({"content": {"role": "model", "parts": [{"text": "{}"}]}, "finishReason": "STOP"});
+            return Json(json!({"input_tokens": 100, "totalTokens": 100, "candidates": [candidate]})).into_response();
+        }
+    };
     let (gate, step) = script.lock().unwrap().next(dialect, body);
     if let Step::Fail(status) = step {
         let error = json!({"type": "error", "error": {"type": "made_up", "message": format!("made-up error {status}{}", " and more".repeat(9000))}});
@@ -165,7 +178,8 @@ async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body):
             if let (1, Some(gate)) = (place, &gate) {
                 let _ = gate.0.subscribe().wait_for(|open| *open).await;
             }
-            let _ = frames.send(Ok(format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())));
+            let name = event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
+            let _ = frames.send(Ok(format!("{name}data: {event}\n\n")));
         }
     });
     ([("content-type", "text/event-stream")], Body::from_stream(UnboundedReceiverStream::new(stream))).into_response()

@@ -21,10 +21,29 @@ impl Sandbox {
 
     /// Starts `trio` detached, and finds its panes.
     pub fn trio(&self, args: &[&str]) -> Trio<'_> {
-        let said = self.run(&[&["trio", "--no-attach"], args].concat()).ok();
+        self.open(&[&["trio"], args].concat())
+    }
+
+    pub fn team_file(&self, text: &str) {
+        std::fs::write(self.project.join("agent-room.toml"), text).unwrap();
+    }
+
+    /// Writes the project's team file, and opens it.
+    pub fn up(&self, team: &str) -> Trio<'_> {
+        self.team_file(team);
+        self.open(&["up", "--trust"])
+    }
+
+    /// A member, for all but its pane.
+    pub fn agent(&self, handle: &'static str, cli: &'static str) -> Agent<'_> {
+        Agent { cli, handle, pane: Pane { sandbox: self, id: "none".into() }, sandbox: self }
+    }
+
+    pub fn open(&self, args: &[&str]) -> Trio<'_> {
+        let said = self.run(&[args, &["--no-attach"]].concat()).ok();
         let session = said.trim().rsplit(' ').next().unwrap().to_owned();
         let panes = self
-            .tmux(&["list-panes", "-t", &format!("={session}:"), "-F", "#{pane_id}"])
+            .tmux(&["list-panes", "-s", "-t", &format!("={session}:"), "-F", "#{pane_id}"])
             .lines()
             .map(Into::into)
             .collect();

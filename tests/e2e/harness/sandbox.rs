@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 use super::{assert_has, model::Model, wait_for, wait_until};
 
 /// PATH holds only these, so that no agent that the developer has installed can be found.
-const TOOLS: [&str; 16] = [
+const TOOLS: [&str; 18] = [
     "tmux", "node", "git", "sh", "bash", "env", "cat", "touch", "sleep", "ps", "uname", "ls", "head", "grep", "stty",
-    "rm",
+    "rm", "setsid", "sed",
 ];
 
 pub struct Sandbox {
@@ -98,6 +98,39 @@ impl Sandbox {
         assert!(self.command("git").args(["init", "-q"]).status().unwrap().success());
         self.trust_project(true);
         self
+    }
+
+    /// Adds the pinned Gemini CLI in the same way.
+    pub fn with_gemini(mut self) -> Self {
+        symlink(node_tools().join("node_modules/.bin/gemini").canonicalize().unwrap(), self.bin.join("gemini"))
+            .unwrap();
+        let url = self.model.url.clone();
+        [("GOOGLE_GEMINI_BASE_URL", &*url), ("GEMINI_API_KEY", "made-up"), ("GEMINI_MODEL", "gemini-2.5-flash")]
+            .iter()
+            .for_each(|(name, value)| self.set(name, value));
+        let settings = json!({
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+            "privacy": {"usageStatisticsEnabled": false},
+            "telemetry": {"enabled": false},
+        });
+        self.write(".gemini/settings.json", &settings.to_string());
+        self.write(".gemini/trustedFolders.json", &json!({self.project.to_str().unwrap(): "TRUST_FOLDER"}).to_string());
+        self
+    }
+
+    /// Makes a real repository of the project, and commits all that is in it.
+    pub fn commit(&self) {
+        for args in
+            ["init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm test --allow-empty"]
+        {
+            self.git(args);
+        }
+    }
+
+    #[track_caller]
+    pub fn git(&self, args: &str) -> String {
+        Process::start(self.command("git").args(args.split(' '))).finish().ok()
     }
 
     pub fn trust_project(&self, trusted: bool) {

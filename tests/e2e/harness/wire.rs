@@ -1,4 +1,4 @@
-//! The two model APIs, as far as the CLIs need them.
+//! The three model APIs, as far as the CLIs need them.
 
 use agent_room_protocol::ids::random_hex;
 use serde_json::{Value, json};
@@ -9,11 +9,12 @@ use super::Step;
 pub enum Dialect {
     Claude,
     Codex,
+    Gemini,
 }
 
 impl Dialect {
     pub fn cli(self) -> &'static str {
-        ["claude", "codex"][self as usize]
+        ["claude", "codex", "gemini"][self as usize]
     }
 
     /// The text since the model last spoke, and whether it ends a tool call. A CLI's own chores, such as asking for
@@ -22,19 +23,24 @@ impl Dialect {
         let (items, is_chore) = match self {
             Self::Claude => (&body["messages"], body["tools"].as_array().is_none_or(Vec::is_empty)),
             Self::Codex => (&body["input"], body["text"].get("format").is_some()),
+            Self::Gemini => (&body["contents"], body["tools"].is_null()),
         };
-        let is_models = |item: &Value| item["role"] == "assistant" || item["type"] == "function_call";
+        let is_models =
+            |item: &Value| item["role"] == "assistant" || item["role"] == "model" || item["type"] == "function_call";
         let new = items.as_array().filter(|_| !is_chore)?.rsplit(is_models).next()?;
         let mut text = String::new();
         new.iter().for_each(|item| prose(item, &mut text));
-        let is_result =
-            |item: &Value| item["type"] == "function_call_output" || item["content"][0]["type"] == "tool_result";
+        let is_result = |item: &Value| {
+            item["type"] == "function_call_output"
+                || item["content"][0]["type"] == "tool_result"
+                || item["parts"][0]["functionResponse"].is_object()
+        };
         Some((text, new.iter().any(is_result)))
     }
 
     /// Declared in full, and not only named for the model to search for.
     pub fn offers_room_tools(self, body: &Value) -> bool {
-        let tools = if let Self::Claude = self { &body["tools"] } else { &body["input"][0] };
+        let tools = if let Self::Codex = self { &body["input"][0] } else { &body["tools"] };
         tools.to_string().contains("Post a message to the chat room")
     }
 
@@ -66,6 +72,19 @@ impl Dialect {
                     json!({"type": "message_stop"}),
                 ]
             }
+            Self::Gemini => {
+                let call = |name: &str, args: Value| json!({"functionCall": {"name": name, "args": args}});
+                let part = match step {
+                    Step::Room(tool, input) => call(&format!("mcp_agent_room_{tool}"), input),
+                    Step::Shell(command) => call("run_shell_command", json!({ "command": command })),
+                    Step::Tool(name, input) => call(name, input),
+                    Step::Say(text) => json!({ "text": text }),
+                    other => panic!("{other:?} is no response"),
+                };
+                let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
+                let usage = json!({"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110});
+                vec![json!({}), json!({"candidates": [candidate], "usageMetadata": usage})]
+            }
             Self::Codex => {
                 let call = |namespace: Option<&str>, name: &str, input: Value| json!({"type": "function_call", "call_id": format!("call_{id}"), "namespace": namespace, "name": name, "arguments": input.to_string()});
                 let item = match step {
@@ -95,9 +114,10 @@ fn prose(value: &Value, text: &mut String) {
     match value {
         Value::String(words) => text.extend([words, "\n"]),
         Value::Array(items) => items.iter().for_each(|item| prose(item, text)),
-        Value::Object(fields) => {
-            ["content", "text", "output"].iter().filter_map(|key| fields.get(*key)).for_each(|inner| prose(inner, text))
-        }
+        Value::Object(fields) => ["content", "text", "output", "parts", "functionResponse", "response"]
+            .iter()
+            .filter_map(|key| fields.get(*key))
+            .for_each(|inner| prose(inner, text)),
         _ => {}
     }
 }

@@ -67,5 +67,7 @@ macro_rules! each_way {
 mod answers;
 mod approvals;
 mod delivery;
+mod headless;
 mod recovery;
+mod teams;
 mod together;

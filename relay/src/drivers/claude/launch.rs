@@ -29,16 +29,20 @@ pub fn argv(setup: &Setup, args: &[OsString], resume: Option<&str>) -> Result<Ve
         fs::write(plugin.join(folder).join(name), text)?;
     }
 
-    // Hooks go in a plugin because a second `--settings` would replace the first. These flags all add up, and in
-    // the `=` form they do not swallow the user's arguments.
-    let server =
-        json!({"command": utf8(&setup.exe)?, "args": ["mcp"], "env": {SOCKET_VARIABLE: socket}, "alwaysLoad": true});
-    let mut argv: Vec<OsString> = vec![
-        "claude".into(),
-        format!("--plugin-dir={}", utf8(&plugin)?).into(),
-        format!("--mcp-config={}", json!({"mcpServers": {"agent_room": server}})).into(),
-        "--allowedTools=mcp__agent_room".into(),
-    ];
+    // Hooks go in a plugin because a second `--settings` would replace the first.
+    connected(setup, &[&format!("--plugin-dir={}", utf8(&plugin)?)], args, resume)
+}
+
+/// With the room's tools. These flags all add up, and in the `=` form they do not swallow the user's arguments.
+pub fn connected(setup: &Setup, flags: &[&str], args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
+    let env = json!({SOCKET_VARIABLE: utf8(&setup.socket)?});
+    let server = json!({"command": utf8(&setup.exe)?, "args": ["mcp"], "env": env, "alwaysLoad": true});
+    let tools = format!("--mcp-config={}", json!({"mcpServers": {"agent_room": server}}));
+    let mut argv: Vec<OsString> = [&["claude"], flags, &[&tools, "--allowedTools=mcp__agent_room"]]
+        .concat()
+        .into_iter()
+        .map(Into::into)
+        .collect();
     match resume {
         Some(id) => argv.extend([format!("--resume={id}").into()].into_iter().chain(without_conversation(args))),
         None => argv.extend_from_slice(args),

@@ -4,6 +4,7 @@
 mod files;
 mod launch;
 mod module;
+mod stream;
 
 use std::{
     ffi::OsString,
@@ -12,18 +13,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use agent_room_protocol::{Message, Reason, Role, api::Tokens};
+use agent_room_protocol::{Reason, Role, api::Tokens};
 use anyhow::Result;
 use files::Turns;
+pub use files::can_resume;
 use module::Module;
 use regex::Regex;
 use serde_json::{Value, json};
+pub use stream::ClaudeStream;
 use tokio::sync::oneshot;
 
-use super::{Driver, ESCAPE, Product, Setup, describe_permission, string, total};
+use super::{Driver, ESCAPE, Product, Setup, describe_permission, paste_with, string, total};
 use crate::{
     machine::{Activity, Dialog, Door, InputBox, Keys, Outcome, Sight, Signal},
-    terminal::{Looks, Screen},
+    prompt::Prompt,
+    terminal::{Looks, Screen, Terminal},
 };
 
 pub const PRODUCT: Product = Product { title: "Claude Code", package: "@anthropic-ai/claude-code", tested: "2.1.358" };
@@ -31,6 +35,7 @@ pub const PRODUCT: Product = Product { title: "Claude Code", package: "@anthropi
 const LOOKS: Looks = Looks { marker: "❯\u{a0}", ruled: true, placeholder: false };
 /// The module starts before the input box shows, if it starts at all.
 const MODULE_PATIENCE: Duration = Duration::from_secs(2);
+const DENIAL: &str = "The user denied this from the room.";
 const BUSY_FOOTER: &str = "esc to interrupt";
 
 /// Tools whose dialog is a question with many answers, although it comes as a permission.
@@ -70,6 +75,10 @@ struct Permission {
 }
 
 impl Claude {
+    pub fn resuming(session: Option<String>) -> Self {
+        Self { session, ..Self::default() }
+    }
+
     fn dialog(&mut self, waiting: bool, screen: &Screen) -> Option<Dialog> {
         // The hook is killed on Esc, but lives on after a Yes in the pane.
         self.permission.take_if(|permission| permission.hook.is_closed() || (permission.shown && !waiting));
@@ -168,13 +177,18 @@ impl Driver for Claude {
         std::mem::take(&mut self.signals)
     }
 
-    /// Claude Code records a paste as typed by the human, which another agent's words must never be.
-    fn survives_paste(&self, message: &Message, text: &str) -> bool {
-        message.sender_type == Role::Human && !ALTERED.is_match(text) && !attaches(text)
+    fn conversation(&self) -> Option<String> {
+        self.session.clone()
     }
 
-    fn submit_key(&self) -> char {
-        '\r'
+    /// Claude Code records a paste as typed by the human, which another agent's words must never be.
+    fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
+        paste_with(
+            '\r',
+            &|author, text| author == Role::Human && !ALTERED.is_match(text) && !attaches(text),
+            prompt,
+            terminal,
+        )
     }
 
     fn submit(&mut self, prompt: String, from_human: bool) {
@@ -193,7 +207,7 @@ impl Driver for Claude {
         let Some(permission) = self.permission.take_if(|permission| permission.number == number) else { return false };
         let decision = match allow {
             true => json!({"behavior": "allow"}),
-            false => json!({"behavior": "deny", "message": "The user denied this from the room.", "interrupt": true}),
+            false => json!({"behavior": "deny", "message": DENIAL, "interrupt": true}),
         };
         self.module.iter_mut().for_each(|module| module.asked = !allow);
         permission

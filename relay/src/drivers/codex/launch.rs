@@ -69,16 +69,20 @@ fn list_hooks(overrides: &[String]) -> Result<Value> {
     listed.context("it does not list them")
 }
 
-pub fn argv(setup: &Setup, hooks: &[String], args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
-    let server = [
+pub fn server_overrides(setup: &Setup) -> Result<[String; 5]> {
+    let settings = [
         format!("command={}", quoted(utf8(&setup.exe)?)),
         "args=[\"mcp\"]".into(),
         format!("env={{{SOCKET_VARIABLE}={}}}", quoted(utf8(&setup.socket)?)),
         "default_tools_approval_mode=\"approve\"".into(),
         // Otherwise the model is not told of the tools until it searches for them.
         "omit_tools_from=[\"deferred\",\"code_mode\"]".into(),
-    ]
-    .map(|setting| format!("mcp_servers.agent_room.{setting}"));
+    ];
+    Ok(settings.map(|setting| format!("mcp_servers.agent_room.{setting}")))
+}
+
+pub fn argv(setup: &Setup, hooks: &[String], args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
+    let server = server_overrides(setup)?;
     // The default title holds prompt text, which could pass for a state.
     let title = "tui.terminal_title=[\"activity\",\"run-state\",\"thread-id\"]".to_owned();
 

@@ -3,22 +3,25 @@
 
 mod approval;
 mod launch;
+mod stream;
 mod turns;
 
 use std::{ffi::OsString, sync::LazyLock, time::Instant};
 
-use agent_room_protocol::Message;
 use anyhow::Result;
 use approval::Approvals;
 use regex::Regex;
 use serde_json::Value;
+pub use stream::CodexStream;
 use tokio::sync::oneshot;
 use turns::Turns;
+pub use turns::can_resume;
 
-use super::{Driver, Product, Setup};
+use super::{Driver, Product, Setup, paste_with};
 use crate::{
     machine::{Activity, Door, InputBox, Keys, Sight, Signal},
-    terminal::{Looks, Screen},
+    prompt::Prompt,
+    terminal::{Looks, Screen, Terminal},
 };
 
 pub const PRODUCT: Product = Product { title: "Codex", package: "@openai/codex", tested: "0.177.3" };
@@ -34,6 +37,12 @@ pub struct Codex {
     turns: Turns,
     approvals: Approvals,
     signals: Vec<Signal>,
+}
+
+impl Codex {
+    pub fn resuming(thread: Option<String>) -> Self {
+        Self { turns: Turns::resuming(thread), ..Self::default() }
+    }
 }
 
 impl Driver for Codex {
@@ -84,12 +93,12 @@ impl Driver for Codex {
         std::mem::take(&mut self.signals)
     }
 
-    fn survives_paste(&self, _: &Message, text: &str) -> bool {
-        !SKILL.is_match(text)
+    fn conversation(&self) -> Option<String> {
+        self.turns.resumable()
     }
 
-    fn submit_key(&self) -> char {
-        '\t'
+    fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
+        paste_with('\t', &|_, text| !SKILL.is_match(text), prompt, terminal)
     }
 
     fn answer(

@@ -37,16 +37,28 @@ pub struct Turns {
     idle_since: Option<Instant>,
 }
 
+pub fn can_resume(thread: &str) -> bool {
+    find_rollout(thread).is_some()
+}
+
+fn find_rollout(thread: &str) -> Option<PathBuf> {
+    journal::find(&config_folder("CODEX_HOME", ".codex").join("sessions"), 3, thread)
+}
+
 impl Turns {
+    pub fn resuming(resumed: Option<String>) -> Self {
+        Self { resumed, ..Self::default() }
+    }
+
     /// Forgets the last process, and gives the thread for the next to resume.
     pub fn start_over(&mut self) -> Option<String> {
         let resume = if self.thread.is_some() { self.resumable() } else { self.resumed.take() };
-        *self = Self { resumed: resume.clone(), ..Self::default() };
+        *self = Self::resuming(resume.clone());
         resume
     }
 
     /// The id of the thread on screen, if it has had a turn and so can be resumed.
-    fn resumable(&self) -> Option<String> {
+    pub fn resumable(&self) -> Option<String> {
         let path = self.rollout.as_ref().map(|(path, _)| path.clone()).or_else(|| self.find_rollout())?;
         let name = path.file_stem()?.to_str()?;
         name.get(name.len().checked_sub(UUID)?..).map(Into::into)
@@ -91,7 +103,7 @@ impl Turns {
     }
 
     fn find_rollout(&self) -> Option<PathBuf> {
-        journal::find(&config_folder("CODEX_HOME", ".codex").join("sessions"), 3, &self.thread.as_ref()?.0)
+        find_rollout(&self.thread.as_ref()?.0)
     }
 
     fn begin(&mut self, turn: &str, prompt: &str, signals: &mut Vec<Signal>) {

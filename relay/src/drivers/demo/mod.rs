@@ -5,15 +5,16 @@ mod script;
 
 use std::{ffi::OsString, time::Instant};
 
-use agent_room_protocol::{Message, Reason};
+use agent_room_protocol::Reason;
 use anyhow::Result;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{Driver, Setup, string};
+use super::{Driver, Setup, paste_with, string};
 use crate::{
     machine::{Activity, Door, InputBox, Keys, Outcome, Sight, Signal},
-    terminal::{Looks, Screen},
+    prompt::Prompt,
+    terminal::{Looks, Screen, Terminal},
 };
 
 const LOOKS: Looks = Looks { marker: "> ", ruled: false, placeholder: true };
@@ -58,11 +59,7 @@ impl Driver for Demo {
         std::mem::take(&mut self.signals)
     }
 
-    fn survives_paste(&self, _: &Message, _: &str) -> bool {
-        true
-    }
-
-    fn submit_key(&self) -> char {
-        '\r'
+    fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
+        paste_with('\r', &|_, _| true, prompt, terminal)
     }
 }

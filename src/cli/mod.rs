@@ -1,9 +1,12 @@
 //! The command line. docs/cli.md is its manual.
 
+mod launching;
+
 use std::{ffi::OsString, path::PathBuf};
 
 use agent_room_protocol::{Mode, Name, RoomName, Time};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
+pub use launching::*;
 
 use crate::settings;
 
@@ -25,9 +28,17 @@ pub struct Cli {
 pub enum Command {
     /// Open the room in tmux: you, Claude Code and Codex
     Trio(Trio),
+    /// Write a team file, agent-room.toml, for the CLIs that are installed
+    Init,
+    /// Open the room in tmux, with the team of agent-room.toml
+    Up(Up),
     /// Open the room with only the prompt; with no terminal, run its server
     Host(Hosting),
-    /// Add an agent to the room, in a tmux session of its own
+    /// Add an agent to the open room: one from the team file, or a CLI
+    Add(Add),
+    /// Take an agent out of the room, and end it
+    Remove(OneAgent),
+    /// Run an agent in a tmux session of its own, here or on another machine
     Run(Run),
     /// Post a message, and optionally wait for the replies
     Send(Send),
@@ -63,8 +74,8 @@ pub enum Command {
     Mcp(Mcp),
     /// Check tmux, the agents' CLIs, the data directory and the open rooms
     Doctor(Storage),
-    /// Print the token for the HTTP routes
-    Token,
+    /// Print the token for the HTTP routes, or make one for an agent on another machine
+    Token(Token),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]
@@ -86,6 +97,8 @@ pub enum Internal {
         #[arg(last = true)]
         args: Vec<OsString>,
     },
+    #[command(hide = true)]
+    Worker { job: String },
     #[command(hide = true)]
     Hook,
     #[command(hide = true)]
@@ -121,112 +134,6 @@ pub struct Storage {
     /// Where transcripts and archives are kept [default: ~/.agent-room]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct Hosting {
-    /// The room [default: the one open in this project, else the project folder's name]
-    #[arg(short, long)]
-    pub room: Option<RoomName>,
-    #[command(flatten)]
-    pub speaker: Speaker,
-    /// The server's port [default: 43110, or a free one if that is taken]
-    #[arg(short, long)]
-    pub port: Option<u16>,
-    /// The server's address; only loopback, unless --unsafe-no-auth is given
-    #[arg(long, default_value = LOOPBACK)]
-    pub host: String,
-    /// Let anyone who can reach the port read and post, and so make agents run commands
-    #[arg(long)]
-    pub unsafe_no_auth: bool,
-    /// Where transcripts and archives are kept [default: ~/.agent-room]
-    #[arg(long, value_name = "DIR")]
-    pub data_dir: Option<PathBuf>,
-    /// Do not ring when an agent needs you or ends a long turn [env: AGENT_ROOM_NO_BELL]
-    #[arg(long)]
-    pub no_bell: bool,
-}
-
-const LOOPBACK: &str = "127.0.0.1";
-
-impl Hosting {
-    pub fn with_defaults(room: Option<RoomName>) -> Self {
-        let (speaker, host) = (Speaker { name: None }, LOOPBACK.into());
-        Self { room, speaker, port: None, host, unsafe_no_auth: false, data_dir: None, no_bell: false }
-    }
-}
-
-#[derive(Args)]
-pub struct Attaching {
-    /// Start the session and return, without attaching to it
-    #[arg(long)]
-    pub no_attach: bool,
-    /// Has no effect: a session always outlives a detach
-    #[arg(long)]
-    keep: bool,
-}
-
-#[derive(Args)]
-pub struct Trio {
-    #[command(flatten)]
-    pub hosting: Hosting,
-    /// Use two scripted agents, which need no account
-    #[arg(long)]
-    pub demo: bool,
-    /// Claude Code's name in the room
-    #[arg(long, value_name = "NAME", default_value = "cc")]
-    pub cc_name: Name,
-    /// Codex's name in the room
-    #[arg(long, value_name = "NAME", default_value = "codex")]
-    pub codex_name: Name,
-    /// What prompts Claude Code: mentioned, people, agents, everyone or silent
-    #[arg(long, value_name = "MODE")]
-    pub cc_mode: Option<Mode>,
-    /// What prompts Codex
-    #[arg(long, value_name = "MODE")]
-    pub codex_mode: Option<Mode>,
-    /// An argument for Claude Code; repeat it for each one
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
-    pub cc_arg: Vec<OsString>,
-    /// An argument for Codex; repeat it for each one
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
-    pub codex_arg: Vec<OsString>,
-    /// The tmux session's name [default: agent_room_<room>_trio]
-    #[arg(long, value_name = "NAME")]
-    pub session: Option<String>,
-    /// Replace the tmux session if it exists; the transcript stays
-    #[arg(long)]
-    pub fresh: bool,
-    #[command(flatten)]
-    pub attaching: Attaching,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Kind {
-    Claude,
-    Codex,
-}
-
-#[derive(Args)]
-pub struct Run {
-    #[arg(value_name = "CLI")]
-    pub kind: Kind,
-    /// The agent's name [default: cc or codex]
-    #[arg(short, long)]
-    pub name: Option<Name>,
-    #[command(flatten)]
-    pub place: Place,
-    /// What follows @ in a mention [default: from the name]
-    #[arg(long, value_name = "HANDLE")]
-    pub id: Option<Name>,
-    /// What prompts it: mentioned, people, agents, everyone or silent
-    #[arg(long)]
-    pub mode: Option<Mode>,
-    #[command(flatten)]
-    pub attaching: Attaching,
-    /// The CLI's own arguments
-    #[arg(last = true)]
-    pub args: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -1,0 +1,90 @@
+//! What the human has decided about a room and its agents. The launcher reads it from the team file, and the log keeps it.
+
+use std::{fmt, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Handle, Redacted};
+
+/// The `client` of a member that runs the human's commands.
+pub const SHELL: &str = "shell";
+/// In `may_call`, it stands for every agent.
+pub const EVERYONE: &str = "all";
+
+/// An agent with one of these handles could be taken for everyone, for the human or for the room.
+pub const RESERVED_HANDLES: [&str; 4] = [EVERYONE, "you", "room", "system"];
+
+pub const MAX_ROLE_BYTES: usize = 8 * 1024;
+pub const DEFAULT_CONTEXT: usize = 30;
+pub const MAX_CONTEXT: usize = 1000;
+
+/// One agent's place in the team. These fields stand among its participant's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Terms {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<Redacted>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub may_call: Vec<Handle>,
+    /// The most context messages in one prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<usize>,
+    /// The server starts it when it has mail.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub headless: bool,
+    /// Where it works, if that is on the server's machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// It remembers nothing from before this event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<u64>,
+}
+
+impl Terms {
+    pub fn allows(&self, callee: &Handle) -> bool {
+        self.may_call.iter().any(|allowed| allowed == callee || **allowed == *EVERYONE)
+    }
+}
+
+/// The limits of a whole room.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Rules {
+    /// Agent-caused turns until a human next speaks.
+    pub max_handoffs: usize,
+    /// How long a hand-off may wait for its agent.
+    pub handoff_minutes: Minutes,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self { max_handoffs: 6, handoff_minutes: Minutes(30.0) }
+    }
+}
+
+/// In the team file's words.
+impl fmt::Display for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "max_handoffs {}, handoff_minutes {}", self.max_handoffs, self.handoff_minutes.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Minutes(pub f64);
+
+impl Minutes {
+    pub fn span(self) -> Duration {
+        Duration::try_from_secs_f64(self.0 * 60.0).unwrap_or(Duration::MAX)
+    }
+}
+
+/// The CLI's own id for the conversation in which an agent last had a turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Conversation {
+    pub participant_id: String,
+    pub id: String,
+    /// The id means nothing to another CLI, or in another folder.
+    pub client: String,
+    pub folder: Option<String>,
+}

@@ -1,0 +1,122 @@
+//! Claude Code with no screen: one process for all turns, speaking JSON both ways.
+
+use std::ffi::OsString;
+
+use agent_room_protocol::Reason;
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{DENIAL, failure, launch, tokens};
+use crate::{
+    drivers::{
+        Program, Setup, describe_tool,
+        stream::{Stream, Talk, edit, failure_in},
+        string,
+    },
+    machine::{Outcome, Signal},
+    prompt::{Prompt, Reader},
+};
+
+const FLAGS: [&str; 6] = [
+    "--print",
+    "--verbose",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    // Without it, whatever needs a permission is refused unasked.
+    "--permission-prompt-tool=stdio",
+    // Nobody could answer its form.
+    "--disallowedTools=AskUserQuestion",
+];
+
+#[derive(Default)]
+pub struct ClaudeStream {
+    /// The code of the API's last error in this turn.
+    error: String,
+}
+
+impl Stream for ClaudeStream {
+    fn via(&self) -> &'static str {
+        "JSON stream"
+    }
+
+    fn launch(&mut self, setup: &Setup, program: &Program, _: &Prompt<'_>, talk: &mut Talk) -> Result<Vec<OsString>> {
+        launch::connected(setup, &FLAGS, &program.args, talk.conversation.as_deref())
+    }
+
+    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut Talk) {
+        talk.send(&json!({
+            "type": "user",
+            "message": {"role": "user", "content": prompt.render(Reader::EXACT)},
+            // Otherwise `@path` attaches that file.
+            "client_composed": true,
+            "isSynthetic": !prompt.is_from_human(),
+        }));
+    }
+
+    fn hear(&mut self, line: &str, talk: &mut Talk) {
+        let event: Value = serde_json::from_str(line).unwrap_or_default();
+        match (string(&event, "/type"), string(&event, "/subtype"), string(&event, "/request/subtype")) {
+            ("system", "init", _) => {
+                talk.conversation = event["session_id"].as_str().map(Into::into);
+                self.error.clear();
+                talk.begin();
+            }
+            ("assistant", ..) => {
+                string(&event, "/error").clone_into(&mut self.error);
+                let calls = event["message"]["content"].as_array().into_iter().flatten();
+                talk.signals.extend(calls.filter_map(|block| Some(Signal::Tool(block["name"].as_str()?.into()))));
+            }
+            ("control_request", _, "can_use_tool") => talk.ask(&describe(&event["request"]), event),
+            ("control_request", ..) => {
+                let refusal = json!({"subtype": "error", "request_id": event["request_id"], "error": "not supported"});
+                talk.send(&json!({"type": "control_response", "response": refusal}));
+            }
+            ("control_cancel_request", ..) => {
+                talk.permissions.retain(|open| open.request["request_id"] != event["request_id"]);
+            }
+            ("result", ..) => {
+                talk.signals.extend(tokens(&event["usage"]));
+                talk.signals.extend(event["total_cost_usd"].as_f64().map(Signal::Cost));
+                talk.end(self.outcome(&event));
+            }
+            _ => {}
+        }
+    }
+
+    fn interrupt(&mut self, talk: &mut Talk) -> bool {
+        talk.send(&json!({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}}));
+        true
+    }
+
+    fn answer(&mut self, request: &Value, allow: bool, talk: &mut Talk) {
+        let decision = match allow {
+            true => json!({"behavior": "allow", "updatedInput": request["request"]["input"]}),
+            false => json!({"behavior": "deny", "message": DENIAL, "interrupt": true}),
+        };
+        let response = json!({"subtype": "success", "request_id": request["request_id"], "response": decision});
+        talk.send(&json!({"type": "control_response", "response": response}));
+    }
+}
+
+impl ClaudeStream {
+    fn outcome(&self, result: &Value) -> Outcome {
+        let words = string(result, "/result");
+        match () {
+            () if string(result, "/terminal_reason").starts_with("aborted") => {
+                Outcome::Failed(Reason::Interrupted, None)
+            }
+            () if result["is_error"] != true => Outcome::Answer(words.into()),
+            () if !self.error.is_empty() => failure(&self.error, words),
+            () => failure_in(result["errors"][0].as_str().unwrap_or(words), Reason::ApiError),
+        }
+    }
+}
+
+fn describe(request: &Value) -> String {
+    let field = |name: &str| request["input"][name].as_str().unwrap_or_default();
+    match string(request, "/tool_name") {
+        "Edit" => edit(field("file_path"), field("old_string"), field("new_string")),
+        "Write" => edit(field("file_path"), "", field("content")).replacen("change", "write", 1),
+        tool => describe_tool(tool, &request["input"]),
+    }
+}

@@ -1,0 +1,210 @@
+//! The arguments of the commands that open rooms and start agents.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use agent_room_protocol::{Handle, Mode, Name, Redacted, RoomName, team::MAX_ROLE_BYTES};
+use clap::{Args, Parser, ValueEnum};
+
+use super::{Place, Speaker, Storage};
+use crate::team::Agent;
+
+#[derive(Args)]
+pub struct Hosting {
+    /// The room [default: the one open in this project, else the project folder's name]
+    #[arg(short, long)]
+    pub room: Option<RoomName>,
+    #[command(flatten)]
+    pub speaker: Speaker,
+    /// The server's port [default: 43110, or a free one if that is taken]
+    #[arg(short, long)]
+    pub port: Option<u16>,
+    /// The server's address; only loopback, unless --unsafe-no-auth is given
+    #[arg(long, default_value = LOOPBACK)]
+    pub host: String,
+    /// Let anyone who can reach the port read and post, and so make agents run commands
+    #[arg(long)]
+    pub unsafe_no_auth: bool,
+    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Do not ring when an agent needs you or ends a long turn [env: AGENT_ROOM_NO_BELL]
+    #[arg(long)]
+    pub no_bell: bool,
+}
+
+const LOOPBACK: &str = "127.0.0.1";
+
+impl Hosting {
+    pub fn with_defaults(room: Option<RoomName>) -> Self {
+        let (speaker, host) = (Speaker { name: None }, LOOPBACK.into());
+        Self { room, speaker, port: None, host, unsafe_no_auth: false, data_dir: None, no_bell: false }
+    }
+}
+
+#[derive(Args)]
+pub struct Attaching {
+    /// Start the session and return, without attaching to it
+    #[arg(long)]
+    pub no_attach: bool,
+    /// Has no effect: a session always outlives a detach
+    #[arg(long)]
+    keep: bool,
+}
+
+// What `trio` and `up` share.
+#[derive(Args)]
+pub struct Opening {
+    #[command(flatten)]
+    pub hosting: Hosting,
+    /// Bring each agent back on its last conversation
+    #[arg(long)]
+    pub resume: bool,
+    /// The tmux session's name [default: agent_room_<room>_trio, or _team]
+    #[arg(long, value_name = "NAME")]
+    pub session: Option<String>,
+    /// Replace the tmux session if it exists; the transcript stays
+    #[arg(long)]
+    pub fresh: bool,
+    #[command(flatten)]
+    pub attaching: Attaching,
+}
+
+#[derive(Args)]
+pub struct Up {
+    #[command(flatten)]
+    pub opening: Opening,
+    /// Run a team file that is new or has changed, without asking
+    #[arg(long)]
+    pub trust: bool,
+}
+
+#[derive(Args)]
+pub struct Trio {
+    #[command(flatten)]
+    pub opening: Opening,
+    /// Let each agent wake the other with a mention
+    #[arg(long)]
+    pub handoffs: bool,
+    /// Use two scripted agents, which need no account
+    #[arg(long)]
+    pub demo: bool,
+    /// Claude Code's name in the room
+    #[arg(long, value_name = "NAME", default_value = "cc")]
+    pub cc_name: Name,
+    /// Codex's name in the room
+    #[arg(long, value_name = "NAME", default_value = "codex")]
+    pub codex_name: Name,
+    /// What prompts Claude Code: mentioned, people, agents, everyone or silent
+    #[arg(long, value_name = "MODE")]
+    pub cc_mode: Option<Mode>,
+    /// What prompts Codex
+    #[arg(long, value_name = "MODE")]
+    pub codex_mode: Option<Mode>,
+    /// An argument for Claude Code; repeat it for each one
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    pub cc_arg: Vec<OsString>,
+    /// An argument for Codex; repeat it for each one
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    pub codex_arg: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Kind {
+    Claude,
+    Codex,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[arg(value_name = "CLI")]
+    pub kind: Kind,
+    /// The agent's name [default: cc or codex]
+    #[arg(short, long)]
+    pub name: Option<Name>,
+    #[command(flatten)]
+    pub place: Place,
+    /// What follows @ in a mention [default: from the name]
+    #[arg(long, value_name = "HANDLE")]
+    pub id: Option<Name>,
+    #[command(flatten)]
+    pub attaching: Attaching,
+    #[command(flatten)]
+    pub outfit: Outfit,
+}
+
+// What the command line can say of one agent.
+#[derive(Args, Debug, PartialEq)]
+pub struct Outfit {
+    /// What prompts it: mentioned, people, agents, everyone or silent
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// What it is told that its job is
+    #[arg(long, value_name = "TEXT", value_parser = role)]
+    role: Option<Redacted>,
+    /// Whom its mentions wake: names with commas between them, or all
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    may_call: Vec<Name>,
+    /// Go on with its last conversation in this room
+    #[arg(long)]
+    pub resume: bool,
+    /// The CLI's own arguments
+    #[arg(last = true)]
+    args: Vec<OsString>,
+}
+
+fn role(text: &str) -> Result<Redacted, String> {
+    let too_long = || format!("a role can have at most {MAX_ROLE_BYTES} bytes");
+    (text.len() <= MAX_ROLE_BYTES).then(|| Redacted::new(text)).ok_or_else(too_long)
+}
+
+impl Outfit {
+    pub fn apply(&self, mut agent: Agent) -> Agent {
+        agent.mode = self.mode.or(agent.mode);
+        agent.terms.role = self.role.clone().or(agent.terms.role);
+        agent.terms.may_call.extend(self.may_call.iter().map(|name| Handle::typed(name)));
+        agent.program.args.extend_from_slice(&self.args);
+        agent
+    }
+}
+
+// `/add` takes these too.
+#[derive(Parser, Debug, PartialEq)]
+pub struct Recruit {
+    /// An agent in the team file, or claude, codex, gemini or shell
+    #[arg(value_name = "AGENT|CLI")]
+    pub what: String,
+    /// Its name in the room [default: its usual one]
+    #[arg(value_parser = |name: &str| name.trim_start_matches(['@', '＠']).parse::<Name>())]
+    pub name: Option<Name>,
+    /// Give it no pane; it starts when it has mail
+    #[arg(long)]
+    pub headless: bool,
+    /// Run from a team file that is new or has changed, without asking
+    #[arg(long)]
+    pub trust: bool,
+    #[command(flatten)]
+    pub outfit: Outfit,
+}
+
+#[derive(Args)]
+pub struct Add {
+    #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
+    pub recruit: Recruit,
+}
+
+#[derive(Args)]
+pub struct Token {
+    /// Make a token that is good only for being this agent in one room; it replaces any earlier one
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<Name>,
+    /// End that agent's token, and take the agent out of the room
+    #[arg(long, requires = "agent")]
+    pub revoke: bool,
+    /// The room [default: this project's]
+    #[arg(short, long, requires = "agent")]
+    pub room: Option<RoomName>,
+    #[command(flatten)]
+    pub storage: Storage,
+}

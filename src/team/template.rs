@@ -1,0 +1,30 @@
+//! The team file that `init` writes.
+
+use agent_room_relay::Cli;
+
+const TOP: &str = "\
+# The team that `agent-room up` opens.
+# room = \"name\"          # default: this folder's name
+max_handoffs = 6         # turns that agents may cause before you speak again
+";
+
+const MORE: &str = "
+# An agent can also have:
+#   args = [\"--model\", \"NAME\"]
+#   may_call = [\"NAME\"]    whom its mentions wake; default: nobody
+#   headless = true        no pane; it starts when it has mail
+#   worktree = true        a git worktree of its own
+
+# \"@sh cargo test\" runs in this pane, and the agents see the result.
+# [agents.sh]
+# cli = \"shell\"
+";
+
+const ROLES: [&str; 3] = ["You write the code.", "You review the code.", "You give a second opinion."];
+
+pub fn for_clis(clis: &[Cli]) -> String {
+    let agent = |(cli, role): (&Cli, &str)| {
+        format!("\n[agents.{}]\ncli = \"{}\"\n# role = \"{role}\"\n", cli.usual_name(), cli.name())
+    };
+    format!("{TOP}{}{MORE}", clis.iter().zip(ROLES).map(agent).collect::<String>())
+}
