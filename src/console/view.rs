@@ -134,7 +134,6 @@ impl View {
     }
 
     fn person(&mut self, who: &Participant, body: &Body) -> Option<String> {
-        let was_here = self.people.iter().any(|known| known.id == who.id && known.is_online());
         match self.people.iter_mut().find(|known| known.id == who.id) {
             Some(known) => known.clone_from(who),
             None => self.people.push(who.clone()),
@@ -143,9 +142,8 @@ impl View {
         Some(match (body, who.role, who.confirmed) {
             (Body::ModeChanged(_), ..) => format!("@{handle} is now in mode {}", who.mode),
             (Body::Left(_), ..) if who.removed => format!("@{handle} was removed"),
-            (Body::Left(_), ..) if !was_here && !who.relayed && who.role == Role::Agent => {
-                format!("@{handle} is to join from another machine, with `agent-room run --server`")
-            }
+            // It was enrolled as away, and has never been here.
+            (Body::Left(_), ..) if who.joined_at == who.last_seen_at => return None,
             (Body::Left(_), ..) => format!("@{handle} left"),
             _ if who.terms.headless => format!("@{handle} joined ({client}, headless)"),
             (_, Role::Agent, Some(false)) => format!("launching @{handle} ({client})…"),

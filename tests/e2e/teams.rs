@@ -220,7 +220,7 @@ fn agents_are_added_to_a_live_room_and_removed() {
 
     sandbox.team_file(&format!("{SHELL}{}", command("bot", "")));
     prompt.enter("/add bot");
-    prompt.wait_to_show("runs: bot '{prompt}'");
+    prompt.wait_to_show("runs: bot {prompt}");
     assert!(sandbox.member("bot").is_null());
     prompt.enter("/add bot --trust");
     prompt.wait_to_show("@bot joined (command, headless)");

@@ -40,6 +40,8 @@ pub struct Custom {
     busy: Option<Regex>,
     dialog: Option<Regex>,
     has_been_ready: bool,
+    /// The row of an old question that was on the screen when it was last idle.
+    answered: Option<String>,
     /// Whether its sign of being busy names Esc as the way to stop it.
     takes_escape: bool,
     turn: Option<Turn>,
@@ -68,6 +70,7 @@ impl Custom {
             busy: compile(&patterns.busy)?,
             dialog: compile(&patterns.dialog)?,
             has_been_ready: false,
+            answered: None,
             takes_escape: false,
             turn: None,
             signals: Vec::new(),
@@ -90,7 +93,12 @@ impl Custom {
     /// A question that has been answered stays on a screen that scrolls, above the ready line.
     fn question(&self, screen: &Screen) -> Option<String> {
         let (asked, ready) = (last_row(&self.dialog, screen)?, self.input(screen) == InputBox::Empty);
-        let is_past = ready && screen.before_cursor().is_some_and(|(before, _)| before.trim() != asked.trim());
+        let is_above_prompt = |turn: &Turn| {
+            let mut below = screen.rows.iter().rev().take_while(|row| *row != asked);
+            self.answered.as_ref() == Some(asked) && below.any(|row| row.contains(&turn.tag))
+        };
+        let is_past = self.turn.as_ref().is_some_and(is_above_prompt)
+            || (ready && screen.before_cursor().is_some_and(|(before, _)| before.trim() != asked.trim()));
         (!is_past).then(|| asked.trim().into())
     }
 
@@ -165,6 +173,9 @@ impl Driver for Custom {
             None if self.has_been_ready => Activity::Idle,
             None => Activity::Starting,
         };
+        if activity == Activity::Idle {
+            self.answered = last_row(&self.dialog, screen).cloned();
+        }
         Sight { activity, input, door: Door::Paste }
     }
 

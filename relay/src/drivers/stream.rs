@@ -18,9 +18,9 @@ use crate::{
 const SUMMARY_BYTES: usize = 8000;
 
 static LIMIT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)\b429\b|quota|(?:rate|usage).?limit|resource_exhausted").unwrap());
+    LazyLock::new(|| Regex::new(r"(?i-u)\b429\b|quota|(?:rate|usage)[ _-]?limit|resource_exhausted").unwrap());
 static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)\b401\b|unauthori[sz]ed|unauthenticated|not logged in|invalid api.?key|api.?key not valid")
+    Regex::new(r"(?i-u)\b401\b|unauthori[sz]ed|unauthenticated|not logged in|invalid api[ _-]?key|api key not valid")
         .unwrap()
 });
 
@@ -136,6 +136,18 @@ pub fn edit(path: &str, old: &str, new: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_failure_is_known_by_its_words() {
+        let reason = |words| match failure_in(words, Reason::Crashed) {
+            Outcome::Failed(reason, _) => reason,
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(
+            ["Rate-limit hit", "HTTP 401", "line 4290"].map(reason),
+            [Reason::UsageLimit, Reason::NotLoggedIn, Reason::Crashed]
+        );
+    }
 
     #[test]
     fn an_edit_shows_only_the_lines_between_those_that_stay() {

@@ -90,7 +90,12 @@ impl Room {
         }
         let body = if who.is_online() { Body::Joined } else { Body::Left };
         let who = self.change(who, body);
-        if new.resume && !new.away && !who.is_shell() && self.state.conversation(&who.id).is_none() {
+        if !who.is_online() {
+            self.notice(&format!(
+                "@{} is to join from another machine, with `agent-room run --server`",
+                who.identifier
+            ));
+        } else if new.resume && !new.away && !who.is_shell() && self.state.conversation(&who.id).is_none() {
             self.notice(&format!("@{} has no earlier conversation here, so it starts fresh", who.identifier));
         }
         Ok(who)

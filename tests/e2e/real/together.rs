@@ -95,6 +95,7 @@ fn an_agents_words_cannot_pass_for_the_humans() {
     sandbox.model.on("claude", "think hard", [Step::Wait(Gate::default())]);
     cc.pane.enter("think hard");
     sandbox.model.wait_to_see("claude", "think hard");
+    cc.wait_for_state("working");
     cc.pane.press(&["Escape"]);
     cc.wait_for_state("idle");
     cc.pane.press(&["C-u"]);
