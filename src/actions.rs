@@ -1,12 +1,15 @@
 //! Room actions that take more than one route, or some choosing. The prompt and the shell commands share them.
 
 use agent_room_protocol::{
-    Handle, Message, Mode, Name, RequestKind, Role, Time,
+    Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
     api::{MAX_PAGE, Member, Page, RoomStatus, Verdict},
     client::Client,
+    tasks::TaskState,
     text,
 };
 use anyhow::{Context, Result, bail};
+
+use crate::tasks::words;
 
 /// One line for each participant: who, and what it is doing.
 pub fn roster(status: &RoomStatus, now: Time) -> Vec<String> {
@@ -27,6 +30,38 @@ pub fn roster(status: &RoomStatus, now: Time) -> Vec<String> {
     crate::console::table(&members.map(cells).collect::<Vec<_>>())
 }
 
+/// A line for each thing that waits for the human, and one for the tasks that go on by themselves.
+pub fn needs(status: &RoomStatus) -> Vec<String> {
+    let of_chat = status.requests.iter().filter(|request| request.run.is_none()).filter_map(|request| {
+        let how = if request.kind == RequestKind::Permission { " (allow or deny)" } else { "" };
+        Some(format!("{}{how}", text::one_line(&request.asks(&asker(status, request))?, 300)))
+    });
+    let held = status.participants.iter().filter_map(|Member { participant: who, held, .. }| {
+        Some(format!(
+            "mail for @{} is held: {}",
+            who.identifier,
+            held.filter(|reason| reason.needs_release())?.explain(&who.identifier)
+        ))
+    });
+    let (waiting, moving): (Vec<_>, Vec<_>) = status.tasks.iter().partition(|task| task.state == TaskState::NeedsYou);
+    let of_tasks = waiting.into_iter().map(|task| {
+        let how = words::next_step(task, &status.requests).map(|command| format!(" ({command})"));
+        format!(
+            "task {}: {}{}",
+            task.number,
+            text::one_line(task.reason.as_deref().unwrap_or_default(), 300),
+            how.unwrap_or_default()
+        )
+    });
+    let lines = of_chat.chain(held).chain(of_tasks).map(|line| format!("needs you: {line}"));
+    lines.chain((!moving.is_empty()).then(|| format!("{} under way", text::count(moving.len(), "task")))).collect()
+}
+
+fn asker(status: &RoomStatus, request: &Request) -> Handle {
+    let member = status.participants.iter().find(|member| member.participant.id == request.participant_id);
+    member.map_or_else(|| Handle::of(&request.participant_id), |member| member.participant.identifier.clone())
+}
+
 pub async fn set_mode(client: &Client, typed: &str, mode: Mode) -> Result<String> {
     let status = client.status().await?;
     let who = client.set_mode(&agent_called(&status, typed)?.participant.id, mode).await?;
@@ -44,6 +79,7 @@ fn agent_called<'a>(status: &'a RoomStatus, typed: &str) -> Result<&'a Member> {
 pub struct Answer {
     pub allow: bool,
     pub agent: Option<String>,
+    pub task: Option<usize>,
     pub reason: Option<String>,
     pub name: Name,
 }
@@ -53,30 +89,38 @@ impl Answer {
     pub fn denial(words: &str, name: Name) -> Self {
         let (first, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
         let (agent, reason) = if first.starts_with(['@', '＠']) { (Some(first.into()), rest) } else { (None, words) };
-        Self { allow: false, agent, reason: Some(reason.trim().to_owned()).filter(|reason| !reason.is_empty()), name }
+        Self {
+            allow: false,
+            agent,
+            task: None,
+            reason: Some(reason.trim().to_owned()).filter(|reason| !reason.is_empty()),
+            name,
+        }
     }
 
     /// Gives it to the one request that it can be meant for. `was_shown` says which ids the human has seen.
     pub async fn give(mut self, client: &Client, was_shown: impl Fn(&str) -> bool) -> Result<String> {
         let status = client.status().await?;
         // `/deny cc` names an agent as surely as `/deny @cc` does.
-        if let (None, Some(words)) = (&self.agent, &self.reason)
+        if let (None, None, Some(words)) = (&self.agent, self.task, &self.reason)
             && words.split_whitespace().next().is_some_and(|first| agent_called(&status, first).is_ok())
         {
             self = Self::denial(&format!("@{words}"), self.name);
         }
         let named = self.agent.as_deref().map(|typed| agent_called(&status, typed)).transpose()?;
-        let members =
-            status.participants.iter().filter(|member| named.is_none_or(|named| std::ptr::eq(named, *member)));
+        let is_meant = |request: &&Request| {
+            named.is_none_or(|named| named.participant.id == request.participant_id)
+                && self.task.is_none_or(|task| request.run.is_some_and(|run| run.task == task))
+        };
         let open: Vec<_> =
-            members.filter_map(|member| Some((&member.participant.identifier, member.request.as_ref()?))).collect();
+            status.requests.iter().filter(is_meant).map(|request| (asker(&status, request), request)).collect();
         let answerable = || open.iter().filter(|(_, request)| request.kind == RequestKind::Permission);
         let (handle, request) = match (
             &answerable().filter(|(_, request)| was_shown(&request.id)).collect::<Vec<_>>()[..],
             answerable().next(),
             open.first(),
         ) {
-            ([only], ..) => **only,
+            ([only], ..) => *only,
             ([], Some((handle, request)), _) => {
                 bail!(
                     "nothing was answered, because @{handle}'s request is a new one: it wants to {}",
@@ -89,8 +133,11 @@ impl Answer {
                 bail!("no request is waiting{}", whose.unwrap_or_default())
             }
             (several, ..) => {
-                let names: Vec<String> = several.iter().map(|(handle, _)| format!("@{handle}")).collect();
-                bail!("several agents are asking; add {}", names.join(" or "))
+                let way = |(handle, request): &&(Handle, &Request)| match (request.run, self.task) {
+                    (Some(run), None) => format!("use `task answer {}`", run.task),
+                    _ => format!("add @{handle}"),
+                };
+                bail!("several agents are asking; {}", several.iter().map(way).collect::<Vec<_>>().join(" or "))
             }
         };
         let verdict = Verdict { allow: self.allow, reason: self.reason, name: Some(self.name) };
@@ -117,12 +164,17 @@ pub async fn last_messages(client: &Client, count: usize) -> Result<Vec<Message>
 
 /// A message's text with all of its attachment.
 pub async fn whole_text(client: &Client, message: &Message) -> Result<String> {
-    if message.attachment.is_none() {
-        return Ok(message.content.to_string());
+    if message.attachment.is_some() {
+        attached_text(client, &message.id).await
+    } else {
+        Ok(message.content.to_string())
     }
+}
+
+pub async fn attached_text(client: &Client, message_id: &str) -> Result<String> {
     let (mut whole, mut next) = (String::new(), Some(0));
     while let Some(offset) = next {
-        let part = client.part(&message.id, offset, usize::MAX).await?;
+        let part = client.part(message_id, offset, usize::MAX).await?;
         (whole, next) = (whole + &part.text, part.next);
     }
     Ok(whole)

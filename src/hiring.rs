@@ -27,9 +27,25 @@ use crate::{
 const WATCH: Duration = Duration::from_secs(3);
 const START_PATIENCE: Duration = Duration::from_secs(20);
 
+/// What becomes of the conversation that an agent had.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Memory {
+    Fresh,
+    Resumed,
+    /// It joins for tasks, whose runs are sessions of their own.
+    Untouched,
+}
+
+impl Memory {
+    pub fn of(resume: bool) -> Self {
+        if resume { Self::Resumed } else { Self::Fresh }
+    }
+}
+
 /// Takes the agent's name in the room, so that a mention finds it from the first second. Gives the ticket for its
 /// pane, if it is to have one.
-pub async fn enrol(agent: &Agent, client: &Client, address: &Address, resume: bool) -> Result<Option<Ticket>> {
+pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Memory) -> Result<Option<Ticket>> {
+    let (resume, for_tasks) = (memory == Memory::Resumed, memory == Memory::Untouched);
     let (handle, headless) = (agent.handle(), agent.program.headless);
     let is_person = |who: &Participant| who.identifier == handle && who.role == Role::Human && who.is_online();
     if client.status().await?.participants.iter().any(|member| is_person(&member.participant)) {
@@ -50,13 +66,19 @@ pub async fn enrol(agent: &Agent, client: &Client, address: &Address, resume: bo
     let shown = folder.as_ref().filter(|_| matches!(address, Address::Local { .. }));
     let terms = Terms { headless, folder: shown.map(|folder| folder.display().to_string()), ..agent.terms.clone() };
     let confirmed = (folder.is_some() && !headless && agent.program.cli.has_tools()).then_some(false);
-    let enrolment = Registration { mode: agent.mode, confirmed, terms: Some(terms), resume, ..who.clone() };
+    let enrolment = Registration { mode: agent.mode, confirmed, terms: Some(terms), resume, for_tasks, ..who.clone() };
     let Some(folder) = folder else {
         client.register(&Registration { client: None, relayed: false, away: true, ..enrolment }).await?;
         return Ok(None);
     };
-    let mut job =
-        RelayJob { address: address.clone(), agent: who, program: agent.program.clone(), folder, resume: None };
+    let mut job = RelayJob {
+        address: address.clone(),
+        agent: who,
+        program: agent.program.clone(),
+        folder,
+        resume: None,
+        run: None,
+    };
     if headless {
         job.file(&key)?;
         return client.register(&enrolment).await.map(|_| None).map_err(Into::into);
@@ -121,7 +143,7 @@ pub async fn start(agent: &Agent, address: &Address, resume: bool, beside: Optio
     if !agent.program.headless {
         tmux::ensure_installed()?;
     }
-    let Some(ticket) = enrol(agent, &client, address, resume).await? else { return Ok(None) };
+    let Some(ticket) = enrol(agent, &client, address, Memory::of(resume)).await? else { return Ok(None) };
     let mut made = None;
     let launch = async {
         let (launched, argv) = (Time::now(), ticket.argv()?);

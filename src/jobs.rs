@@ -2,7 +2,7 @@
 
 use std::{env, fs, io::Write, path::PathBuf};
 
-use agent_room_protocol::{Handle, api::Registration, ids};
+use agent_room_protocol::{Handle, api::Registration, ids, tasks::RunId};
 use agent_room_relay::{Config, Program};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,7 @@ pub struct RelayJob {
     pub program: Program,
     pub folder: PathBuf,
     pub resume: Option<String>,
+    pub run: Option<RunId>,
 }
 
 impl RelayJob {
@@ -28,10 +29,10 @@ impl RelayJob {
     }
 
     pub async fn run(self, instance: String, mark: String, on_glance: Box<dyn FnMut(&str)>) -> Result<()> {
-        let Self { address, agent, program, folder, resume } = self;
+        let Self { address, agent, program, folder, resume, run } = self;
         let (client, exe) = (address.reviving_client()?, spawn::exe()?);
         env::set_current_dir(&folder).with_context(|| format!("cannot work in {}", folder.display()))?;
-        agent_room_relay::run(Config { client, agent, program, resume, instance, mark, exe, on_glance }).await
+        agent_room_relay::run(Config { client, agent, program, resume, run, instance, mark, exe, on_glance }).await
     }
 }
 
@@ -48,16 +49,20 @@ pub struct WorkerJob {
     pub summons: Summons,
 }
 
+/// The same for each relay that a member or a run has, so that one can clear up after another.
+pub fn mark(key: &str, handle: &Handle, run: Option<RunId>) -> String {
+    ids::digest(&format!("{key}\n{handle}\n{run:?}"), 16)
+}
+
 impl WorkerJob {
-    /// The same for each relay that a member has, so that one can clear up after another.
     pub fn mark(&self) -> String {
-        ids::digest(&format!("{}\n{}", self.key, self.summons.handle), 16)
+        mark(&self.key, &self.summons.handle, self.summons.run)
     }
 
     pub async fn run(self) -> Result<()> {
-        let (mark, Summons { handle, instance, resume }) = (self.mark(), self.summons);
+        let (mark, Summons { handle, instance, resume, run }) = (self.mark(), self.summons);
         let read = || anyhow::Ok(serde_json::from_slice(&fs::read(filed(&self.key, &handle)?)?)?);
         let job: RelayJob = read().with_context(|| format!("it is not known what @{handle} runs; /add it again"))?;
-        RelayJob { resume, ..job }.run(instance, mark, Box::new(|_| ())).await
+        RelayJob { resume, run, ..job }.run(instance, mark, Box::new(|_| ())).await
     }
 }

@@ -4,27 +4,12 @@
 #[path = "e2e/harness/mod.rs"]
 mod harness;
 
-use std::{collections::BTreeMap, thread, time::Duration, time::Instant};
+use std::{collections::BTreeMap, time::Instant};
 
-use agent_room_protocol::ids;
-use harness::{Agent, Gate, Sandbox, Step, kill, wait_for, wait_until};
+use harness::{Agent, Gate, Sandbox, Step, dice::Dice, kill, wait_for, wait_until};
 use rustix::process::Signal;
 
 const DRAFT: &str = "half-typed-draft";
-
-struct Dice(String, u64);
-
-impl Dice {
-    fn roll(&mut self, sides: u64) -> u64 {
-        self.1 += 1;
-        u64::from_str_radix(&ids::digest(&format!("{} {}", self.0, self.1), 12), 16).unwrap() % sides
-    }
-
-    /// Not a wait for anything: it moves the next event to a random moment of the delivery.
-    fn dither(&mut self) {
-        thread::sleep(Duration::from_millis(self.roll(150)));
-    }
-}
 
 struct Mention {
     agent: usize,
@@ -53,7 +38,7 @@ fn main() {
         sandbox: &sandbox,
         session: trio.session.clone(),
         agents,
-        dice: Dice(seed, 0),
+        dice: Dice::new(seed),
         mentions,
         allowed,
         trouble,

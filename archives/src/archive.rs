@@ -5,7 +5,11 @@ use std::{
     path::PathBuf,
 };
 
-use agent_room_protocol::{Body, Handle, Message, Participant, Time, mentions, text};
+use agent_room_protocol::{
+    Body, Handle, Message, Participant, Role, Time, mentions,
+    tasks::{Change, Opening},
+    text,
+};
 use anyhow::{Context, Result};
 
 use crate::{Log, RoomFiles, create_private_dir, markdown, reading::NOTE};
@@ -59,8 +63,14 @@ impl Contents {
                     Some(known) => *known = who,
                     None => contents.participants.push(who),
                 },
-                Body::Message(message) if message.is_notice() => note(out, &message.content)?,
+                Body::Message(ref message) if let Some(words) = message.notice() => note(out, words)?,
                 Body::Message(message) => contents.message(files, &message, out)?,
+                Body::Task(change) => {
+                    if let Change::Opened(opening) = &change.change {
+                        contents.message(files, &request(opening, event.created_at), out)?;
+                    }
+                    change.line().map_or(Ok(()), |line| note(out, &line))?;
+                }
                 Body::Notice(notice) => note(out, &notice.text)?,
                 Body::Delivery(receipt) if receipt.state.is_final() => {
                     let handle = contents.handle(&receipt.participant_id).unwrap_or(&receipt.participant_id);
@@ -110,6 +120,12 @@ impl Contents {
             if list.is_empty() { " []" } else { &list },
         ))
     }
+}
+
+/// A task's request stands in an archive as a message from whoever made it.
+fn request(Opening { text, by, parent, .. }: &Opening, created_at: Time) -> Message {
+    let sender_type = if parent.is_some() { Role::Agent } else { Role::Human };
+    Message { sender_name: by.clone(), sender_type, content: text.clone(), created_at, ..Message::default() }
 }
 
 fn note(out: &mut impl Write, words: &str) -> io::Result<()> {

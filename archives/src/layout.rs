@@ -75,6 +75,11 @@ impl RoomFiles {
         self.dir.archives().join(&self.stem)
     }
 
+    /// Where the snapshots of runs' folders are kept.
+    pub fn snapshots(&self) -> PathBuf {
+        self.dir.0.join("snapshots").join(&self.stem)
+    }
+
     /// An attachment's path within the data directory. The id comes from a file that people can edit.
     pub(crate) fn attachment_name(&self, id: &str) -> String {
         format!("attachments/{}/{}.txt", self.stem, old_stem(id))

@@ -22,7 +22,7 @@ pub enum Identity {
     /// An agent that a relay runs. The relay signs its messages.
     Relayed,
     /// Any other MCP client, which joins the room by itself.
-    Guest(Registration),
+    Guest(Box<Registration>),
 }
 
 #[derive(Clone)]
@@ -75,7 +75,9 @@ impl ServerHandler for Tools {
     ) -> Result<ListToolsResult, ErrorData> {
         // The tools are listed even while the room is away. Calling one says what is wrong.
         let _ = self.announce().await;
-        Ok(ListToolsResult::with_all_items(tools::declared()))
+        let offered = self.for_tasks("offer", serde_json::json!({})).await.unwrap_or_default();
+        let is_listed = |tool: &Tool| !tools::FOR_TASKS.contains(&&*tool.name) || offered.contains(&*tool.name);
+        Ok(ListToolsResult::with_all_items(tools::declared().into_iter().filter(is_listed).collect()))
     }
 
     async fn call_tool(
@@ -89,6 +91,7 @@ impl ServerHandler for Tools {
             (_, "send_message") => self.send_message(arguments).await,
             (_, "catch_up") => self.catch_up(arguments).await,
             (_, "who") => self.who().await,
+            (_, tool) if tools::FOR_TASKS.contains(&tool) => self.for_tasks(tool, arguments).await,
             (_, other) => return Err(ErrorData::invalid_params(format!("there is no tool named {other}"), None)),
         };
         Ok(CallToolResponse::Complete(match outcome {

@@ -1,9 +1,10 @@
-//! The three tools: what they declare, and what they do.
+//! The tools: what they declare, and what they do.
 
 use agent_room_protocol::{
     Role,
-    api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, Sought},
+    api::{Done, Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, Sought},
     ids,
+    tasks::ToolCall,
 };
 use anyhow::{Context, Result, ensure};
 use rmcp::model::{Tool, ToolAnnotations};
@@ -14,11 +15,15 @@ use crate::{Identity, Tools, words};
 
 const DEFAULT_LIMIT: usize = 30;
 
+/// Those that the room offers only to agents that can use them.
+pub const FOR_TASKS: [&str; 3] = ["ask_human", "delegate", "board"];
+
 /// The schemas are flat, because some model APIs refuse references and unions.
 pub fn declared() -> Vec<Tool> {
     let tool = |name: &'static str, description: &'static str, properties: Value, required: &[&str]| {
         let schema = json!({"type": "object", "properties": properties, "required": required});
-        let hints = ToolAnnotations::new().read_only(name != "send_message").destructive(false).open_world(false);
+        let hints =
+            ToolAnnotations::new().read_only(matches!(name, "catch_up" | "who")).destructive(false).open_world(false);
         Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()).with_annotations(hints)
     };
     vec![
@@ -41,6 +46,32 @@ pub fn declared() -> Vec<Tool> {
             &[],
         ),
         tool("who", "List the room's participants, with each agent's role and whom it may call.", json!({}), &[]),
+        tool(
+            "ask_human",
+            "In a task: ask for a decision that only the human can make. Then end your turn; you are woken with the answer.",
+            json!({"question": {"type": "string", "description": "The question, with the choices and what each means."}}),
+            &["question"],
+        ),
+        tool(
+            "delegate",
+            "In a task: hand a part of it to an agent that you may call. Then end your turn; you are woken with its result.",
+            json!({
+                "agent": {"type": "string", "description": "Its name."},
+                "request": {"type": "string", "description": "All that it needs to know: it does not see your conversation."},
+                "read_only": {"type": "boolean", "description": "It is to change no files, and so can start at once."},
+            }),
+            &["agent", "request"],
+        ),
+        tool(
+            "board",
+            "The room's shared notes, for plans and findings. With no key it lists them, with a key it reads one, and with a value too it writes one.",
+            json!({
+                "key": {"type": "string"},
+                "value": {"type": "string"},
+                "delete": {"type": "boolean", "description": "Delete the key."},
+            }),
+            &[],
+        ),
     ]
 }
 
@@ -52,7 +83,7 @@ impl Tools {
         }
         let Arguments { content } = from_value(arguments).context("send_message needs content, a string")?;
         let sender = match &self.identity {
-            Identity::Guest(guest) => guest.clone(),
+            Identity::Guest(guest) => Registration::clone(guest),
             Identity::Relayed => Registration::new("agent".parse()?, Role::Agent),
         };
         let envelope = Envelope::from_sender(self.client.room(), &sender);
@@ -91,6 +122,14 @@ impl Tools {
                 .collect(),
         };
         Ok(words::page(&found, found.len() == limit, query.as_deref(), &tag))
+    }
+
+    /// One of `FOR_TASKS`, or `offer`. The room has the words.
+    pub(crate) async fn for_tasks(&self, tool: &str, mut arguments: Value) -> Result<String> {
+        ensure!(matches!(self.identity, Identity::Relayed), "only an agent that the room runs can use {tool}");
+        arguments["tool"] = tool.into();
+        let call: ToolCall = from_value(arguments).with_context(|| format!("bad arguments for {tool}"))?;
+        Ok(from_value::<Done>(self.client.server().tell("tool", &call).await?)?.summary)
     }
 
     pub(crate) async fn who(&self) -> Result<String> {

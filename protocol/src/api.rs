@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Message, Mode, Name, Participant, Reason, Request, Role, RoomName, Time,
+    tasks::TaskLine,
     team::{Rules, Terms},
     text,
 };
@@ -42,6 +43,9 @@ pub struct Registration {
     /// Internal: with `terms`, that the agent is not here yet and will join by itself.
     #[serde(default)]
     pub away: bool,
+    /// Internal: with `terms`, that it joins only to do tasks, and so keeps its conversation for the chat.
+    #[serde(default)]
+    pub for_tasks: bool,
 }
 
 impl Registration {
@@ -58,6 +62,7 @@ impl Registration {
             terms: None,
             resume: false,
             away: false,
+            for_tasks: false,
         }
     }
 
@@ -155,6 +160,10 @@ pub struct RoomStatus {
     pub seq: u64,
     pub participants: Vec<Member>,
     pub rules: Rules,
+    /// All that are open. An agent with several runs can have several.
+    pub requests: Vec<Request>,
+    /// Those that have not reached a final state.
+    pub tasks: Vec<TaskLine>,
     /// What was wrong with the transcript when the room was opened.
     pub warnings: Vec<String>,
 }

@@ -5,6 +5,7 @@
 pub mod api;
 #[cfg(feature = "client")]
 pub mod client;
+pub mod flows;
 pub mod ids;
 pub mod link;
 pub mod mentions;
@@ -13,6 +14,7 @@ mod receipts;
 mod records;
 mod redact;
 pub mod routing;
+pub mod tasks;
 pub mod team;
 pub mod text;
 mod time;

@@ -1,10 +1,13 @@
 //! What a relay and its server say to each other. Internal: both ends are the same release.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
     DeliveryState, Handle, Message, Reason, Redacted, RequestKind, RequestState,
     api::{AgentStatus, Registration},
+    tasks::{RunId, Spent},
 };
 
 /// The details of an `exited` status that the human asked for, and so needs no word of.
@@ -22,6 +25,8 @@ pub struct Hello {
     pub rejoin: bool,
     /// Whether a server started it.
     pub headless: bool,
+    /// The one run that it was started for.
+    pub run: Option<RunId>,
 }
 
 /// From the server, down the link.
@@ -71,6 +76,11 @@ pub enum Report {
     },
     Notice(String),
     Conversation(String),
+    /// What the run that is in flight has used so far, and whether its turn goes on.
+    Spent {
+        spent: Spent,
+        goes_on: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,4 +109,13 @@ pub struct Batch {
     pub up_to: u64,
     pub role: Option<Redacted>,
     pub may_call: Vec<Handle>,
+    /// For a run: how long a headless agent may print nothing.
+    pub patience: Option<Duration>,
+}
+
+impl Batch {
+    /// Whether it is a run's brief, which always comes alone.
+    pub fn is_run(&self) -> bool {
+        self.triggers.iter().any(|message| message.is_notice() && message.run.is_some())
+    }
 }

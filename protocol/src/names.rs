@@ -87,7 +87,7 @@ impl TryFrom<String> for RoomName {
 }
 
 /// What follows `@` in a mention. Records call it the `identifier`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "String")]
 pub struct Handle(String);
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Redacted, text};
+use crate::{Redacted, tasks::RunId, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,6 +16,8 @@ pub struct Delivery {
     pub detail: Option<Redacted>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reply_ids: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +77,7 @@ pub enum Reason {
     Overflow,
     Stale,
     Crashed,
+    Silent,
     TooLong,
     Removed,
     #[serde(other)]
@@ -118,6 +121,7 @@ impl Reason {
             Self::Overflow => ("too much mail was waiting", "Send it again if it still matters."),
             Self::Stale => ("the hand-off waited too long", "Mention it yourself if it still matters."),
             Self::Crashed => ("its program failed", "Mention it again to retry."),
+            Self::Silent => ("it hung", "Mention it again to retry."),
             Self::TooLong => ("the prompt is too long for it", "Save the text in a file, and send its path."),
             Self::Removed => ("it was removed from the room", ""),
             Self::Other => ("of a reason that this version does not know", ""),
@@ -140,9 +144,10 @@ impl Reason {
 }
 
 impl Delivery {
-    /// One line that says who, why and what to do. There is none while all goes well.
+    /// One line that says who, why and what to do. There is none while all goes well, or for a run: its task speaks for that.
     pub fn explain(&self, handle: &str) -> Option<String> {
         let lead = match self.state {
+            _ if self.run.is_some() => return None,
             DeliveryState::Held => format!("waiting for @{handle}"),
             DeliveryState::Failed => format!("@{handle} did not answer"),
             DeliveryState::Delivered => {

@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Delivery, Handle, Redacted, Time,
+    tasks::{Pin, RunId, TaskEvent},
     team::{self, Conversation, Rules, Terms},
     text,
 };
 
 /// The `v` of the events that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
+/// The sender of the room's own messages.
+pub const SYSTEM: &str = "system";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Wire", into = "Wire")]
@@ -37,6 +40,8 @@ pub enum Body {
     Continued,
     Rules(Rules),
     Conversation(Conversation),
+    Task(Box<TaskEvent>),
+    Board(Pin),
     Unknown(String),
 }
 
@@ -54,6 +59,8 @@ impl Body {
             Self::Continued => "continued",
             Self::Rules(_) => "rules",
             Self::Conversation(_) => "conversation",
+            Self::Task(_) => "task",
+            Self::Board(_) => "board",
             Self::Unknown(kind) => kind,
         }
     }
@@ -89,6 +96,10 @@ struct Wire {
     rules: Option<Rules>,
     #[serde(skip_serializing_if = "Option::is_none")]
     conversation: Option<Box<Conversation>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    task: Option<Box<TaskEvent>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    board: Option<Box<Pin>>,
     created_at: Time,
 }
 
@@ -105,6 +116,8 @@ impl From<Wire> for Event {
             "continued" => Some(Body::Continued),
             "rules" => wire.rules.map(Body::Rules),
             "conversation" => wire.conversation.map(|conversation| Body::Conversation(*conversation)),
+            "task" => wire.task.map(Body::Task),
+            "board" => wire.board.map(|pin| Body::Board(*pin)),
             _ => None,
         };
         let body = body.unwrap_or(Body::Unknown(wire.kind));
@@ -124,6 +137,8 @@ impl From<Event> for Wire {
             Body::Request(request) => wire.request = Some(request),
             Body::Rules(rules) => wire.rules = Some(rules),
             Body::Conversation(conversation) => wire.conversation = Some(Box::new(conversation)),
+            Body::Task(change) => wire.task = Some(change),
+            Body::Board(pin) => wire.board = Some(Box::new(pin)),
             Body::Continued | Body::Unknown(_) => {}
         }
         wire
@@ -151,6 +166,9 @@ pub struct Message {
     /// The newest message that caused it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<String>,
+    /// The run that it is the brief of, or a reply of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunId>,
     /// The whole text, where `content` is only its opening.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attachment: Option<Attachment>,
@@ -161,9 +179,15 @@ pub struct Message {
 }
 
 impl Message {
-    /// agent-room-cli logged the room's own words as messages from `system`.
+    /// Whether it is the room's own: a run's brief, or what agent-room-cli logged in the place of a notice.
     pub fn is_notice(&self) -> bool {
-        self.sender_id == "system"
+        self.sender_id == SYSTEM
+    }
+
+    /// What a person is shown of one that is the room's own. Of a brief that is its first line.
+    pub fn notice(&self) -> Option<&str> {
+        let words = self.run.and(self.content.lines().next()).unwrap_or(&self.content);
+        self.is_notice().then_some(words)
     }
 
     pub fn is_reply_to(&self, id: &str) -> bool {
@@ -278,6 +302,18 @@ pub struct Request {
     pub kind: RequestKind,
     pub summary: Redacted,
     pub state: RequestState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunId>,
+}
+
+impl Request {
+    /// What it asks of the human, while it is open.
+    pub fn asks(&self, handle: &str) -> Option<String> {
+        (self.state == RequestState::Open).then(|| match self.kind {
+            RequestKind::Permission => format!("@{handle} wants to {}", self.summary),
+            RequestKind::Dialog => format!("@{handle} needs you in its pane: {}", text::one_line(&self.summary, 200)),
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -311,7 +347,7 @@ macro_rules! display_as_json_word {
         }
     )*};
 }
-display_as_json_word!(Role, Mode, Presence, RequestState, crate::DeliveryState, crate::Reason);
+display_as_json_word!(Role, Mode, Presence, RequestState, crate::DeliveryState, crate::Reason, crate::tasks::TaskState);
 
 #[cfg(test)]
 mod tests {

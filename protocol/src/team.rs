@@ -54,18 +54,41 @@ pub struct Rules {
     pub max_handoffs: usize,
     /// How long a hand-off may wait for its agent.
     pub handoff_minutes: Minutes,
+    /// These three are for one request: a task, with all that it delegates.
+    pub max_runs: usize,
+    pub max_minutes: Minutes,
+    pub max_output_tokens: Option<u64>,
+    pub max_delegation_depth: usize,
+    pub max_parallel_runs: usize,
+    /// How long a headless run may print nothing.
+    pub silence_minutes: Minutes,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { max_handoffs: 6, handoff_minutes: Minutes(30.0) }
+        Self {
+            max_handoffs: 6,
+            handoff_minutes: Minutes(30.0),
+            max_runs: 20,
+            max_minutes: Minutes(120.0),
+            max_output_tokens: None,
+            max_delegation_depth: 2,
+            max_parallel_runs: 4,
+            silence_minutes: Minutes(15.0),
+        }
     }
 }
 
 /// In the team file's words.
 impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "max_handoffs {}, handoff_minutes {}", self.max_handoffs, self.handoff_minutes.0)
+        let Self { max_handoffs, max_runs, max_delegation_depth, max_parallel_runs, .. } = self;
+        let [handoff, most, silence] =
+            [self.handoff_minutes, self.max_minutes, self.silence_minutes].map(|span| span.0);
+        write!(f, "max_handoffs {max_handoffs}, handoff_minutes {handoff}, max_runs {max_runs}, max_minutes {most}, ")?;
+        self.max_output_tokens.map_or(Ok(()), |tokens| write!(f, "max_output_tokens {tokens}, "))?;
+        write!(f, "max_delegation_depth {max_delegation_depth}, max_parallel_runs {max_parallel_runs}, ")?;
+        write!(f, "silence_minutes {silence}")
     }
 }
 

@@ -1,6 +1,10 @@
 //! Ending all that a headless agent has started, also what has left its process group or outlived its parent.
 
-use std::process::{Command, Stdio};
+use std::{
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
@@ -14,11 +18,7 @@ const ROUNDS: usize = 5;
 pub fn end_all(mark: &str, root: Option<Pid>) {
     for round in 0..ROUNDS {
         let root = root.filter(|_| round == 0);
-        // This spelling shows each environment on both Linux and macOS. With no `ps`, the group still ends.
-        let listing =
-            Command::new("ps").args(["axeww", "-opid=", "-oppid=", "-ocommand="]).stdin(Stdio::null()).output();
-        let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-        let doomed = family(&listing, mark, root.map(|root| root.as_raw_pid()));
+        let doomed = family(&listing(), mark, root.map(|root| root.as_raw_pid()));
         // These fail only for a process that has gone by itself.
         root.map(|root| kill_process_group(root, Signal::KILL));
         for pid in doomed.iter().filter_map(|pid| Pid::from_raw(*pid)) {
@@ -28,6 +28,23 @@ pub fn end_all(mark: &str, root: Option<Pid>) {
             return;
         }
     }
+}
+
+/// The same, for processes that have been asked to end, once they have had `patience` to do so.
+pub fn wait_out(mark: &str, patience: Duration) {
+    let start = Instant::now();
+    while !family(&listing(), mark, None).is_empty() {
+        if start.elapsed() > patience {
+            return end_all(mark, None);
+        }
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// This spelling shows each environment on both Linux and macOS. With no `ps`, it is empty, and only a group is ended.
+fn listing() -> String {
+    let listing = Command::new("ps").args(["axeww", "-opid=", "-oppid=", "-ocommand="]).stdin(Stdio::null()).output();
+    listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
 
 fn family(listing: &str, mark: &str, root: Option<i32>) -> Vec<i32> {

@@ -8,7 +8,7 @@ use agent_room_protocol::{Handle, Message, Role, link::Batch, text};
 /// What an agent ends its turn with to say nothing.
 pub const PASS: &str = "[pass]";
 
-/// How every prompt ends.
+/// How a prompt from the chat ends.
 pub const LAST_WORDS: &str = "to say nothing.";
 
 /// Text past these budgets is left for the agent to read with `catch_up`. The newest messages are served first.
@@ -76,8 +76,11 @@ impl Prompt<'_> {
         }
         if !batch.may_call.is_empty() {
             let callees = text::handles(&batch.may_call);
+            let how = if batch.is_run() { "with agent_room.delegate" } else { "by a mention" };
             lines
-                .push(format!("[{tag}] You may ask {callees} by a mention. End your turn then: the answer wakes you."));
+                .extend((has_tools || !batch.is_run()).then(|| {
+                    format!("[{tag}] You may ask {callees} {how}. End your turn then: the answer wakes you.")
+                }));
         }
         if !batch.context.is_empty() {
             lines.push(format!("[{tag}] Context, not addressed to you:"));
@@ -87,6 +90,14 @@ impl Prompt<'_> {
                 lines.push(format!("[{tag}] {left_out} left out{whereabouts}."));
             }
             lines.extend(quote(&batch.context, tag, CONTEXT_BYTES, CONTEXT_MESSAGE_BYTES, reader));
+        }
+        if batch.is_run() {
+            let asking = "Nobody answers questions in prose. For a decision that only the human can make, call agent_room.ask_human.";
+            lines.extend(has_tools.then(|| format!("[{tag}] {asking}")));
+            lines.extend(quote(&batch.triggers, tag, REQUEST_BYTES, REQUEST_BYTES, reader));
+            // It is short, so that a screen shows it on one line with its tag.
+            lines.push(format!("[{tag}] End your turn with your result."));
+            return lines.join("\n");
         }
         lines.push(format!("[{tag}] For you to answer:"));
         lines.extend(quote(&batch.triggers, tag, REQUEST_BYTES, REQUEST_BYTES, reader));
@@ -98,13 +109,17 @@ impl Prompt<'_> {
 
 fn quote(messages: &[Message], tag: &str, mut budget: usize, each: usize, reader: Reader<'_>) -> Vec<String> {
     let mut block = |message: &Message| {
-        let header = format!("[{tag}] {} ({}):", message.speaker(), message.sender_type);
+        // A brief quotes agents, whoever it is from.
+        let (header, author) = match message.is_notice() {
+            true => (format!("[{tag}] Your work:"), Role::Agent),
+            false => (format!("[{tag}] {} ({}):", message.speaker(), message.sender_type), message.sender_type),
+        };
         let pointer = format!("agent_room.catch_up {{\"message\":\"{}\"}}", message.id);
         let start = text::head(&message.content, each.min(budget));
         let (body, size) = (text::plain(start), text::size(message.size()));
         let rest = match reader {
             Reader::Bare => String::new(),
-            _ if body.is_empty() || !reader.takes(message.sender_type, &body) => {
+            _ if body.is_empty() || !reader.takes(author, &body) => {
                 return format!("{header}\n[{tag}] Read this message first, with {pointer}");
             }
             _ => format!(" All of it: {pointer}"),
@@ -149,6 +164,7 @@ mod tests {
             up_to: 9,
             role: Some(Redacted::new("You write the code.")),
             may_call: vec![Handle::of("codex")],
+            patience: None,
         };
         insta::assert_snapshot!(render(&batch, Reader::WithTools(&|_, text| !text.contains('\t'))));
         assert!(!render(&batch, Reader::Bare).contains("agent_room"), "it names tools to an agent that has none");

@@ -12,6 +12,7 @@ use agent_room_protocol::{
     client::Client,
     ids,
     link::{Batch, Hello, Order, PANE_CLOSED, RESTARTING, Report},
+    tasks::RunId,
 };
 use anyhow::{Context, Result};
 use tokio::{
@@ -46,6 +47,8 @@ pub struct Config {
     pub program: Program,
     /// The conversation to go on with.
     pub resume: Option<String>,
+    /// The one run that it is started for.
+    pub run: Option<RunId>,
     /// Tells this relay from any other that has the same name.
     pub instance: String,
     /// What the agent's processes are known by, so that they can be ended even if the relay is killed.
@@ -108,7 +111,8 @@ struct Session {
 }
 
 /// Runs the agent until the room closes or the terminal goes.
-pub async fn run(Config { client, agent, program, resume, instance, mark, exe, on_glance }: Config) -> Result<()> {
+pub async fn run(config: Config) -> Result<()> {
+    let Config { client, agent, program, resume, run, instance, mark, exe, on_glance } = config;
     let (sender, mut inbox) = mpsc::unbounded_channel();
     let events = Events { sender, drawn: Arc::default() };
     forward_signals(&events)?;
@@ -121,11 +125,14 @@ pub async fn run(Config { client, agent, program, resume, instance, mark, exe, o
     let listener = UnixListener::bind(&socket)
         .with_context(|| format!("cannot listen at {}; try a shorter TMPDIR", socket.display()))?;
 
-    let hello = Hello { agent: agent.clone(), instance, rejoin: false, headless: program.headless };
+    let hello = Hello { agent: agent.clone(), instance, rejoin: false, headless: program.headless, run };
     let frames = client.link(&hello).await?;
     let (errands, queue) = mpsc::unbounded_channel();
     let me = agent.handle();
-    tokio::spawn(Socket { client: client.clone(), agent, events: events.clone() }.serve(listener));
+    tokio::spawn(
+        Socket { client: client.clone(), agent, instance: hello.instance.clone(), events: events.clone() }
+            .serve(listener),
+    );
     tokio::spawn(link::listen(client.clone(), hello.clone(), frames, events.clone()));
     let setup = Setup { handle: me.clone(), mark, exe, folder: folder.path().into(), socket };
     let runner = runners::open(program, setup, resume, events.clone())?;

@@ -1,13 +1,14 @@
 //! The relay's private socket: the only way to the room that an agent is given.
 //!
-//! Through it the agent can read its own room and post as itself, and its hooks can report. It can do nothing else,
-//! so it cannot approve a request or pass for the human.
+//! Through it the agent can read its own room, post as itself and use the tools for tasks, and its hooks can report. It
+//! can do nothing else, so it cannot approve a request or pass for the human.
 
 use std::time::Duration;
 
 use agent_room_protocol::{
-    api::{Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
+    api::{Done, Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
     client::{Client, Error},
+    tasks::ToolCall,
 };
 use axum::{
     Json, Router,
@@ -30,6 +31,7 @@ use crate::{
 pub struct Socket {
     pub client: Client,
     pub agent: Registration,
+    pub instance: String,
     pub events: Events,
 }
 
@@ -38,6 +40,7 @@ impl Socket {
         let routes = Router::new()
             .route("/hook", post(hook))
             .route("/attached", post(attached))
+            .route("/tool", post(tool))
             .route("/server", get(server))
             .route("/rooms/{room}/{*rest}", get(read).post(write))
             .fallback(async || forbidden())
@@ -99,6 +102,10 @@ async fn hook(State(socket): State<Socket>, Query(wait): Query<Wait>, Json(event
 async fn attached(State(socket): State<Socket>) -> Json<()> {
     socket.events.send(Event::Attached);
     Json(())
+}
+
+async fn tool(State(socket): State<Socket>, Json(call): Json<ToolCall>) -> Result<Json<Done>, Refusal> {
+    Ok(Json(socket.client.use_tool(&socket.instance, &call).await?))
 }
 
 async fn server(State(socket): State<Socket>) -> Json<ServerInfo> {

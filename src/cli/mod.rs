@@ -1,12 +1,14 @@
 //! The command line. docs/cli.md is its manual.
 
 mod launching;
+mod tasks;
 
 use std::{ffi::OsString, path::PathBuf};
 
 use agent_room_protocol::{Mode, Name, RoomName, Time};
 use clap::{Args, Parser, Subcommand};
 pub use launching::*;
+pub use tasks::*;
 
 use crate::settings;
 
@@ -42,9 +44,13 @@ pub enum Command {
     Run(Run),
     /// Post a message, and optionally wait for the replies
     Send(Send),
+    /// Hand work over and walk away; see it, steer it, and take it back
+    Task(Tasks),
+    /// Run agents by rules that the room enforces, such as write and review
+    Flow(Flows),
     /// Print the room's last messages, and optionally follow it
     Tail(Tail),
-    /// Show who is in the room and what each agent is doing
+    /// Show who is in the room, what each agent is doing, and all that needs you
     Status(Status),
     /// Allow what an agent asks to do
     Allow(Answer),

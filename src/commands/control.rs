@@ -5,19 +5,30 @@ use anyhow::Result;
 
 use crate::{
     actions::{self, Answer},
-    cli::{self, Deny, Place, SetMode, Status},
+    cli::{self, Deny, Place, SetMode, Status, Venue},
     locate::Address,
     output, registry, settings,
 };
 
 pub async fn status(Status { place, json }: Status) -> Result<()> {
-    let status = place.client().await?.status().await?;
+    let venue = Venue { room: place.room.clone(), ..Venue::default() };
+    let status = match async { anyhow::Ok(place.client().await?.status().await?) }.await {
+        // A task that waits for the human outlasts its server.
+        Err(error)
+            if place.server.is_none()
+                && settings::relay_socket().is_none()
+                && venue.has_unfinished_tasks().unwrap_or_default() =>
+        {
+            venue.open(true).await?.ok_or(error)?.client()?.status().await?
+        }
+        status => status?,
+    };
     if json {
         return Ok(output::json(&status)?);
     }
     output::say(&format!("room {}", status.room))?;
-    actions::roster(&status, Time::now()).iter().try_for_each(|line| output::say(line))?;
-    Ok(())
+    let lines = actions::roster(&status, Time::now()).into_iter().chain(actions::needs(&status));
+    Ok(lines.into_iter().try_for_each(|line| output::say(&line))?)
 }
 
 pub async fn steer(action: &str, place: &Place, agent: Option<String>) -> Result<()> {
@@ -29,7 +40,7 @@ pub async fn mode(SetMode { agent, mode, place }: SetMode) -> Result<()> {
 }
 
 pub async fn allow(cli::Answer { agent, request, place }: cli::Answer) -> Result<()> {
-    answer(Answer { allow: true, agent, reason: None, name: settings::user_name() }, request, place).await
+    answer(Answer { allow: true, agent, task: None, reason: None, name: settings::user_name() }, request, place).await
 }
 
 pub async fn deny(Deny { words, request, place, speaker }: Deny) -> Result<()> {

@@ -9,6 +9,7 @@ mod launch;
 mod open;
 mod send;
 mod tail;
+mod tasks;
 
 use std::{
     io::{self, Write},
@@ -44,6 +45,8 @@ pub async fn run(command: Command) -> Result<ExitCode> {
     );
     match command {
         Command::Send(args) => return send::run(args).await,
+        Command::Task(args) => return tasks::task(args).await,
+        Command::Flow(args) => return tasks::flow(args).await,
         Command::Doctor(args) => return doctor::run(args).await,
         Command::Trio(args) => open::trio(args).await?,
         Command::Up(args) => open::up(args).await?,
@@ -78,8 +81,8 @@ async fn mcp(Mcp { name, place }: Mcp) -> Result<()> {
     match settings::relay_socket() {
         Some(_) => agent_room_mcp::serve(place.client().await?, Identity::Relayed).await,
         None => {
-            agent_room_mcp::serve(place.patient_client().await?, Identity::Guest(Registration::new(name, Role::Agent)))
-                .await
+            let guest = Identity::Guest(Box::new(Registration::new(name, Role::Agent)));
+            agent_room_mcp::serve(place.patient_client().await?, guest).await
         }
     }
 }

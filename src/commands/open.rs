@@ -169,7 +169,7 @@ async fn build(session: &Session, args: &Opening, opened: &Opened, client: &Clie
     }
     let (mut tickets, mut with_panes) = (vec![Ticket::new("prompt", &job, &[])?], Vec::new());
     for agent in &cast.team.agents {
-        if let Some(ticket) = hiring::enrol(agent, client, &job.address, args.resume).await? {
+        if let Some(ticket) = hiring::enrol(agent, client, &job.address, hiring::Memory::of(args.resume)).await? {
             tickets.push(ticket);
             with_panes.push(agent);
         }

@@ -17,8 +17,8 @@ use serde_json::json;
 
 use crate::{actions, cli::Send, console, output};
 
-const NOT_ANSWERED: u8 = 3;
-const TIMED_OUT: u8 = 4;
+pub const NOT_ANSWERED: u8 = 3;
+pub const TIMED_OUT: u8 = 4;
 
 pub async fn run(args: Send) -> Result<ExitCode> {
     let client = args.place.client().await?;
@@ -120,8 +120,7 @@ impl Waiting<'_> {
                         self.take(receipt).await?
                     }
                     Body::Request(request) if !self.is_done(&request.participant_id) => {
-                        let line =
-                            self.handle(&request.participant_id).and_then(|handle| console::asks(&request, handle));
+                        let line = self.handle(&request.participant_id).and_then(|handle| request.asks(handle));
                         line.inspect(|line| output::warn(line));
                     }
                     _ => {}

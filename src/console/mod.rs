@@ -22,24 +22,27 @@ use agent_room_protocol::{
     Body, Event, Name, Participant, Role, Time,
     api::{Archived, Envelope, NewMessage, Registration, RoomStatus, Target},
     client::{Client, Update},
+    tasks::TaskState,
     text,
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use editor::{Editor, Input};
 pub use markdown::signed;
 use serde::{Deserialize, Serialize};
 use slash::Line;
 use style::{DIM, YELLOW};
 pub use style::{Style, table};
-pub use view::{View, asks};
+pub use view::View;
+use wrap::INDENT;
 
 use crate::{
     actions::{self, Answer},
-    cli::Hosting,
+    cli::{FlowCommand, Hosting, TaskCommand, Venue},
     hiring, home,
     locate::{Address, Opened},
     output, registry, settings,
     signals::Endings,
+    tasks::{self, Clerk, Said},
     team::trust::Consent,
 };
 
@@ -88,6 +91,8 @@ struct Console {
     on_screen: HashSet<String>,
     /// Whether the last input was a Ctrl-C on an empty line.
     warned: bool,
+    /// Whether it was an exit, which was not carried out because tasks are under way.
+    was_asked: bool,
 }
 
 enum Ending {
@@ -114,10 +119,13 @@ pub async fn run(job: Job) -> Result<()> {
         view: View::new(&status),
         on_screen: HashSet::new(),
         warned: false,
+        was_asked: false,
     };
     console.greet(&status, &job.notes).await?;
 
-    let lost_terminal = || if job.owns_room { Ending::Close } else { Ending::Leave };
+    let lost_terminal = async |client: &Client| {
+        if job.owns_room && tasks_under_way(client).await == 0 { Ending::Close } else { Ending::Leave }
+    };
     let ending = loop {
         if std::mem::take(&mut console.view.bell) && job.bell {
             console.editor.ring();
@@ -130,7 +138,7 @@ pub async fn run(job: Job) -> Result<()> {
                 Update::Closed(archived) => break Ending::Closed(archived),
             },
             input = console.editor.inputs.recv() => match input.unwrap_or(Input::Gone) {
-                Input::Gone => break lost_terminal(),
+                Input::Gone => break lost_terminal(&console.client).await,
                 input => if console.take(input).await {
                     break Ending::Close;
                 },
@@ -138,7 +146,7 @@ pub async fn run(job: Job) -> Result<()> {
             () = sleep_until(console.view.next_due()) => {
                 console.view.due(Style::of_stdout(), Instant::now()).into_iter().for_each(|line| console.editor.print(line));
             }
-            () = endings.next() => break lost_terminal(),
+            () = endings.next() => break lost_terminal(&console.client).await,
         }
     };
     let Console { client, me, editor, .. } = console;
@@ -155,6 +163,13 @@ pub async fn run(job: Job) -> Result<()> {
     // The terminal may be what has gone.
     let _ = output::archived(&archived);
     Ok(())
+}
+
+/// Those that closing the room would stop.
+async fn tasks_under_way(client: &Client) -> usize {
+    let Ok(RoomStatus { tasks, requests, .. }) = client.status().await else { return 0 };
+    let is_asking = |number| requests.iter().any(|request| request.run.is_some_and(|run| run.task == number));
+    tasks.iter().filter(|task| task.state.is_moving() || is_asking(task.number)).count()
 }
 
 pub async fn sleep_until(moment: Option<Instant>) {
@@ -189,8 +204,13 @@ impl Console {
                     YELLOW,
                 );
             }
-            let asks = member.request.as_ref().and_then(|request| self.view.request(request, Instant::now()));
-            asks.inspect(|asks| self.say(asks, YELLOW));
+        }
+        for request in &status.requests {
+            self.view.request(request, Instant::now()).inspect(|asks| self.say(asks, YELLOW));
+        }
+        for task in status.tasks.iter().filter(|task| task.state == TaskState::NeedsYou) {
+            let how = tasks::words::next_step(task, &status.requests).map(|command| format!("\n/{command}"));
+            self.say(&format!("{}{}", tasks::words::line(task), how.unwrap_or_default()), YELLOW);
         }
         self.editor.set_handles(self.view.handles());
         self.editor.ask(String::new());
@@ -216,22 +236,34 @@ impl Console {
     /// Acts on one input and asks for the next. Returns whether the human wants the room closed instead.
     async fn take(&mut self, input: Input) -> bool {
         let was_warned = std::mem::replace(&mut self.warned, matches!(input, Input::Cancel));
-        let mut draft = String::new();
+        let (was_asked, mut draft) = (std::mem::take(&mut self.was_asked), String::new());
+        let is_exit = match &input {
+            Input::Cancel => was_warned,
+            Input::Exit | Input::Gone => true,
+            Input::Line(line, _) => slash::parse(line) == Ok(Line::Exit),
+        };
         match input {
-            Input::Cancel if !was_warned => {
+            _ if is_exit => match tasks_under_way(&self.client).await {
+                count if count == 0 || was_asked => return true,
+                count => {
+                    self.was_asked = true;
+                    let advice =
+                        "To stop that and close the room, /exit again. To let it go on, detach or close this terminal.";
+                    self.say(&format!("work is under way on {}. {advice}", text::count(count, "task")), YELLOW);
+                }
+            },
+            Input::Cancel | Input::Exit | Input::Gone => {
                 self.say("press Ctrl-C again to close the room, or /interrupt to stop an agent", DIM)
             }
-            Input::Cancel | Input::Exit | Input::Gone => return true,
             Input::Line(line, began) => {
                 let outcome = match slash::parse(&line) {
-                    Ok(Line::Exit) => return true,
                     Ok(parsed) => self.carry_out(parsed, &line, began).await.map_err(|error| format!("{error:#}")),
                     Err(hint) => Err(hint),
                 };
                 if let Err(why) = outcome {
                     self.say(&why, YELLOW);
                     // An answer is typed afresh, so that a second Enter cannot approve something unread.
-                    let is_refused_command = slash::parse(&line).is_ok_and(|parsed| parsed != Line::Message);
+                    let is_refused_command = slash::parse(&line).is_ok_and(|parsed| !parsed.is_request());
                     draft = if is_refused_command { draft } else { line };
                 }
             }
@@ -248,9 +280,9 @@ impl Console {
             Line::Blank | Line::Exit => {}
             Line::Message => self.post(typed).await?,
             Line::Who => {
-                for row in actions::roster(&client.status().await?, Time::now()) {
-                    self.editor.print(view::row(&row, style));
-                }
+                let status = client.status().await?;
+                actions::roster(&status, Time::now()).iter().for_each(|row| self.editor.print(view::row(row, style)));
+                actions::needs(&status).iter().for_each(|line| self.say(line, DIM));
             }
             Line::History => {
                 let messages = actions::last_messages(client, HISTORY_MESSAGES).await?;
@@ -262,7 +294,7 @@ impl Console {
             Line::Help => self.editor.print(slash::help(style)),
             // The room's own events say what came of these three.
             Line::Allow(agent) => drop(
-                Answer { allow: true, agent: agent.map(Into::into), reason: None, name }
+                Answer { allow: true, agent: agent.map(Into::into), task: None, reason: None, name }
                     .give(client, was_shown)
                     .await?,
             ),
@@ -272,11 +304,35 @@ impl Console {
                 let consent = if recruit.trust { Consent::Given } else { Consent::Tell };
                 self.say(&hiring::add(*recruit, &self.address, consent).await?, DIM);
             }
+            Line::Task(args) => {
+                let is_echoed =
+                    matches!(args.command, TaskCommand::New(_) | TaskCommand::Answer(_) | TaskCommand::Close(_));
+                let said = self.clerk(&args.venue)?.carry_out(args.command, was_shown).await?;
+                if !is_echoed {
+                    self.print(&said);
+                }
+            }
+            Line::Flow(args) => match args.command {
+                FlowCommand::Run(new) => drop(self.clerk(&args.venue)?.open_flow(new).await?),
+                FlowCommand::List => self.print(&tasks::describe_flows(None)?),
+                FlowCommand::Show { flow } => self.print(&tasks::describe_flows(Some(&flow))?),
+            },
             Line::Steer(action, agent) => {
                 self.say(&client.steer(action, &Target { agent: agent.map(Into::into) }).await?.summary, DIM)
             }
         }
         Ok(())
+    }
+
+    fn clerk(&self, venue: &Venue) -> Result<Clerk<'_>> {
+        ensure!(*venue == Venue { trust: venue.trust, ..Venue::default() }, "that flag is for the shell");
+        let consent = if venue.trust { Consent::Given } else { Consent::Tell };
+        Ok(Clerk { address: &self.address, client: &self.client, name: self.sender.name.clone(), consent })
+    }
+
+    fn print(&self, Said { text, warnings, .. }: &Said) {
+        warnings.iter().for_each(|warning| self.say(warning, YELLOW));
+        text.lines().for_each(|line| self.editor.print(format!("{INDENT}{}", text::plain(line))));
     }
 
     async fn search(&self, words: &str) -> Result<()> {

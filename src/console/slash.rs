@@ -7,11 +7,13 @@ use super::{
     view,
     wrap::Filler,
 };
-use crate::cli::Recruit;
+use crate::cli::{FlowCommand, Flows, Recruit, TaskCommand, Tasks};
 
 /// Each command, what may follow it, and what it does.
-const COMMANDS: [(&str, &str, &str); 16] = [
+const COMMANDS: [(&str, &str, &str); 18] = [
     ("/who", "", "who is here, and what each agent is doing"),
+    ("/task", "[@name] TEXT", "hand work over; also list, show, note, answer, rerun, cancel, close, diff and undo"),
+    ("/flow", "NAME TEXT", "run a flow, such as review; with no name, list them"),
     ("/history", "", "the last 50 messages"),
     ("/search", "TEXT", "find messages in every room"),
     ("/archive", "", "write an archive now"),
@@ -56,6 +58,19 @@ pub enum Line<'a> {
     Steer(&'a str, Option<&'a str>),
     Mode(&'a str, Mode),
     Add(Box<Recruit>),
+    Task(Box<Tasks>),
+    Flow(Box<Flows>),
+}
+
+impl Line<'_> {
+    /// Whether it holds words for agents, which would be a loss if it were refused.
+    pub fn is_request(&self) -> bool {
+        match self {
+            Self::Task(task) => matches!(task.command, TaskCommand::New(_) | TaskCommand::Note(_)),
+            Self::Flow(flow) => matches!(flow.command, FlowCommand::Run(_)),
+            line => *line == Self::Message,
+        }
+    }
 }
 
 /// An error is a hint, and the line goes back to the human as a draft.
@@ -64,12 +79,12 @@ pub fn parse(line: &str) -> Result<Line<'_>, String> {
         return Ok(Line::Blank);
     }
     let (first, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    // A path such as /var/log/app.log is no command, and nor is anything in a paste of several lines.
+    let name = first.to_ascii_lowercase();
+    // A path such as /var/log/app.log is no command, and nor is anything in a paste of several lines, but a request.
     let is_word = first.strip_prefix('/').is_some_and(|word| word.chars().all(|c| c.is_ascii_alphabetic() || c == '?'));
-    if !is_word || line.trim_end().contains('\n') {
+    if !is_word || (line.trim_end().contains('\n') && !matches!(&*name, "/task" | "/flow")) {
         return Ok(Line::Message);
     }
-    let name = first.to_ascii_lowercase();
     let Some((command, usage, _)) = COMMANDS.iter().find(|(command, ..)| *command == name) else {
         let nearest =
             text::nearest(&name, COMMANDS.map(|(command, ..)| command)).filter(|_| name.len() > 2).unwrap_or("/help");
@@ -89,16 +104,61 @@ pub fn parse(line: &str) -> Result<Line<'_>, String> {
         ("/interrupt" | "/continue", words @ ([] | [_])) | ("/restart" | "/force" | "/remove", words @ [_]) => {
             Line::Steer(&command[1..], words.first().copied())
         }
-        ("/add", [_, ..]) => Line::Add(Box::new(arguments(line)?)),
+        ("/add", [_, ..]) => Line::Add(arguments(shell_words::split(line).map_err(|error| error.to_string())?)?),
+        ("/task", words) => Line::Task(arguments(task_words(words, rest))?),
+        ("/flow", words) => Line::Flow(arguments(flow_words(words, rest))?),
         ("/mode", [agent, mode]) => Line::Mode(agent, mode.parse()?),
         _ => return Err(format!("use it as: {command} {usage}")),
     })
 }
 
 /// For a command that takes what its shell form does.
-fn arguments<T: clap::Parser>(line: &str) -> Result<T, String> {
-    let words = shell_words::split(line).map_err(|error| error.to_string())?;
-    T::try_parse_from(words).map_err(|error| error.to_string().replace("\n\n", "\n").trim().into())
+fn arguments<T: clap::Parser>(words: Vec<String>) -> Result<Box<T>, String> {
+    T::try_parse_from(words).map(Box::new).map_err(|error| error.to_string().replace("\n\n", "\n").trim().into())
+}
+
+/// `new` can be left out, but not where the line could be a slip such as `/task lsit` or `/task sohw 3`.
+fn task_words(words: &[&str], rest: &str) -> Vec<String> {
+    let is_command = |word: &str| word == "help" || <TaskCommand as clap::Subcommand>::has_subcommand(word);
+    match words {
+        [] => with_text(&["/task", "list"], 0, ""),
+        ["new", ..] => with_text(&["/task"], 1, rest),
+        ["note" | "answer", ..] => with_text(&["/task"], 2, rest),
+        [first, second, ..] if !is_command(&first.to_lowercase()) && second.parse::<usize>().is_err() => {
+            with_text(&["/task", "new"], 0, rest)
+        }
+        _ => with_text(&["/task"], usize::MAX, rest),
+    }
+}
+
+fn flow_words(words: &[&str], rest: &str) -> Vec<String> {
+    match words {
+        [] => with_text(&["/flow", "list"], 0, ""),
+        ["list" | "show" | "help" | "--help", ..] => with_text(&["/flow"], usize::MAX, rest),
+        ["run", ..] => with_text(&["/flow"], 2, rest),
+        _ => with_text(&["/flow", "run"], 1, rest),
+    }
+}
+
+/// `lead`, the first `count` words of `rest` and the flags after them, and then all that is left as one text, exactly
+/// as it was typed. Where a new task has an `@name` first, that is its agent.
+fn with_text(lead: &[&str], count: usize, mut rest: &str) -> Vec<String> {
+    let mut words: Vec<String> = lead.iter().map(|word| (*word).into()).collect();
+    while let Some(word) = rest.split_whitespace().next() {
+        let last = words.last().map_or("", String::as_str);
+        let is_flag =
+            ["--agent", "--as", "--read-only", "--trust", "--help"].contains(&word.split('=').next().unwrap_or(word));
+        if words.len() - lead.len() < count || is_flag || ["--agent", "--as"].contains(&last) {
+            words.push(word.into());
+        } else if last == "new" && word.starts_with(['@', '＠']) {
+            words.push(format!("--agent={}", word.trim_end_matches([',', ':'])));
+        } else {
+            words.extend(["--".into(), rest.trim().into()]);
+            break;
+        }
+        rest = &rest.trim_start()[word.len()..];
+    }
+    words
 }
 
 /// Where the word before the cursor starts, and what it could become.
@@ -133,6 +193,24 @@ mod tests {
         assert!(parse("/exti").unwrap_err().contains("did you mean /exit?"));
         assert!(parse("/exit the loop early").unwrap_err().starts_with("use it as"));
         assert!(parse("/restart").unwrap_err().contains("/restart @name"));
+    }
+
+    #[test]
+    fn a_request_is_taken_as_it_was_typed() {
+        let task =
+            |words: &[&str]| Ok(Line::Task(arguments(words.iter().map(|word| (*word).into()).collect()).unwrap()));
+        assert_eq!(
+            parse("/task @codex don't use  -r\nor --json"),
+            task(&["", "new", "-a@codex", "don't use  -r\nor --json"])
+        );
+        assert_eq!(parse("/task answer 3 -1 it's"), task(&["", "answer", "3", "--", "-1 it's"]));
+        assert_eq!(parse("/task"), task(&["", "list"]));
+        assert!(["/task lsit", "/task sohw 3", "/task close the ticket"].iter().all(|slip| parse(slip).is_err()));
+        let flow = ["", "run", "review", "--as", "writer=codex", "add \"retries"].map(Into::into);
+        assert_eq!(
+            parse("/flow review --as writer=codex add \"retries"),
+            Ok(Line::Flow(arguments(flow.into()).unwrap()))
+        );
     }
 
     #[test]

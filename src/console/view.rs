@@ -7,7 +7,9 @@ use std::{
 
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Event, Message, Participant, Reason, Request, RequestKind, RequestState, Role, Time,
-    api::RoomStatus, text,
+    api::RoomStatus,
+    tasks::{Change, TaskEvent, TaskState},
+    text,
 };
 use unicode_width::UnicodeWidthStr;
 
@@ -31,6 +33,10 @@ pub struct View {
     turns: HashMap<String, Time>,
     /// The last receipt's line. Mentions that went in together end together, and need only one.
     last_receipt: Option<(String, Time)>,
+    /// The last request's line. If it is a run's, its task needs the human for the same reason.
+    last_ask: Option<String>,
+    /// The tasks whose question has not been shown yet.
+    questioned: Vec<usize>,
     /// The requests that have been shown and are still open, each with when it was shown.
     pub asked: HashMap<String, Instant>,
     /// Set when the human is wanted, until it is taken.
@@ -42,14 +48,6 @@ struct Hold {
     message_ids: Vec<String>,
     /// When to speak of it, or `None` once that is done.
     due: Option<Instant>,
-}
-
-/// What an open request asks of the human.
-pub fn asks(request: &Request, handle: &str) -> Option<String> {
-    (request.state == RequestState::Open).then(|| match request.kind {
-        RequestKind::Permission => format!("@{handle} wants to {}", request.summary),
-        RequestKind::Dialog => format!("@{handle} needs you in its pane: {}", text::one_line(&request.summary, 200)),
-    })
 }
 
 /// The room's own words.
@@ -93,8 +91,8 @@ impl View {
     }
 
     pub fn message(&self, message: &Message, style: Style) -> String {
-        if message.is_notice() {
-            return notice(&message.content, DIM, style);
+        if let Some(words) = message.notice() {
+            return notice(words, DIM, style);
         }
         let place = self.people.iter().position(|who| who.id == message.sender_id);
         let colour =
@@ -128,9 +126,36 @@ impl View {
                 (self.request(request, now)?, if request.state == RequestState::Open { YELLOW } else { DIM })
             }
             Body::Notice(notice) => (notice.text.to_string(), YELLOW),
-            Body::Continued | Body::Rules(_) | Body::Conversation(_) | Body::Unknown(_) => return None,
+            Body::Task(change) => self.task(change)?,
+            Body::Continued | Body::Rules(_) | Body::Conversation(_) | Body::Board(_) | Body::Unknown(_) => {
+                return None;
+            }
         };
         Some(notice(&words, codes, style))
+    }
+
+    fn task(&mut self, event: &TaskEvent) -> Option<(String, &'static str)> {
+        let (number, line) = (event.number, event.line());
+        match &event.change {
+            Change::Asked { .. } => self.questioned.push(number),
+            Change::State { state: TaskState::NeedsYou, reason, .. } => {
+                if self.last_ask.as_deref() == reason.as_deref() {
+                    return None;
+                }
+                self.bell = true;
+                let is_question = self.questioned.extract_if(.., |task| *task == number).count() > 0;
+                return Some((
+                    if is_question { format!("{}\n/task answer {number} TEXT", line?) } else { line? },
+                    YELLOW,
+                ));
+            }
+            Change::State { state: state @ (TaskState::Ready | TaskState::Failed), .. } => {
+                self.bell = true;
+                return Some((line?, if *state == TaskState::Failed { YELLOW } else { DIM }));
+            }
+            _ => {}
+        }
+        Some((line?, DIM))
     }
 
     fn person(&mut self, who: &Participant, body: &Body) -> Option<String> {
@@ -155,15 +180,23 @@ impl View {
 
     pub fn request(&mut self, request: &Request, now: Instant) -> Option<String> {
         let handle = self.handle(&request.participant_id);
-        if let Some(asks) = asks(request, &handle) {
+        if let Some(asks) = request.asks(&handle) {
             if self.asked.contains_key(&request.id) {
                 return None;
             }
             self.asked.insert(request.id.clone(), now);
             self.bell = true;
-            let whom = if self.asked.len() > 1 { format!(" @{handle}") } else { String::new() };
-            let is_permission = request.kind == RequestKind::Permission;
-            return Some(if is_permission { format!("{asks}\n/allow{whom} or /deny{whom} [reason]") } else { asks });
+            self.last_ask = Some(asks.clone());
+            let how = match (self.asked.len(), request.run.map(|run| run.task)) {
+                _ if request.kind != RequestKind::Permission => return Some(asks),
+                (1, _) => "/allow or /deny [reason]".into(),
+                (_, Some(task)) => format!("/task answer {task} allow, or deny [reason]"),
+                (_, None) => format!("/allow @{handle} or /deny @{handle} [reason]"),
+            };
+            return Some(format!(
+                "{}{asks}\n{how}",
+                request.run.map(|run| format!("task {}: ", run.task)).unwrap_or_default()
+            ));
         }
         self.asked.remove(&request.id);
         match (request.kind, request.state) {
@@ -174,7 +207,7 @@ impl View {
     }
 
     fn receipt(&mut self, receipt: &Delivery, at: Time, now: Instant) -> Option<String> {
-        let agent = &receipt.participant_id;
+        let agent = Some(&receipt.participant_id).filter(|_| receipt.run.is_none())?;
         let is_held = receipt.state == DeliveryState::Held;
         let is_same =
             |hold: &Hold| is_held && hold.receipt.participant_id == *agent && hold.receipt.reason == receipt.reason;
@@ -241,6 +274,7 @@ mod tests {
             reason,
             detail: None,
             reply_ids: vec![],
+            run: None,
         };
         let created_at = format!("2026-01-01T00:00:{second:02}Z").parse().unwrap();
         Event { id: String::new(), room: String::new(), seq: 0, created_at, body: Body::Delivery(receipt) }

@@ -75,7 +75,7 @@ async fn admit(caller: Caller, mut request: Request, next: Next) -> Result<Respo
         let is_open = match (request.method().as_str(), route.trim_start_matches("/rooms/{room}")) {
             ("GET", "/server" | "/status" | "/stream" | "/search" | "/messages" | "/messages/{id}") => true,
             ("POST", "/messages" | "/attachments" | "/participants") => true,
-            ("POST", "/relays" | "/relays/{id}/report" | "/relays/{id}/claim") => true,
+            ("POST", "/relays" | "/relays/{id}/report" | "/relays/{id}/claim" | "/relays/{id}/tool") => true,
             ("DELETE", "/participants/{id}") => path.get("id") == Some(&id_of(grant)),
             _ => false,
         };

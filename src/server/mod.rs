@@ -1,11 +1,11 @@
 //! The room server: one process, started for one room, that also opens others on first use.
 
+mod chores;
 mod guard;
 mod open;
 mod refusal;
 mod room;
 mod routes;
-mod workers;
 mod writer;
 
 use std::{
@@ -43,6 +43,8 @@ const MAX_STREAMS: usize = 500;
 /// How long a server that was started on demand waits for its first user, and for a lost one to come back.
 const FIRST_USER: Duration = Duration::from_secs(30);
 const USER_GRACE: Duration = Duration::from_secs(2);
+/// How long one that has only tasks waits for the next command.
+const COMMAND_GRACE: Duration = Duration::from_secs(5);
 /// How long a reader that has stalled can delay the exit.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
@@ -119,11 +121,11 @@ impl Server {
         let serving = tokio::spawn(serving.into_future());
 
         let mut tide = app.own.tide.subscribe();
-        tokio::select! {
-            () = endings.next() => {}
-            () = deserted(&app.own), if app.spec.on_demand => {}
-            _ = tide.wait_for(|tide| tide.closing) => {}
-        }
+        let with_archive = tokio::select! {
+            () = endings.next() => true,
+            had_chat = deserted(&app.own), if app.spec.on_demand => had_chat,
+            _ = tide.wait_for(|tide| tide.closing) => true,
+        };
         let others: Vec<Arc<OpenRoom>> = app.others.lock().await.values().cloned().collect();
         let close_others = async {
             for room in others {
@@ -131,7 +133,7 @@ impl Server {
                 let _ = room.close(false).await;
             }
         };
-        let (archived, ()) = tokio::join!(app.own.close(true), close_others);
+        let (archived, ()) = tokio::join!(app.own.close(with_archive), close_others);
         let _ = timeout(LAST_WORDS, serving).await;
         Ok(archived?)
     }
@@ -178,18 +180,21 @@ async fn load(files: RoomFiles, mut lock: RoomLock, spec: &Spec, url: &str) -> R
     OpenRoom::load(files, lock, Entry { room, url: url.into(), pid, server: spec.clone() }).await
 }
 
-/// Returns once the room's last prompt has gone, or its last relay if it never had a prompt.
-async fn deserted(room: &OpenRoom) {
+/// Returns once no task moves and the room's last prompt has gone, or its last relay if it never had a prompt. Says
+/// whether it had either: a room that comes and goes for each task would otherwise leave an archive each time.
+async fn deserted(room: &OpenRoom) -> bool {
     let mut users = room.users.subscribe();
-    let (mut had_prompt, mut deadline) = (false, Some(Instant::now() + FIRST_USER));
+    let (mut had_prompt, mut had_chat, mut seen, mut deadline) = (false, false, 0, Some(Instant::now() + FIRST_USER));
     loop {
-        let Users { prompts, relays, .. } = *users.borrow_and_update();
-        had_prompt |= prompts > 0;
-        let in_use = prompts > 0 || (relays > 0 && !had_prompt);
-        deadline = (!in_use).then(|| deadline.unwrap_or(Instant::now() + USER_GRACE));
+        let Users { prompts, relays, has_work, calls, .. } = *users.borrow_and_update();
+        (had_prompt, had_chat) = (had_prompt || prompts > 0, had_chat || prompts + relays > 0);
+        let in_use = prompts > 0 || has_work || (relays > 0 && !had_prompt);
+        let grace = Instant::now() + if had_chat { USER_GRACE } else { COMMAND_GRACE };
+        let was_called = std::mem::replace(&mut seen, calls) != calls && !had_chat;
+        deadline = (!in_use).then(|| deadline.map_or(grace, |old| if was_called { old.max(grace) } else { old }));
         let patience = deadline.map_or(Duration::MAX, |deadline| deadline - Instant::now());
         if timeout(patience, users.changed()).await.is_err() {
-            return;
+            return had_chat;
         }
     }
 }

@@ -18,7 +18,10 @@ use super::{
     room::{Link, Room, State},
     writer::{Outlets, Writer},
 };
-use crate::registry::{Entry, Listed};
+use crate::{
+    registry::{Entry, Listed},
+    snapshots::Snapshots,
+};
 
 /// How long the relays of a server that was killed have to find this one.
 const REJOIN_GRACE: Duration = Duration::from_secs(5);
@@ -34,18 +37,24 @@ pub struct Tide {
     pub closed: Option<Archived>,
 }
 
-/// The connections that keep a room in use.
+/// What keeps a room in use.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Users {
     pub prompts: usize,
     pub relays: usize,
     /// The relays of headless members. They are there for the room, and so do not keep it open.
     pub workers: usize,
+    /// Whether any task moves on without the human, and how many runs have a slot.
+    pub has_work: bool,
+    pub runs: usize,
+    /// Counts the calls that show a command to be at work, in a room that has no prompt or pane.
+    pub calls: u64,
 }
 
 pub struct OpenRoom {
     pub files: RoomFiles,
     pub log: Log,
+    pub snapshots: Snapshots,
     /// What was wrong with the transcript.
     pub warnings: Vec<String>,
     pub writer: Writer,
@@ -66,20 +75,23 @@ impl OpenRoom {
 
         let (tide, orders) =
             (watch::Sender::new(Tide { seq: state.seq, ..Tide::default() }), broadcast::Sender::new(1024));
-        let (summonses, summoned) = mpsc::unbounded_channel();
-        let (log, outlets) = (transcript.log(), Outlets { tide: tide.clone(), orders: orders.clone(), summonses });
+        let ((chores, due), users, log) = (mpsc::unbounded_channel(), watch::Sender::default(), transcript.log());
+        let outlets = Outlets { tide: tide.clone(), orders: orders.clone(), chores, users: users.clone() };
         let room = Arc::new(Self {
-            writer: Writer::start(Room::new(files.room.clone(), state), transcript, outlets),
+            writer: Writer::start(Room::new(files.room.clone(), state, Time::now()), transcript, outlets),
             held: Mutex::new(Some((entry.list()?, lock))),
+            snapshots: Snapshots::new(files.snapshots()),
             files,
             log,
             warnings,
             tide,
             orders,
-            users: watch::Sender::default(),
+            users,
             closing: OnceCell::new(),
         });
-        tokio::spawn(super::workers::serve(Arc::downgrade(&room), entry.key(), summoned));
+        tokio::spawn(super::chores::serve(Arc::downgrade(&room), entry.key(), due));
+        // Work that was queued goes on at once.
+        room.writer.tell(|_| ());
         room.give_up_after(REJOIN_GRACE, Link::default());
         Ok(room)
     }
@@ -109,13 +121,9 @@ impl OpenRoom {
 
     async fn wind_up(&self, with_archive: bool) -> Result<Archived, Refusal> {
         // A full disk must not keep a room open. The next run reports what was in flight as lost.
-        let _ = self
-            .writer
-            .act(|room| {
-                room.close();
-                Ok(())
-            })
-            .await;
+        let _ = self.writer.change(Room::stop_runs).await;
+        let _ = timeout(AGENTS_PATIENCE, self.users.subscribe().wait_for(|users| users.runs == 0)).await;
+        let _ = self.writer.change(Room::close).await;
         self.tide.send_modify(|tide| tide.closing = true);
 
         let written = if with_archive { self.archive().await } else { Ok(Archived::default()) };
@@ -129,6 +137,11 @@ impl OpenRoom {
         let archived = written.map_err(failed);
         self.tide.send_modify(|tide| tide.closed = Some(archived.clone().unwrap_or_default()));
         archived
+    }
+
+    /// Keeps a room that has no prompt or pane open a little longer.
+    pub fn note_call(&self) {
+        self.users.send_modify(|users| users.calls += 1);
     }
 
     pub fn is_closed(&self) -> bool {

@@ -13,8 +13,8 @@ use tokio::sync::{broadcast, mpsc::UnboundedSender, oneshot, watch};
 
 use super::{
     Refusal,
-    open::Tide,
-    room::{Link, Room, State, Summons},
+    open::{Tide, Users},
+    room::{Chore, Link, Room, State},
 };
 
 /// The most actions in one append, which bounds how long the first of them waits.
@@ -32,7 +32,8 @@ pub struct Writer(mpsc::Sender<Job>);
 pub struct Outlets {
     pub tide: watch::Sender<Tide>,
     pub orders: broadcast::Sender<(Link, Order)>,
-    pub summonses: UnboundedSender<Summons>,
+    pub chores: UnboundedSender<Chore>,
+    pub users: watch::Sender<Users>,
 }
 
 impl Writer {
@@ -56,10 +57,15 @@ impl Writer {
 
     /// Queues an action that nobody waits for.
     pub fn tell(&self, action: impl FnOnce(&mut Room) + Send + 'static) {
-        drop(self.act(|room| {
-            action(room);
-            Ok(())
-        }));
+        drop(self.change(action));
+    }
+
+    /// `act`, for an action that cannot fail.
+    pub fn change<T: Send + 'static, A: FnOnce(&mut Room) -> T + Send + 'static>(
+        &self,
+        action: A,
+    ) -> impl Future<Output = Result<T, Refusal>> + use<T, A> {
+        self.act(|room| Ok(action(room)))
     }
 
     /// Queues `action` at once. Its result comes when its events are on disk.
@@ -97,7 +103,12 @@ fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch
     });
     outlets.tide.send_if_modified(|tide| std::mem::replace(&mut tide.seq, room.seq()) != room.seq());
     room.orders.drain(..).for_each(|order| drop(outlets.orders.send(order)));
-    room.summonses.drain(..).for_each(|summons| drop(outlets.summonses.send(summons)));
+    room.chores.drain(..).for_each(|chore| drop(outlets.chores.send(chore)));
+    outlets.users.send_if_modified(|users| {
+        let was = *users;
+        (users.has_work, users.runs) = room.load();
+        *users != was
+    });
     for (reply, needs_disk) in replies {
         reply(if needs_disk { written.clone() } else { Ok(()) });
     }

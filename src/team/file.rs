@@ -19,9 +19,22 @@ use crate::{
 
 pub const FILE_NAME: &str = "agent-room.toml";
 const MAX_AGENTS: usize = 32;
-const MAX_HANDOFFS: usize = 1000;
+/// The most that a limit on a count can be raised to.
+const MAX_COUNT: usize = 1000;
+const MAX_DEPTH: usize = 10;
 
-const TOP_KEYS: [&str; 4] = ["room", "max_handoffs", "handoff_minutes", "agents"];
+const TOP_KEYS: [&str; 10] = [
+    "room",
+    "max_handoffs",
+    "handoff_minutes",
+    "max_runs",
+    "max_minutes",
+    "max_output_tokens",
+    "max_delegation_depth",
+    "max_parallel_runs",
+    "silence_minutes",
+    "agents",
+];
 const AGENT_KEYS: [&str; 15] = [
     "cli",
     "command",
@@ -140,9 +153,17 @@ fn name(table: &Field<'_>) -> Result<Name> {
 
 fn rules(top: &Table<'_>) -> Result<Rules> {
     let usual = Rules::default();
+    let count = |key, range, usual| anyhow::Ok(top.get(key, |field| field.count(range))?.unwrap_or(usual));
+    let minutes = |key, usual| anyhow::Ok(top.get(key, Field::amount)?.map_or(usual, Minutes));
     Ok(Rules {
-        max_handoffs: top.get("max_handoffs", |field| field.count(0..=MAX_HANDOFFS))?.unwrap_or(usual.max_handoffs),
-        handoff_minutes: top.get("handoff_minutes", Field::amount)?.map_or(usual.handoff_minutes, Minutes),
+        max_handoffs: count("max_handoffs", 0..=MAX_COUNT, usual.max_handoffs)?,
+        handoff_minutes: minutes("handoff_minutes", usual.handoff_minutes)?,
+        max_runs: count("max_runs", 1..=MAX_COUNT, usual.max_runs)?,
+        max_minutes: minutes("max_minutes", usual.max_minutes)?,
+        max_output_tokens: top.get("max_output_tokens", |field| Ok(field.count(1..=1_000_000_000)? as u64))?,
+        max_delegation_depth: count("max_delegation_depth", 0..=MAX_DEPTH, usual.max_delegation_depth)?,
+        max_parallel_runs: count("max_parallel_runs", 1..=MAX_AGENTS, usual.max_parallel_runs)?,
+        silence_minutes: minutes("silence_minutes", usual.silence_minutes)?,
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod flows;
 mod harness;
 mod history;
 mod launch;
@@ -10,4 +11,5 @@ mod prompt;
 mod real;
 mod routes;
 mod server;
+mod tasks;
 mod teams;

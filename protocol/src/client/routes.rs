@@ -10,6 +10,7 @@ use crate::{
     Message, Mode, Participant, Request,
     api::*,
     link::{Batch, Claim, Hello, Report},
+    tasks::{Diff, NewTask, Pin, TaskLine, TaskOrder, ToolCall},
     team::Rules,
     text,
 };
@@ -88,6 +89,32 @@ impl Client {
         self.call(&["requests", request_id], verdict).await
     }
 
+    pub async fn tasks(&self) -> Result<Vec<TaskLine>> {
+        decode(self.request(Method::GET, &["tasks"])?).await
+    }
+
+    /// The whole of one task, whose type this crate does not know.
+    pub async fn task<T: DeserializeOwned>(&self, number: usize) -> Result<T> {
+        decode(self.request(Method::GET, &["tasks", &number.to_string()])?).await
+    }
+
+    pub async fn open_task(&self, task: &NewTask) -> Result<TaskLine> {
+        self.call(&["tasks"], task).await
+    }
+
+    /// `note`, `answer`, `rerun`, `cancel`, `close` or `undo`. The last may have many files to go through.
+    pub async fn order_task<T: DeserializeOwned>(&self, number: usize, action: &str, order: &TaskOrder) -> Result<T> {
+        decode(self.untimed(Method::POST, &["tasks", &number.to_string(), action])?.json(order)).await
+    }
+
+    pub async fn diff(&self, number: usize, run: Option<usize>) -> Result<Diff> {
+        decode(self.untimed(Method::GET, &["tasks", &number.to_string(), "diff"])?.query(&[("run", run)])).await
+    }
+
+    pub async fn board(&self) -> Result<Vec<Pin>> {
+        decode(self.request(Method::GET, &["board"])?).await
+    }
+
     /// Archiving reads the whole transcript, so this and `close` have no time limit.
     pub async fn archive(&self) -> Result<Archived> {
         decode(self.untimed(Method::POST, &["archive"])?.json(&json!({}))).await
@@ -107,6 +134,10 @@ impl Client {
 
     pub async fn claim(&self, instance: &str, claim: &Claim) -> Result<Batch> {
         self.call(&["relays", instance, "claim"], claim).await
+    }
+
+    pub async fn use_tool(&self, instance: &str, call: &ToolCall) -> Result<Done> {
+        self.call(&["relays", instance, "tool"], call).await
     }
 
     /// Passes a read on as it is, for a relay's socket.

@@ -3,6 +3,7 @@
 use agent_room_protocol::{
     DeliveryState, Reason,
     link::{Batch, Receipt, Report},
+    tasks::Spent,
 };
 
 use super::{Door, Outcome, Output};
@@ -28,6 +29,7 @@ pub struct Flight {
     pub denied: bool,
     /// The human has interrupted or restarted it, which a CLI at a dialog reports as a denial.
     pub stopped: bool,
+    pub spent: Spent,
     replied: bool,
     /// The text of the agent's latest post, if that post succeeded.
     last_sent: Option<String>,
@@ -45,6 +47,7 @@ impl Flight {
             steered,
             denied,
             stopped,
+            spent: Spent::default(),
             replied,
             last_sent: None,
             ended_by_sending,

@@ -189,11 +189,17 @@ impl Machine {
                 true => self.land(DeliveryState::Cancelled, None, None),
                 false => self.land(DeliveryState::Held, Some(Reason::Busy), None),
             },
-            Signal::Tool(name) => self.flight.iter_mut().for_each(|flight| flight.used(&name)),
+            Signal::Tool(name) => {
+                self.flight.iter_mut().for_each(|flight| flight.used(&name));
+                self.report_spent(true);
+            }
+            Signal::Used(tokens) => self.flight.iter_mut().for_each(|flight| flight.spent.tokens += tokens),
+            // Only headless agents report it, and for them a run is a whole conversation.
+            Signal::Cost(cost) => self.flight.iter_mut().for_each(|flight| flight.spent.cost = Some(cost)),
             Signal::Ended(outcome) if self.flight.as_ref().is_some_and(Flight::owns_turn) => self.finish(outcome),
             Signal::Notice(text) => self.report(Report::Notice(text)),
             Signal::Ended(_) if self.flight.is_none() => self.interrupting = None,
-            Signal::Attached | Signal::Refused | Signal::Ended(_) | Signal::Used(_) | Signal::Cost(_) => {}
+            Signal::Attached | Signal::Refused | Signal::Ended(_) => {}
         }
     }
 
@@ -267,7 +273,13 @@ impl Machine {
         }
     }
 
+    fn report_spent(&mut self, goes_on: bool) {
+        let spent = self.flight.as_ref().filter(|flight| flight.batch.is_run()).map(|flight| flight.spent);
+        self.outputs.extend(spent.map(|spent| Output::Report(Report::Spent { spent, goes_on })));
+    }
+
     fn finish(&mut self, outcome: Outcome) {
+        self.report_spent(false);
         self.interrupting = None;
         self.outputs.extend(self.flight.take().map(|flight| flight.conclude(outcome)));
     }

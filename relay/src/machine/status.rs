@@ -31,7 +31,11 @@ impl Gauge {
             Signal::Used(used) => *self.tokens.get_or_insert_default() += *used,
             Signal::Cost(cost) => self.cost = Some(*cost),
             Signal::Ended(Outcome::Failed(
-                reason @ (Reason::UsageLimit | Reason::NotLoggedIn | Reason::ApiError | Reason::Crashed),
+                reason @ (Reason::UsageLimit
+                | Reason::NotLoggedIn
+                | Reason::ApiError
+                | Reason::Crashed
+                | Reason::Silent),
                 _,
             )) => {
                 (self.tool, self.failure) = (None, Some(*reason));

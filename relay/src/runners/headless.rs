@@ -40,6 +40,9 @@ pub struct Headless {
     talk: Talk,
     process: Option<Process>,
     interrupted: bool,
+    /// When it last printed, or last waited for the human. `None` until it has been started.
+    heard: Option<Instant>,
+    patience: Option<Duration>,
 }
 
 struct Process {
@@ -60,6 +63,8 @@ impl Headless {
             talk: Talk { conversation, ..Talk::default() },
             process: None,
             interrupted: false,
+            heard: None,
+            patience: None,
         }
     }
 
@@ -110,6 +115,18 @@ impl Headless {
         self.with_stream(|stream, talk| stream.hear(&String::from_utf8_lossy(&line), talk));
     }
 
+    fn check_silence(&mut self, now: Instant) {
+        let (Some(process), Some(patience), Some(heard)) = (&self.process, self.patience, self.heard) else { return };
+        if self.talk.in_turn && self.talk.permissions.is_empty() && self.talk.fault.is_none() && now - heard >= patience
+        {
+            let last = text::last_words(&Redacted::new(&String::from_utf8_lossy(&process.stderr)));
+            let last = if last.is_empty() { last } else { format!(" after: {last}") };
+            let detail = format!("no output for {}{last}", text::span(patience));
+            self.talk.fault = Some(Outcome::Failed(Reason::Silent, Some(detail)));
+            self.kill();
+        }
+    }
+
     fn exited(&mut self, status: &ExitStatus) {
         self.pass_line();
         let Some(mut process) = self.process.take() else { return };
@@ -125,7 +142,10 @@ impl Headless {
 
 impl Drop for Headless {
     fn drop(&mut self) {
-        self.kill();
+        // One that has started nothing may have been replaced by a relay with the same mark.
+        if self.heard.is_some() {
+            self.kill();
+        }
     }
 }
 
@@ -149,6 +169,7 @@ impl Runner for Headless {
         // In mid-turn its children are found while they still are its children. An idle one may have files to close.
         match &self.process {
             Some(process) if !self.talk.in_turn => kill_process_group(process.pid, Kill::TERM).unwrap_or_default(),
+            None if self.heard.is_none() => {}
             _ => self.kill(),
         }
     }
@@ -158,6 +179,7 @@ impl Runner for Headless {
     }
 
     fn take(&mut self, stir: Stir) {
+        self.heard = Some(Instant::now());
         match (stir, &mut self.process) {
             (Stir::Stdout(bytes), _) => self.read(&bytes),
             (Stir::Stderr(bytes), Some(Process { stderr, .. })) => {
@@ -169,7 +191,8 @@ impl Runner for Headless {
         }
     }
 
-    fn look(&mut self, _: Instant) -> (Sight, Keys) {
+    fn look(&mut self, now: Instant) -> (Sight, Keys) {
+        self.check_silence(now);
         let activity = match self.talk.permissions.first() {
             Some(first) => Activity::Dialog(Dialog { permission: Some(first.number), summary: first.summary.clone() }),
             None if self.talk.in_turn => Activity::Working,
@@ -184,6 +207,7 @@ impl Runner for Headless {
 
     fn deliver(&mut self, prompt: &Prompt<'_>, _: Door) {
         (self.talk.tag, self.talk.in_turn, self.interrupted) = (prompt.tag.into(), true, false);
+        (self.heard, self.patience) = (Some(Instant::now()), prompt.batch.patience);
         if self.process.is_none() {
             match self.spawn(prompt) {
                 Ok(process) => self.process = Some(process),
@@ -213,6 +237,7 @@ impl Runner for Headless {
         let Some(permission) = self.talk.permissions.extract_if(.., |open| open.number == number).next() else {
             return false;
         };
+        self.heard = Some(Instant::now());
         self.with_stream(|stream, talk| stream.answer(&permission.request, allow, talk));
         true
     }

@@ -2,22 +2,22 @@
 
 use agent_room_protocol::{DeliveryState, Message, Participant, Reason, Role, Time, routing};
 
-use super::{Room, state::Letter};
+use super::{Room, Seat, state::Letter};
 
 impl Room {
     /// Fills in whom `message` triggers.
     pub(super) fn route(&self, message: &mut Message) {
         let sender = self.state.participant(&message.sender_id);
-        if sender.is_some_and(Participant::is_shell) {
+        if sender.is_some_and(Participant::is_shell) || message.run.is_some() {
             return;
         }
         // An asker is woken once, by the whole answer, and not by each message on the way to it.
-        let letters = self.state.letters(&message.sender_id);
+        let letters = self.state.letters(&Seat::of(&message.sender_id));
         let is_asker = |agent: &Participant| {
             letters.iter().any(|letter| letter.is_being_answered() && letter.asker.as_ref() == Some(&agent.id))
         };
         for agent in self.agents().filter(|agent| !is_asker(agent)) {
-            let present = agent.is_online() || self.linked(&agent.id).is_some();
+            let present = agent.is_online() || self.linked(&Seat::of(&agent.id)).is_some();
             if sender.is_some_and(|sender| routing::hands_off(message, sender, agent, present)) {
                 message.handoffs.push(agent.id.clone());
                 message.to.push(agent.id.clone());
@@ -29,12 +29,13 @@ impl Room {
 
     /// What an agent should know of the mentions in `message` that wake nobody.
     pub(super) fn uncalled(&self, message: &Message) -> Vec<String> {
-        let askers = self.state.letters(&message.sender_id).iter().filter_map(|letter| letter.asker.as_ref());
+        let askers =
+            self.state.letters(&Seat::of(&message.sender_id)).iter().filter_map(|letter| letter.asker.as_ref());
         let reached: Vec<&String> = askers.chain(&message.to).chain([&message.sender_id]).collect();
         let missed = move |agent: &&Participant| message.mentions.contains(&agent.id) && !reached.contains(&&agent.id);
         self.agents()
             .filter(missed)
-            .filter(|_| message.sender_type == Role::Agent)
+            .filter(|_| message.sender_type == Role::Agent && message.run.is_none())
             .map(|agent| {
                 format!("@{} was not woken: you may not call it. It sees this with its next prompt.", agent.identifier)
             })
@@ -42,16 +43,16 @@ impl Room {
     }
 
     /// The state has just turned `reply` into mail for `asker`, unless that no longer listens.
-    pub(super) fn wake_asker(&mut self, asker: &str, reply: &str) {
+    pub(super) fn wake_asker(&mut self, asker: &Seat, reply: &str) {
         let is_new = |letter: &Letter| letter.message_id == reply && letter.queued == self.state.seq;
         self.select(asker, is_new).into_iter().for_each(|letter| self.admit(asker, letter));
     }
 
     pub(super) fn expire_handoffs(&mut self) {
         let (now, patience) = (self.now, self.state.rules.handoff_minutes.span());
-        for agent in self.with_mail() {
+        for seat in self.with_mail() {
             let is_stale = |letter: &Letter| letter.ageing_since().is_some_and(|since| since.after(patience) <= now);
-            self.mark(&agent, is_stale, DeliveryState::Expired, Some(Reason::Stale));
+            self.mark(&seat, is_stale, DeliveryState::Expired, Some(Reason::Stale));
         }
     }
 

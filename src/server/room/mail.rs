@@ -3,12 +3,11 @@
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Message, Reason, Redacted, Role,
     link::{Batch, Claim, Mail, Order, Receipt},
-    routing,
     team::DEFAULT_CONTEXT,
     text,
 };
 
-use super::{Refusal, Room, state::Letter};
+use super::{Refusal, Room, Seat, state::Letter};
 
 const MAX_WAITING: usize = 1000;
 const TRIGGERS_PER_PROMPT: usize = 20;
@@ -53,74 +52,78 @@ impl Room {
     /// Logs the first receipt for each agent that `message` triggers.
     pub(super) fn queue(&mut self, message: &Message) {
         if message.sender_type == Role::Human && !message.is_notice() {
-            for agent in self.with_mail() {
+            for seat in self.with_mail() {
                 let capped = |letter: &Letter| letter.reason == Some(Reason::Cap);
-                self.mark(&agent, capped, DeliveryState::Expired, Some(Reason::Cap));
+                self.mark(&seat, capped, DeliveryState::Expired, Some(Reason::Cap));
             }
         }
         for agent in &message.to {
-            let letters = self.state.letters(agent);
+            let seat = self.state.seat(agent, message.run);
+            let letters = self.state.letters(&seat);
             let (newest, mut waiting) =
                 (letters.last().cloned(), letters.iter().filter(|letter| letter.state.is_waiting()));
             if let Some(oldest) = waiting.next().filter(|_| waiting.count() >= MAX_WAITING) {
-                self.receipt(agent, oldest.clone(), DeliveryState::Expired, Some(Reason::Overflow), None);
+                self.receipt(&seat, oldest.clone(), DeliveryState::Expired, Some(Reason::Overflow), None);
             }
-            newest.into_iter().for_each(|letter| self.admit(agent, letter));
+            newest.into_iter().for_each(|letter| self.admit(&seat, letter));
         }
     }
 
     /// Queues a letter, or holds it if it would be one agent-caused turn too many.
-    pub(super) fn admit(&mut self, agent: &str, letter: Letter) {
+    pub(super) fn admit(&mut self, seat: &Seat, letter: Letter) {
         if letter.from_human || self.state.turns < self.state.rules.max_handoffs {
-            self.receipt(agent, letter, DeliveryState::Queued, None, None);
+            self.receipt(seat, letter, DeliveryState::Queued, None, None);
         } else if letter.reason != Some(Reason::Cap) {
-            self.receipt(agent, letter, DeliveryState::Held, Some(Reason::Cap), None);
+            self.receipt(seat, letter, DeliveryState::Held, Some(Reason::Cap), None);
         }
     }
 
     /// Marks the oldest waiting mail as `sending`. A claim whose answer was lost gets the same mail again.
     pub fn claim(&mut self, instance: &str, claim: &Claim) -> Result<Claimed, Refusal> {
         self.expire_handoffs();
-        let (agent, relay) = self.relay_of(instance)?;
+        let (seat, relay) = self.relay_of(instance)?;
         (relay.told, relay.has_claimed) = (None, true);
         let context_after = relay.context_after;
-        let who = self.member(&agent)?.clone();
+        let who = self.member(&seat.agent)?.clone();
         let after = if claim.forgetful { who.terms.since } else { claim.seen }.unwrap_or(context_after);
         let is_sending = |letter: &Letter| letter.state == DeliveryState::Sending;
-        if !self.state.letters(&agent).iter().any(is_sending) {
-            let due = self.select(&agent, Letter::is_due);
+        if !self.state.letters(&seat).iter().any(is_sending) {
+            let due = self.select(&seat, Letter::is_due);
             // The relay was told whether a human's message waits, and may take the mail only because of that one.
             let through_human = due.iter().position(|letter| letter.from_human).map_or(0, |place| place + 1);
-            let count = if who.is_shell() { 1 } else { TRIGGERS_PER_PROMPT.max(through_human) };
+            // A brief is never merged with chat.
+            let until_brief = due.iter().position(|letter| letter.run.is_some()).unwrap_or(usize::MAX).max(1);
+            let count = if who.is_shell() { 1 } else { TRIGGERS_PER_PROMPT.max(through_human).min(until_brief) };
             for letter in due.into_iter().take(count) {
-                self.receipt(&agent, letter, DeliveryState::Sending, None, None);
+                self.receipt(&seat, letter, DeliveryState::Sending, None, None);
             }
         }
-        let letters = self.state.letters(&agent);
-        // What follows mail that must wait for the next prompt waits with it.
-        let up_to = letters.iter().find(|letter| letter.is_due()).map_or(self.state.seq, |next| next.seq).max(after);
-        let callees = self.agents().filter(|other| routing::may_call(&who, other));
-        let may_call = callees.map(|other| other.identifier.clone()).collect();
+        let (letters, run) = (self.state.letters(&seat), self.run_at(&seat));
+        // What follows mail that must wait for the next prompt waits with it. So does all context, after a brief.
+        let next = letters.iter().find(|letter| letter.is_due()).map_or(self.state.seq, |next| next.seq);
+        let up_to = if run.is_some() { after } else { next.max(after) };
+        let may_call = self.callees(&who, run).map(|other| other.identifier.clone()).collect();
+        let patience = run.map(|_| self.state.rules.silence_minutes.span());
         Ok(Claimed {
             triggers: letters.iter().filter(|letter| is_sending(letter)).map(|letter| letter.seq).collect(),
             after,
             up_to,
             forgetful: claim.forgetful,
             context: who.terms.context.unwrap_or(DEFAULT_CONTEXT),
-            batch: Batch { up_to, role: who.terms.role, may_call, ..Batch::default() },
+            batch: Batch { up_to, role: who.terms.role, may_call, patience, ..Batch::default() },
             unfinished: letters.iter().map(|letter| letter.seq).collect(),
-            agent,
+            agent: seat.agent,
         })
     }
 
     /// Logs a relay's word on what it has in flight. One that comes twice or too late changes nothing.
-    pub(super) fn take_receipt(&mut self, agent: &str, Receipt { message_ids, state, reason, detail }: Receipt) {
+    pub(super) fn take_receipt(&mut self, seat: &Seat, Receipt { message_ids, state, reason, detail }: Receipt) {
         let named = |letter: &Letter| {
             letter.state.is_in_flight() && letter.state != state && message_ids.contains(&letter.message_id)
         };
         let detail = detail.map(|detail| Redacted::new(&detail));
-        for letter in self.select(agent, named) {
-            self.receipt(agent, letter, state, reason, detail.clone());
+        for letter in self.select(seat, named) {
+            self.receipt(seat, letter, state, reason, detail.clone());
         }
     }
 
@@ -130,33 +133,38 @@ impl Room {
             return;
         }
         self.expire_handoffs();
-        for agent in self.with_mail() {
-            if !self.relays.contains_key(&agent) {
-                self.abandon(&agent, Reason::Lost);
-                self.summon(&agent);
+        for seat in self.with_mail() {
+            if !self.relays.contains_key(&seat) {
+                self.abandon(&seat, Reason::Lost);
             }
-            if let Some(reason) = self.hold(&agent) {
+        }
+        self.drive_work();
+        for seat in self.with_mail() {
+            if !self.relays.contains_key(&seat) {
+                self.summon(&seat);
+            }
+            if let Some(reason) = self.hold(&seat) {
                 let outdated = |letter: &Letter| letter.is_due() && letter.reason != Some(reason);
-                self.mark(&agent, outdated, DeliveryState::Held, Some(reason));
+                self.mark(&seat, outdated, DeliveryState::Held, Some(reason));
             }
         }
         self.tell_mail();
     }
 
-    /// Why mail for `agent` cannot go in now.
-    pub(super) fn hold(&self, agent: &str) -> Option<Reason> {
-        match (self.relays.get(agent), self.state.participant(agent).filter(|who| who.is_online())) {
+    /// Why mail for `seat` cannot go in now.
+    pub(super) fn hold(&self, seat: &Seat) -> Option<Reason> {
+        match (self.relays.get(seat), self.state.participant(&seat.agent).filter(|who| who.is_online())) {
             (Some(relay), _) => relay.hold,
+            (None, _) if self.is_on_call(seat) => None,
             (None, None) => Some(Reason::Away),
-            (None, Some(who)) if who.terms.headless => None,
             (None, Some(who)) if who.relayed => Some(Reason::Starting),
             (None, Some(_)) => Some(Reason::NoRelay),
         }
     }
 
     pub(super) fn tell_mail(&mut self) {
-        for (agent, relay) in self.relays.iter_mut().filter(|(_, relay)| relay.up) {
-            let mut due = self.state.letters(agent).iter().filter(|letter| letter.is_due());
+        for (seat, relay) in self.relays.iter_mut().filter(|(_, relay)| relay.up) {
+            let mut due = self.state.letters(seat).iter().filter(|letter| letter.is_due());
             let mail = Mail { waiting: due.clone().count(), from_human: due.any(|letter| letter.from_human) };
             if relay.told.replace(mail) != Some(mail) {
                 self.orders.push((relay.link, Order::Mail(mail)));
@@ -164,45 +172,43 @@ impl Room {
         }
     }
 
-    pub(super) fn with_mail(&self) -> Vec<String> {
-        self.state.mail.iter().filter(|(_, letters)| !letters.is_empty()).map(|(agent, _)| agent.clone()).collect()
+    pub(super) fn with_mail(&self) -> Vec<Seat> {
+        self.state.mail.keys().cloned().collect()
     }
 
-    pub(super) fn select(&self, agent: &str, which: impl Fn(&Letter) -> bool) -> Vec<Letter> {
-        self.state.letters(agent).iter().filter(|letter| which(letter)).cloned().collect()
+    pub(super) fn select(&self, seat: &Seat, which: impl Fn(&Letter) -> bool) -> Vec<Letter> {
+        self.state.letters(seat).iter().filter(|letter| which(letter)).cloned().collect()
     }
 
     /// Gives some of an agent's mail one receipt each, and says for how many in words.
     pub(super) fn mark(
         &mut self,
-        agent: &str,
+        seat: &Seat,
         which: impl Fn(&Letter) -> bool,
         state: DeliveryState,
         reason: Option<Reason>,
     ) -> Option<String> {
-        let letters = self.select(agent, which);
+        let letters = self.select(seat, which);
         let count = (!letters.is_empty()).then(|| text::count(letters.len(), "mention"));
-        letters.into_iter().for_each(|letter| self.receipt(agent, letter, state, reason, None));
+        letters.into_iter().for_each(|letter| self.receipt(seat, letter, state, reason, None));
         count
     }
 
     pub(super) fn receipt(
         &mut self,
-        agent: &str,
-        Letter { message_id, reply_ids, asker, .. }: Letter,
+        seat: &Seat,
+        Letter { message_id, reply_ids, asker, run, .. }: Letter,
         state: DeliveryState,
         reason: Option<Reason>,
         detail: Option<Redacted>,
     ) {
         let answer = asker.zip(reply_ids.last().cloned()).filter(|_| state == DeliveryState::Answered);
-        self.emit(Body::Delivery(Delivery {
-            message_id,
-            participant_id: agent.into(),
-            state,
-            reason,
-            detail,
-            reply_ids,
-        }));
-        answer.inspect(|(asker, reply)| self.wake_asker(asker, reply));
+        let receipt =
+            Delivery { message_id, participant_id: seat.agent.clone(), state, reason, detail, reply_ids, run };
+        self.emit(Body::Delivery(receipt.clone()));
+        answer.inspect(|(asker, reply)| self.wake_asker(&Seat::of(asker), reply));
+        if let Some(run) = run.filter(|_| state.is_final()) {
+            self.end_run(run, seat, receipt);
+        }
     }
 }

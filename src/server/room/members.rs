@@ -7,8 +7,9 @@ use agent_room_protocol::{
     team::{MAX_CONTEXT, RESERVED_HANDLES, Terms},
     text,
 };
+use agent_room_work::Task;
 
-use super::{Refusal, Room};
+use super::{Refusal, Room, Seat};
 
 const MAX_PARTICIPANTS: usize = 1000;
 
@@ -19,10 +20,10 @@ impl Room {
 
     pub fn status(&self) -> RoomStatus {
         let member = |who: &Participant| {
-            let mut waiting = self.state.letters(&who.id).iter().filter(|letter| letter.state.is_waiting());
+            let mut waiting = self.state.letters(&Seat::of(&who.id)).iter().filter(|letter| letter.state.is_waiting());
             Member {
                 participant: who.clone(),
-                agent: self.linked(&who.id).map(|relay| relay.status.clone()).or_else(|| self.dormant(who)),
+                agent: self.agent_status(who),
                 conversation: self.state.conversation(&who.id),
                 waiting: waiting.clone().count(),
                 held: waiting.find_map(|letter| letter.reason),
@@ -35,16 +36,22 @@ impl Room {
             seq: self.state.seq,
             participants,
             rules: self.state.rules.clone(),
+            requests: self.state.requests.clone(),
+            tasks: self.state.work.unfinished().map(Task::line).collect(),
             warnings: Vec::new(),
         }
     }
 
-    /// The status of a headless member that has no relay.
-    fn dormant(&self, who: &Participant) -> Option<AgentStatus> {
-        let state = if self.relays.contains_key(&who.id) { AgentState::Starting } else { AgentState::Idle };
-        let status =
+    /// That of its relay. A headless member may have none, or one for each run, and then the busiest speaks for it.
+    fn agent_status(&self, who: &Participant) -> Option<AgentStatus> {
+        let is_headless = self.is_headless(&who.id);
+        let own = self.relays.iter().filter(|(seat, _)| seat.agent == who.id && (is_headless || seat.run.is_none()));
+        let urgency = |status: &&AgentStatus| (status.state == AgentState::NeedsYou, status.is_in_turn());
+        let linked = own.clone().filter(|(_, relay)| relay.up).map(|(_, relay)| &relay.status).max_by_key(urgency);
+        let state = if own.count() > 0 { AgentState::Starting } else { AgentState::Idle };
+        let dormant =
             || AgentStatus { state, since: who.last_seen_at, via: "pipes, on demand".into(), ..AgentStatus::default() };
-        self.is_headless(&who.id).then(status)
+        linked.cloned().or(is_headless.then(dormant))
     }
 
     /// Adds a participant, or merges `new` with what is known of it.
@@ -58,7 +65,7 @@ impl Room {
         // A launcher may put another in the place of a headless member that has nothing to do.
         let is_spare = new.terms.is_some()
             && self.is_headless(&id)
-            && !self.state.letters(&id).iter().any(|letter| letter.state.is_in_flight());
+            && !self.state.letters(&Seat::of(&id)).iter().any(|letter| letter.state.is_in_flight());
         if self.is_running(&id) && !is_spare && !new.away {
             return Err(Refusal::Conflict(format!("@{handle} is already running in this room; choose another name")));
         }
@@ -86,7 +93,7 @@ impl Room {
             id,
         };
         if is_spare {
-            self.dismiss(&who.id, Reason::Lost);
+            self.dismiss(&Seat::of(&who.id), Reason::Lost);
         }
         let body = if who.is_online() { Body::Joined } else { Body::Left };
         let who = self.change(who, body);
@@ -107,7 +114,7 @@ impl Room {
         Terms {
             role: terms.role.map(|role| Redacted::new(&role)),
             context: terms.context.map(|context| context.min(MAX_CONTEXT)),
-            since: if new.resume || new.away { known.since } else { Some(self.state.seq) },
+            since: if new.resume || new.away || new.for_tasks { known.since } else { Some(self.state.seq) },
             ..terms
         }
     }

@@ -7,18 +7,24 @@ mod mail;
 mod members;
 mod posting;
 mod relays;
+mod runs;
 mod state;
+mod tasks;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod workers;
 
 use std::collections::BTreeMap;
 
-use agent_room_protocol::{Body, Event, Notice, Redacted, RoomName, Time, ids, link::Order, team::Rules};
+use agent_room_protocol::{Body, Event, Notice, Redacted, RoomName, Time, ids, link::Order, tasks::RunId, team::Rules};
 pub use control::Steer;
 pub use posting::{Draft, Posting};
 pub use relays::Link;
 use relays::Relay;
+pub use runs::Chore;
+use runs::Watch;
+use state::Seat;
 pub use state::State;
 pub use workers::Summons;
 
@@ -29,31 +35,39 @@ pub struct Room {
     state: State,
     /// The newest event of the runs before this one.
     opened: u64,
-    /// By participant id.
-    relays: BTreeMap<String, Relay>,
+    awake_since: Time,
+    relays: BTreeMap<Seat, Relay>,
+    /// One for each run that has a slot.
+    watches: BTreeMap<RunId, Watch>,
+    /// Its runs are being stopped, so that it can close.
+    closing: bool,
     closed: bool,
     /// When the present action happens.
     pub now: Time,
-    /// Nobody may be told of these, and no order or summons may go out, until they are on disk.
+    /// Nobody may be told of these, and no order or chore may go out, until they are on disk.
     pub unwritten: Vec<Event>,
     pub orders: Vec<(Link, Order)>,
-    pub summonses: Vec<Summons>,
+    pub chores: Vec<Chore>,
 }
 
 impl Room {
-    pub fn new(name: RoomName, state: State) -> Self {
+    pub fn new(name: RoomName, state: State, now: Time) -> Self {
         let mut room = Self {
             name,
             opened: state.seq,
             state,
             relays: BTreeMap::new(),
+            watches: BTreeMap::new(),
+            closing: false,
             closed: false,
-            now: Time::default(),
+            awake_since: now,
+            now,
             unwritten: Vec::new(),
             orders: Vec::new(),
-            summonses: Vec::new(),
+            chores: Vec::new(),
         };
         room.expect_relays();
+        room.expect_runs();
         room
     }
 
@@ -65,8 +79,13 @@ impl Room {
     pub fn rewind(&mut self, state: State) {
         self.state = state;
         self.orders.clear();
-        for summons in self.summonses.drain(..) {
-            self.relays.retain(|_, relay| relay.instance != summons.instance);
+        for chore in self.chores.drain(..) {
+            match chore {
+                Chore::Summon(summons) => self.relays.retain(|_, relay| relay.instance != summons.instance),
+                Chore::Begin { run, .. } | Chore::Finish { run, .. } => {
+                    self.watches.entry(run.id).or_default().chore = None;
+                }
+            }
         }
         self.relays.values_mut().for_each(|relay| relay.told = None);
         self.tell_mail();
@@ -74,7 +93,7 @@ impl Room {
 
     /// When the room has something to do even if nothing happens.
     pub fn deadline(&self) -> Option<Time> {
-        self.next_expiry().filter(|_| !self.closed)
+        self.next_expiry().into_iter().chain(self.work_deadline()).min().filter(|_| !self.closed)
     }
 
     pub fn set_rules(&mut self, rules: Rules) {
@@ -85,6 +104,11 @@ impl Room {
 
     pub fn ensure_open(&self) -> Result<(), Refusal> {
         if self.closed { Err(Refusal::Closed(self.name.clone())) } else { Ok(()) }
+    }
+
+    /// For what would be left undone in a room that is about to close.
+    pub fn ensure_staying(&self) -> Result<(), Refusal> {
+        if self.closing { Err(Refusal::Closed(self.name.clone())) } else { Ok(()) }
     }
 
     fn emit(&mut self, body: Body) {

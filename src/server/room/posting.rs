@@ -8,7 +8,7 @@ use agent_room_protocol::{
     routing, text,
 };
 
-use super::{Refusal, Room, state::Letter};
+use super::{Refusal, Room, Seat, state::Letter};
 
 /// Mail is the part of a room's memory that grows with its messages, and this bounds it.
 const MAX_OPEN_MAIL: usize = 10_000;
@@ -68,7 +68,9 @@ impl Room {
         }
         // An agent that no relay runs reads the room by itself, and its next message is its answer.
         let unrelayed = |letter: &Letter| letter.reason == Some(Reason::NoRelay);
-        let answered = self.state.letters(&sender_id).iter().rfind(|letter| unrelayed(letter));
+        let seat = Seat::of(&sender_id);
+        let answered = self.state.letters(&seat).iter().rfind(|letter| unrelayed(letter));
+        let run = self.run_replied_to(&envelope)?;
 
         let shell = self.agents().find(|agent| {
             sender_type == Role::Human
@@ -99,6 +101,7 @@ impl Room {
             to: Vec::new(),
             handoffs: Vec::new(),
             reply_to: envelope.reply_to.as_deref().or(answered.map(|last| &*last.message_id)).map(Into::into),
+            run,
             attachment: draft.attachment,
             client_key: envelope.client_key.as_deref().map(Into::into),
             created_at: self.now,
@@ -114,10 +117,13 @@ impl Room {
         let warnings =
             redaction.into_iter().chain(self.unreached(&message, &mentions)).chain(self.uncalled(&message)).collect();
 
+        if let Some(message) = self.seal(&message) {
+            return Ok(Posting::New(Box::new(Posted { message, seq: self.state.seq, warnings })));
+        }
         self.emit(Body::Message(message.clone()));
         let seq = self.state.seq;
         self.queue(&message);
-        self.mark(&message.sender_id, unrelayed, DeliveryState::Answered, None);
+        self.mark(&seat, unrelayed, DeliveryState::Answered, None);
         Ok(Posting::New(Box::new(Posted { message, seq, warnings })))
     }
 

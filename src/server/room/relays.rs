@@ -8,7 +8,7 @@ use agent_room_protocol::{
     text,
 };
 
-use super::{Refusal, Room, state::Letter};
+use super::{Refusal, Room, Seat, state::Letter};
 
 /// One connection from a relay. The default stands for those that the last server had.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -38,27 +38,28 @@ impl Relay {
 impl Room {
     /// The relays of a server that was killed are still running, and will link again.
     pub(super) fn expect_relays(&mut self) {
-        let is_busy = |who: &Participant| self.state.letters(&who.id).iter().any(|letter| letter.state.is_in_flight());
         // A headless member may well have had no relay, and its mail must not wait for one.
-        let expected =
-            self.agents().filter(|who| who.relayed && who.is_online() && (!who.terms.headless || is_busy(who)));
-        self.relays = expected.map(|who| (who.id.clone(), Relay::default())).collect();
+        let in_panes = self.agents().filter(|who| who.relayed && who.is_online() && !who.terms.headless);
+        let is_busy = |seat: &Seat| self.state.letters(seat).iter().any(|letter| letter.state.is_in_flight());
+        let busy = self.with_mail().into_iter().filter(|seat| self.is_on_call(seat) && is_busy(seat));
+        self.relays = in_panes.map(|who| Seat::of(&who.id)).chain(busy).map(|seat| (seat, Relay::default())).collect();
     }
 
-    pub fn link(&mut self, link: Link, Hello { agent, instance, rejoin, headless }: Hello) -> Result<(), Refusal> {
-        let (id, handle) = (self.id_for(&agent), agent.handle());
-        let known = self.state.participant(&id);
+    pub fn link(&mut self, link: Link, Hello { agent, instance, rejoin, headless, run }: Hello) -> Result<(), Refusal> {
+        let (seat, handle) = (Seat { agent: self.id_for(&agent), run }, agent.handle());
+        let known = self.state.participant(&seat.agent);
         if known.is_some_and(|who| who.role == Role::Human && who.is_online()) {
             return Err(Refusal::Conflict(format!("@{handle} is a person in this room; give the agent another name")));
         }
-        if (headless && !self.is_headless(&id)) || (rejoin && known.is_some_and(|who| who.removed)) {
+        let is_summoned = headless || run.is_some();
+        if (is_summoned && !self.is_on_call(&seat)) || (rejoin && known.is_some_and(|who| who.removed)) {
             return Err(Refusal::Conflict(format!("@{handle} is no longer in this room")));
         }
         let is_rival =
             |relay: &&Relay| relay.instance != instance && (relay.up || (headless && !relay.instance.is_empty()));
-        let rival = self.relays.get(&id).filter(is_rival).map(|relay| relay.link);
+        let rival = self.relays.get(&seat).filter(is_rival).map(|relay| relay.link);
         if (rival.is_some() && (rejoin || headless))
-            || self.relays.iter().any(|(other, relay)| *other != id && relay.instance == instance)
+            || self.relays.iter().any(|(other, relay)| *other != seat && relay.instance == instance)
         {
             return Err(Refusal::Conflict(format!("another agent has taken the name @{handle}")));
         }
@@ -68,16 +69,19 @@ impl Room {
                 self.register(&agent)?;
             }
             self.orders.extend(rival.map(|exited| (exited, Order::Close)));
-            self.abandon(&id, Reason::Lost);
+            self.abandon(&seat, Reason::Lost);
             let opened = self.opened;
-            let earlier = |letter: &Letter| letter.is_due() && letter.queued <= opened;
-            self.mark(&id, earlier, DeliveryState::Held, Some(Reason::EarlierRun));
+            let earlier = |letter: &Letter| letter.is_due() && letter.queued <= opened && letter.run.is_none();
+            self.mark(&seat, earlier, DeliveryState::Held, Some(Reason::EarlierRun));
         }
-        let joined = self.state.joined.get(&id).copied().unwrap_or_default();
+        if let Some(watch) = self.run_at(&seat).and_then(|run| self.watches.get_mut(&run)) {
+            (watch.is_late, watch.is_interrupted) = (false, false);
+        }
+        let joined = self.state.joined.get(&seat.agent).copied().unwrap_or_default();
         let context_after = if rejoin || headless { joined } else { joined.max(self.opened) };
         let status = AgentStatus { since: self.now, ..AgentStatus::default() };
         self.relays.insert(
-            id,
+            seat,
             Relay { up: true, status, context_after, has_claimed: rejoin, ..Relay::awaited(instance, link) },
         );
         Ok(())
@@ -89,56 +93,66 @@ impl Room {
 
     /// The relay that had `link` has not come back in time.
     pub fn give_up_on(&mut self, link: Link) {
-        let gone: Vec<String> = self.relays.extract_if(.., |_, relay| relay.link == link).map(|(id, _)| id).collect();
-        for agent in gone {
-            self.abandon(&agent, Reason::Lost);
-            if !self.is_headless(&agent) {
-                self.leave(&agent);
+        let gone: Vec<Seat> = self.relays.extract_if(.., |_, relay| relay.link == link).map(|(seat, _)| seat).collect();
+        for seat in gone {
+            self.abandon(&seat, Reason::Lost);
+            if seat.run.is_none() && !self.is_headless(&seat.agent) {
+                self.leave(&seat.agent);
             }
         }
     }
 
     pub fn report(&mut self, instance: &str, report: Report) -> Result<(), Refusal> {
-        let (agent, relay) = self.relay_of(instance)?;
+        let (seat, relay) = self.relay_of(instance)?;
+        let agent = &seat.agent;
         match report {
             Report::Status { status, hold } => {
                 let detail = status.detail.as_deref().map(|detail| Redacted::new(detail).to_string());
                 (relay.status, relay.hold) = (AgentStatus { detail, ..status }, hold);
-                self.follow_status(&agent);
+                self.follow_status(&seat);
             }
-            Report::Connected => self.come_online(&agent, Some(true)),
-            Report::Conversation(id) if self.state.conversation(&agent).as_ref() == Some(&id) => {}
+            // A headless run is a session of its own, which says nothing of the member.
+            Report::Connected | Report::Conversation(_) if seat.run.is_some() => {}
+            Report::Connected => self.come_online(agent, Some(true)),
+            Report::Conversation(id) if self.state.conversation(agent).as_ref() == Some(&id) => {}
             Report::Conversation(id) => {
-                let Participant { client, terms, .. } = self.member(&agent)?.clone();
+                let Participant { id: participant_id, client, terms, .. } = self.member(agent)?.clone();
                 let id = text::one_line(&id, 1000);
-                self.emit(Body::Conversation(Conversation { participant_id: agent, id, client, folder: terms.folder }));
+                self.emit(Body::Conversation(Conversation { participant_id, id, client, folder: terms.folder }));
             }
-            Report::Receipt(receipt) => self.take_receipt(&agent, receipt),
+            Report::Receipt(receipt) => self.take_receipt(&seat, receipt),
             Report::Ask { request_id, .. } if self.state.requests.iter().any(|open| open.id == request_id) => {}
-            Report::Ask { request_id: id, kind, summary } => {
-                self.end_requests(&agent, |_| true, RequestState::Closed);
-                let ((summary, secrets), state) = (Redacted::with_findings(&summary), RequestState::Open);
-                // Nobody should allow a command that redaction may have hidden a part of.
-                let is_hidden = Redacted::may_hide_words(&secrets);
-                if is_hidden && self.is_headless(&agent) {
-                    self.notice(&format!(
-                        "@{} asked for something that redaction hides a part of, so it was denied",
-                        self.handle(&agent)
-                    ));
-                    self.order(&agent, Order::Answer { request_id: id, allow: false })?;
-                } else {
-                    let kind = if is_hidden { RequestKind::Dialog } else { kind };
-                    self.emit(Body::Request(Request { id, participant_id: agent, kind, summary, state }));
+            Report::Ask { request_id, kind, summary } => self.ask(&seat, request_id, kind, &summary)?,
+            Report::Settle { request_id, state } => self.end_requests(&seat, |open| open.id == request_id, state),
+            Report::Notice(text) => self.notice(&format!("@{} {text}", self.handle(agent))),
+            Report::Spent { spent, goes_on } => {
+                if let Some(watch) = self.run_at(&seat).and_then(|run| self.watches.get_mut(&run)) {
+                    (watch.spent, watch.goes_on) = (spent, goes_on);
                 }
             }
-            Report::Settle { request_id, state } => self.end_requests(&agent, |open| open.id == request_id, state),
-            Report::Notice(text) => self.notice(&format!("@{} {text}", self.handle(&agent))),
         }
         Ok(())
     }
 
-    fn follow_status(&mut self, agent: &str) {
-        let Some(status) = self.relays.get(agent).map(|relay| relay.status.clone()) else { return };
+    fn ask(&mut self, seat: &Seat, id: String, kind: RequestKind, summary: &str) -> Result<(), Refusal> {
+        self.end_requests(seat, |_| true, RequestState::Closed);
+        let ((summary, secrets), state) = (Redacted::with_findings(summary), RequestState::Open);
+        // Nobody should allow a command that redaction may have hidden a part of.
+        let is_hidden = Redacted::may_hide_words(&secrets);
+        if is_hidden && self.is_on_call(seat) {
+            let handle = self.handle(&seat.agent);
+            self.notice(&format!("@{handle} asked for something that redaction hides a part of, so it was denied"));
+            return self.order(seat, Order::Answer { request_id: id, allow: false });
+        }
+        let (kind, run) = (if is_hidden { RequestKind::Dialog } else { kind }, self.run_at(seat));
+        self.emit(Body::Request(Request { id, participant_id: seat.agent.clone(), kind, summary, state, run }));
+        Ok(())
+    }
+
+    fn follow_status(&mut self, seat @ Seat { agent, run }: &Seat) {
+        let Some(status) = self.relays.get(seat).filter(|_| run.is_none()).map(|relay| relay.status.clone()) else {
+            return;
+        };
         let is_online = self.state.participant(agent).is_some_and(Participant::is_online);
         match (status.state == AgentState::Exited, is_online) {
             (true, true) => {
@@ -165,37 +179,40 @@ impl Room {
     }
 
     /// What an agent had in flight is reported, never sent again: it may have acted on it.
-    pub(super) fn abandon(&mut self, agent: &str, reason: Reason) {
-        self.mark(agent, |letter| letter.state.is_in_flight(), DeliveryState::Failed, Some(reason));
-        self.end_requests(agent, |_| true, RequestState::Closed);
+    pub(super) fn abandon(&mut self, seat: &Seat, reason: Reason) {
+        self.mark(seat, |letter| letter.state.is_in_flight(), DeliveryState::Failed, Some(reason));
+        self.end_requests(seat, |_| true, RequestState::Closed);
     }
 
-    fn end_requests(&mut self, agent: &str, which: impl Fn(&Request) -> bool, state: RequestState) {
-        let open = self.state.requests.iter().filter(|open| open.participant_id == agent && which(open));
-        for request in open.cloned().collect::<Vec<_>>() {
-            self.emit(Body::Request(Request { state, ..request }));
+    fn end_requests(&mut self, seat: &Seat, which: impl Fn(&Request) -> bool, state: RequestState) {
+        let is_its = |open: &&Request| self.state.seat(&open.participant_id, open.run) == *seat && which(open);
+        for request in self.state.requests.iter().filter(is_its).cloned().collect::<Vec<_>>() {
+            let request = Request { state, ..request };
+            self.emit(Body::Request(request.clone()));
+            self.pass_on_denial(&request);
         }
     }
 
-    pub(super) fn linked(&self, agent: &str) -> Option<&Relay> {
-        self.relays.get(agent).filter(|relay| relay.up)
+    pub(super) fn linked(&self, seat: &Seat) -> Option<&Relay> {
+        self.relays.get(seat).filter(|relay| relay.up)
     }
 
     /// Whether a live agent holds this id. One that has exited gives its name up to the next.
     pub(super) fn is_running(&self, agent: &str) -> bool {
-        self.is_headless(agent) || self.linked(agent).is_some_and(|relay| relay.status.state != AgentState::Exited)
+        let relay = self.linked(&Seat::of(agent));
+        self.is_headless(agent) || relay.is_some_and(|relay| relay.status.state != AgentState::Exited)
     }
 
     /// The agent that a relay runs.
     pub fn run_by(&mut self, instance: &str) -> Result<String, Refusal> {
-        self.relay_of(instance).map(|(agent, _)| agent)
+        self.relay_of(instance).map(|(seat, _)| seat.agent)
     }
 
-    pub(super) fn relay_of(&mut self, instance: &str) -> Result<(String, &mut Relay), Refusal> {
+    pub(super) fn relay_of(&mut self, instance: &str) -> Result<(Seat, &mut Relay), Refusal> {
         let found = self.relays.iter_mut().find(|(_, relay)| relay.instance == instance);
         // It tries again, and by then it has linked or been told why it cannot.
         found
-            .map(|(id, relay)| (id.clone(), relay))
+            .map(|(seat, relay)| (seat.clone(), relay))
             .ok_or_else(|| Refusal::Unavailable("this relay is not linked".into()))
     }
 }

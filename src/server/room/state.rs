@@ -8,8 +8,10 @@ use std::{
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Event, Message, Mode, Participant, Reason, Request, RequestState, Role, Time,
     api::MAX_PAGE,
+    tasks::RunId,
     team::{Conversation, Rules},
 };
+use agent_room_work::Work;
 
 /// How many senders' keys are remembered. A retry comes within seconds.
 const REMEMBERED_KEYS: usize = 4096;
@@ -21,8 +23,9 @@ pub struct State {
     pub participants: Vec<Participant>,
     /// The event with which each participant last came online.
     pub joined: HashMap<String, u64>,
-    /// Each agent's mentions that have not reached a final state, oldest first.
-    pub mail: BTreeMap<String, Vec<Letter>>,
+    /// Each seat's mentions that have not reached a final state, oldest first. No list is empty.
+    pub mail: BTreeMap<Seat, Vec<Letter>>,
+    pub work: Work,
     pub requests: Vec<Request>,
     /// Agent-caused turns since a human last spoke.
     pub turns: usize,
@@ -34,6 +37,20 @@ pub struct State {
     key_order: VecDeque<u64>,
 }
 
+/// Where mail waits and a relay sits: an agent's own place, or one that a headless run of its has to itself.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Seat {
+    /// The participant's id.
+    pub agent: String,
+    pub run: Option<RunId>,
+}
+
+impl Seat {
+    pub fn of(agent: &str) -> Self {
+        Self { agent: agent.into(), run: None }
+    }
+}
+
 /// One message, for one agent. Its text stays on disk.
 #[derive(Clone, Debug)]
 pub struct Letter {
@@ -42,6 +59,8 @@ pub struct Letter {
     /// The event that last queued it: its message, or its release.
     pub queued: u64,
     pub from_human: bool,
+    /// The run that it is the brief of.
+    pub run: Option<RunId>,
     pub state: DeliveryState,
     pub reason: Option<Reason>,
     pub reply_ids: Vec<String>,
@@ -61,6 +80,7 @@ impl Letter {
             seq,
             queued,
             from_human,
+            run: None,
             state,
             reason: None,
             reply_ids,
@@ -93,6 +113,7 @@ impl Letter {
 impl State {
     pub fn fold(&mut self, event: &Event) {
         self.seq = event.seq;
+        self.work.fold(event);
         match &event.body {
             Body::Message(message) => self.message(message),
             Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => self.update(who),
@@ -106,7 +127,7 @@ impl State {
             Body::Conversation(latest) => {
                 self.conversations.insert(latest.participant_id.clone(), (self.seq, latest.clone()));
             }
-            Body::Notice(_) | Body::Unknown(_) => {}
+            Body::Notice(_) | Body::Task(_) | Body::Board(_) | Body::Unknown(_) => {}
         }
     }
 
@@ -114,8 +135,13 @@ impl State {
         self.participants.iter().find(|known| known.id == id)
     }
 
-    pub fn letters(&self, agent: &str) -> &[Letter] {
-        self.mail.get(agent).map_or(&[], Vec::as_slice)
+    /// Where `agent` does that run, or with none where it chats.
+    pub fn seat(&self, agent: &str, run: Option<RunId>) -> Seat {
+        Seat { agent: agent.into(), run: run.filter(|id| self.work.run(*id).is_some_and(|run| run.headless)) }
+    }
+
+    pub fn letters(&self, seat: &Seat) -> &[Letter] {
+        self.mail.get(seat).map_or(&[], Vec::as_slice)
     }
 
     /// The conversation that `agent` would go on with.
@@ -151,11 +177,13 @@ impl State {
         for agent in &message.to {
             let asker = message.handoffs.contains(agent).then(|| message.sender_id.clone());
             let handed = asker.as_ref().map(|_| message.created_at);
-            let letter = Letter { asker, handed, ..Letter::new(message.id.clone(), self.seq, self.seq, from_human) };
-            self.mail.entry(agent.clone()).or_default().push(letter);
+            let new = Letter::new(message.id.clone(), self.seq, self.seq, from_human);
+            let letter = Letter { asker, handed, run: message.run, ..new };
+            self.mail.entry(self.seat(agent, message.run)).or_default().push(letter);
         }
         // Mentions that went in as one prompt share its replies.
-        if let Some(letters) = self.mail.get_mut(&message.sender_id)
+        if message.reply_to.is_some()
+            && let Some(letters) = self.mail.get_mut(&self.seat(&message.sender_id, message.run))
             && letters.iter().any(|letter| letter.is_being_answered() && message.is_reply_to(&letter.message_id))
         {
             for letter in
@@ -176,7 +204,8 @@ impl State {
     }
 
     fn receipt(&mut self, receipt: &Delivery, at: Time) {
-        let Some(letters) = self.mail.get_mut(&receipt.participant_id) else { return };
+        let seat = self.seat(&receipt.participant_id, receipt.run);
+        let Some(letters) = self.mail.get_mut(&seat) else { return };
         let Some(place) = letters.iter().position(|letter| letter.message_id == receipt.message_id) else { return };
         let letter = &mut letters[place];
         if receipt.state == DeliveryState::Queued {
@@ -186,6 +215,9 @@ impl State {
         (letter.state, letter.reason) = (receipt.state, receipt.reason);
         if receipt.state.is_final() {
             let letter = letters.remove(place);
+            if letters.is_empty() {
+                self.mail.remove(&seat);
+            }
             if receipt.state == DeliveryState::Answered {
                 self.hand_back(letter, at);
             }
@@ -197,7 +229,7 @@ impl State {
         let listens =
             |asker: &String| self.participant(asker).is_some_and(|who| who.mode != Mode::Silent && !who.removed);
         let Some((asker, reply)) = asker.filter(listens).zip(reply_ids.pop()) else { return };
-        let letters = self.mail.entry(asker).or_default();
+        let letters = self.mail.entry(Seat::of(&asker)).or_default();
         if let Err(place) = letters.binary_search_by_key(&reply_seq, |letter| letter.seq) {
             letters.insert(place, Letter { handed: Some(at), ..Letter::new(reply, reply_seq, self.seq, false) });
         }

@@ -15,10 +15,14 @@ fn member(name: &str) -> Registration {
 /// Each agent's relay is known by the agent's name. Nothing is ever written, so `unwritten` is the whole log.
 impl Room {
     fn with(agents: &[&str], mode: Mode) -> Self {
-        let mut room = Room::new("shop".parse().unwrap(), State::default());
+        let mut room = Room::new("shop".parse().unwrap(), State::default(), Time::default());
         for (name, number) in agents.iter().zip(1..) {
             let agent = Registration { mode: Some(mode), ..member(name) };
-            room.link(Link(number), Hello { agent, instance: (*name).into(), rejoin: false, headless: false }).unwrap();
+            room.link(
+                Link(number),
+                Hello { agent, instance: (*name).into(), rejoin: false, headless: false, run: None },
+            )
+            .unwrap();
         }
         room
     }
@@ -26,7 +30,7 @@ impl Room {
     fn restarted(self) -> Self {
         let mut state = State::default();
         self.unwritten.iter().for_each(|event| state.fold(event));
-        Self { unwritten: self.unwritten, ..Room::new(self.name, state) }
+        Self { unwritten: self.unwritten, ..Room::new(self.name, state, self.now) }
     }
 
     fn say(&mut self, sender: &str, content: &str) -> String {
@@ -125,7 +129,8 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
         room.take("cc", None);
         let waiting = room.say("pat", "@cc two");
         let mut room = room.restarted();
-        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, headless: false }).unwrap();
+        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, headless: false, run: None })
+            .unwrap();
         room.give_up_on(Link::default());
         let kept = [(DeliveryState::Sending, None), (DeliveryState::Queued, None)];
         let reported = [(DeliveryState::Failed, Some(Reason::Lost)), (DeliveryState::Held, Some(Reason::EarlierRun))];
@@ -136,7 +141,7 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
 #[test]
 fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
-    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, headless: false };
+    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, headless: false, run: None };
     assert!(matches!(room.link(Link(2), hello.clone()), Err(Refusal::Conflict(why)) if why.contains("@cc")));
     room.link_dropped(Link(1));
     room.link(Link(2), hello).unwrap();
@@ -186,7 +191,8 @@ fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
     let mut room = room.restarted();
     room.give_up_on(Link::default());
     room.steer(Steer::Continue, &Target::default()).unwrap();
-    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, headless: false }).unwrap();
+    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, headless: false, run: None })
+        .unwrap();
     assert_eq!(room.fate(&id), (DeliveryState::Queued, None));
     assert!(room.participants()[1].is_online());
 }
@@ -198,7 +204,7 @@ fn a_command_that_redaction_hides_a_part_of_cannot_be_allowed_from_the_room() {
     for (summary, is_allowed) in [("run: login ghp_Zq8Xw7Vk6Jm5Hn4Gp3Fr2Ds1", true), (hidden, false)] {
         let (request_id, kind) = (is_allowed.to_string(), agent_room_protocol::RequestKind::Permission);
         room.report("cc", Report::Ask { request_id: request_id.clone(), kind, summary: summary.into() }).unwrap();
-        assert_eq!(room.answer(&request_id, true).is_ok(), is_allowed);
+        assert_eq!(room.answer(&request_id, true, None).is_ok(), is_allowed);
     }
 }
 
@@ -208,8 +214,11 @@ fn ring(names: &[&str]) -> Room {
     for (place, name) in names.iter().enumerate() {
         let terms = Terms { may_call: vec![Handle::of(names[(place + 1) % names.len()])], ..Terms::default() };
         let agent = Registration { terms: Some(terms), ..member(name) };
-        room.link(Link(place as u64 + 1), Hello { agent, instance: (*name).into(), rejoin: false, headless: false })
-            .unwrap();
+        room.link(
+            Link(place as u64 + 1),
+            Hello { agent, instance: (*name).into(), rejoin: false, headless: false, run: None },
+        )
+        .unwrap();
     }
     room
 }
@@ -228,7 +237,7 @@ fn a_handoff_wakes_its_callee_and_only_the_whole_answer_wakes_the_asker() {
     room.finish("b", &asked);
     let mut restarted = State::default();
     room.unwritten.iter().for_each(|event| restarted.fold(event));
-    assert_eq!(restarted.letters(&room.id_for(&member("a"))).len(), 1, "the log alone says that it waits");
+    assert_eq!(restarted.letters(&Seat::of(&room.id_for(&member("a")))).len(), 1, "the log alone says that it waits");
     let answer = room.take("a", None);
     assert_eq!((texts(&answer.triggers), texts(&answer.context)), (vec!["@a yes"], vec!["@a on it"]));
     room.reply("a", "thanks", Some(&answer.triggers[0].id));
@@ -262,9 +271,9 @@ fn a_headless_member_is_summoned_once_and_not_again_if_it_cannot_start() {
     let mut room = Room::with(&[], Mode::Mentioned);
     room.register(&Registration { terms: Some(Terms { headless: true, ..Terms::default() }), ..member("h") }).unwrap();
     let ids = ["@h one", "@h two"].map(|text| room.say("pat", text));
-    let [summons] = &std::mem::take(&mut room.summonses)[..] else { panic!("not one summons") };
+    let [Chore::Summon(summons)] = &std::mem::take(&mut room.chores)[..] else { panic!("not one summons") };
     room.worker_ended(&summons.instance, "no such folder");
     room.reconcile();
     assert_eq!(ids.map(|id| room.fate(&id)), [(DeliveryState::Failed, Some(Reason::Crashed)); 2]);
-    assert!(room.summonses.is_empty());
+    assert!(room.chores.is_empty());
 }

@@ -1,9 +1,9 @@
 //! Headless members. They are in the room with no process, and a relay is summoned when one has mail.
 
-use agent_room_protocol::{DeliveryState, Handle, Reason, Redacted, ids};
+use agent_room_protocol::{DeliveryState, Handle, Reason, Redacted, ids, tasks::RunId};
 use serde::{Deserialize, Serialize};
 
-use super::{Link, Room, relays::Relay, state::Letter};
+use super::{Chore, Link, Room, Seat, relays::Relay, state::Letter};
 
 /// What a relay has in the place of a link until it has made one.
 const SUMMONED: Link = Link(u64::MAX);
@@ -14,6 +14,7 @@ pub struct Summons {
     pub handle: Handle,
     pub instance: String,
     pub resume: Option<String>,
+    pub run: Option<RunId>,
 }
 
 impl Room {
@@ -21,29 +22,36 @@ impl Room {
         self.state.participant(agent).is_some_and(|who| who.terms.headless && who.is_online())
     }
 
-    pub(super) fn summon(&mut self, agent: &str) {
-        if self.is_headless(agent) && self.state.letters(agent).iter().any(Letter::is_due) {
-            let (handle, instance, resume) = (self.handle(agent), ids::random_hex(4), self.state.conversation(agent));
-            self.relays.insert(agent.into(), Relay::awaited(instance.clone(), SUMMONED));
-            self.summonses.push(Summons { handle, instance, resume });
+    /// Whether the server starts a relay for this seat when it has mail.
+    pub(super) fn is_on_call(&self, seat: &Seat) -> bool {
+        if seat.run.is_some() { self.state.mail.contains_key(seat) } else { self.is_headless(&seat.agent) }
+    }
+
+    pub(super) fn summon(&mut self, seat: &Seat) {
+        if self.is_on_call(seat) && self.state.letters(seat).iter().any(Letter::is_due) {
+            let (handle, instance, run) = (self.handle(&seat.agent), ids::random_hex(4), seat.run);
+            let resume = self.state.conversation(&seat.agent).filter(|_| run.is_none());
+            self.relays.insert(seat.clone(), Relay::awaited(instance.clone(), SUMMONED));
+            self.chores.push(Chore::Summon(Summons { handle, instance, resume, run }));
         }
     }
 
-    /// Whether another relay has the member that this one was summoned for.
-    pub fn is_replaced(&self, Summons { handle, instance, .. }: &Summons) -> bool {
-        self.relays.iter().any(|(agent, relay)| self.handle(agent) == *handle && relay.instance != *instance)
+    /// Whether another relay has the seat that this one was summoned for.
+    pub fn is_replaced(&self, Summons { handle, instance, run, .. }: &Summons) -> bool {
+        let is_its = |seat: &Seat| self.handle(&seat.agent) == *handle && seat.run == *run;
+        self.relays.iter().any(|(seat, relay)| is_its(seat) && relay.instance != *instance)
     }
 
     /// A summoned relay's process has ended.
     pub fn worker_ended(&mut self, instance: &str, why: &str) {
-        let Some((agent, relay)) = self.relays.extract_if(.., |_, relay| relay.instance == instance).next() else {
+        let Some((seat, relay)) = self.relays.extract_if(.., |_, relay| relay.instance == instance).next() else {
             return;
         };
-        self.abandon(&agent, Reason::Lost);
+        self.abandon(&seat, Reason::Lost);
         // Otherwise one that cannot start would be summoned for ever.
         if !relay.has_claimed {
-            for letter in self.select(&agent, Letter::is_due) {
-                self.receipt(&agent, letter, DeliveryState::Failed, Some(Reason::Crashed), Some(Redacted::new(why)));
+            for letter in self.select(&seat, Letter::is_due) {
+                self.receipt(&seat, letter, DeliveryState::Failed, Some(Reason::Crashed), Some(Redacted::new(why)));
             }
         }
     }

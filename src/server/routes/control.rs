@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use agent_room_protocol::{
-    Body, Request, RequestState, Role,
+    Body, Redacted, Request, RequestState, Role,
     api::{Archived, Done, Envelope, NewMessage, Registration, Target, Verdict},
+    tasks::Words,
     team::Rules,
 };
 use axum::Json;
@@ -28,8 +29,10 @@ pub async fn steer(InRoom(room): InRoom, action: Steer, JsonBody(target): JsonBo
 }
 
 pub async fn answer(InRoom(room): InRoom, Id(id): Id, JsonBody(verdict): JsonBody<Verdict>) -> Answer<Request> {
-    let (asked, allow) = (id.clone(), verdict.allow);
-    let (handle, seq) = room.writer.act(move |room| Ok((room.answer(&asked, allow)?, room.seq()))).await?;
+    let (asked, allow, name) = (id.clone(), verdict.allow, verdict.name.unwrap_or_else(crate::settings::user_name));
+    let reason = verdict.reason.filter(|reason| !allow && !reason.trim().is_empty());
+    let words = reason.as_ref().map(|reason| Words { text: Redacted::new(reason), by: name.to_string() });
+    let (handle, seq) = room.writer.act(move |room| Ok((room.answer(&asked, allow, words)?, room.seq()))).await?;
     let silent = |_| Refusal::Unavailable(format!("@{handle}'s relay has not confirmed the answer; look at its pane"));
     let request = timeout(SETTLE_PATIENCE, next_state(&room, &id, seq)).await.map_err(silent)??;
     match (request.state, allow) {
@@ -40,8 +43,7 @@ pub async fn answer(InRoom(room): InRoom, Id(id): Id, JsonBody(verdict): JsonBod
         }
         _ => return Err(Refusal::Conflict("that request had just been answered, and the first answer stands".into())),
     }
-    if let Some(reason) = verdict.reason.filter(|reason| !allow && !reason.trim().is_empty()) {
-        let name = verdict.name.unwrap_or_else(crate::settings::user_name);
+    if let Some(reason) = reason.filter(|_| request.run.is_none()) {
         let address = format!("@{handle} I denied that: ");
         let envelope = Envelope::from_sender(&room.files.room, &Registration::new(name, Role::Human));
         let envelope = Envelope { quoted_from: Some(address.len()), ..envelope };
@@ -65,12 +67,7 @@ async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, Refu
 }
 
 pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<Rules>) -> Answer<()> {
-    room.writer
-        .act(move |room| {
-            room.set_rules(rules);
-            Ok(Json(()))
-        })
-        .await
+    room.writer.change(move |room| room.set_rules(rules)).await.map(Json)
 }
 
 pub async fn archive(InRoom(room): InRoom) -> Answer<Archived> {

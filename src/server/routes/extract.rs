@@ -44,6 +44,18 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
     }
 }
 
+/// The `{id}` in the path, where it is a task's.
+pub struct Number(pub usize);
+
+impl<S: Send + Sync> FromRequestParts<S> for Number {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Refusal> {
+        let Id(id) = Id::from_request_parts(parts, state).await?;
+        id.parse().map(Self).map_err(|_| Refusal::Invalid("a task is named by its number".into()))
+    }
+}
+
 pub struct Params<T>(pub T);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Params<T> {

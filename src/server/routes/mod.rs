@@ -6,6 +6,7 @@ mod messages;
 mod participants;
 mod relays;
 mod streams;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use axum::{
     routing::{delete, get, patch, post},
 };
 use serde_json::json;
+use tasks::Action;
 
 use super::{
     App, Refusal,
@@ -39,6 +41,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/stream", get(streams::follow))
         .route_layer(from_fn_with_state(Arc::clone(&app), guard::token_unless_waived));
     let steer = |action| post(move |room, target| control::steer(room, action, target));
+    let order = |action| post(move |room, number, body| tasks::order(room, number, action, body));
     let owners = Router::new()
         .route("/rooms/{room}/status", get(participants::status))
         .route("/rooms/{room}/search", get(messages::search))
@@ -50,6 +53,17 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/force", steer(Steer::Force))
         .route("/rooms/{room}/remove", steer(Steer::Remove))
         .route("/rooms/{room}/requests/{id}", post(control::answer))
+        .route("/rooms/{room}/tasks", get(tasks::list).post(tasks::open))
+        .route("/rooms/{room}/tasks/{id}", get(tasks::show))
+        .route("/rooms/{room}/tasks/{id}/note", order(Action::Note))
+        .route("/rooms/{room}/tasks/{id}/answer", order(Action::Answer))
+        .route("/rooms/{room}/tasks/{id}/rerun", order(Action::Rerun))
+        .route("/rooms/{room}/tasks/{id}/cancel", order(Action::Cancel))
+        .route("/rooms/{room}/tasks/{id}/close", order(Action::Close))
+        .route("/rooms/{room}/tasks/{id}/diff", get(tasks::diff))
+        .route("/rooms/{room}/tasks/{id}/undo", post(tasks::undo))
+        .route("/rooms/{room}/board", get(tasks::board))
+        .route("/rooms/{room}/flows", get(tasks::flows))
         .route("/rooms/{room}/archive", post(control::archive))
         .route("/rooms/{room}/close", post(control::close))
         // The rest are internal.
@@ -58,6 +72,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/relays", post(relays::link))
         .route("/rooms/{room}/relays/{id}/report", post(relays::report))
         .route("/rooms/{room}/relays/{id}/claim", post(relays::claim))
+        .route("/rooms/{room}/relays/{id}/tool", post(relays::tool))
         .route_layer(from_fn_with_state(Arc::clone(&app), guard::token));
     let unknown = async || Refusal::NotFound("there is no such route".into());
     Router::new()

@@ -36,6 +36,7 @@ pub async fn set_mode(InRoom(room): InRoom, Id(id): Id, JsonBody(new): JsonBody<
 }
 
 pub async fn status(InRoom(room): InRoom) -> Answer<RoomStatus> {
-    let status = room.writer.act(|room| Ok(room.status())).await?;
+    room.note_call();
+    let status = room.writer.act(|room| room.ensure_staying().map(|()| room.status())).await?;
     Ok(Json(RoomStatus { warnings: room.warnings.clone(), ..status }))
 }

@@ -6,7 +6,11 @@ use std::{
     time::Duration,
 };
 
-use agent_room_protocol::link::{Batch, Claim, Hello, Order, Report};
+use agent_room_protocol::{
+    api::Done,
+    link::{Batch, Claim, Hello, Order, Report},
+    tasks::ToolCall,
+};
 use axum::{Extension, Json, response::Response};
 use serde_json::json;
 use tokio::sync::{broadcast, oneshot};
@@ -103,4 +107,16 @@ pub async fn claim(
         Ok(Json(claimed.batch(triggers, recent.take_while(|(seq, _)| *seq > claimed.after))))
     })
     .await
+}
+
+pub async fn tool(
+    InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
+    Id(instance): Id,
+    JsonBody(call): JsonBody<ToolCall>,
+) -> Answer<Done> {
+    let used = room
+        .writer
+        .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.use_tool(&instance, call)));
+    used.await.map(|summary| Json(Done { summary }))
 }

@@ -1,9 +1,11 @@
 //! What the end-to-end tests and the soak share: a machine of their own for the real binary, and a scripted model.
 
+pub mod dice;
 mod http;
 mod model;
 mod panes;
 mod sandbox;
+mod tasks;
 mod wire;
 
 use std::{

@@ -237,7 +237,10 @@ impl Drop for Sandbox {
                 eprintln!("── pane {pane}\n{}", self.tmux(&["capture-pane", "-p", "-t", pane]).trim_end());
             }
             let brief = |event: &Value| {
-                ["message", "delivery", "request", "notice"].iter().find_map(|key| event.get(key)).map(Value::to_string)
+                ["message", "delivery", "request", "notice", "task"]
+                    .iter()
+                    .find_map(|key| event.get(key))
+                    .map(Value::to_string)
             };
             let lines: Vec<String> = self.log("shop").iter().filter_map(brief).collect();
             lines[lines.len().saturating_sub(30)..].iter().for_each(|line| eprintln!("{line:.330}"));

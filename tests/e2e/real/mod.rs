@@ -67,7 +67,9 @@ macro_rules! each_way {
 mod answers;
 mod approvals;
 mod delivery;
+mod flows;
 mod headless;
 mod recovery;
+mod tasks;
 mod teams;
 mod together;

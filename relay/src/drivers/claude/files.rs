@@ -111,7 +111,7 @@ impl Turns {
                 if self.counted != string(message, "/id") {
                     self.counted = string(message, "/id").into();
                     self.outcome = None;
-                    signals.extend(tokens(&message["usage"]));
+                    signals.extend(tokens(&message["usage"]).map(Signal::Used));
                 }
                 let tools = blocks.iter().filter(|block| block["type"] == "tool_use");
                 signals.extend(tools.map(|block| Signal::Tool(string(block, "/name").into())));

@@ -235,7 +235,7 @@ fn failure(code: &str, message: &str) -> Outcome {
     Outcome::Failed(reason, Some(message.into()))
 }
 
-fn tokens(usage: &Value) -> Option<Signal> {
+fn tokens(usage: &Value) -> Option<Tokens> {
     let input = total(usage, &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]);
-    usage.is_object().then(|| Signal::Used(Tokens { input, output: total(usage, &["output_tokens"]) }))
+    usage.is_object().then(|| Tokens { input, output: total(usage, &["output_tokens"]) })
 }

@@ -73,7 +73,7 @@ impl Module {
                 self.failure = Some(failure(string(event, "/error"), string(event, "/last_assistant_message")))
             }
             "complete" => {
-                signals.extend(tokens(&event["usage"]));
+                signals.extend(tokens(&event["usage"]).map(Signal::Used));
                 signals.push(Signal::Ended(self.outcome(event)));
             }
             // Whatever the cause, trying the same way again could loop. A human's message is pasted instead.

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use agent_room_protocol::Reason;
+use agent_room_protocol::{Reason, api::Tokens};
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -11,17 +11,19 @@ use crate::{
     drivers::{
         Program, Setup, describe_tool,
         stream::{Stream, Talk, edit, failure_in},
-        string,
+        string, total,
     },
     machine::{Outcome, Signal},
     prompt::{Prompt, Reader},
 };
 
-const FLAGS: [&str; 6] = [
+const FLAGS: [&str; 7] = [
     "--print",
     "--verbose",
     "--input-format=stream-json",
     "--output-format=stream-json",
+    // So that a long answer is no silence, and its tokens are counted as they come.
+    "--include-partial-messages",
     // Without it, whatever needs a permission is refused unasked.
     "--permission-prompt-tool=stdio",
     // Nobody could answer its form.
@@ -32,6 +34,8 @@ const FLAGS: [&str; 6] = [
 pub struct ClaudeStream {
     /// The code of the API's last error in this turn.
     error: String,
+    /// What has been reported of this turn.
+    counted: Tokens,
 }
 
 impl Stream for ClaudeStream {
@@ -66,6 +70,11 @@ impl Stream for ClaudeStream {
                 let calls = event["message"]["content"].as_array().into_iter().flatten();
                 talk.signals.extend(calls.filter_map(|block| Some(Signal::Tool(block["name"].as_str()?.into()))));
             }
+            ("stream_event", ..) if event["event"]["type"] == "message_delta" => {
+                let used = Tokens { input: 0, output: total(&event["event"]["usage"], &["output_tokens"]) };
+                self.counted += used;
+                talk.signals.push(Signal::Used(used));
+            }
             ("control_request", _, "can_use_tool") => talk.ask(&describe(&event["request"]), event),
             ("control_request", ..) => {
                 let refusal = json!({"subtype": "error", "request_id": event["request_id"], "error": "not supported"});
@@ -75,7 +84,8 @@ impl Stream for ClaudeStream {
                 talk.permissions.retain(|open| open.request["request_id"] != event["request_id"]);
             }
             ("result", ..) => {
-                talk.signals.extend(tokens(&event["usage"]));
+                let counted = std::mem::take(&mut self.counted);
+                talk.signals.extend(tokens(&event["usage"]).map(|total| Signal::Used(total.since(counted))));
                 talk.signals.extend(event["total_cost_usd"].as_f64().map(Signal::Cost));
                 talk.end(self.outcome(&event));
             }

@@ -1,0 +1,97 @@
+//! A flow, as its task's first event keeps it. So a file that changes does not change a flow that has begun.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Handle, Redacted};
+
+/// The role that every agent has.
+pub const EVERYONE: &str = "all";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flow {
+    pub name: String,
+    pub description: Redacted,
+    pub roles: Vec<String>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    pub name: String,
+    pub role: String,
+    pub prompt: Redacted,
+    pub read_only: bool,
+    /// It runs side by side with the step before it.
+    pub beside: bool,
+    pub gate: Option<Gate>,
+    pub back: Option<Back>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Gate {
+    Verdict,
+    MinScore(usize),
+}
+
+/// Where a flow goes when the gate is not passed. With no gate it always goes there, until the rounds are used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Back {
+    pub to: String,
+    pub max_rounds: usize,
+}
+
+/// A flow, and who has each of its roles.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    #[serde(flatten)]
+    pub flow: Flow,
+    pub cast: BTreeMap<String, Vec<Handle>>,
+}
+
+/// Which part of a flow a run is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Turn {
+    pub step: String,
+    /// Among the agents that have the step's role, from 0.
+    pub place: usize,
+    pub round: usize,
+    /// Counts the flow's moves. Runs that share it are side by side, or tries of the same turn.
+    pub visit: usize,
+    pub is_blind: bool,
+    /// It asks once more for a verdict.
+    pub is_repeat: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ruling {
+    Approve,
+    Reject,
+    /// Out of 100.
+    Score(usize),
+}
+
+impl fmt::Display for Ruling {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Approve => f.write_str("approved"),
+            Self::Reject => f.write_str("rejected"),
+            Self::Score(score) => write!(f, "scored {score}/100"),
+        }
+    }
+}
+
+impl Gate {
+    pub fn is_passed_by(self, ruling: Ruling) -> bool {
+        match (self, ruling) {
+            (Self::MinScore(least), Ruling::Score(score)) => score >= least,
+            (_, ruling) => ruling == Ruling::Approve,
+        }
+    }
+}

@@ -1,0 +1,361 @@
+//! What the log holds of tasks, and the bodies of their routes.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Handle, Message, Name, Reason, Redacted, Time,
+    api::Tokens,
+    flows::{Plan, Ruling, Turn},
+    text,
+};
+
+/// Tasks count from 1 in their room, and runs from 1 in their task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RunId {
+    pub task: usize,
+    pub run: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskState {
+    #[default]
+    Queued,
+    Working,
+    NeedsYou,
+    Ready,
+    Failed,
+    Closed,
+}
+
+impl TaskState {
+    /// Whether only a rerun gives it more to do.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Ready | Self::Failed | Self::Closed)
+    }
+
+    /// Whether it moves on without the human.
+    pub fn is_moving(self) -> bool {
+        matches!(self, Self::Queued | Self::Working)
+    }
+
+    /// To follow `task 3`.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Queued => "is queued",
+            Self::Working => "is working",
+            Self::NeedsYou => "needs you",
+            Self::Ready => "is ready",
+            Self::Failed => "failed",
+            Self::Closed => "is closed",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskEvent {
+    pub number: usize,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "lowercase", rename_all_fields = "camelCase")]
+pub enum Change {
+    Opened(Opening),
+    Noted(Words),
+    /// With `isVerdict`, it is the room that asks, because it could not read that run's verdict.
+    Asked {
+        run: usize,
+        text: Redacted,
+        is_verdict: bool,
+    },
+    /// To the oldest open question.
+    Answered(Words),
+    /// The human refused the run a permission, and gave a reason. So another run goes on with that.
+    Denied {
+        run: usize,
+        text: Redacted,
+        answer: Words,
+    },
+    /// With `afresh`, a flow starts from its first step.
+    Rerun {
+        agent: Option<Handle>,
+        afresh: bool,
+    },
+    /// It takes that state once its runs have stopped.
+    Ending {
+        state: TaskState,
+        reason: Option<Redacted>,
+    },
+    /// A new run.
+    Queued {
+        agent: Handle,
+        read_only: bool,
+        turn: Option<Turn>,
+    },
+    /// The run has a slot, and its folder.
+    Started {
+        run: usize,
+        folder: Option<String>,
+        headless: bool,
+    },
+    /// `before` is a snapshot of the folder.
+    Briefed {
+        run: usize,
+        message_id: String,
+        before: Option<String>,
+    },
+    /// A blind step's message. It becomes a message of the room when the step's answers are `Revealed`.
+    Sealed {
+        message: Box<Message>,
+    },
+    Revealed,
+    Ended {
+        run: usize,
+        ending: Ending,
+    },
+    /// The run's processes have gone. With `isLate`, others may have changed the folder before `after` was taken.
+    Captured {
+        run: usize,
+        after: Option<String>,
+        files: Vec<String>,
+        is_late: bool,
+    },
+    Undone {
+        runs: Vec<RunId>,
+        files: usize,
+    },
+    /// `seconds` is how long it has been working in all.
+    State {
+        state: TaskState,
+        reason: Option<Redacted>,
+        seconds: f64,
+    },
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Opening {
+    pub text: Redacted,
+    /// A person's name, or the handle of the agent that delegated it.
+    pub by: String,
+    /// For a flow, that of its first step.
+    pub agent: Handle,
+    pub parent: Option<RunId>,
+    pub read_only: bool,
+    pub flow: Option<Plan>,
+}
+
+/// A human's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Words {
+    pub text: Redacted,
+    pub by: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Answered,
+    /// Its relay or the room went away.
+    Interrupted,
+    Cancelled,
+    #[serde(other)]
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub outcome: Outcome,
+    pub reason: Option<Reason>,
+    pub detail: Option<Redacted>,
+    #[serde(flatten)]
+    pub spent: Spent,
+    /// For a step with a gate, if its answer could be read.
+    pub verdict: Option<Ruling>,
+}
+
+impl Ending {
+    pub fn of(outcome: Outcome) -> Self {
+        Self { outcome, reason: None, detail: None, spent: Spent::default(), verdict: None }
+    }
+
+    /// Whether nothing went wrong but that the agent said nothing, or was refused a permission.
+    pub fn is_blameless(&self) -> bool {
+        self.outcome == Outcome::Failed && matches!(self.reason, None | Some(Reason::Denied))
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let detail = self.detail.as_ref().map(|detail| format!(" ({})", text::one_line(detail, 300)));
+        let why = format!("{}{}", self.reason.map_or("it gave no result", Reason::why), detail.unwrap_or_default());
+        match (self.outcome, self.verdict) {
+            (Outcome::Answered, Some(verdict)) => write!(f, "{verdict}"),
+            (Outcome::Answered, None) => f.write_str("answered"),
+            (Outcome::Cancelled, _) => f.write_str("was cancelled"),
+            (Outcome::Interrupted, _) => write!(f, "was interrupted: {why}"),
+            (Outcome::Failed, _) => write!(f, "failed: {why}"),
+        }
+    }
+}
+
+/// As far as the CLIs say. `cost` is in US dollars.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub tokens: Tokens,
+    pub cost: Option<f64>,
+}
+
+impl std::iter::Sum for Spent {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |mut total, more| {
+            total.tokens += more.tokens;
+            Self { cost: more.cost.map(|cost| cost + total.cost.unwrap_or_default()).or(total.cost), ..total }
+        })
+    }
+}
+
+impl Spent {
+    /// What is known of `1.2k tokens` and `$0.02`.
+    pub fn words(self) -> impl Iterator<Item = String> {
+        let tokens = (self.tokens != Tokens::default()).then(|| self.tokens.to_string());
+        tokens.into_iter().chain(self.cost.map(text::dollars))
+    }
+}
+
+impl TaskEvent {
+    /// What a person is told of it, if anything.
+    pub fn line(&self) -> Option<String> {
+        let (number, short) = (self.number, |words: &str| text::one_line(words, 200));
+        Some(match &self.change {
+            Change::Opened(Opening { text, by, agent, parent, flow, .. }) => match (parent, flow) {
+                (Some(_), _) => format!("@{by} delegated task {number} to @{agent}: {}", short(text)),
+                (_, Some(plan)) => format!("{by} opened task {number}, flow {}: {}", plan.flow.name, short(text)),
+                _ => format!("{by} opened task {number} for @{agent}: {}", short(text)),
+            },
+            Change::Noted(Words { text, by }) => format!("{by} noted on task {number}: {}", short(text)),
+            Change::Answered(Words { text, by }) => format!("{by} answered task {number}: {}", short(text)),
+            Change::Undone { files, .. } => format!("task {number} was undone in {}", text::count(*files, "file")),
+            Change::State { state, reason: None, .. } if state.is_moving() => return None,
+            Change::State { state, reason, .. } => standing(number, *state, reason.as_deref()),
+            _ => return None,
+        })
+    }
+}
+
+/// `task 3 failed: why`.
+pub fn standing(number: usize, state: TaskState, reason: Option<&str>) -> String {
+    format!("task {number} {}{}", state.words(), reason.map(|reason| format!(": {reason}")).unwrap_or_default())
+}
+
+/// One key of the board. With no value, the key is deleted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    pub key: Redacted,
+    pub value: Option<Redacted>,
+    pub by: Handle,
+}
+
+/// A task in a list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskLine {
+    pub number: usize,
+    pub state: TaskState,
+    pub reason: Option<Redacted>,
+    pub title: String,
+    /// That of its latest run.
+    pub agent: Handle,
+    pub flow: Option<String>,
+    pub parent: Option<usize>,
+    /// The one that `answer` would answer.
+    pub question: Option<Redacted>,
+    pub changed_at: Time,
+}
+
+/// `POST tasks`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NewTask {
+    pub text: String,
+    pub name: Option<Name>,
+    pub agent: Option<String>,
+    #[serde(default)]
+    pub read_only: bool,
+    pub flow: Option<String>,
+    /// By role.
+    #[serde(default)]
+    pub cast: std::collections::BTreeMap<String, String>,
+    /// Internal: whom to choose from, in order, where that is not the order in which they joined.
+    #[serde(default)]
+    pub team: Vec<Handle>,
+}
+
+/// The body of the routes that act on one task. Each reads what it needs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TaskOrder {
+    pub text: String,
+    pub name: Option<Name>,
+    pub agent: Option<String>,
+    pub run: Option<usize>,
+    pub apply: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Diff {
+    pub diff: String,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Undo {
+    pub applied: bool,
+    pub files: Vec<UndoneFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UndoneFile {
+    pub path: String,
+    pub action: UndoAction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UndoAction {
+    Restore,
+    Delete,
+    /// It has changed since.
+    Refuse,
+}
+
+/// Internal: an agent's use of a tool for tasks, which its relay passes on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "tool", rename_all = "snake_case")]
+pub enum ToolCall {
+    /// Which of the others it can use, with spaces between them.
+    Offer,
+    AskHuman {
+        question: String,
+    },
+    Delegate {
+        agent: String,
+        request: String,
+        #[serde(default)]
+        read_only: bool,
+    },
+    Board {
+        #[serde(default)]
+        key: String,
+        #[serde(default)]
+        value: String,
+        #[serde(default)]
+        delete: bool,
+    },
+}

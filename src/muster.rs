@@ -1,0 +1,182 @@
+//! Making a room ready for tasks with no terminal: its server, its limits, and its members, headless.
+
+use std::time::{Duration, Instant};
+
+use agent_room_archives::Log;
+use agent_room_protocol::{
+    Handle, Participant, Role,
+    api::RoomStatus,
+    client::{self, Client},
+    team::Rules,
+};
+use agent_room_relay::{Cli, Program};
+use agent_room_work::Work;
+use anyhow::{Result, bail, ensure};
+
+use crate::{
+    cli::{Hosting, Place, Venue},
+    hiring::{self, Memory},
+    home,
+    locate::{self, Address},
+    registry,
+    server::Spec,
+    team::{self, Agent, Site, TeamFile, trust::Consent},
+};
+
+/// How long a server that was closing gets to make way for the next.
+const CLOSING_PATIENCE: Duration = Duration::from_secs(30);
+
+impl Venue {
+    /// The room, which is opened if need be. With `must_exist`, there is none where it would be a new one.
+    pub async fn open(&self, must_exist: bool) -> Result<Option<Address>> {
+        let (place, start) = (Place { room: self.room.clone(), server: self.server.clone() }, Instant::now());
+        if self.server.is_some() {
+            return place.address().await.map(Some);
+        }
+        loop {
+            let found = match place.address().await {
+                Ok(Address::Local { key, .. }) if self.data_dir.is_none() => registry::get(&key),
+                _ => None,
+            };
+            let entry = match found {
+                Some(found) if found.alive => found.entry,
+                Some(dead) if dead.entry.is_own() => {
+                    locate::open(&Spec { any_port: true, on_demand: true, ..dead.entry.server })?.entry
+                }
+                _ => {
+                    let (dir, room) = locate::stored(self.room.clone(), self.data_dir.as_deref())?;
+                    if must_exist && !dir.room(&room).transcript().exists() {
+                        return Ok(None);
+                    }
+                    locate::open(&Hosting { data_dir: Some(dir.0), ..Hosting::with_defaults(Some(room)) }.spec(true)?)?
+                        .entry
+                }
+            };
+            let address = Address::of(&entry);
+            match address.client()?.status().await {
+                Err(client::Error::Closed(_) | client::Error::Unreachable(_)) if start.elapsed() < CLOSING_PATIENCE => {
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                }
+                status => return Ok(status.map(|_| Some(address))?),
+            }
+        }
+    }
+
+    /// Whether the room's transcript has a task that has not ended.
+    pub fn has_unfinished_tasks(&self) -> Result<bool> {
+        let (dir, room) = locate::stored(self.room.clone(), self.data_dir.as_deref())?;
+        let mut work = Work::default();
+        for record in Log::open(&dir.room(&room).transcript())?.0.after(0) {
+            work.fold(&record?.event);
+        }
+        Ok(work.unfinished().next().is_some())
+    }
+}
+
+/// Those who could be called on: the team file's agents, or else one for each CLI that is installed.
+pub struct Muster {
+    address: Address,
+    client: Client,
+    status: RoomStatus,
+    file: Option<TeamFile>,
+    roster: Vec<Agent>,
+    named: Vec<Handle>,
+}
+
+impl Muster {
+    pub async fn of(address: &Address) -> Result<Self> {
+        let client = address.client()?;
+        // This project's team is not another's.
+        let entry = if let Address::Local { key, .. } = address { registry::get(key) } else { None };
+        let project =
+            Some(home::project()?).filter(|own| entry.is_some_and(|found| found.entry.server.project == *own));
+        let file = project.as_deref().map(TeamFile::find).transpose()?.flatten();
+        let mut roster = file.as_ref().map(TeamFile::team).transpose()?.unwrap_or_default().agents;
+        if let Some(project) = project.filter(|_| roster.is_empty()) {
+            for cli in Cli::PRODUCTS {
+                let agent = Agent::new(cli.usual_name().parse()?, Program::new(cli, Vec::new()))?;
+                roster.push(Agent { site: Site::Folder(project.clone()), ..agent });
+            }
+        }
+        Ok(Self { address: address.clone(), status: client.status().await?, client, file, roster, named: Vec::new() })
+    }
+
+    fn member(&self, handle: &Handle) -> Option<&Participant> {
+        self.status.participants.iter().map(|member| &member.participant).find(|who| who.identifier == *handle)
+    }
+
+    fn is_here(&self, handle: &Handle) -> bool {
+        self.member(handle).is_some_and(Participant::is_online)
+    }
+
+    /// The handle of an agent that is wanted. It may be named by its CLI, as `claude` names `cc`.
+    pub fn name(&mut self, typed: &str) -> Result<String> {
+        let typed = Handle::typed(typed);
+        let by_cli = self.roster.iter().find(|agent| agent.program.cli.name() == &*typed);
+        let listed =
+            self.roster.iter().find(|agent| agent.handle() == typed).or(by_cli).filter(|_| !self.is_here(&typed));
+        let handle = listed.map_or(typed, Agent::handle);
+        if let Some(agent) = listed.filter(|agent| !self.is_here(&handle) && agent.program.cli != Cli::Shell) {
+            agent.ensure_installed()?;
+            ensure!(can_be_headless(agent), "@{handle} needs a terminal; `agent-room up` brings it in");
+        }
+        self.named.push(handle.clone());
+        Ok(handle.to_string())
+    }
+
+    /// For a task that is to go on: it is wanted if it can be had.
+    pub fn recall(&mut self, handles: impl IntoIterator<Item = Handle>) {
+        self.named.extend(handles);
+    }
+
+    pub fn lacks_anyone(&self) -> bool {
+        self.named.iter().any(|handle| !self.is_here(handle))
+    }
+
+    /// Enrols those who were named, and others until there are `count`. Gives the team's order.
+    pub async fn call(self, count: usize, consent: Consent) -> Result<Vec<Handle>> {
+        let here = || self.status.participants.iter().map(|member| &member.participant).filter(|who| who.is_online());
+        let workers = here().filter(|who| who.role == Role::Agent && !who.is_shell()).count();
+        // While the human has the room open, its team is as they have made it.
+        let is_attended = workers > 0 && here().any(|who| !who.terms.headless);
+        let able: Vec<&Agent> =
+            self.roster.iter().filter(|agent| can_be_headless(agent) && agent.ensure_installed().is_ok()).collect();
+        let is_due = |(place, agent): &(usize, &Agent)| {
+            let (handle, is_usual) = (agent.handle(), !is_attended && (self.file.is_some() || *place < count));
+            let is_taken = self.member(&handle).is_some_and(|who| who.is_online() && !who.terms.headless);
+            !is_taken && (is_usual || (self.named.contains(&handle) && !self.is_here(&handle)))
+        };
+        let due: Vec<&Agent> = able.iter().copied().enumerate().filter(is_due).map(|(_, agent)| agent).collect();
+        if due.is_empty() && workers == 0 && count > 0 && !self.roster.is_empty() {
+            let missing = self.roster.iter().filter_map(|agent| team::missing(agent.program.cli));
+            let advice = missing.reduce(|all, line| format!("{all}\n{line}"));
+            bail!(
+                "no agent can take it:\n{}",
+                advice.unwrap_or("the team has none that works with no terminal".into())
+            );
+        }
+        let rules = match &self.file {
+            Some(file) if !due.is_empty() || file.team()?.rules != self.status.rules => {
+                Some(file.trusted(consent)?.0.rules)
+            }
+            Some(_) => None,
+            None => (!due.is_empty() && !is_attended).then(Rules::default),
+        };
+        if let Some(rules) = rules {
+            self.client.set_rules(&rules).await?;
+        }
+        for agent in due {
+            let agent = Agent { program: Program { headless: true, ..agent.program.clone() }, ..agent.clone() };
+            let enrolled = hiring::enrol(&agent, &self.client, &self.address, Memory::Untouched).await;
+            // One that is in the middle of a reply stays as it is.
+            if !self.is_here(&agent.handle()) {
+                enrolled?;
+            }
+        }
+        Ok(self.roster.iter().map(Agent::handle).collect())
+    }
+}
+
+fn can_be_headless(agent: &Agent) -> bool {
+    agent.program.cli.can_be_headless() && agent.site != Site::Remote
+}
