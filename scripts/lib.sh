@@ -24,7 +24,7 @@ need() {
     [ "$manager" != none ] || fail "$1 is missing, and there is no known package manager; install $package"
     echo "$1 is missing: installing $package with $manager" >&2
     case $manager in
-        apt-get) as_root apt-get update -qq && as_root apt-get install -y -qq "$package" ;;
+        apt-get) as_root apt-get update -qq && as_root apt-get install -y -qq --no-install-recommends "$package" ;;
         dnf | zypper) as_root "$manager" install -y "$package" ;;
         pacman) as_root pacman -S --noconfirm "$package" ;;
         apk) as_root apk add "$package" ;;
@@ -32,7 +32,7 @@ need() {
     esac >&2 || fail "could not install $package; install it and try again"
 }
 
-# The pinned CLIs, the MCP SDK and the JavaScript linters go into tests/node/node_modules, which git ignores.
+# The pinned CLIs, the MCP SDK, the browser's driver and the linters go into tests/node/node_modules, which git ignores.
 need_node_tools() {
     need node nodejs
     need npm

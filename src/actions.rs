@@ -1,4 +1,4 @@
-//! Room actions that take more than one route, or some choosing. The prompt and the shell commands share them.
+//! Room actions that take more than one route, or some choosing. The prompt, the page and the shell commands share them.
 
 use agent_room_protocol::{
     Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
@@ -8,8 +8,34 @@ use agent_room_protocol::{
     text,
 };
 use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use crate::tasks::words;
+use crate::{locate::Address, tasks::words, team::trust::Consent};
+
+/// What a command has to say.
+#[derive(Default)]
+pub struct Said {
+    pub text: String,
+    pub json: Value,
+    pub warnings: Vec<String>,
+    /// It did only a part of what was asked.
+    pub falls_short: bool,
+}
+
+impl Said {
+    pub fn new(text: String, json: impl Serialize) -> Self {
+        Self { text, json: json!(json), ..Self::default() }
+    }
+}
+
+/// A person, at one room.
+pub struct Clerk<'a> {
+    pub address: &'a Address,
+    pub client: &'a Client,
+    pub name: Name,
+    pub consent: Consent,
+}
 
 /// One line for each participant: who, and what it is doing.
 pub fn roster(status: &RoomStatus, now: Time) -> Vec<String> {

@@ -118,7 +118,7 @@ fn remote(url: &str) -> Result<Server> {
     Ok(Server::new(Arc::new(locate), settings::request_timeout()?))
 }
 
-fn parse_url(text: &str) -> Result<Url> {
+pub fn parse_url(text: &str) -> Result<Url> {
     let whole = if text.contains("://") { text.trim().into() } else { format!("http://{}", text.trim()) };
     let url = Url::parse(&whole).ok().filter(|url| url.scheme() == "http");
     url.with_context(|| format!("--server {text:?} is not an address such as http://127.0.0.1:{DEFAULT_PORT}"))
@@ -279,6 +279,7 @@ pub struct Opened {
 pub fn open(spec: &Spec) -> Result<Opened> {
     let key = registry::key(&spec.data_dir, &spec.room);
     let live = || registry::get(&key).filter(|found| found.alive).map(|found| found.entry);
+    let _turn = spawn::take_turn(spec)?;
     let (entry, is_new) = match live() {
         Some(entry) => (entry, false),
         None => match (spawn::server(spec), live()) {

@@ -19,12 +19,14 @@ mod registry;
 mod server;
 mod settings;
 mod signals;
+mod slash;
 mod snapshots;
 mod spawn;
 mod tasks;
 mod team;
 mod tmux;
 mod toml_file;
+mod web;
 
 use std::{io, process::ExitCode};
 

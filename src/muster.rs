@@ -80,6 +80,8 @@ pub struct Muster {
     status: RoomStatus,
     file: Option<TeamFile>,
     roster: Vec<Agent>,
+    /// Whether the roster is the team file's.
+    is_chosen: bool,
     named: Vec<Handle>,
 }
 
@@ -92,13 +94,22 @@ impl Muster {
             Some(home::project()?).filter(|own| entry.is_some_and(|found| found.entry.server.project == *own));
         let file = project.as_deref().map(TeamFile::find).transpose()?.flatten();
         let mut roster = file.as_ref().map(TeamFile::team).transpose()?.unwrap_or_default().agents;
-        if let Some(project) = project.filter(|_| roster.is_empty()) {
+        let is_chosen = !roster.is_empty();
+        if let Some(project) = project.filter(|_| !is_chosen) {
             for cli in Cli::PRODUCTS {
                 let agent = Agent::new(cli.usual_name().parse()?, Program::new(cli, Vec::new()))?;
                 roster.push(Agent { site: Site::Folder(project.clone()), ..agent });
             }
         }
-        Ok(Self { address: address.clone(), status: client.status().await?, client, file, roster, named: Vec::new() })
+        Ok(Self {
+            address: address.clone(),
+            status: client.status().await?,
+            client,
+            file,
+            roster,
+            is_chosen,
+            named: Vec::new(),
+        })
     }
 
     fn member(&self, handle: &Handle) -> Option<&Participant> {
@@ -107,6 +118,14 @@ impl Muster {
 
     fn is_here(&self, handle: &Handle) -> bool {
         self.member(handle).is_some_and(Participant::is_online)
+    }
+
+    /// The `@name` with which a request begins, if that is an agent's.
+    pub fn addressee(&self, request: &str) -> Option<String> {
+        let word = request.split_whitespace().next().filter(|word| word.starts_with(['@', '＠']))?;
+        let handle = Handle::typed(word.trim_end_matches([',', ':']));
+        let is_member = self.member(&handle).is_some_and(|who| who.role == Role::Agent);
+        (is_member || self.roster.iter().any(|agent| agent.handle() == handle)).then(|| handle.to_string())
     }
 
     /// The handle of an agent that is wanted. It may be named by its CLI, as `claude` names `cc`.
@@ -139,8 +158,12 @@ impl Muster {
         let workers = here().filter(|who| who.role == Role::Agent && !who.is_shell()).count();
         // While the human has the room open, its team is as they have made it.
         let is_attended = workers > 0 && here().any(|who| !who.terms.headless);
-        let able: Vec<&Agent> =
-            self.roster.iter().filter(|agent| can_be_headless(agent) && agent.ensure_installed().is_ok()).collect();
+        let mut able: Vec<&Agent> = self.roster.iter().filter(|agent| can_be_headless(agent)).collect();
+        if self.is_chosen && !is_attended {
+            // Work never goes to another than the team file says.
+            able.iter().take(count).try_for_each(|agent| agent.ensure_installed())?;
+        }
+        able.retain(|agent| agent.ensure_installed().is_ok());
         let is_due = |(place, agent): &(usize, &Agent)| {
             let (handle, is_usual) = (agent.handle(), !is_attended && (self.file.is_some() || *place < count));
             let is_taken = self.member(&handle).is_some_and(|who| who.is_online() && !who.terms.headless);

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    fs::File,
     io::{BufRead, BufReader},
     path::PathBuf,
     process::{Command, Stdio},
@@ -23,15 +24,28 @@ pub fn exe() -> Result<PathBuf> {
     EXE.clone().context("cannot find agent-room's own program file")
 }
 
-pub fn server(spec: &Spec) -> Result<()> {
+fn open_log(spec: &Spec) -> Result<(File, PathBuf)> {
     let log = home::folder("run")?.join(format!("{}.log", registry::key(&spec.data_dir, &spec.room)));
-    let stderr = private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()))?;
+    Ok((private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()))?, log))
+}
+
+/// Those who would start one room's server take turns, because it cannot be found until it has read its transcript.
+/// The turn lasts until the file is dropped.
+pub fn take_turn(spec: &Spec) -> Result<File> {
+    let (file, _) = open_log(spec)?;
+    file.lock()?;
+    Ok(file)
+}
+
+pub fn server(spec: &Spec) -> Result<()> {
+    let (stderr, log) = open_log(spec)?;
     let mut command = Command::new(exe()?);
     command.args([
         "serve",
         &serde_json::to_string(spec).context("the project's path and the data directory must be UTF-8")?,
     ]);
     let mut child = command
+        .current_dir(&spec.project)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(stderr)

@@ -96,8 +96,7 @@ impl Session {
     /// Makes the session, or windows in it, with the first pane on the left. That takes one call, so that each program
     /// starts at its final size.
     pub fn create(&self, owner: &str, argvs: &[[OsString; 3]]) -> Result<Vec<Pane>> {
-        let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
-        let size = size.map_or([200, 50], |size| [size.ws_col, size.ws_row]).map(|n| usize::from(n.max(10)));
+        let size = terminal_size();
         let ([width, height], target) = (size.map(|n| n.to_string()), self.target());
         let (cuts, exists) = (layout::grid(argvs.len(), size), self.owner().is_some());
         let pane = |(place, (cut, argv)): (usize, (&Cut, &[OsString; 3]))| match cut {
@@ -196,6 +195,16 @@ impl Session {
         let name = if self.name.contains(' ') { format!("'{}'", self.name) } else { self.name.clone() };
         format!("tmux {verb} -t {name}")
     }
+}
+
+fn terminal_size() -> [usize; 2] {
+    let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0);
+    size.map_or([200, 50], |size| [size.ws_col, size.ws_row]).map(|n| usize::from(n.max(10)))
+}
+
+/// How many of that many panes `Session::create` puts in its first window.
+pub fn in_first_window(panes: usize) -> usize {
+    1 + layout::grid(panes, terminal_size()).iter().skip(1).take_while(|cut| **cut != Cut::Window).count()
 }
 
 /// A command that makes a pane and prints its id. tmux runs an argv of several words with no shell.

@@ -59,6 +59,7 @@ impl Source {
         let hint = match line.trim_start() {
             line if line.contains(['“', '”', '‘', '’']) => "; use straight quotes (\")",
             line if line.contains(['\u{a0}', '\u{3000}']) => "; it has a wide or no-break space, so use a plain one",
+            line if line.starts_with("```") => "; take out the lines with ```",
             line if line.contains('\r') => "; save the file with LF or CRLF line ends",
             line if line.starts_with('[') && !line.is_ascii() => "; a name outside a-z needs quotes: [agents.\"名\"]",
             line if line.contains('\\') => "; text with a backslash goes in single quotes",
@@ -115,7 +116,8 @@ impl<'a> Field<'a> {
                     field.mistake(format!("{} belongs at the top of the file, above every [table]", field.name))
                 );
             } else if !is_among(keys) {
-                return Err(field.unknown("key", &field.name, keys.iter().copied()));
+                let unknown = field.unknown("key", &field.name, keys.iter().copied());
+                return Err(anyhow!("{unknown} (choose from {})", keys.join(", ")));
             }
         }
         Ok(Table(fields))
@@ -150,14 +152,17 @@ impl<'a> Field<'a> {
     }
 
     pub fn count(&self, range: RangeInclusive<usize>) -> Result<usize> {
-        let expected = || self.must_be(format!("a whole number from {} to {}", range.start(), range.end()));
+        let expected =
+            || self.must_be(format!("a whole number from {} to {}, with no quotes", range.start(), range.end()));
         self.integer().filter(|number| range.contains(number)).ok_or_else(expected)
     }
 
     pub fn amount(&self) -> Result<f64> {
         let number = self.value.as_float().and_then(|number| number.as_str().parse().ok());
         let number = number.or(self.integer().map(|number| number as f64));
-        number.filter(|number| number.is_finite() && *number > 0.0).ok_or_else(|| self.must_be("a number above zero"))
+        number
+            .filter(|number| number.is_finite() && *number > 0.0)
+            .ok_or_else(|| self.must_be("a number above zero, with no quotes"))
     }
 
     /// The items of a list. One item can stand for a list of it.

@@ -291,3 +291,11 @@ pub struct Archived {
     /// None for a room with no messages.
     pub archive: Option<PathBuf>,
 }
+
+/// Internal: whom a link to the page is for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Invitation {
+    pub name: Name,
+    /// The origin of the user's own tunnel, such as `https://box.example.net`.
+    pub public: Option<String>,
+}

@@ -43,7 +43,43 @@ pub enum Order {
         request_id: String,
         allow: bool,
     },
+    /// Whether a page shows the agent's terminal.
+    Watch(bool),
+    /// The human's, from a page.
+    Keys(Keystrokes),
     Close,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Keystrokes {
+    pub text: String,
+    #[serde(default)]
+    pub is_paste: bool,
+}
+
+/// An agent's terminal at one moment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    pub columns: u16,
+    pub rows: Vec<Vec<Span>>,
+}
+
+/// Cells in a row that look alike.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub text: String,
+    pub ink: Option<Colour>,
+    pub paper: Option<Colour>,
+    /// Any of `bold dim italic underline inverse wide cursor`.
+    pub looks: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Colour {
+    Index(u8),
+    Rgb([u8; 3]),
 }
 
 /// What a claim would find.

@@ -1,14 +1,19 @@
-//! The relay's two lines to the server. Both outlast the server's restarts.
+//! The relay's lines to the server. They outlast the server's restarts.
+
+use std::time::Duration;
 
 use agent_room_protocol::{
     DeliveryState, Reason, Redacted,
     api::{Envelope, NewMessage},
     client::{Backoff, Client, Error, Frames, Result},
-    link::{Claim, Hello, Order, Receipt, Report},
+    link::{Claim, Hello, Order, Picture, Receipt, Report},
 };
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use crate::session::{Event, Events};
+
+/// The least time between two pictures of the screen.
+const PICTURE_PAUSE: Duration = Duration::from_millis(60);
 
 /// Passes on the server's orders, and links again whenever the connection drops.
 pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Events) {
@@ -31,6 +36,16 @@ pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Ev
             Err(error) => return events.send(Event::Quit(Some(error.into()))),
         }
         events.send(Event::Relinked);
+    }
+}
+
+/// Sends only the newest picture, on a line of its own, so that none delays a receipt.
+pub async fn show_screens(client: Client, instance: String, mut pictures: watch::Receiver<Picture>) {
+    while pictures.changed().await.is_ok() {
+        let picture = pictures.borrow_and_update().clone();
+        // A server that comes back asks afresh.
+        let _ = client.show_screen(&instance, &picture).await;
+        tokio::time::sleep(PICTURE_PAUSE).await;
     }
 }
 

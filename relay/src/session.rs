@@ -11,14 +11,14 @@ use agent_room_protocol::{
     api::Registration,
     client::Client,
     ids,
-    link::{Batch, Hello, Order, PANE_CLOSED, RESTARTING, Report},
+    link::{Batch, Hello, Order, PANE_CLOSED, Picture, RESTARTING, Report},
     tasks::RunId,
 };
 use anyhow::{Context, Result};
 use tokio::{
     net::UnixListener,
     signal::unix::{SignalKind, signal},
-    sync::{Notify, mpsc, oneshot},
+    sync::{Notify, mpsc, oneshot, watch},
     time::{sleep_until, timeout},
 };
 
@@ -29,6 +29,7 @@ use crate::{
     prompt::Prompt,
     runners::{self, Runner, Stir},
     socket::Socket,
+    terminal::Terminal,
 };
 
 /// The wait between the agent's drawing and our look, so that a burst is looked at once.
@@ -108,6 +109,8 @@ struct Session {
     /// The room's answers to requests, each with when it came.
     verdicts: Vec<(String, bool, Instant)>,
     glance: String,
+    is_watched: bool,
+    picture: watch::Sender<Picture>,
 }
 
 /// Runs the agent until the room closes or the terminal goes.
@@ -148,7 +151,10 @@ pub async fn run(config: Config) -> Result<()> {
         stopping: None,
         verdicts: Vec::new(),
         glance: String::new(),
+        is_watched: false,
+        picture: watch::Sender::default(),
     };
+    tokio::spawn(link::show_screens(client.clone(), hello.instance.clone(), session.picture.subscribe()));
     let running_errands = tokio::spawn(link::run_errands(client, hello, queue, events.clone()));
     session.runner.launch();
     let error = session.serve(&mut inbox, &events.drawn).await;
@@ -230,6 +236,16 @@ impl Session {
                 self.machine.restarting();
                 self.stop(Then::Restart);
             }
+            Event::Order(Order::Watch(is_watched)) => {
+                self.is_watched = is_watched;
+                self.picture.send_if_modified(|picture| {
+                    *picture = Picture::default();
+                    false
+                });
+            }
+            Event::Order(Order::Keys(keys)) => {
+                self.runner.terminal().into_iter().for_each(|pane| pane.press(keys.clone()))
+            }
             Event::Order(Order::Close) => self.stop(Then::Quit(None)),
             Event::Revive if !self.runner.is_running() => self.stop(Then::Restart),
             Event::Revive => {}
@@ -278,6 +294,9 @@ impl Session {
         if glance != self.glance {
             (self.on_glance)(&glance);
             self.glance = glance;
+        }
+        if let Some(new) = self.runner.terminal().filter(|_| self.is_watched).map(Terminal::picture) {
+            self.picture.send_if_modified(|picture| std::mem::replace(picture, new) != *picture);
         }
     }
 

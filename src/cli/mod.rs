@@ -5,20 +5,24 @@ mod tasks;
 
 use std::{ffi::OsString, path::PathBuf};
 
-use agent_room_protocol::{Mode, Name, RoomName, Time};
+use agent_room_protocol::{Mode, Name, RoomName, Time, client::Url};
 use clap::{Args, Parser, Subcommand};
 pub use launching::*;
 pub use tasks::*;
 
 use crate::settings;
 
-/// A terminal chat room for you and your coding agents.
+const ABOUT: &str = "A terminal chat room for you and your coding agents.
+
+Most people need only these:
+  agent-room trio                    You, Claude Code and Codex; --demo needs no account
+  agent-room task new TEXT           Hand work over and walk away
+  agent-room flow run review TEXT    One agent writes, the other reviews
+  agent-room status                  See what needs you
+  agent-room web                     The same room, in a browser";
+
 #[derive(Parser)]
-#[command(
-    name = "agent-room",
-    version,
-    after_help = "Start with `agent-room trio`, or `agent-room trio --demo` with no account."
-)]
+#[command(name = "agent-room", version, about = ABOUT)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -48,6 +52,8 @@ pub enum Command {
     Task(Tasks),
     /// Run agents by rules that the room enforces, such as write and review
     Flow(Flows),
+    /// Open the room in a browser
+    Web(Web),
     /// Print the room's last messages, and optionally follow it
     Tail(Tail),
     /// Show who is in the room, what each agent is doing, and all that needs you
@@ -169,6 +175,42 @@ pub struct Send {
 fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
     let span = text.parse().ok().and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok());
     span.filter(|span| !span.is_zero()).ok_or("it must be a number of seconds above zero")
+}
+
+#[derive(Args)]
+pub struct Web {
+    #[command(flatten)]
+    pub invite: Invite,
+    #[command(flatten)]
+    pub place: Place,
+    #[command(flatten)]
+    pub speaker: Speaker,
+    #[command(flatten)]
+    pub storage: Storage,
+}
+
+// `/web` takes these too.
+#[derive(Parser, Debug, PartialEq)]
+pub struct Invite {
+    /// Only print the link
+    #[arg(long)]
+    pub no_open: bool,
+    /// The address of your own tunnel to the server; the link is for that, and comes as a QR code too
+    #[arg(long, value_name = "URL", value_parser = origin)]
+    pub public_url: Option<String>,
+    /// Sign every browser out, of every room
+    #[arg(long, conflicts_with_all = ["no_open", "public_url"])]
+    pub revoke: bool,
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    match url.ok_or("give it with its scheme, such as https://box.example.net")? {
+        url if url.path() != "/" || url.query().is_some() || !url.username().is_empty() => {
+            Err("give only the scheme, the host and the port")
+        }
+        url => Ok(url.origin().ascii_serialization()),
+    }
 }
 
 #[derive(Args)]

@@ -101,11 +101,9 @@ fn check_team() -> Option<Finding> {
     let check = |file: TeamFile| {
         let agents = file.team()?.agents;
         agents.iter().try_for_each(team::Agent::ensure_installed)?;
-        Ok(Fine(format!(
-            "team file {}: {}",
-            file.source.path.display(),
-            text::handles(agents.iter().map(team::Agent::handle))
-        )))
+        let names =
+            if agents.is_empty() { "no agents".into() } else { text::handles(agents.iter().map(team::Agent::handle)) };
+        Ok(Fine(format!("team file {}: {names}", file.source.path.display())))
     };
     let found = home::project().and_then(|project| TeamFile::find(&project)).transpose()?;
     Some(found.and_then(check).unwrap_or_else(|error| Problem(format!("{error:#}"))))

@@ -1,19 +1,24 @@
-//! `run` and `add`: one more agent. `init` and `token --agent`: preparing for agents.
+//! `run` and `add`: one more agent. `web`: a browser. `init` and `token --agent`: preparing for agents.
 
-use std::{fs, io::Write};
+use std::{
+    fs,
+    io::{self, Write},
+};
 
 use agent_room_protocol::{Handle, api::Target, text};
 use agent_room_relay::{Cli, Program};
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    cli::{Add, Attaching, Hosting, Kind, Run, Token},
+    cli::{Add, Attaching, Hosting, Kind, Run, Token, Venue, Web},
+    console::Style,
     credentials::Grant,
     hiring, home,
     locate::{self, Address},
     output, registry,
     team::{self, Agent, TeamFile, trust::Consent},
     tmux::{self, Session},
+    web,
 };
 
 pub async fn run(Run { kind, name, place, id, attaching, outfit }: Run) -> Result<()> {
@@ -48,6 +53,15 @@ pub async fn run(Run { kind, name, place, id, attaching, outfit }: Run) -> Resul
 pub async fn add(Add { recruit, place }: Add) -> Result<()> {
     let consent = Consent::of(recruit.trust);
     Ok(output::say(&hiring::add(recruit, &place.address().await?, consent).await?)?)
+}
+
+pub async fn web(Web { invite, place, speaker, storage }: Web) -> Result<()> {
+    if invite.revoke {
+        return Ok(output::say(&web::revoke().await?)?);
+    }
+    let venue = Venue { room: place.room, server: place.server, data_dir: storage.data_dir, ..Venue::default() };
+    let address = venue.open(false).await?.context("the room did not open")?;
+    Ok(writeln!(io::stdout(), "{}", web::invite(&address, speaker.name(), &invite, Style::of_stdout()).await?)?)
 }
 
 /// Attaches, or says how to.

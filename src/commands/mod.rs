@@ -55,6 +55,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Remove(args) => control::steer("remove", &args.place, Some(args.agent)).await?,
         Command::Host(args) => host::run(args).await?,
         Command::Run(args) => launch::run(args).await?,
+        Command::Web(args) => launch::web(args).await?,
         Command::Tail(args) => tail::run(args).await?,
         Command::Status(args) => control::status(args).await?,
         Command::Allow(args) => control::allow(args).await?,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use agent_room_archives::{DataDir, listing};
-use agent_room_protocol::{Handle, Time, api::Archived, client::Client, ids, team::EVERYONE};
+use agent_room_protocol::{Handle, Time, api::Archived, client::Client, ids, team::EVERYONE, text};
 use agent_room_relay::{Cli, Program};
 use anyhow::{Context, Result, bail, ensure};
 
@@ -162,18 +162,24 @@ async fn vacate(session: &Session, opened: Opened, spec: &Spec, agents: &[Agent]
 }
 
 async fn build(session: &Session, args: &Opening, opened: &Opened, client: &Client, cast: &Cast) -> Result<()> {
-    let job = console::Job::new(&args.hosting, opened, Some(client.status().await?.seq), cast.notes.clone());
+    let (address, seq, mut notes) = (Address::of(&opened.entry), client.status().await?.seq, cast.notes.clone());
     // A trio that joins an open room does not lift the limits that it has.
     if opened.is_new || !cast.is_built_in {
         client.set_rules(&cast.team.rules).await?;
     }
-    let (mut tickets, mut with_panes) = (vec![Ticket::new("prompt", &job, &[])?], Vec::new());
+    let (mut tickets, mut with_panes) = (Vec::new(), Vec::new());
     for agent in &cast.team.agents {
-        if let Some(ticket) = hiring::enrol(agent, client, &job.address, hiring::Memory::of(args.resume)).await? {
+        if let Some(ticket) = hiring::enrol(agent, client, &address, hiring::Memory::of(args.resume)).await? {
             tickets.push(ticket);
             with_panes.push(agent);
         }
     }
+    if let hidden @ [_, ..] = &with_panes[tmux::in_first_window(tickets.len() + 1) - 1..] {
+        let names = text::handles(hidden.iter().map(|agent| agent.handle()));
+        notes.push(format!("further tmux windows have the panes of {names}; Ctrl-b n shows the next"));
+    }
+    let job = console::Job::new(&args.hosting, opened, Some(seq), notes);
+    tickets.insert(0, Ticket::new("prompt", &job, &[])?);
     let argvs = tickets.iter().map(Ticket::argv).collect::<Result<Vec<_>>>()?;
     let launched = Time::now();
     let made = session.create(&opened.entry.key(), &argvs)?;

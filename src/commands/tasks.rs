@@ -16,11 +16,12 @@ use anyhow::{Context, Result, bail};
 
 use super::send::{NOT_ANSWERED, TIMED_OUT};
 use crate::{
+    actions::{Clerk, Said},
     cli::{FlowCommand, Flows, TaskCommand, Tasks, Venue},
     flows, home,
     locate::Address,
     output, settings,
-    tasks::{self, Clerk, Said, words},
+    tasks::{self, words},
     team::trust::Consent,
 };
 

@@ -24,10 +24,8 @@ use rustyline::{
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::{
-    slash,
-    style::{BOLD, Style},
-};
+use super::style::{BOLD, Style};
+use crate::slash;
 
 const PROMPT: &str = "you> ";
 const HISTORY_LINES: usize = 1000;

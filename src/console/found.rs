@@ -17,22 +17,13 @@ const AFTER_BYTES: usize = 120;
 
 /// One line: room, time, speaker, and the match among its neighbours.
 pub fn hit(hit: &Hit, style: Style) -> String {
-    let (before, found, after) =
-        (&hit.text[..hit.found.start], &hit.text[hit.found.clone()], &hit.text[hit.found.end..]);
-    let near_before = &before[before.ceil_char_boundary(before.len().saturating_sub(BEFORE_BYTES))..];
-    let (near_found, near_after) = (text::head(found, AFTER_BYTES), text::head(after, AFTER_BYTES));
-    let dots = |part: &str, whole: &str| if part.len() < whole.len() { "…" } else { "" };
-    let flat = |part: &str| text::plain(part).replace(['\n', '\t'], " ");
+    let [before, found, after] = hit.excerpt(BEFORE_BYTES, AFTER_BYTES);
+    let place = format!("{} {}", text::one_line(&hit.room, 100), hit.time.local("%Y-%m-%d %H:%M"));
     format!(
-        "{} {}> {}{}{}{}{}{}",
-        style.paint(DIM, &format!("{} {}", text::one_line(&hit.room, 100), hit.time.local("%Y-%m-%d %H:%M"))),
+        "{} {}> {before}{}{after}",
+        style.paint(DIM, &place),
         text::one_line(&hit.speaker, 100),
-        dots(near_before, before),
-        flat(near_before),
-        style.paint(MATCH, &flat(near_found)),
-        dots(near_found, found),
-        flat(near_after),
-        dots(near_after, after),
+        style.paint(MATCH, &found)
     )
 }
 

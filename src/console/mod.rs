@@ -3,47 +3,43 @@
 mod editor;
 pub mod found;
 mod markdown;
-mod slash;
 mod style;
 mod view;
 mod wrap;
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    path::PathBuf,
-    time::Instant,
-};
+use std::{collections::HashSet, path::PathBuf, time::Instant};
 
 use agent_room_archives::{
     DataDir,
-    search::{Pattern, Query},
+    search::{Newest, Pattern, Query},
 };
 use agent_room_protocol::{
     Body, Event, Name, Participant, Role, Time,
-    api::{Archived, Envelope, NewMessage, Registration, RoomStatus, Target},
+    api::{Archived, Envelope, NewMessage, Registration, RoomStatus},
     client::{Client, Update},
     tasks::TaskState,
     text,
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use editor::{Editor, Input};
 pub use markdown::signed;
 use serde::{Deserialize, Serialize};
-use slash::Line;
 use style::{DIM, YELLOW};
 pub use style::{Style, table};
 pub use view::View;
 use wrap::INDENT;
 
 use crate::{
-    actions::{self, Answer},
-    cli::{FlowCommand, Hosting, TaskCommand, Venue},
+    actions::{self, Clerk, Said},
+    cli::Hosting,
     hiring, home,
     locate::{Address, Opened},
     output, registry, settings,
     signals::Endings,
-    tasks::{self, Clerk, Said},
+    slash::{self, Line},
+    tasks,
     team::trust::Consent,
+    web,
 };
 
 const OPENING_MESSAGES: usize = 5;
@@ -290,70 +286,36 @@ impl Console {
                 messages.iter().for_each(|message| self.editor.print(self.view.message(message, style)));
             }
             Line::Search(words) => self.search(words).await?,
-            Line::Archive => self.say(&output::archive_line(&client.archive().await?), DIM),
-            Line::Help => self.editor.print(slash::help(style)),
-            // The room's own events say what came of these three.
-            Line::Allow(agent) => drop(
-                Answer { allow: true, agent: agent.map(Into::into), task: None, reason: None, name }
-                    .give(client, was_shown)
-                    .await?,
-            ),
-            Line::Deny(words) => drop(Answer::denial(words, name).give(client, was_shown).await?),
-            Line::Mode(agent, mode) => drop(actions::set_mode(client, agent, mode).await?),
+            Line::Help => self.editor.print(view::help(style)),
             Line::Add(recruit) => {
                 let consent = if recruit.trust { Consent::Given } else { Consent::Tell };
                 self.say(&hiring::add(*recruit, &self.address, consent).await?, DIM);
             }
-            Line::Task(args) => {
-                let is_echoed =
-                    matches!(args.command, TaskCommand::New(_) | TaskCommand::Answer(_) | TaskCommand::Close(_));
-                let said = self.clerk(&args.venue)?.carry_out(args.command, was_shown).await?;
-                if !is_echoed {
-                    self.print(&said);
+            Line::Web(invite) if invite.revoke => self.say(&web::revoke().await?, DIM),
+            Line::Web(invite) => self.editor.print(web::invite(&self.address, name, &invite, style).await?),
+            line => {
+                let clerk = Clerk { address: &self.address, client, name, consent: Consent::Tell };
+                let Said { text, warnings, .. } = clerk.obey(line, was_shown).await?;
+                warnings.iter().for_each(|warning| self.say(warning, YELLOW));
+                match text.lines().collect::<Vec<_>>()[..] {
+                    [only] => self.say(only, DIM),
+                    ref lines => {
+                        lines.iter().for_each(|line| self.editor.print(format!("{INDENT}{}", text::plain(line))))
+                    }
                 }
-            }
-            Line::Flow(args) => match args.command {
-                FlowCommand::Run(new) => drop(self.clerk(&args.venue)?.open_flow(new).await?),
-                FlowCommand::List => self.print(&tasks::describe_flows(None)?),
-                FlowCommand::Show { flow } => self.print(&tasks::describe_flows(Some(&flow))?),
-            },
-            Line::Steer(action, agent) => {
-                self.say(&client.steer(action, &Target { agent: agent.map(Into::into) }).await?.summary, DIM)
             }
         }
         Ok(())
     }
 
-    fn clerk(&self, venue: &Venue) -> Result<Clerk<'_>> {
-        ensure!(*venue == Venue { trust: venue.trust, ..Venue::default() }, "that flag is for the shell");
-        let consent = if venue.trust { Consent::Given } else { Consent::Tell };
-        Ok(Clerk { address: &self.address, client: &self.client, name: self.sender.name.clone(), consent })
-    }
-
-    fn print(&self, Said { text, warnings, .. }: &Said) {
-        warnings.iter().for_each(|warning| self.say(warning, YELLOW));
-        text.lines().for_each(|line| self.editor.print(format!("{INDENT}{}", text::plain(line))));
-    }
-
     async fn search(&self, words: &str) -> Result<()> {
         let (query, dir) =
             (Query { pattern: Pattern::new(words, false)?, room: None, from: None, since: None }, self.dir.clone());
-        let search = move || {
-            let (mut newest, mut total) = (BTreeMap::new(), 0);
-            let warnings = query.run(&dir, &mut |hit| {
-                total += 1;
-                newest.insert((hit.time, total), hit);
-                if newest.len() > SEARCH_HITS {
-                    newest.pop_first();
-                }
-                Ok(())
-            });
-            warnings.map(|warnings| (newest, total, warnings))
-        };
-        let (newest, total, warnings) = tokio::task::spawn_blocking(search).await??;
+        let Newest { hits, total, warnings } =
+            tokio::task::spawn_blocking(move || query.newest(&dir, SEARCH_HITS)).await??;
         warnings.iter().for_each(|warning| self.say(warning, YELLOW));
-        newest.values().for_each(|hit| self.editor.print(found::hit(hit, Style::of_stdout())));
-        let rest = if total > newest.len() { "; these are the newest, and `agent-room search` gives all" } else { "" };
+        hits.iter().for_each(|hit| self.editor.print(found::hit(hit, Style::of_stdout())));
+        let rest = if total > hits.len() { "; these are the newest, and `agent-room search` gives all" } else { "" };
         self.say(&format!("found in {}{rest}", text::count(total, "message")), DIM);
         Ok(())
     }

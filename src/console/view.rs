@@ -15,9 +15,10 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{
     markdown,
-    style::{DIM, SPEAKERS, Style, YELLOW},
+    style::{BOLD, DIM, SPEAKERS, Style, YELLOW},
     wrap::Filler,
 };
+use crate::slash;
 
 /// A hold that ends sooner than this is not worth a line.
 const MOMENT: Duration = Duration::from_secs(2);
@@ -55,6 +56,20 @@ pub fn notice(words: &str, codes: &str, style: Style) -> String {
     let mut line = Filler::new(style, codes, "[room]");
     line.text(codes, &text::plain(words));
     line.finish()
+}
+
+const KEYS: &str = "@name or @all prompts agents. Tab completes. Alt+Enter or Ctrl-O starts a new line. \
+Ctrl-C clears the draft. To send a line that starts like a command, put a space before it.";
+
+pub fn help(style: Style) -> String {
+    let entry = |(command, usage, purpose): &(&str, &str, &str)| {
+        let mut line = Filler::new(style, BOLD, format!("{command} {usage}").trim_end());
+        line.text(DIM, &format!("- {purpose}"));
+        line.finish()
+    };
+    let (common, rest) = slash::COMMANDS.split_at(slash::COMMON);
+    let rest = [notice("Less often:", DIM, style)].into_iter().chain(rest.iter().map(entry));
+    common.iter().map(entry).chain(rest).chain([notice(KEYS, DIM, style)]).collect::<Vec<_>>().join("\n")
 }
 
 /// A row of a table, wrapped and without its padding if the pane is too narrow for it.

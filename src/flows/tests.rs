@@ -54,6 +54,8 @@ fn each_mistake_has_its_line() {
             "role = 'writer'\nback_to = 'check'\nmax_rounds = 2",
             "own.toml:4: check comes later than write",
         ),
+        ("{diff}", "${HOME}", "own.toml:10: there is no placeholder \"home\""),
+        ("{input}", "{ input }", "own.toml:4: no step's prompt has {input}"),
         ("steps.check", "steps.diff", "own.toml:5: the name diff is taken"),
         ("gate = 'verdict'", "gate = 'score'", "own.toml:5: step check needs min_score"),
     ] {

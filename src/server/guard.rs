@@ -1,6 +1,6 @@
-//! Who may call: only this machine's own programs, and only with a token.
+//! Who may call, and for what.
 
-use std::{collections::HashMap, net::IpAddr, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use agent_room_protocol::{
     Handle, Role,
@@ -10,35 +10,20 @@ use agent_room_protocol::{
 use axum::{
     RequestExt,
     extract::{MatchedPath, Path, Request, State},
-    http::{HeaderMap, header, uri::Authority},
+    http::{HeaderMap, header},
     middleware::Next,
     response::Response,
 };
 
-use super::{App, Refusal};
+use super::{App, Refusal, page::Browser};
 use crate::credentials::Grant;
-
-/// Refuses web pages. A page on another site sends `Origin` or `Sec-Fetch-Site`, and one whose own name has been
-/// pointed at this address sends that name as `Host`.
-pub async fn no_other_sites(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, Refusal> {
-    let headers = request.headers();
-    let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
-    let host = text("host");
-    if app.on_loopback && !host.is_none_or(is_loopback) {
-        return Err(Refusal::Forbidden("this server answers only to localhost and loopback addresses".into()));
-    }
-    let foreign_origin = text("origin").is_some_and(|origin| host.is_none() || origin.strip_prefix("http://") != host);
-    if foreign_origin || text("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none")) {
-        return Err(Refusal::Forbidden("a page on another site cannot use this server".into()));
-    }
-    Ok(next.run(request).await)
-}
 
 /// Who is calling. Each guarded route finds it among the request's extensions.
 #[derive(Clone)]
 pub enum Caller {
     Owner,
     Agent(Grant),
+    Browser(Browser),
     /// With no token, under `--unsafe-no-auth`.
     Anyone,
 }
@@ -58,7 +43,10 @@ pub async fn token_unless_waived(
 }
 
 fn identify(app: &App, headers: &HeaderMap) -> Option<Caller> {
-    let (scheme, given) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    let Some(authorization) = headers.get(header::AUTHORIZATION) else {
+        return Browser::of(app, headers).map(Caller::Browser);
+    };
+    let (scheme, given) = authorization.to_str().ok()?.split_once(' ')?;
     let given = Some(given.trim()).filter(|_| scheme.eq_ignore_ascii_case("bearer"))?;
     // Digests are compared, so that the time taken says nothing of the token.
     match ids::digest(given, 64) == ids::digest(&app.token, 64) {
@@ -68,23 +56,42 @@ fn identify(app: &App, headers: &HeaderMap) -> Option<Caller> {
 }
 
 async fn admit(caller: Caller, mut request: Request, next: Next) -> Result<Response, Refusal> {
-    if let Caller::Agent(grant) = &caller {
+    if matches!(caller, Caller::Agent(_) | Caller::Browser(_)) {
         let path =
             request.extract_parts::<Path<HashMap<String, String>>>().await.map(|Path(path)| path).unwrap_or_default();
         let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
-        let is_open = match (request.method().as_str(), route.trim_start_matches("/rooms/{room}")) {
-            ("GET", "/server" | "/status" | "/stream" | "/search" | "/messages" | "/messages/{id}") => true,
-            ("POST", "/messages" | "/attachments" | "/participants") => true,
-            ("POST", "/relays" | "/relays/{id}/report" | "/relays/{id}/claim" | "/relays/{id}/tool") => true,
-            ("DELETE", "/participants/{id}") => path.get("id") == Some(&id_of(grant)),
-            _ => false,
-        };
-        if !is_open || path.get("room").is_some_and(|room| *room != *grant.room) {
-            return Err(only(grant));
+        let (method, route) = (request.method().as_str(), route.trim_start_matches("/rooms/{room}"));
+        let is_in = |own: &str| path.get("room").is_none_or(|room| room == own);
+        match &caller {
+            Caller::Agent(grant)
+                if !is_in(&grant.room) || !is_for_agents(method, route, path.get("id") == Some(&id_of(grant))) =>
+            {
+                return Err(only(grant));
+            }
+            Caller::Browser(browser) if !is_in(&browser.room) || !is_for_browsers(method, route) => {
+                return Err(Refusal::Forbidden("a browser cannot do that".into()));
+            }
+            _ => {}
         }
     }
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
+}
+
+fn is_for_agents(method: &str, route: &str, is_own_id: bool) -> bool {
+    match (method, route) {
+        ("GET", "/server" | "/status" | "/stream" | "/search" | "/messages" | "/messages/{id}") => true,
+        ("POST", "/messages" | "/attachments" | "/participants") => true,
+        ("POST", route) => route.starts_with("/relays"),
+        ("DELETE", "/participants/{id}") => is_own_id,
+        _ => false,
+    }
+}
+
+/// All that a human does, but not what a launcher or a relay does. Nor can one browser let another in.
+fn is_for_browsers(method: &str, route: &str) -> bool {
+    let is_launchers = matches!(route, "/rules" | "/prompt" | "/page/link" | "/page/recheck" | "/participants");
+    !is_launchers && !route.starts_with("/relays") && method != "DELETE"
 }
 
 fn id_of(grant: &Grant) -> String {
@@ -108,7 +115,7 @@ impl Caller {
     pub fn vet(&self, who: Registration) -> Result<Registration, Refusal> {
         match self {
             Self::Owner => Ok(who),
-            Self::Anyone => Ok(Registration { terms: None, away: false, ..who }),
+            Self::Anyone | Self::Browser(_) => Ok(Registration { terms: None, away: false, ..who }),
             Self::Agent(grant) if who.handle() != grant.agent || Handle::of(&who.name) != grant.agent => {
                 Err(only(grant))
             }
@@ -126,11 +133,4 @@ impl Caller {
             envelope.sender_name.filter(|name| Handle::of(name) == grant.agent).or(grant.agent.parse().ok());
         Ok(Envelope { sender_id, sender_name, sender_type: Some(Role::Agent), ..envelope })
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    host.parse::<Authority>().is_ok_and(|authority| {
-        let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
-    })
 }

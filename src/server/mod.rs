@@ -3,9 +3,11 @@
 mod chores;
 mod guard;
 mod open;
+mod page;
 mod refusal;
 mod room;
 mod routes;
+mod sites;
 mod writer;
 
 use std::{
@@ -35,7 +37,12 @@ use tokio::{
     time::timeout,
 };
 
-use crate::{home, registry::Entry, settings::Limits, signals::Endings};
+use crate::{
+    home,
+    registry::{self, Entry},
+    settings::Limits,
+    signals::Endings,
+};
 
 pub const DEFAULT_PORT: u16 = 43110;
 const MAX_STREAMS: usize = 500;
@@ -140,6 +147,11 @@ impl Server {
 }
 
 impl App {
+    /// That of its own room, in the registry.
+    fn key(&self) -> String {
+        registry::key(&self.spec.data_dir, &self.spec.room)
+    }
+
     /// The room of that name, which is opened on first use.
     async fn room(&self, name: &RoomName) -> Result<Arc<OpenRoom>, Refusal> {
         if *name == self.spec.room {
@@ -163,8 +175,7 @@ impl App {
             LockError::Held { .. } => Refusal::Conflict(error.to_string()),
             LockError::Io { .. } => Refusal::Disk(error.to_string()),
         })?;
-        let room =
-            load(files, lock, &self.spec, &self.url).await.map_err(|error| Refusal::Disk(format!("{error:#}")))?;
+        let room = load(files, lock, &self.spec, &self.url).await.map_err(Refusal::disk)?;
         others.insert(name.clone(), Arc::clone(&room));
         Ok(room)
     }
@@ -180,19 +191,19 @@ async fn load(files: RoomFiles, mut lock: RoomLock, spec: &Spec, url: &str) -> R
     OpenRoom::load(files, lock, Entry { room, url: url.into(), pid, server: spec.clone() }).await
 }
 
-/// Returns once no task moves and the room's last prompt has gone, or its last relay if it never had a prompt. Says
+/// Returns once no task moves and the room's last prompt and page have gone, or its last relay if it never had a prompt. Says
 /// whether it had either: a room that comes and goes for each task would otherwise leave an archive each time.
 async fn deserted(room: &OpenRoom) -> bool {
     let mut users = room.users.subscribe();
     let (mut had_prompt, mut had_chat, mut seen, mut deadline) = (false, false, 0, Some(Instant::now() + FIRST_USER));
     loop {
-        let Users { prompts, relays, has_work, calls, .. } = *users.borrow_and_update();
-        (had_prompt, had_chat) = (had_prompt || prompts > 0, had_chat || prompts + relays > 0);
-        let in_use = prompts > 0 || has_work || (relays > 0 && !had_prompt);
+        let Users { prompts, pages, expected, relays, has_work, calls, .. } = *users.borrow_and_update();
+        (had_prompt, had_chat) = (had_prompt || prompts > 0, had_chat || prompts + pages + relays > 0);
+        let in_use = prompts + pages > 0 || has_work || (relays > 0 && !had_prompt);
         let grace = Instant::now() + if had_chat { USER_GRACE } else { COMMAND_GRACE };
         let was_called = std::mem::replace(&mut seen, calls) != calls && !had_chat;
         deadline = (!in_use).then(|| deadline.map_or(grace, |old| if was_called { old.max(grace) } else { old }));
-        let patience = deadline.map_or(Duration::MAX, |deadline| deadline - Instant::now());
+        let patience = deadline.and(deadline.max(expected)).map_or(Duration::MAX, |last| last - Instant::now());
         if timeout(patience, users.changed()).await.is_err() {
             return had_chat;
         }

@@ -1,12 +1,17 @@
 //! A room that this server has open, from taking its lock to closing it.
 
 use std::{
+    collections::BTreeMap,
     sync::{Arc, Mutex, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use agent_room_archives::{Log, RoomFiles, RoomLock, Transcript, archive};
-use agent_room_protocol::{Time, api::Archived, link::Order};
+use agent_room_protocol::{
+    Time,
+    api::Archived,
+    link::{Order, Picture},
+};
 use tokio::{
     sync::{OnceCell, broadcast, mpsc, watch},
     task::spawn_blocking,
@@ -41,6 +46,9 @@ pub struct Tide {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Users {
     pub prompts: usize,
+    pub pages: usize,
+    /// Until when a page may yet come, or come back.
+    pub expected: Option<Instant>,
     pub relays: usize,
     /// The relays of headless members. They are there for the room, and so do not keep it open.
     pub workers: usize,
@@ -61,6 +69,10 @@ pub struct OpenRoom {
     pub tide: watch::Sender<Tide>,
     pub orders: broadcast::Sender<(Link, Order)>,
     pub users: watch::Sender<Users>,
+    /// In JSON. It is kept up to date only while a page listens.
+    pub status: watch::Sender<String>,
+    /// By participant id.
+    pub screens: watch::Sender<BTreeMap<String, Arc<Picture>>>,
     held: Mutex<Option<(Listed, RoomLock)>>,
     closing: OnceCell<Result<Archived, Refusal>>,
 }
@@ -76,7 +88,14 @@ impl OpenRoom {
         let (tide, orders) =
             (watch::Sender::new(Tide { seq: state.seq, ..Tide::default() }), broadcast::Sender::new(1024));
         let ((chores, due), users, log) = (mpsc::unbounded_channel(), watch::Sender::default(), transcript.log());
-        let outlets = Outlets { tide: tide.clone(), orders: orders.clone(), chores, users: users.clone() };
+        let status = watch::Sender::default();
+        let outlets = Outlets {
+            tide: tide.clone(),
+            orders: orders.clone(),
+            chores,
+            users: users.clone(),
+            status: status.clone(),
+        };
         let room = Arc::new(Self {
             writer: Writer::start(Room::new(files.room.clone(), state, Time::now()), transcript, outlets),
             held: Mutex::new(Some((entry.list()?, lock))),
@@ -87,6 +106,8 @@ impl OpenRoom {
             tide,
             orders,
             users,
+            status,
+            screens: watch::Sender::default(),
             closing: OnceCell::new(),
         });
         tokio::spawn(super::chores::serve(Arc::downgrade(&room), entry.key(), due));
@@ -142,6 +163,10 @@ impl OpenRoom {
     /// Keeps a room that has no prompt or pane open a little longer.
     pub fn note_call(&self) {
         self.users.send_modify(|users| users.calls += 1);
+    }
+
+    pub fn expect_page(&self) {
+        self.users.send_modify(|users| users.expected = Some(Instant::now() + crate::credentials::LINK_LIFE));
     }
 
     pub fn is_closed(&self) -> bool {

@@ -34,6 +34,12 @@ pub enum Refusal {
     Unavailable(String),
 }
 
+impl Refusal {
+    pub fn disk(error: anyhow::Error) -> Self {
+        Self::Disk(format!("{error:#}"))
+    }
+}
+
 impl From<io::Error> for Refusal {
     fn from(error: io::Error) -> Self {
         Self::Disk(format!("cannot use the room's files: {error}"))

@@ -34,6 +34,7 @@ pub struct Outlets {
     pub orders: broadcast::Sender<(Link, Order)>,
     pub chores: UnboundedSender<Chore>,
     pub users: watch::Sender<Users>,
+    pub status: watch::Sender<String>,
 }
 
 impl Writer {
@@ -109,6 +110,10 @@ fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch
         (users.has_work, users.runs) = room.load();
         *users != was
     });
+    if outlets.status.receiver_count() > 0 {
+        let new = serde_json::to_string(&room.status()).unwrap_or_default();
+        outlets.status.send_if_modified(|status| std::mem::replace(status, new) != *status);
+    }
     for (reply, needs_disk) in replies {
         reply(if needs_disk { written.clone() } else { Ok(()) });
     }

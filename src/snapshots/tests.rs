@@ -41,8 +41,10 @@ impl Project {
 
     #[track_caller]
     fn assert_undoes(&self, stretches: &[Stretch], expected: &[(&str, UndoAction)]) {
-        let files = self.snapshots.undo(stretches, true).unwrap();
-        assert_eq!(files.iter().map(|file| (&*file.path, file.action)).collect::<Vec<_>>(), expected);
+        for apply in [false, true] {
+            let files = self.snapshots.undo(stretches, apply).unwrap();
+            assert_eq!(files.iter().map(|file| (&*file.path, file.action)).collect::<Vec<_>>(), expected);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Taking a run's changes back, file by file. A file is written only if it is exactly as the run left it.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ffi::OsStr,
     fs::{self, Permissions},
     io::Write,
@@ -56,11 +56,15 @@ impl Snapshots {
         let mut changes: Vec<_> = changes.into_iter().collect();
         changes.sort_by_key(|(_, (change, _))| change.before.is_some());
         let is_spread = stretches.iter().any(|other| other.folder != stretches[0].folder);
-        let mut files = Vec::new();
+        let (mut files, mut deleted) = (Vec::new(), BTreeSet::new());
         for ((folder, path), (change, is_own)) in changes {
             let (folder, shown) = (Path::new(folder), if is_spread { Path::new(folder).join(path) } else { path });
-            let action = self.undo_file(folder, &change, is_own, apply);
+            let whole = folder.join(&change.path);
+            let now =
+                if !apply && goes_with(&whole, &deleted) { Ok(Content::Absent) } else { present(folder, &change.path) };
+            let action = now.and_then(|now| self.undo_file(folder, &change, now, is_own, apply));
             let action = action.with_context(|| format!("cannot undo {}", shown.display()))?;
+            deleted.extend((action == Some(UndoAction::Delete)).then_some(whole));
             files.extend(action.map(|action| UndoneFile { path: shown.to_string_lossy().into(), action }));
         }
         files.sort_by(|one, other| one.path.cmp(&other.path));
@@ -68,10 +72,17 @@ impl Snapshots {
     }
 
     /// Gives nothing for a file that is as it was.
-    fn undo_file(&self, folder: &Path, change: &FileChange, is_own: bool, apply: bool) -> Result<Option<UndoAction>> {
+    fn undo_file(
+        &self,
+        folder: &Path,
+        change: &FileChange,
+        now: Content,
+        is_own: bool,
+        apply: bool,
+    ) -> Result<Option<UndoAction>> {
         let (before, after) =
             (self.content(folder, change.before.as_ref())?, self.content(folder, change.after.as_ref())?);
-        let (now, path) = (present(folder, &change.path)?, folder.join(&change.path));
+        let path = folder.join(&change.path);
         Ok(Some(match before {
             before if before == now => return Ok(None),
             Content::Absent if path.symlink_metadata().is_err() => return Ok(None),
@@ -87,6 +98,15 @@ impl Snapshots {
         let Some(Blob { mode, id }) = blob else { return Ok(Content::Absent) };
         Ok(Content::File { mode: *mode, bytes: self.reader(folder).run(&["cat-file", "blob", id])? })
     }
+}
+
+/// Whether nothing will stand at `path` once those files have been deleted.
+fn goes_with(path: &Path, deleted: &BTreeSet<PathBuf>) -> bool {
+    let is_emptied = || {
+        let mut entries = fs::read_dir(path).into_iter().flatten().flatten();
+        deleted.iter().any(|file| file.starts_with(path)) && entries.all(|entry| goes_with(&entry.path(), deleted))
+    };
+    path.ancestors().any(|part| deleted.contains(part)) || is_emptied()
 }
 
 fn present(folder: &Path, path: &Path) -> Result<Content> {

@@ -3,7 +3,7 @@
 pub mod words;
 
 use agent_room_protocol::{
-    Handle, Name, RequestKind,
+    Handle, RequestKind,
     api::MAX_JSON_BYTES,
     client::Client,
     flows::EVERYONE,
@@ -12,46 +12,19 @@ use agent_room_protocol::{
 };
 use agent_room_work::Task;
 use anyhow::{Result, bail, ensure};
-use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    actions::{self, Answer},
+    actions::{self, Answer, Clerk, Said},
     cli::{self, NewFlow, Numbered, Runs, TaskCommand, Worded},
     flows, home,
-    locate::Address,
     muster::Muster,
-    team::trust::Consent,
 };
-
-/// What a command has to say.
-#[derive(Default)]
-pub struct Said {
-    pub text: String,
-    pub json: Value,
-    pub warnings: Vec<String>,
-    /// It did only a part of what was asked.
-    pub falls_short: bool,
-}
-
-impl Said {
-    pub fn new(text: String, json: impl Serialize) -> Self {
-        Self { text, json: json!(json), ..Self::default() }
-    }
-}
-
-/// A person, at one room.
-pub struct Clerk<'a> {
-    pub address: &'a Address,
-    pub client: &'a Client,
-    pub name: Name,
-    pub consent: Consent,
-}
 
 impl Clerk<'_> {
     pub async fn open_task(&self, cli::NewTask { words, agent, read_only, .. }: cli::NewTask) -> Result<TaskLine> {
         let mut muster = Muster::of(self.address).await?;
-        let agent = agent.map(|typed| muster.name(&typed)).transpose()?;
+        let agent = agent.or_else(|| muster.addressee(words.first()?)).map(|typed| muster.name(&typed)).transpose()?;
         let team = muster.call(usize::from(agent.is_none()), self.consent).await?;
         self.open(NewTask { text: words.join(" "), agent, read_only, team, ..NewTask::default() }).await
     }
@@ -133,7 +106,10 @@ impl Clerk<'_> {
             TaskCommand::Close(task) => words::standing(self.order(task.number, "close", TaskOrder::default()).await?),
             TaskCommand::Diff(Runs { task, run }) => {
                 let diff = client.diff(task.number, run).await?;
-                let none = diff.diff.is_empty().then(|| format!("task {} has no changes to show", task.number));
+                let none = diff
+                    .diff
+                    .is_empty()
+                    .then(|| format!("task {} has no changes to show; {}", task.number, words::UNWATCHED));
                 let warnings = diff.warnings.iter().cloned().chain(none).collect();
                 Said { warnings, ..Said::new(diff.diff.clone(), diff) }
             }

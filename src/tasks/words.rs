@@ -8,11 +8,11 @@ use agent_room_protocol::{
 };
 use agent_room_work::{Run, Task};
 
-use super::Said;
-use crate::console::table;
+use crate::{actions::Said, console::table};
 
 /// The most changed files that one run's line names.
 const FILES_SHOWN: usize = 5;
+pub const UNWATCHED: &str = "ignored files, files over 32 MB and nested repositories are not watched";
 
 pub fn opened(task: TaskLine) -> Said {
     let warnings = Vec::from_iter(task.reason.is_some().then(|| line(&task)));
@@ -77,7 +77,7 @@ pub fn show(task: &Task, result: Option<&str>, requests: &[Request]) -> String {
     ));
     if let Some(plan) = &opening.flow {
         let cast = plan.cast.iter().map(|(role, agents)| format!("{role} {}", text::handles(agents)));
-        lines.push(format!("flow {}: {}", plan.flow.name, cast.collect::<Vec<_>>().join("; ")));
+        lines.push(format!("flow {}, begun with {}", plan.flow.name, cast.collect::<Vec<_>>().join("; ")));
     }
     lines.extend(task.notes.iter().map(|note| format!("note from {}: {}", note.by, indented(&note.text))));
     for run in &task.runs {
@@ -117,7 +117,10 @@ pub fn undo(Undo { applied, files }: &Undo) -> String {
     };
     let lines = files.iter().map(|file| line(file.action, &text::escaped(&file.path).replace('\n', "\\n")));
     let can_apply = !applied && files.iter().any(|file| file.action != UndoAction::Refuse);
-    or_none(lines.chain(can_apply.then(|| "add --apply to do that".into())).collect(), "there is nothing to undo")
+    or_none(
+        lines.chain(can_apply.then(|| "add --apply to do that".into())).collect(),
+        &format!("there is nothing to undo; {UNWATCHED}"),
+    )
 }
 
 pub fn board(pins: &[Pin]) -> String {

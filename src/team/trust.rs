@@ -22,6 +22,8 @@ pub enum Consent {
     Ask,
     /// The keyboard is in other use, so the human is shown it and told to add `--trust`.
     Tell,
+    /// The human is at a page, which cannot let a program run.
+    Elsewhere,
 }
 
 impl Consent {
@@ -46,6 +48,7 @@ pub fn confirm(path: &Path, meaning: &str, consent: Consent) -> Result<bool> {
     match consent {
         Consent::Given => {}
         Consent::Tell => bail!("{shown}\nIf you trust that, add --trust."),
+        Consent::Elsewhere => bail!("{} {news}; confirm it in a terminal first, with the same command", path.display()),
         Consent::Ask => {
             output::warn(&shown);
             write!(io::stderr(), "Trust it, and run it? [y/N] ")?;

@@ -23,6 +23,16 @@ fn review_stops_at_its_cap_and_the_archive_keeps_the_summary() {
 }
 
 #[test]
+fn a_reviewer_is_told_where_a_worktree_is() {
+    let sandbox = Sandbox::new();
+    sandbox.commit();
+    let writer = sandbox.scripted("a", &["echo new > file; echo wrote it"]);
+    sandbox.own_team(&[&writer, "worktree = true", &sandbox.scripted("b", &["echo APPROVE"])]);
+    sandbox.flow("run review add a file --wait").ok();
+    ["+new", "/.agent-room/worktrees/"].iter().for_each(|part| assert_has(&sandbox.prompt_of("b", 1), part));
+}
+
+#[test]
 fn feature_loops_at_each_gate_and_a_note_steers_the_next_step() {
     let critic = [
         "gate open; echo 'SCORE: 89/100'; echo no tests",

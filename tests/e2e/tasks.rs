@@ -4,7 +4,7 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use crate::harness::{Sandbox, assert_has, kill, wait_until};
+use crate::harness::{Process, Sandbox, assert_has, kill, wait_until};
 
 fn with_worker(rules: &str, turns: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -50,10 +50,32 @@ fn with_no_cli_it_says_how_to_get_one() {
 }
 
 #[test]
+fn commands_that_start_the_server_at_once_all_get_the_same_one() {
+    let sandbox = with_worker("", &["gate open; echo done"]);
+    let event = r#"{"id":"e","room":"shop","type":"notice","notice":{"text":"slow to read"},"createdAt":"2026-01-01T00:00:00Z"}"#;
+    sandbox.write(".agent-room/shop.jsonl", &format!("{event}\n").repeat(20_000));
+    let starts = [0; 4].map(|_| Process::start(sandbox.command("agent-room").args(["task", "new", "hi"])));
+    for mut start in starts {
+        assert!(start.child.wait().unwrap().success(), "{}", start.stderr());
+    }
+    assert_eq!(sandbox.task("list").ok().lines().count(), 4);
+}
+
+#[test]
+fn a_task_never_goes_to_another_than_was_meant() {
+    let sandbox = Sandbox::new();
+    sandbox.own_team(&[&sandbox.scripted("a", &["echo from a"]), &sandbox.scripted("b", &["echo from b"])]);
+    fs::remove_file(sandbox.bin.join("a")).unwrap();
+    sandbox.task("new @src/main.rs is slow").fails(1, "@a runs `a`, which cannot be found");
+    assert_eq!(sandbox.task("new @B, look --read-only --wait").ok(), "from b\n");
+    sandbox.task("undo 1").fails(1, "a read-only run takes none");
+}
+
+#[test]
 fn runs_queue_in_order_for_a_slot_and_writers_for_their_folder() {
     let sandbox = with_worker("max_parallel_runs = 2", &["gate $n; echo done"]);
     sandbox.task("new one").ok();
-    assert_has(&sandbox.task("new two").stderr, "another task is writing in its folder");
+    assert_has(&sandbox.task("new two").stderr, "it is behind task 1, which writes in its folder");
     sandbox.prompt_of("w", 1);
     sandbox.task("new three --read-only").ok();
     assert_has(&sandbox.prompt_of("w", 2), "three");

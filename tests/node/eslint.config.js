@@ -1,3 +1,9 @@
 import js from "@eslint/js";
+import globals from "globals";
 
-export default [js.configs.recommended];
+export default [
+  js.configs.recommended,
+  { files: ["web/*.js"], languageOptions: { globals: globals.browser } },
+  // These run in Node, and hand functions to the browser.
+  { files: ["tests/node/page/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];

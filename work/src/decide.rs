@@ -61,7 +61,7 @@ impl Work {
                 Next::Wait
             }
             Some(_) if has_handed_over => queue(last.agent.clone()),
-            Some(_) => Next::End(TaskState::Ready, self.overspent(task, scene).map(|why| format!("but {why}"))),
+            Some(_) => Next::End(TaskState::Ready, self.overspent(task, scene).map(|why| format!("on the way, {why}"))),
         }
     }
 

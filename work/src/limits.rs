@@ -55,5 +55,5 @@ impl Work {
 }
 
 pub(crate) fn reached(key: &str, limit: impl std::fmt::Display) -> String {
-    format!("it reached the limit {key} = {limit}, which the team file sets")
+    format!("it reached the limit {key} = {limit}, which a team file can raise")
 }

@@ -9,7 +9,8 @@ use crate::{Phase, Run, Scene, Task, Work};
 /// Why a run does not start.
 pub(crate) enum Wait {
     Slot,
-    Folder,
+    /// Which task has it.
+    Folder(usize),
     Agent(Reason),
 }
 
@@ -19,7 +20,7 @@ impl Wait {
         let (agent, most) = (&run.agent, scene.rules.max_parallel_runs);
         match self {
             Self::Slot => (TaskState::Queued, format!("the room is at its limit max_parallel_runs = {most}")),
-            Self::Folder => (TaskState::Queued, "another task is writing in its folder".into()),
+            Self::Folder(task) => (TaskState::Queued, format!("it is behind task {task}, which writes in its folder")),
             Self::Agent(reason @ (Reason::Away | Reason::Exited | Reason::NoRelay | Reason::UnknownScreen)) => {
                 (TaskState::NeedsYou, format!("@{agent} cannot be prompted, because {}", reason.why()))
             }
@@ -48,14 +49,15 @@ impl Work {
         let keeps_it = |task: &Task| {
             task.opening.flow.is_some() && task.state != TaskState::NeedsYou && task.runs.iter().any(writes_there)
         };
-        let is_folder_taken = || {
-            live.iter().any(|other| writes_there(other))
-                || self.unfinished().take_while(|task| task.number < run.id.task).any(keeps_it)
+        let holder = || {
+            let keeper = || self.unfinished().take_while(|task| task.number < run.id.task).find(|task| keeps_it(task));
+            live.iter().find(|other| writes_there(other)).map(|other| other.id.task).or_else(|| Some(keeper()?.number))
         };
         match scene.hold(&run.agent).or(live.iter().any(is_in_pane).then_some(Reason::Busy)) {
             Some(reason) => Some(Wait::Agent(reason)),
             None if live.len() >= scene.rules.max_parallel_runs => Some(Wait::Slot),
-            None => (!run.read_only && is_folder_taken()).then_some(Wait::Folder),
+            None if run.read_only => None,
+            None => holder().map(Wait::Folder),
         }
     }
 

@@ -5,14 +5,14 @@ mod pattern;
 mod tests;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     fs::{self, File},
     io::{self, Read},
     ops::Range,
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{Handle, Message, RoomName, Time, ids};
+use agent_room_protocol::{Handle, Message, RoomName, Time, ids, text};
 use anyhow::{Context, Result};
 pub use pattern::Pattern;
 
@@ -40,7 +40,40 @@ pub struct Hit {
     pub message: Option<Message>,
 }
 
+impl Hit {
+    /// What comes before the match, the match and what follows, each on one line and within so many bytes.
+    pub fn excerpt(&self, before_bytes: usize, after_bytes: usize) -> [String; 3] {
+        let (before, found, after) =
+            (&self.text[..self.found.start], &self.text[self.found.clone()], &self.text[self.found.end..]);
+        let near = &before[before.ceil_char_boundary(before.len().saturating_sub(before_bytes))..];
+        let flat = |part: &str| text::plain(part).replace(['\n', '\t'], " ");
+        let start =
+            |part: &str| flat(text::head(part, after_bytes)) + if part.len() > after_bytes { "…" } else { "" };
+        [format!("{}{}", if near.len() < before.len() { "…" } else { "" }, flat(near)), start(found), start(after)]
+    }
+}
+
+pub struct Newest {
+    /// Oldest first.
+    pub hits: Vec<Hit>,
+    pub total: usize,
+    pub warnings: Vec<String>,
+}
+
 impl Query {
+    pub fn newest(&self, dir: &DataDir, count: usize) -> Result<Newest> {
+        let (mut kept, mut total) = (BTreeMap::new(), 0);
+        let warnings = self.run(dir, &mut |hit| {
+            total += 1;
+            kept.insert((hit.time, total), hit);
+            if kept.len() > count {
+                kept.pop_first();
+            }
+            Ok(())
+        })?;
+        Ok(Newest { hits: kept.into_values().collect(), total, warnings })
+    }
+
     fn allows(&self, time: Time, is_from: impl FnOnce(&Handle) -> bool) -> bool {
         self.since.is_none_or(|since| time >= since) && self.from.as_ref().is_none_or(is_from)
     }

@@ -9,7 +9,7 @@ use super::{Backoff, Client, Error, Frames, Method, Response, Result, decode, se
 use crate::{
     Message, Mode, Participant, Request,
     api::*,
-    link::{Batch, Claim, Hello, Report},
+    link::{Batch, Claim, Hello, Picture, Report},
     tasks::{Diff, NewTask, Pin, TaskLine, TaskOrder, ToolCall},
     team::Rules,
     text,
@@ -134,6 +134,20 @@ impl Client {
 
     pub async fn claim(&self, instance: &str, claim: &Claim) -> Result<Batch> {
         self.call(&["relays", instance, "claim"], claim).await
+    }
+
+    pub async fn show_screen(&self, instance: &str, picture: &Picture) -> Result<()> {
+        self.call::<IgnoredAny>(&["relays", instance, "screen"], picture).await.map(drop)
+    }
+
+    /// Gives the path of a one-time link to the page.
+    pub async fn invite(&self, invitation: &Invitation) -> Result<String> {
+        self.call(&["page", "link"], invitation).await
+    }
+
+    /// Has the server look again at which browsers are signed in.
+    pub async fn recheck_browsers(&self) -> Result<()> {
+        self.call::<IgnoredAny>(&["page", "recheck"], &json!({})).await.map(drop)
     }
 
     pub async fn use_tool(&self, instance: &str, call: &ToolCall) -> Result<Done> {

@@ -141,7 +141,7 @@ pub trait Driver {
     }
 }
 
-fn bracketed(text: &str) -> String {
+pub(crate) fn bracketed(text: &str) -> String {
     format!("\x1b[200~{text}\x1b[201~")
 }
 

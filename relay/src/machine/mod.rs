@@ -33,6 +33,8 @@ const CONFIRM_PATIENCE: Duration = Duration::from_secs(10);
 const END_PATIENCE: Duration = Duration::from_secs(5);
 /// A prompt that is about to go in passes through the input box too.
 const LEFTOVER_SETTLE: Duration = Duration::from_millis(700);
+/// A screen is unknown for a moment whenever it is redrawn, as at the end of a turn.
+const SCREEN_SETTLE: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq)]
 pub enum Output {
@@ -80,6 +82,8 @@ pub struct Machine {
     /// The last prompt's tag and the key count then, if the input box was empty.
     leftover: Option<(String, u64)>,
     left_since: Option<Instant>,
+    /// Since when an idle agent has shown no input box.
+    unknown_since: Option<Instant>,
     /// Messages that an interrupt named before their claim came back.
     cancelled: Vec<String>,
     interrupting: Option<Interrupting>,
@@ -106,6 +110,7 @@ impl Machine {
             given_up: None,
             leftover: None,
             left_since: None,
+            unknown_since: None,
             cancelled: Vec::new(),
             interrupting: None,
             forced: false,
@@ -208,6 +213,8 @@ impl Machine {
         if std::mem::discriminant(&sight.activity) != std::mem::discriminant(&self.sight.activity) {
             self.since = now;
         }
+        let is_unknown = sight.activity == Activity::Idle && sight.input == InputBox::Unknown;
+        self.unknown_since = is_unknown.then(|| self.unknown_since.unwrap_or(now));
         (self.sight, self.keys) = (sight, keys);
         self.check_readiness(now);
         self.check_flight(now);
@@ -224,11 +231,15 @@ impl Machine {
     pub fn is_restless(&self, now: Instant) -> bool {
         match self.sight.activity {
             Activity::Working => true,
-            Activity::Idle => !self.ready || self.flight.is_some() || self.keys.recent,
+            Activity::Idle => !self.ready || self.flight.is_some() || self.keys.recent || self.is_redrawing(now),
             Activity::Starting => now - self.since <= START_PATIENCE + Duration::from_secs(1),
             Activity::Dialog(_) => self.interrupting.is_some(),
             Activity::Exited(_) => false,
         }
+    }
+
+    fn is_redrawing(&self, now: Instant) -> bool {
+        self.unknown_since.is_some_and(|since| now - since < SCREEN_SETTLE)
     }
 
     fn stage(&self) -> Option<Stage> {
@@ -352,6 +363,7 @@ impl Machine {
             (Activity::Working, ..) => Some(Reason::Busy),
             (_, Door::Direct | Door::Pipe, _) => None,
             (_, Door::PasteForHumans, _) if !from_human => Some(Reason::Stopped),
+            (.., InputBox::Unknown) if self.is_redrawing(now) => Some(Reason::Busy),
             (.., InputBox::Unknown) => Some(Reason::UnknownScreen),
             (.., InputBox::Draft(_)) => Some(Reason::Draft),
             (.., InputBox::Empty) => self.keys.recent.then_some(Reason::Draft),

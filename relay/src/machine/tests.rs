@@ -328,3 +328,15 @@ fn the_made_up_world_does_deliver() {
     world.settle();
     assert_eq!(world.letters, [(true, DeliveryState::Answered)]);
 }
+
+#[test]
+fn a_screen_is_called_unknown_only_once_it_has_stayed_so() {
+    let mut world = World::new(Door::Paste);
+    world.settle();
+    for (happening, hold) in
+        [(Happening::StrangeScreen(true), Reason::Busy), (Happening::Wait(1000), Reason::UnknownScreen)]
+    {
+        world.happen(happening);
+        assert_eq!(world.machine.obstacle(true, world.now), Some(hold));
+    }
+}

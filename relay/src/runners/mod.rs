@@ -16,6 +16,7 @@ use crate::{
     machine::{Door, Keys, Nature, Sight, Signal},
     prompt::Prompt,
     session::Events,
+    terminal::Terminal,
 };
 
 /// News for the runner.
@@ -61,6 +62,11 @@ pub trait Runner {
     /// Answers that permission, if it can be sure of answering no other.
     fn answer(&mut self, _permission: u64, _allow: bool) -> bool {
         false
+    }
+
+    /// There is none for a headless agent.
+    fn terminal(&self) -> Option<&Terminal> {
+        None
     }
 
     /// The CLI's id for the present conversation.

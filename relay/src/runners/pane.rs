@@ -86,6 +86,10 @@ impl Runner for Pane {
         }
     }
 
+    fn terminal(&self) -> Option<&Terminal> {
+        Some(&self.terminal)
+    }
+
     fn is_running(&self) -> bool {
         self.terminal.is_running()
     }

@@ -65,6 +65,10 @@ impl Runner for Shell {
         terminal::say(&format!("[agent-room] Write \"@{} COMMAND\" in the room to run it here.", self.setup.handle));
     }
 
+    fn terminal(&self) -> Option<&Terminal> {
+        Some(&self.terminal)
+    }
+
     fn is_running(&self) -> bool {
         self.terminal.is_running()
     }

@@ -1,6 +1,7 @@
 //! The pane's terminal, and the agent's PTY inside it. Bytes pass through both ways unchanged.
 
 mod keys;
+mod picture;
 mod pipe;
 mod recording;
 mod screen;
@@ -14,7 +15,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use agent_room_protocol::{Redacted, text};
+use agent_room_protocol::{
+    Redacted,
+    link::{Keystrokes, Picture},
+    text,
+};
 use anyhow::{Context, Result};
 use keys::Press;
 use pipe::Pipe;
@@ -206,6 +211,20 @@ impl Terminal {
         (screen, Keys { typed, recent: self.key_at_look.is_some_and(|at| now - at < KEY_ECHO) })
     }
 
+    pub fn picture(&self) -> Picture {
+        picture::of(lock(&self.parser).screen())
+    }
+
+    /// Keys from a page are the human's, and hold mail as those in the pane do.
+    pub fn press(&self, Keystrokes { text, is_paste }: Keystrokes) {
+        let keys = match (is_paste, self.takes_pastes()) {
+            (true, true) => crate::drivers::bracketed(&text::plain(&text)),
+            (true, false) => text::plain(&text).into(),
+            (false, _) => text,
+        };
+        note_keys(&self.input, keys.as_bytes()).map(|pipe| pipe.queue(keys.into()));
+    }
+
     /// Writes to the agent in one piece, unless the human has pressed a key since the last look.
     #[must_use]
     pub fn write(&self, bytes: Vec<u8>) -> bool {
@@ -217,19 +236,22 @@ impl Terminal {
 fn pass_keys(input: &Mutex<Input>, events: &Events) {
     let mut buffer = [0; 8192];
     while let Some(bytes) = read_some(&mut io::stdin(), &mut buffer) {
-        let mut input = lock(input);
-        if let Some(press) = keys::classify(bytes) {
-            input.typed += u64::from(press != Press::Escape);
-            input.last = Some((press, Instant::now()));
-        }
-        let pipe = input.pipe.clone();
-        drop(input);
-        match pipe {
+        match note_keys(input, bytes) {
             Some(pipe) => pipe.press(bytes),
             None => events.send(Event::Stir(Stir::Keys(bytes.into()))),
         }
     }
     events.send(Event::Quit(None));
+}
+
+/// Gives the way to the agent, if it runs.
+fn note_keys(input: &Mutex<Input>, bytes: &[u8]) -> Option<Pipe> {
+    let mut input = lock(input);
+    if let Some(press) = keys::classify(bytes) {
+        input.typed += u64::from(press != Press::Escape);
+        input.last = Some((press, Instant::now()));
+    }
+    input.pipe.clone()
 }
 
 fn pass_output(mut agent: impl Read, parser: &Mutex<vt100::Parser<Title>>, mut then: impl FnMut(&[u8])) {

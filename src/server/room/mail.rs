@@ -149,6 +149,7 @@ impl Room {
             }
         }
         self.tell_mail();
+        self.tell_watched();
     }
 
     /// Why mail for `seat` cannot go in now.

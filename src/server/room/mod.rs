@@ -8,6 +8,7 @@ mod members;
 mod posting;
 mod relays;
 mod runs;
+mod screens;
 mod state;
 mod tasks;
 #[cfg(test)]
@@ -39,6 +40,8 @@ pub struct Room {
     relays: BTreeMap<Seat, Relay>,
     /// One for each run that has a slot.
     watches: BTreeMap<RunId, Watch>,
+    /// The pages that show the terminals.
+    watchers: usize,
     /// Its runs are being stopped, so that it can close.
     closing: bool,
     closed: bool,
@@ -58,6 +61,7 @@ impl Room {
             state,
             relays: BTreeMap::new(),
             watches: BTreeMap::new(),
+            watchers: 0,
             closing: false,
             closed: false,
             awake_since: now,
@@ -87,7 +91,7 @@ impl Room {
                 }
             }
         }
-        self.relays.values_mut().for_each(|relay| relay.told = None);
+        self.relays.values_mut().for_each(|relay| (relay.told, relay.is_watched) = (None, None));
         self.tell_mail();
     }
 

@@ -22,7 +22,9 @@ pub struct Relay {
     pub up: bool,
     pub status: AgentStatus,
     pub hold: Option<Reason>,
+    /// What it was last told.
     pub told: Option<Mail>,
+    pub is_watched: Option<bool>,
     /// The agent's first prompt has no context from before this event.
     pub context_after: u64,
     pub has_claimed: bool,

@@ -71,7 +71,7 @@ pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<Rules>) -
 }
 
 pub async fn archive(InRoom(room): InRoom) -> Answer<Archived> {
-    room.archive().await.map(Json).map_err(|error| Refusal::Disk(format!("{error:#}")))
+    room.archive().await.map(Json).map_err(Refusal::disk)
 }
 
 pub async fn close(InRoom(room): InRoom) -> Answer<Archived> {

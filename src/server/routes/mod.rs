@@ -1,11 +1,11 @@
 //! The HTTP routes. docs/http.md describes the public ones.
 
 mod control;
-mod extract;
+pub(super) mod extract;
 mod messages;
 mod participants;
 mod relays;
-mod streams;
+pub(super) mod streams;
 mod tasks;
 
 use std::sync::Arc;
@@ -23,10 +23,12 @@ use tasks::Action;
 use super::{
     App, Refusal,
     guard::{self, Caller},
+    page,
     room::Steer,
+    sites,
 };
 
-type Answer<T> = Result<Json<T>, Refusal>;
+pub(super) type Answer<T> = Result<Json<T>, Refusal>;
 
 pub fn router(app: Arc<App>) -> Router {
     // Those of agent-room-cli, and the one by which its commands learn the default room.
@@ -73,16 +75,22 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/relays/{id}/report", post(relays::report))
         .route("/rooms/{room}/relays/{id}/claim", post(relays::claim))
         .route("/rooms/{room}/relays/{id}/tool", post(relays::tool))
+        .route(
+            "/rooms/{room}/relays/{id}/screen",
+            post(relays::screen).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES)),
+        )
+        .merge(page::guarded())
         .route_layer(from_fn_with_state(Arc::clone(&app), guard::token));
     let unknown = async || Refusal::NotFound("there is no such route".into());
     Router::new()
         .route("/health", get(async || Json(json!({"ok": true}))))
+        .merge(page::open())
         .merge(waivable)
         .merge(owners)
         .fallback(unknown)
         .method_not_allowed_fallback(unknown)
         .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
-        .layer(from_fn_with_state(Arc::clone(&app), guard::no_other_sites))
+        .layer(from_fn_with_state(Arc::clone(&app), sites::no_others))
         .with_state(app)
 }
 
@@ -92,6 +100,8 @@ async fn server(State(app): State<Arc<App>>, Extension(caller): Extension<Caller
 }
 
 /// Runs file work that may be slow, so that it holds up no other request.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Refusal> + Send + 'static) -> Result<T, Refusal> {
+pub(super) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
     tokio::task::spawn_blocking(work).await.map_err(|error| Refusal::Unavailable(error.to_string()))?
 }

@@ -2,13 +2,16 @@
 
 use std::{
     io,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
 use agent_room_protocol::{
     api::Done,
-    link::{Batch, Claim, Hello, Order, Report},
+    link::{Batch, Claim, Hello, Order, Picture, Report},
     tasks::ToolCall,
 };
 use axum::{Extension, Json, response::Response};
@@ -119,4 +122,16 @@ pub async fn tool(
         .writer
         .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.use_tool(&instance, call)));
     used.await.map(|summary| Json(Done { summary }))
+}
+
+pub async fn screen(
+    InRoom(room): InRoom,
+    Extension(caller): Extension<Caller>,
+    Id(instance): Id,
+    JsonBody(picture): JsonBody<Picture>,
+) -> Answer<()> {
+    let agent = room.writer.act(move |room| room.run_by(&instance)).await?;
+    caller.may_be(&agent)?;
+    room.screens.send_modify(|screens| drop(screens.insert(agent, Arc::new(picture))));
+    Ok(Json(()))
 }

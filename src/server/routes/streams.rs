@@ -13,7 +13,7 @@ use axum::{
 };
 use serde_json::json;
 use tokio::{
-    sync::mpsc,
+    sync::{OwnedSemaphorePermit, mpsc},
     time::{Instant, interval_at},
 };
 use tokio_stream::wrappers::ReceiverStream;
@@ -21,7 +21,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use super::extract::InRoom;
 use crate::server::{App, MAX_STREAMS, OpenRoom, Refusal};
 
-const CHUNK_BYTES: usize = 64 * 1024;
+pub const CHUNK_BYTES: usize = 64 * 1024;
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
 type Chunks = mpsc::Sender<io::Result<String>>;
@@ -87,14 +87,18 @@ impl Frames {
     }
 }
 
+pub fn permit(app: &App) -> Result<OwnedSemaphorePermit, Refusal> {
+    let crowded =
+        |_| Refusal::Unavailable(format!("this server has its limit of {MAX_STREAMS} streams open; close some"));
+    Arc::clone(&app.streams).try_acquire_owned().map_err(crowded)
+}
+
 pub async fn follow(
     State(app): State<Arc<App>>,
     InRoom(room): InRoom,
     headers: HeaderMap,
 ) -> Result<Response, Refusal> {
-    let crowded =
-        |_| Refusal::Unavailable(format!("this server has its limit of {MAX_STREAMS} streams open; close some"));
-    let permit = Arc::clone(&app.streams).try_acquire_owned().map_err(crowded)?;
+    let permit = permit(&app)?;
     let (cursor, (frames, response)) = (start(&room, &headers)?, Frames::open());
     tokio::spawn(async move {
         pass_on(&room, cursor, frames).await;

@@ -39,10 +39,6 @@ fn invalid(error: anyhow::Error) -> Refusal {
     Refusal::Invalid(format!("{error:#}"))
 }
 
-fn failed(error: anyhow::Error) -> Refusal {
-    Refusal::Disk(format!("{error:#}"))
-}
-
 pub async fn list(InRoom(room): InRoom) -> Answer<Vec<TaskLine>> {
     room.writer.change(|room| room.work().tasks().map(Task::line).collect()).await.map(Json)
 }
@@ -67,7 +63,7 @@ pub async fn open(
     JsonBody(new): JsonBody<NewTask>,
 ) -> Answer<TaskLine> {
     let name = new.flow.clone();
-    let load = move |name: String| flows::find(&app.spec.project, &name)?.trusted(Consent::Tell);
+    let load = move |name: String| flows::find(&app.spec.project, &name)?.trusted(Consent::Elsewhere);
     let flow = blocking(move || name.map(load).transpose().map_err(invalid)).await?;
     let by = by(new.name.clone());
     room.writer.act(move |room| room.open_task(new, by, flow).and_then(|number| room.settled(number))).await.map(Json)
@@ -106,9 +102,13 @@ fn chosen(room: &Room, number: usize, run: Option<usize>) -> Result<Vec<Run>, Re
         Some(run) => vec![task.run(run).ok_or_else(|| missing(run))?],
         None => room.work().family_runs(task),
     };
-    let mut writers = runs.iter().filter(|run| !run.read_only && run.brief_id.is_some()).peekable();
-    if writers.peek().is_some() && writers.all(|run| run.before.is_none() || (!run.is_live() && run.after.is_none())) {
-        let why = "only a folder in a git repository on this machine has them";
+    let begun = || runs.iter().filter(|run| run.brief_id.is_some());
+    let is_unwatched = |run: &&Run| run.before.is_none() || (!run.is_live() && run.after.is_none());
+    if begun().next().is_some() && begun().all(is_unwatched) {
+        let why = match begun().all(|run| run.read_only) {
+            true => "a read-only run takes none",
+            false => "only a folder in a git repository on this machine has them",
+        };
         return Err(Refusal::Conflict(format!("task {number} has no snapshots: {why}")));
     }
     Ok(runs.into_iter().filter(|one| run.is_some() || !one.is_undone).cloned().collect())
@@ -117,8 +117,12 @@ fn chosen(room: &Room, number: usize, run: Option<usize>) -> Result<Vec<Run>, Re
 pub async fn diff(InRoom(room): InRoom, Number(number): Number, Params(Which { run }): Params<Which>) -> Answer<Diff> {
     let mut runs = room.writer.act(move |room| chosen(room, number, run)).await?;
     blocking(move || {
-        let warnings = catch_up(&room, &mut runs).map_err(failed)?;
-        Ok(Json(Diff { diff: room.snapshots.diff(&Stretch::of(&runs)).map_err(failed)?, warnings }))
+        let mut warnings = catch_up(&room, &mut runs).map_err(Refusal::disk)?;
+        let diff = room.snapshots.diff(&Stretch::of(&runs)).map_err(Refusal::disk)?;
+        if diff.lines().any(|line| line.starts_with("Binary files ")) {
+            warnings.push("binary files are only named, so `git apply` needs --exclude for them".into());
+        }
+        Ok(Json(Diff { diff, warnings }))
     })
     .await
 }
@@ -153,7 +157,7 @@ pub async fn undo(InRoom(room): InRoom, Number(number): Number, JsonBody(order):
     };
     let runs = room.writer.act(choose).await?;
     let (stretches, open) = (Stretch::of(&runs), Arc::clone(&room));
-    let files = blocking(move || open.snapshots.undo(&stretches, applied).map_err(failed)).await?;
+    let files = blocking(move || open.snapshots.undo(&stretches, applied).map_err(Refusal::disk)).await?;
     let count = files.iter().filter(|file| file.action != UndoAction::Refuse).count();
     if applied && count > 0 {
         let whole = runs.iter().filter(|run| count == files.len() && !run.files.is_empty()).map(|run| run.id).collect();

@@ -10,7 +10,7 @@ use agent_room_protocol::{
 
 use super::{
     groups,
-    template::{BUILT_IN, placeholders},
+    template::{BUILT_IN, placeholders, uses},
 };
 
 /// What is wrong, and with which key of which step.
@@ -51,10 +51,11 @@ pub fn check(flow: &Flow) -> Result<(), Fault> {
                 _ => {}
             }
         }
-        for used in placeholders(&step.prompt).filter(|used| !BUILT_IN.contains(&used.as_str())) {
+        for typed in placeholders(&step.prompt).filter(|typed| !BUILT_IN.contains(&&*typed.to_lowercase())) {
+            let used = typed.to_lowercase();
             let Some(its) = group_of(&used) else {
                 let known = unknown("placeholder", &used, BUILT_IN.into_iter().chain(names));
-                return fault("prompt", format!("{known}; for the text itself, write {{{{{used}}}}}"));
+                return fault("prompt", format!("{known}; for the text itself, write {{{{{typed}}}}}"));
             };
             if its >= own && !flow.steps.iter().filter_map(span).any(|span| span.contains(&its) && span.contains(&own))
             {
@@ -65,7 +66,8 @@ pub fn check(flow: &Flow) -> Result<(), Fault> {
             }
         }
     }
-    Ok(())
+    let what = "no step's prompt has {input}, so the request would reach nobody".into();
+    flow.steps.iter().any(|step| uses(step, "input")).then_some(()).ok_or(Fault { step: 0, key: "prompt", what })
 }
 
 /// Gives the roles that `named` leaves open to the `team`, in order, and to its first again if it is too small.

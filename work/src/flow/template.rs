@@ -1,9 +1,9 @@
 //! Filling in a step's prompt.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 use agent_room_protocol::{
-    flows::{Gate, Plan},
+    flows::{Gate, Plan, Step},
     text,
 };
 use regex::{Captures, Regex};
@@ -17,12 +17,16 @@ pub(super) const BUILT_IN: [&str; 4] = ["input", "feedback", "round", "diff"];
 /// `{word}`. `{{word}}` is that word in braces, and any other brace is itself.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{(\{[\w.-]+\})\}|\{([\w.-]+)\}").unwrap());
 
-pub(super) fn placeholders(prompt: &str) -> impl Iterator<Item = String> {
-    PLACEHOLDER.captures_iter(prompt).filter_map(|found| Some(found.get(2)?.as_str().to_lowercase()))
+pub(super) fn placeholders(prompt: &str) -> impl Iterator<Item = &str> {
+    PLACEHOLDER.captures_iter(prompt).filter_map(|found| Some(found.get(2)?.as_str()))
+}
+
+pub(super) fn uses(step: &Step, placeholder: &str) -> bool {
+    placeholders(&step.prompt).any(|typed| typed.eq_ignore_ascii_case(placeholder))
 }
 
 pub(crate) fn shows_diff(task: &Task, run: &Run) -> bool {
-    step_of(task, run).is_some_and(|step| placeholders(&step.prompt).any(|name| name == "diff"))
+    step_of(task, run).is_some_and(|step| uses(step, "diff"))
 }
 
 pub(crate) fn demand(gate: Gate) -> String {
@@ -56,6 +60,10 @@ pub(crate) fn prompt(task: &Task, plan: &Plan, run: &Run, diff: &str) -> String 
     };
     let mut prompt = PLACEHOLDER.replace_all(step.prompt.trim(), fill).into_owned();
 
+    let writers = task.runs.iter().filter(|other| !other.files.is_empty() && other.folder != run.folder);
+    for folder in writers.filter_map(|other| other.folder.as_deref()).collect::<BTreeSet<_>>() {
+        prompt += &format!("\n\nEarlier steps changed files in {folder}, which is not your own folder.");
+    }
     let is_try = |other: &&Run| {
         other.turn.as_ref().is_some_and(|its| (its.visit, &its.step, its.place) == (turn.visit, &turn.step, turn.place))
     };

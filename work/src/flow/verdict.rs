@@ -7,22 +7,26 @@ use regex::Regex;
 
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"^(?i-u:(?:(?:my|the|final|overall|review) )*(?:verdict|decision|result|status|recommendation)(?: is)?)\W*",
+        r"^(?i-u:(?:(?:my|the|final|overall|review) )*(?:verdict|answer|decision|result|status|recommendation)(?: is)?)\W*",
     )
     .unwrap()
 });
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    let refusal = r"(?:i )?(?:can ?not|can't|do not|don't|will not|won't|not)(?: yet)? approved?";
+    let refusal = r"(?:i )?(?:can ?not|can't|do not|don't|will not|won't|not)(?: yet)? approved?(?: yet)?";
     let reject = r"(?:i )?reject(?:ed)?|revise|request(?:ing)? changes|changes (?:requested|required|needed)|needs (?:changes|work)";
     Regex::new(&format!(r"^(?i-u:((?:i )?approved?|lgtm)|{refusal}|{reject})\b")).unwrap()
 });
 /// What makes the word before it no approval.
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "if|once|after|when|unless|until|provided|pending|assuming|subject to|conditional|conditionally|only|but|except|or|not yet|withheld|denied";
+    let words = "if|once|after|when|unless|until|provided|pending|assuming|subject to|conditional|conditionally|only|but|except|or|not yet|withheld|denied|false";
     Regex::new(&format!(
         r"^[\s,:;(—–-]*(?i-u:(?:{words})\b|no\s*(?:[.,!]|$))|^\s*[?/|]|^[^.!:;—–(-]*\b(?i-u:{words})\b"
     ))
     .unwrap()
+});
+/// A line that makes the approval above it depend on something.
+static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?i-u:(?:but )?only (?:if|once|after|when)|provided|on condition|as long as|subject to)\b").unwrap()
 });
 static SCORE: LazyLock<Regex> = LazyLock::new(|| {
     let label = r"(?i-u:(?:(?:my|the|final|overall|total|plan) )*(?:score|rating)(?: is| of)?)[\s:=：—–-]*";
@@ -32,9 +36,11 @@ static SCORE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn ruling(gate: Gate, answer: &str) -> Option<Ruling> {
     let read = if gate == Gate::Verdict { verdict } else { score };
-    let mut found = own_lines(answer).enumerate().filter_map(|(place, line)| read(&line, place == 0));
-    let first = found.next()?;
-    found.all(|other| other == first).then_some(first)
+    let lines: Vec<String> = own_lines(answer).collect();
+    let mut found = lines.iter().enumerate().filter_map(|(place, line)| Some((place, read(line, place == 0)?)));
+    let (place, first) = found.next()?;
+    let is_conditional = first == Ruling::Approve && lines.get(place + 1).is_some_and(|next| CONDITION.is_match(next));
+    (found.all(|(_, other)| other == first) && !is_conditional).then_some(first)
 }
 
 /// A human may also approve or reject at a gate that wants a score, and need not punctuate.
@@ -46,17 +52,18 @@ pub(crate) fn human_ruling(gate: Gate, answer: &str) -> Option<Ruling> {
     }
 }
 
-/// The lines that are neither quoted nor code, without their markdown.
+/// The lines that are not quoted, code, struck out or left unticked, without their markdown.
 fn own_lines(answer: &str) -> impl Iterator<Item = String> {
     let mut in_code = false;
     let is_own = move |line: &&str| {
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
         in_code ^= is_fence;
-        !in_code && !is_fence && !line.starts_with('>') && !line.contains("~~")
+        !in_code && !is_fence && !line.starts_with('>') && !["~~", "[ ]", "☐"].iter().any(|mark| line.contains(mark))
     };
     let bare = |line: &str| {
+        let line = line.replace("[x]", "").replace("[X]", "");
         let line = line.replace(['*', '`', '"', '[', ']'], "").replace('_', " ").replace('’', "'");
-        line.trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end().to_owned()
+        line.trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end_matches([' ', '|']).to_owned()
     };
     let lines = answer.lines().map(str::trim).filter(is_own).map(bare);
     // A heading such as "Verdict" or "Review" does not count as the opening.
@@ -88,7 +95,9 @@ fn score(line: &str, is_opening: bool) -> Option<Ruling> {
         (None, None) if points <= 10.0 || !(is_labelled || rest.is_empty()) => return None,
         _ => 100.0,
     };
-    let is_range = rest.trim_start_matches(['-', '–', '/']).starts_with(|c: char| c.is_ascii_digit());
+    let is_range = [rest.trim_start_matches(['-', '–', '/']), rest.rsplit(['→', '>']).next()?.trim_start()]
+        .iter()
+        .any(|after| after.starts_with(|c: char| c.is_ascii_digit()));
     // Without a label, "10/10 tests pass" is no score.
     let counts = is_labelled || (is_opening && !rest.trim_start().starts_with(char::is_alphanumeric));
     (counts && !is_range && points <= scale).then(|| Ruling::Score((points * 100.0 / scale + 1e-6) as usize))
@@ -115,6 +124,9 @@ mod tests {
             "I approve this change.",
             "I read the diff and ran the tests.\n\n**Final verdict:** `APPROVE`",
             "LGTM!",
+            "Final answer: APPROVE",
+            "| Verdict | APPROVE |",
+            "- [x] APPROVE\n- [ ] REJECT",
             "APPROVE\n```\nREJECT\n```\n> Verdict: reject",
         ];
         assert_all(Gate::Verdict, Some(Ruling::Approve), &approvals);
@@ -124,6 +136,8 @@ mod tests {
             "I cannot APPROVE this",
             "I can’t approve it yet.",
             "NOT APPROVED",
+            "Not approved yet.",
+            "- [ ] APPROVE\n- [x] REJECT",
             "Changes requested:\n- approve only known hosts",
         ];
         assert_all(Gate::Verdict, Some(Ruling::Reject), &rejections);
@@ -137,6 +151,9 @@ mod tests {
             "APPROVE? No.",
             "APPROVE or REJECT",
             "Approved: no",
+            "Approved: false",
+            "- [ ] APPROVE",
+            "APPROVE\n\nOnly if you add a cap.",
             "Approve button is broken",
             "APPROVE\nOn second thoughts:\nREJECT",
             "~~APPROVE~~",
@@ -162,6 +179,8 @@ mod tests {
         let doubts = [
             "Score: 9",
             "SCORE: 85-95",
+            "Score: 72 → 91/100",
+            "Score: 95/100 -> 60/100",
             "SCORE: 930/100",
             "10/10 tests pass",
             "SCORE: 70/100\nSCORE: 95/100",

@@ -1,25 +1,27 @@
-//! Reading a line from the prompt: a message, or a `/command`.
+//! Reading a line from the prompt or the page: a message, or a `/command`.
+
+mod obey;
 
 use agent_room_protocol::{Mode, text};
 
-use super::{
-    style::{BOLD, DIM, Style},
-    view,
-    wrap::Filler,
-};
-use crate::cli::{FlowCommand, Flows, Recruit, TaskCommand, Tasks};
+use crate::cli::{FlowCommand, Flows, Invite, Recruit, TaskCommand, Tasks};
+
+/// How many of the commands most people need.
+pub const COMMON: usize = 7;
 
 /// Each command, what may follow it, and what it does.
-const COMMANDS: [(&str, &str, &str); 18] = [
-    ("/who", "", "who is here, and what each agent is doing"),
-    ("/task", "[@name] TEXT", "hand work over; also list, show, note, answer, rerun, cancel, close, diff and undo"),
-    ("/flow", "NAME TEXT", "run a flow, such as review; with no name, list them"),
-    ("/history", "", "the last 50 messages"),
-    ("/search", "TEXT", "find messages in every room"),
-    ("/archive", "", "write an archive now"),
+pub const COMMANDS: [(&str, &str, &str); 19] = [
+    ("/who", "", "who is here, and what needs you"),
     ("/allow", "[@name]", "let an agent do what it asks"),
     ("/deny", "[@name] [reason]", "refuse it"),
     ("/interrupt", "[@name]", "end a turn and cancel what waits"),
+    ("/task", "[@name] TEXT", "hand work over; also show, note, answer, rerun, cancel, close, diff, undo"),
+    ("/flow", "NAME TEXT", "run a flow, such as review"),
+    ("/exit", "", "archive and close the room"),
+    ("/web", "", "open the room in a browser"),
+    ("/history", "", "the last 50 messages"),
+    ("/search", "TEXT", "find messages"),
+    ("/archive", "", "write an archive now"),
     ("/restart", "@name", "launch an agent again, on its own conversation"),
     ("/mode", "@name MODE", "mentioned, people, agents, everyone or silent"),
     ("/add", "AGENT|CLI [NAME]", "add one from the team file, or claude, codex, gemini or shell"),
@@ -27,21 +29,11 @@ const COMMANDS: [(&str, &str, &str); 18] = [
     ("/continue", "[@name]", "release mail held by the cap or from an earlier run"),
     ("/force", "@name", "paste held mail at a screen that is not recognised"),
     ("/help", "", "this list"),
-    ("/exit", "", "archive and close the room"),
-    ("/quit", "", "the same"),
+    ("/quit", "", "the same as /exit"),
 ];
 
-const KEYS: &str = "@name or @all prompts agents. Tab completes. Alt+Enter or Ctrl-O starts a new line. \
-Ctrl-C clears the draft. To send a line that starts like a command, put a space before it.";
-
-pub fn help(style: Style) -> String {
-    let entry = |(command, usage, purpose): &(&str, &str, &str)| {
-        let mut line = Filler::new(style, BOLD, format!("{command} {usage}").trim_end());
-        line.text(DIM, &format!("- {purpose}"));
-        line.finish()
-    };
-    COMMANDS.iter().map(entry).chain([view::notice(KEYS, DIM, style)]).collect::<Vec<_>>().join("\n")
-}
+/// These start programs, or are about the terminal itself.
+pub const ONLY_IN_A_TERMINAL: [&str; 5] = ["/history", "/add", "/web", "/exit", "/quit"];
 
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
@@ -58,6 +50,7 @@ pub enum Line<'a> {
     Steer(&'a str, Option<&'a str>),
     Mode(&'a str, Mode),
     Add(Box<Recruit>),
+    Web(Box<Invite>),
     Task(Box<Tasks>),
     Flow(Box<Flows>),
 }
@@ -105,7 +98,11 @@ pub fn parse(line: &str) -> Result<Line<'_>, String> {
             Line::Steer(&command[1..], words.first().copied())
         }
         ("/add", [_, ..]) => Line::Add(arguments(shell_words::split(line).map_err(|error| error.to_string())?)?),
-        ("/task", words) => Line::Task(arguments(task_words(words, rest))?),
+        ("/web", _) => Line::Web(arguments(line.split_whitespace().map(Into::into).collect())?),
+        ("/task", words) => Line::Task(arguments(task_words(words, rest)).map_err(|error| match words {
+            [_, _, _, ..] => format!("{error}\nIf that is a request, begin it with /task new"),
+            _ => error,
+        })?),
         ("/flow", words) => Line::Flow(arguments(flow_words(words, rest))?),
         ("/mode", [agent, mode]) => Line::Mode(agent, mode.parse()?),
         _ => return Err(format!("use it as: {command} {usage}")),
@@ -122,6 +119,7 @@ fn task_words(words: &[&str], rest: &str) -> Vec<String> {
     let is_command = |word: &str| word == "help" || <TaskCommand as clap::Subcommand>::has_subcommand(word);
     match words {
         [] => with_text(&["/task", "list"], 0, ""),
+        [number] if number.parse::<usize>().is_ok() => with_text(&["/task", "show"], 1, rest),
         ["new", ..] => with_text(&["/task"], 1, rest),
         ["note" | "answer", ..] => with_text(&["/task"], 2, rest),
         [first, second, ..] if !is_command(&first.to_lowercase()) && second.parse::<usize>().is_err() => {
@@ -150,6 +148,9 @@ fn with_text(lead: &[&str], count: usize, mut rest: &str) -> Vec<String> {
             ["--agent", "--as", "--read-only", "--trust", "--help"].contains(&word.split('=').next().unwrap_or(word));
         if words.len() - lead.len() < count || is_flag || ["--agent", "--as"].contains(&last) {
             words.push(word.into());
+        } else if word == "--" {
+            words.extend([word.into(), rest.trim_start()[word.len()..].trim().into()]);
+            break;
         } else if last == "new" && word.starts_with(['@', '＠']) {
             words.push(format!("--agent={}", word.trim_end_matches([',', ':'])));
         } else {
@@ -206,6 +207,8 @@ mod tests {
         assert_eq!(parse("/task answer 3 -1 it's"), task(&["", "answer", "3", "--", "-1 it's"]));
         assert_eq!(parse("/task"), task(&["", "list"]));
         assert!(["/task lsit", "/task sohw 3", "/task close the ticket"].iter().all(|slip| parse(slip).is_err()));
+        assert!(parse("/task close the ticket").unwrap_err().ends_with("/task new"));
+        assert_eq!(parse("/task 3"), task(&["", "show", "3"]));
         let flow = ["", "run", "review", "--as", "writer=codex", "add \"retries"].map(Into::into);
         assert_eq!(
             parse("/flow review --as writer=codex add \"retries"),

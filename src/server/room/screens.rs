@@ -1,0 +1,32 @@
+//! The agents' terminals, as pages watch them and type into them. None of this is logged.
+
+use agent_room_protocol::link::{Keystrokes, Order};
+
+use super::{Refusal, Room, Seat};
+
+impl Room {
+    /// One page more or fewer shows the terminals.
+    pub fn count_watchers(&mut self, change: isize) {
+        self.watchers = self.watchers.saturating_add_signed(change);
+        // A new page needs every picture, also those that have not changed.
+        self.relays.values_mut().for_each(|relay| relay.is_watched = None);
+    }
+
+    pub(super) fn tell_watched(&mut self) {
+        let is_watched = self.watchers > 0;
+        for (_, relay) in self.relays.iter_mut().filter(|(seat, relay)| relay.up && seat.run.is_none()) {
+            if relay.is_watched.replace(is_watched) != Some(is_watched) {
+                self.orders.push((relay.link, Order::Watch(is_watched)));
+            }
+        }
+    }
+
+    /// Keys are never kept for later, when the screen may be another.
+    pub fn press(&mut self, typed: &str, keys: Keystrokes) -> Result<(), Refusal> {
+        let who = self.agent_called(typed)?;
+        if who.terms.headless || who.terms.folder.is_none() {
+            return Err(Refusal::Conflict(format!("@{} has no terminal on this machine", who.identifier)));
+        }
+        self.order(&Seat::of(&who.id), Order::Keys(keys))
+    }
+}

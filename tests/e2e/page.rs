@@ -1,0 +1,104 @@
+//! The web page, in headless Chromium. Each test sets a room up, and plays a scenario from `tests/node/page`.
+
+use serde_json::json;
+
+use crate::harness::{Process, Sandbox, Step, assert_has, node_tools, wait_for};
+
+fn play(sandbox: &Sandbox, scenario: &str) {
+    let chromium = ["chromium", "chromium-browser", "google-chrome"].iter().find_map(|name| which::which(name).ok());
+    let mut node = sandbox.command("node");
+    node.arg(node_tools().join("page/run.js")).arg(scenario);
+    node.env("CHROMIUM", chromium.expect("Chromium is missing; run scripts/test"))
+        .env("CHROMIUM_PATH", std::env::var_os("PATH").unwrap());
+    // Each of a scenario's waits has a deadline of its own.
+    let mut process = Process::start(&mut node);
+    assert!(process.child.wait().unwrap().success(), "{}", process.stderr());
+}
+
+macro_rules! scenarios {
+    ($($name:ident: $setup:expr),* $(,)?) => {$(
+        #[test]
+        #[ignore = "needs Chromium: run scripts/test"]
+        fn $name() {
+            play(&$setup, stringify!($name));
+        }
+    )*};
+}
+
+scenarios! {
+    writing_by_keyboard_alone: demo(),
+    offline_with_no_gap_and_nothing_twice: demo(),
+    ten_thousand_messages: with_history(10_000),
+    archives: archived(),
+    a_link_works_once_until_it_is_revoked: Sandbox::new(),
+    a_phone_reads_and_posts_but_cannot_type: demo(),
+    text_stays_text_and_other_sites_change_nothing: Sandbox::new(),
+    approving_and_typing_with_claude_code: real_trio(),
+    a_flow_from_the_board_to_its_undo: writer_and_reviewer(),
+}
+
+fn demo() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.trio(&["--demo", "--port", "0"]);
+    sandbox
+}
+
+fn with_history(count: usize) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let line = |n: usize| {
+        let at = format!("2026-01-01T{:02}:{:02}:{:02}.000Z", n / 3600, n / 60 % 60, n % 60);
+        let message = json!({"id": format!("m{n}"), "room": "shop", "senderId": "p_sam", "senderName": "sam",
+            "senderType": "human", "content": format!("number {n}"), "createdAt": at});
+        format!(
+            "{}\n",
+            json!({"id": format!("e{n}"), "room": "shop", "type": "message", "message": message, "createdAt": at})
+        )
+    };
+    sandbox.write(".agent-room/shop.jsonl", &(1..=count).map(line).collect::<String>());
+    sandbox
+}
+
+fn archived() -> Sandbox {
+    let sandbox = with_history(150);
+    sandbox.run(&["archive"]).ok();
+    sandbox
+}
+
+fn real_trio() -> Sandbox {
+    let sandbox = Sandbox::new().with_real_clis();
+    sandbox.model.on("claude", "make it", [Step::shell("touch made"), Step::say("Made.")]);
+    sandbox.model.on("codex", "are you there?", [Step::say("Right here.")]);
+    sandbox.model.on("claude", "paint it", [Step::Room("ask_human", json!({"question": "Which colour?"}))]);
+    sandbox.model.on("claude", "The answer: --green, it's calm", [Step::say("Green it is.")]);
+    sandbox.trio(&["--cc-arg=--permission-mode=manual"]).agent("codex").wait_for_state("idle");
+    sandbox
+}
+
+fn writer_and_reviewer() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.commit();
+    let verdicts = ["echo usage limit reached >&2; exit 1", "echo REJECT", "echo APPROVE"];
+    sandbox
+        .own_team(&[&sandbox.scripted("a", &["echo try $n > upload; echo done"]), &sandbox.scripted("b", &verdicts)]);
+    sandbox
+}
+
+#[test]
+fn the_browser_gets_one_link_and_the_human_another() {
+    let mut sandbox = Sandbox::new();
+    sandbox.install("browser", "echo \"$1\" > \"$HOME/opened\"");
+    sandbox.set("BROWSER", "browser");
+    let printed = sandbox.run(&["web"]).ok();
+    let read = || std::fs::read_to_string(sandbox.home.join("opened")).ok().filter(|link| link.ends_with('\n'));
+    let opened = wait_for("the browser", read);
+    assert!(opened != printed && opened.split("/in/").next() == printed.split("/in/").next(), "{opened} {printed}");
+    sandbox
+        .run(&["web", "--public-url", "https://example.com/room"])
+        .fails(2, "only the scheme, the host and the port");
+
+    let prompt = sandbox.terminal([100, 30], "agent-room host");
+    prompt.wait_to_show("you>");
+    prompt.enter("/web --no-open");
+    prompt.wait_to_show("The link works once");
+    assert_has(&prompt.text(), "/in/");
+}

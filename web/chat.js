@@ -1,0 +1,93 @@
+// The chat view: its filters, its timeline, what needs the human, and the composer.
+
+import { seat } from "./api.js";
+import { Composer } from "./composer.js";
+import { action, address, badge, h, keep, offer } from "./dom.js";
+import { agents, entries, status } from "./live.js";
+import { cards } from "./needs.js";
+import { Search } from "./search.js";
+import { stateOf } from "./team.js";
+
+const KEYS =
+  "Enter sends, and Shift+Enter starts a new line. To send a line that starts like a command, put a space before it.";
+
+/** @param {import("./timeline.js").Timeline} timeline */
+export function chat(timeline) {
+  const from = h("select", { ariaLabel: "Speaker" });
+  const notices = h("input", { type: "checkbox", checked: true });
+  const scope = () => ({ from: from.selectedOptions[0]?.value ? from.selectedOptions[0].text.slice(1) : undefined });
+  const search = new Search("Search", timeline.element, scope, ({ id, archive, at }) =>
+    id ? address("chat", { message: id }) : archive && address("archives", { id: archive, at }),
+  );
+  from.onchange = notices.onchange = () =>
+    action(() =>
+      Promise.all([search.find(), timeline.showNewest({ from: from.value || undefined, quiet: !notices.checked })]),
+    )();
+
+  const composer = new Composer((line) => {
+    const [, name, rest] = /^(\/\w+)(?: +(.+))?$/.exec(line) ?? [];
+    search.find(name === "/search" ? (rest ?? "") : "");
+    if (name === "/who") location.hash = "#team";
+    if (name === "/help")
+      composer.say(
+        [...seat.commands.map((one) => `${`${one.name} ${one.usage}`.trim()}: ${one.purpose}`), KEYS].join("\n"),
+      );
+    if (["/who", "/help"].includes(name) || (name === "/search" && rest)) return true;
+    action(() => timeline.pin())();
+    return false;
+  });
+
+  const strip = h("div", { className: "strip" });
+  status.watch(({ participants }) => {
+    const others = participants
+      .filter((member) => member.id !== seat.id)
+      .map((member) => [member.id, `@${member.identifier}`]);
+    offer(from, [["", "Everyone"], [seat.id, `@${seat.name}`], ...others]);
+    const chip = (/** @type {Member} */ agent) =>
+      h(
+        "a",
+        { href: address("team", { agent: agent.identifier }) },
+        badge(stateOf(agent), `@${agent.identifier} ${stateOf(agent).replace("_", " ")}`),
+      );
+    keep(
+      strip,
+      agents().filter((agent) => agent.agent),
+      (agent) => agent.id + stateOf(agent),
+      chip,
+    );
+  });
+
+  const announcer = h("p", { className: "unseen", ariaLive: "polite" });
+  entries.watch((batch) => {
+    const last = batch.findLast((entry) => entry.kind === "message");
+    if (last)
+      announcer.textContent = `${last.message.senderName}: ${last.tokens
+        .filter((token) => typeof token === "string")
+        .join("")
+        .slice(0, 300)}`;
+  });
+
+  const tools = h("div", { className: "tools" }, search.form, from, h("label", {}, notices, "Notices"));
+  const header = h("header", { className: "bar" }, h("h1", {}, "Chat"), strip, tools);
+  return {
+    element: h(
+      "section",
+      { className: "chat" },
+      header,
+      timeline.element,
+      search.results,
+      cards(),
+      composer.element,
+      announcer,
+    ),
+    /** @param {URLSearchParams} params */
+    async show(params) {
+      const message = params.get("message");
+      // On a phone the keyboard would cover what there is to read.
+      if (matchMedia("(pointer: fine)").matches) composer.focus();
+      if (!message) return;
+      [from.value, notices.checked] = ["", true];
+      await Promise.all([search.find(""), timeline.showAround(message)]);
+    },
+  };
+}

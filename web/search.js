@@ -1,0 +1,62 @@
+// A search box and its hits, for the chat and for the archives.
+
+import { get } from "./api.js";
+import { count, empty, fill, h, speaker, time, why } from "./dom.js";
+
+export class Search {
+  #turn = 0;
+  #box = h("input", { type: "search" });
+  form = h("form", { role: "search" }, this.#box);
+  results = h("div", { className: "scroller results", hidden: true });
+
+  /**
+   * @param {string} label
+   * @param {HTMLElement} other what the hits take the place of
+   * @param {() => {from?: string, everywhere?: boolean}} scope
+   * @param {(hit: Hit) => string | null} addressOf
+   */
+  constructor(label, other, scope, addressOf) {
+    this.other = other;
+    this.scope = scope;
+    this.addressOf = addressOf;
+    this.#box.placeholder = this.#box.ariaLabel = label;
+    this.#box.oninput = () => this.#box.value || this.find("");
+    this.form.onsubmit = (event) => (event.preventDefault(), this.find());
+  }
+
+  /** With no words it shows the other again. */
+  async find(query = this.#box.value) {
+    const turn = ++this.#turn;
+    this.#box.value = query;
+    [this.results.hidden, this.other.hidden] = [!query, Boolean(query)];
+    if (!query) return;
+    fill(this.results, h("p", { className: "muted" }, "Searching…"));
+    const shown = await get("page/hits", { query, ...this.scope() }).then(
+      (found) => this.#list(found),
+      (error) => [empty("The search failed", why(error))],
+    );
+    if (turn === this.#turn) fill(this.results, ...shown);
+  }
+
+  /** @param {{hits: Hit[], total: number}} found */
+  #list({ hits, total }) {
+    if (total === 0) return [empty("No matches", "The search is for exactly these words, in any case.")];
+    const row = (/** @type {Hit} */ hit) => {
+      const [href, [before, found, after]] = [this.addressOf(hit), hit.words];
+      const room = this.scope().everywhere && h("span", { className: "tag" }, hit.room);
+      const parts = [
+        h("header", {}, speaker(hit.speaker), room, time(hit.at)),
+        h("p", {}, before, h("mark", {}, found), after),
+      ];
+      const onclick = () => {
+        if (location.hash === href) dispatchEvent(new Event("hashchange"));
+      };
+      return href ? h("a", { className: "card", href, onclick }, ...parts) : h("div", { className: "card" }, ...parts);
+    };
+    const some = total > hits.length ? `, of which these are the newest ${hits.length}` : "";
+    return [
+      h("p", { className: "muted", role: "status" }, `Found in ${count(total, "message")}${some}.`),
+      ...hits.map(row),
+    ];
+  }
+}
