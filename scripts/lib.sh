@@ -42,6 +42,10 @@ need_node_tools() {
     cp tests/node/package-lock.json tests/node/node_modules/.installed
 }
 
+need_chromium() {
+    command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || need chromium
+}
+
 # Runs a command with no network but loopback, where the system lets us make such a namespace.
 offline() {
     user=$([ "$(id -u)" = 0 ] || echo --map-root-user)

@@ -1,9 +1,9 @@
-//! Large rooms: opening them, posting to them and searching them.
+//! Large rooms: opening them, posting to them, searching them and reading them in the page.
 
 use std::{
     fs::{self, File},
     io::{BufRead, BufReader, BufWriter, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -44,12 +44,23 @@ fn write_transcript(path: &Path, count: u64) {
     file.into_inner().unwrap().sync_all().unwrap();
 }
 
+fn room_of(count: u64) -> (Sandbox, PathBuf) {
+    let sandbox = Sandbox::new();
+    let path = sandbox.data().join("shop.jsonl");
+    fs::create_dir(sandbox.data()).unwrap();
+    write_transcript(&path, count);
+    (sandbox, path)
+}
+
+pub fn page() {
+    for count in [10_000, 1_000_000] {
+        print!("{count} messages: {}", room_of(count).0.play("speed"));
+    }
+}
+
 pub fn run() {
     for count in [0, 100_000, 1_000_000] {
-        let sandbox = Sandbox::new();
-        let path = sandbox.data().join("shop.jsonl");
-        fs::create_dir(sandbox.data()).unwrap();
-        write_transcript(&path, count);
+        let (sandbox, path) = room_of(count);
         let (mut opens, mut posts, mut peak) = (Vec::new(), Vec::new(), 0.0);
         for _ in 0..5 {
             let start = Instant::now();

@@ -18,8 +18,13 @@ use harness::Sandbox;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let parts: [(&str, fn()); 4] =
-        [("agents", agents::run), ("posting", posting::run), ("terminal", terminal::run), ("history", history::run)];
+    let parts: [(&str, fn()); 5] = [
+        ("agents", agents::run),
+        ("posting", posting::run),
+        ("terminal", terminal::run),
+        ("history", history::run),
+        ("page", history::page),
+    ];
     for (name, run) in
         parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {

@@ -2,25 +2,14 @@
 
 use serde_json::json;
 
-use crate::harness::{Process, Sandbox, Step, assert_has, node_tools, wait_for};
-
-fn play(sandbox: &Sandbox, scenario: &str) {
-    let chromium = ["chromium", "chromium-browser", "google-chrome"].iter().find_map(|name| which::which(name).ok());
-    let mut node = sandbox.command("node");
-    node.arg(node_tools().join("page/run.js")).arg(scenario);
-    node.env("CHROMIUM", chromium.expect("Chromium is missing; run scripts/test"))
-        .env("CHROMIUM_PATH", std::env::var_os("PATH").unwrap());
-    // Each of a scenario's waits has a deadline of its own.
-    let mut process = Process::start(&mut node);
-    assert!(process.child.wait().unwrap().success(), "{}", process.stderr());
-}
+use crate::harness::{Sandbox, Step, assert_has, wait_for};
 
 macro_rules! scenarios {
     ($($name:ident: $setup:expr),* $(,)?) => {$(
         #[test]
         #[ignore = "needs Chromium: run scripts/test"]
         fn $name() {
-            play(&$setup, stringify!($name));
+            $setup.play(stringify!($name));
         }
     )*};
 }

@@ -1,5 +1,6 @@
 //! What the end-to-end tests and the soak share: a machine of their own for the real binary, and a scripted model.
 
+mod browser;
 pub mod dice;
 mod http;
 mod model;

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
 import * as chat from "./chat.js";
 import * as safety from "./safety.js";
+import * as speed from "./speed.js";
 import { room } from "./tools.js";
 import * as work from "./work.js";
 
@@ -25,7 +26,7 @@ async function open(link = room("web", "--no-open"), options = {}) {
 }
 
 try {
-  await { ...chat, ...safety, ...work }[process.argv[2]](open);
+  await { ...chat, ...safety, ...speed, ...work }[process.argv[2]](open);
   assert.deepEqual(faults, []);
 } catch (error) {
   for (const page of browser.contexts().flatMap((context) => context.pages())) {
