@@ -4,7 +4,7 @@ use agent_room_protocol::{
     Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
     api::{MAX_PAGE, Member, Page, RoomStatus, Verdict},
     client::Client,
-    tasks::TaskState,
+    tasks::{TaskLine, TaskState},
     text,
 };
 use anyhow::{Context, Result, bail};
@@ -70,7 +70,9 @@ pub fn needs(status: &RoomStatus) -> Vec<String> {
         ))
     });
     let (waiting, moving): (Vec<_>, Vec<_>) = status.tasks.iter().partition(|task| task.state == TaskState::NeedsYou);
-    let of_tasks = waiting.into_iter().map(|task| {
+    let is_for_child =
+        |task: &TaskLine| task.question.is_none() && waiting.iter().any(|child| child.parent == Some(task.number));
+    let of_tasks = waiting.iter().filter(|task| !is_for_child(task)).map(|task| {
         let how = words::next_step(task, &status.requests).map(|command| format!(" ({command})"));
         format!(
             "task {}: {}{}",

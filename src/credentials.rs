@@ -97,7 +97,10 @@ fn issue(terms: &impl Serialize) -> Result<String> {
 }
 
 fn revoke<T: DeserializeOwned>(which: impl Fn(&T) -> bool) -> Result<Vec<T>> {
-    let remove = |(path, terms): (PathBuf, T)| Ok(fs::remove_file(path).map(|()| terms)?);
+    let remove = |(path, terms): (PathBuf, T)| match fs::remove_file(&path) {
+        Err(error) if path.exists() => Err(error).with_context(|| format!("cannot remove {}", path.display())),
+        _ => Ok(terms),
+    };
     stored().filter(|(_, terms)| which(terms)).map(remove).collect()
 }
 

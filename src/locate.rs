@@ -276,10 +276,14 @@ pub struct Opened {
     pub is_new: bool,
 }
 
+/// Starts a server in the place of one that has died.
+pub fn reopen(dead: Entry) -> Result<Entry> {
+    Ok(open(&Spec { any_port: true, on_demand: true, ..dead.server })?.entry)
+}
+
 pub fn open(spec: &Spec) -> Result<Opened> {
     let key = registry::key(&spec.data_dir, &spec.room);
     let live = || registry::get(&key).filter(|found| found.alive).map(|found| found.entry);
-    let _turn = spawn::take_turn(spec)?;
     let (entry, is_new) = match live() {
         Some(entry) => (entry, false),
         None => match (spawn::server(spec), live()) {

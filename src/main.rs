@@ -26,6 +26,7 @@ mod tasks;
 mod team;
 mod tmux;
 mod toml_file;
+mod venue;
 mod web;
 
 use std::{io, process::ExitCode};

@@ -2,7 +2,6 @@
 
 use std::{
     env,
-    fs::File,
     io::{BufRead, BufReader},
     path::PathBuf,
     process::{Command, Stdio},
@@ -24,21 +23,13 @@ pub fn exe() -> Result<PathBuf> {
     EXE.clone().context("cannot find agent-room's own program file")
 }
 
-fn open_log(spec: &Spec) -> Result<(File, PathBuf)> {
-    let log = home::folder("run")?.join(format!("{}.log", registry::key(&spec.data_dir, &spec.room)));
-    Ok((private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()))?, log))
-}
-
-/// Those who would start one room's server take turns, because it cannot be found until it has read its transcript.
-/// The turn lasts until the file is dropped.
-pub fn take_turn(spec: &Spec) -> Result<File> {
-    let (file, _) = open_log(spec)?;
-    file.lock()?;
-    Ok(file)
-}
-
 pub fn server(spec: &Spec) -> Result<()> {
-    let (stderr, log) = open_log(spec)?;
+    let log = home::folder("run")?.join(format!("{}.log", registry::key(&spec.data_dir, &spec.room)));
+    let open = || private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()));
+    // A server cannot be found until it has read its transcript. So those who start one take turns, and by the time
+    // that a later one fails, the first can be found.
+    let (turn, stderr) = (open()?, open()?);
+    turn.lock()?;
     let mut command = Command::new(exe()?);
     command.args([
         "serve",

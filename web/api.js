@@ -23,7 +23,7 @@ export function url(route, query = {}) {
  * @param {RequestInit} options
  */
 async function call(address, options = {}) {
-  const response = await fetch(address, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS), ...options }).catch(() => null);
   const body = await response?.json().catch(() => undefined);
   // A tunnel answers in its own words for a server that it cannot reach.
   if (body === undefined) throw new Error("The room cannot be reached.");
@@ -43,20 +43,19 @@ export const get = (route, query) => call(url(route, query));
  * @param {string} route
  * @param {object | string} body
  * @param {Query=} query
+ * @param {RequestInit=} options
  */
-export function post(route, body, query) {
+export function post(route, body, query, options) {
   const [kind, text] = typeof body === "string" ? ["text/plain", body] : ["application/json", JSON.stringify(body)];
-  return call(url(route, query), { method: "POST", headers: { "content-type": kind }, body: text });
+  return call(url(route, query), { method: "POST", headers: { "content-type": kind }, body: text, ...options });
 }
 
 /**
  * @param {string} id
  * @param {string} mode
  */
-export function setMode(id, mode) {
-  const options = { method: "PATCH", headers: { "content-type": "application/json" }, body: JSON.stringify({ mode }) };
-  return call(url(`participants/${encodeURIComponent(id)}/mode`), options);
-}
+export const setMode = (id, mode) =>
+  post(`participants/${encodeURIComponent(id)}/mode`, { mode }, {}, { method: "PATCH" });
 
 /**
  * Runs a /command as the prompt would. It gives null for a line that is a message after all.
@@ -64,4 +63,9 @@ export function setMode(id, mode) {
  * @param {string[]} shown the requests that the human had seen
  * @returns {Promise<string | null>}
  */
-export const command = (line, shown = []) => post("page/command", { line, shown });
+export const command = (line, shown = []) =>
+  post("page/command", { line, shown }).catch((error) => {
+    throw error instanceof Refusal
+      ? error
+      : new Error(`${error.message} It may have had this, so look before you repeat it.`);
+  });

@@ -1,7 +1,8 @@
 // The archives of every room: browsing, searching and reading.
 
 import { get, seat } from "./api.js";
-import { address, count, dotted, empty, fill, h, speaker, time, why } from "./dom.js";
+import { address, empty, fill, h, speaker, why } from "./dom.js";
+import { count, dotted, time } from "./format.js";
 import { render } from "./markdown.js";
 import { Search } from "./search.js";
 

@@ -25,7 +25,8 @@ export function chat(timeline) {
     )();
 
   const composer = new Composer((line) => {
-    const [, name, rest] = /^(\/\w+)(?: +(.+))?$/.exec(line) ?? [];
+    const [, word = "", rest] = /^(\/\w+)(?: +(.+))?$/.exec(line) ?? [];
+    const name = word.toLowerCase();
     search.find(name === "/search" ? (rest ?? "") : "");
     if (name === "/who") location.hash = "#team";
     if (name === "/help")

@@ -1,17 +1,13 @@
-// The box in which the human writes, with completion. A message keeps its key until the room has it, so that trying
-// again can never post it twice.
+// The box in which the human writes, with completion.
 
-import { Refusal, command, post, seat } from "./api.js";
-import { fill, h, isComposing, submitOnEnter, why } from "./dom.js";
+import { seat } from "./api.js";
+import { fill, h, isComposing, submitOnEnter } from "./dom.js";
 import { agents, entries, status } from "./live.js";
+import { Outbox, draftOf, store, stored } from "./outbox.js";
 import { MODES } from "./team.js";
 
-const MAX_JSON_BYTES = 64 * 1024;
-
-/** @typedef {{text: string, key: string}} Draft */
+/** @typedef {import("./outbox.js").Draft} Draft */
 /** @typedef {{word: string, hint: string}} Choice */
-
-const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 /**
  * @param {string} before the text before the cursor
@@ -32,39 +28,28 @@ function completions(before) {
   return { typed, choices: all.filter(({ word }) => word.startsWith(typed.toLowerCase())) };
 }
 
-/** @param {Draft} draft */
-function send({ text, key }) {
-  const envelope = { senderId: seat.id, senderName: seat.name, senderType: "human", clientKey: key };
-  const message = { ...envelope, content: text };
-  const fits = new Blob([JSON.stringify(message)]).size <= MAX_JSON_BYTES;
-  return fits ? post("messages", message) : post("attachments", text, envelope);
-}
-
 export class Composer {
   #box = h("textarea", { rows: 1, ariaLabel: "Message", placeholder: "@agent or /command" });
   #menu = h("ul", { className: "menu", id: "choices", role: "listbox", ariaLabel: "Completions" });
   #said = h("pre", { className: "said", role: "status" });
+  #outbox = new Outbox(this.say.bind(this), (draft) => this.#takeBack(draft));
   element = h(
     "form",
     { className: "composer" },
     this.#menu,
+    this.#outbox.element,
     this.#said,
     this.#box,
     h("button", { className: "primary" }, "Send"),
   );
 
-  /** @type {Draft} */
-  #draft = JSON.parse(sessionStorage.getItem("draft") ?? "null") ?? { text: "", key: newKey() };
+  #draft = stored("draft").at(0) ?? draftOf("");
   /** @type {Choice[]} */
   #choices = [];
   #typed = "";
   #chosen = 0;
-  /** @type {string[]} the requests that were open when the typing began */
-  #shown = [];
-  /** Messages go one after another, in the order in which they were written. */
-  #queue = Promise.resolve();
-  /** @type {Map<string, boolean>} for each key on its way, whether the stream has shown its message */
-  #sending = new Map();
+  /** @type {string[] | null} the requests that were open when the typing began */
+  #shown = null;
 
   /** @param {(line: string) => boolean} onLine returns whether the page itself has dealt with it */
   constructor(onLine) {
@@ -74,18 +59,18 @@ export class Composer {
     this.#box.onkeydown = (event) => this.#press(event);
     this.#box.onblur = () => this.#suggest("");
     this.#box.oninput = () => {
-      if (!this.#draft.text) this.#shown = status.value.requests.map((request) => request.id);
-      this.#set({ text: this.#box.value, key: newKey() });
+      if (!this.#draft.text || !this.#shown) this.#shown = status.value.requests.map((request) => request.id);
+      this.#set(draftOf(this.#box.value));
       this.#suggest(this.#box.value.slice(0, this.#box.selectionStart));
     };
     this.element.onsubmit = (event) => {
       event.preventDefault();
-      const [draft, shown] = [{ ...this.#draft, text: this.#draft.text.trimEnd() }, this.#shown];
+      const [draft, shown] = [{ ...this.#draft, text: this.#draft.text.trimEnd() }, this.#shown ?? []];
       if (!draft.text) return;
-      this.#set({ text: "", key: newKey() });
+      this.#set(draftOf(""));
       this.#suggest("");
       this.say("");
-      if (!onLine(draft.text)) this.#queue = this.#queue.then(() => this.#deliver(draft, shown));
+      if (!onLine(draft.text)) this.#outbox.send(draft, shown);
     };
     entries.watch((batch) =>
       batch.forEach((entry) => entry.kind === "message" && this.#arrived(entry.message.clientKey ?? "")),
@@ -104,39 +89,16 @@ export class Composer {
   #set(draft) {
     this.#draft = draft;
     if (this.#box.value !== draft.text) this.#box.value = draft.text;
-    // A browser has room for only a few megabytes.
-    sessionStorage.setItem("draft", JSON.stringify(draft.text.length < 1e6 ? draft : null));
+    store("draft", [draft]);
   }
 
-  /**
-   * @param {Draft} draft
-   * @param {string[]} shown
-   */
-  async #deliver(draft, shown) {
-    this.#sending.set(draft.key, false);
-    let isCommand = draft.text.startsWith("/") && draft.text.length < MAX_JSON_BYTES / 4;
-    try {
-      const answer = isCommand ? await command(draft.text, shown) : null;
-      isCommand = answer !== null;
-      const words = answer ?? (await send(draft)).warnings?.join("\n") ?? "";
-      this.say(words, !isCommand);
-    } catch (error) {
-      if (!this.#sending.get(draft.key)) this.#giveBack(draft, error, isCommand);
-    }
-    this.#sending.delete(draft.key);
-  }
-
-  /**
-   * @param {Draft} draft
-   * @param {unknown} error
-   * @param {boolean} isCommand
-   */
-  #giveBack(draft, error, isCommand) {
-    const advice = isCommand ? "It may have had the command, so look before you repeat it." : "Sending again is safe.";
-    this.say(error instanceof Refusal ? why(error) : `${why(error)} Your text is kept. ${advice}`, true);
-    // An approval is typed afresh, so that a second Enter cannot allow something unread.
-    this.#shown = [];
-    this.#set(this.#draft.text ? { text: `${draft.text}\n${this.#draft.text}`, key: newKey() } : draft);
+  /** @param {Draft} draft */
+  #takeBack(draft) {
+    if (this.#draft.text) return false;
+    // An approval needs a key first, so that a second Enter cannot allow something unread.
+    this.#shown = null;
+    this.#set(draft);
+    return true;
   }
 
   /**
@@ -144,9 +106,8 @@ export class Composer {
    * @param {string} key
    */
   #arrived(key) {
-    if (this.#sending.has(key)) this.#sending.set(key, true);
     if (key !== this.#draft.key) return;
-    this.#set({ text: "", key: newKey() });
+    this.#set(draftOf(""));
     this.say("");
   }
 

@@ -71,7 +71,8 @@ export async function follow(seq) {
 async function read(attempt) {
   let watchdog = setTimeout(() => attempt.abort(), SILENCE_MS);
   const response = await fetch(url("page/live", { after, screens: withScreens }), { signal: attempt.signal });
-  if (response.status === 401) connection.set("signed out");
+  // A tunnel whose last browser has been signed out is refused by its host name.
+  if ([401, 403].includes(response.status)) connection.set("signed out");
   if (!response.ok || !response.body) return;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";

@@ -56,12 +56,14 @@ function build(timeline) {
   const main = h("main", {}, banner, ...Object.values(views).map((view) => view.element));
   fill(document.body, h("header", { className: "rail" }, brand, h("nav", {}, ...tabs), themeButton()), main, toasts);
 
+  const watch = () => watchScreens(!views.team.element.hidden && !document.hidden);
+  document.addEventListener("visibilitychange", watch);
   const route = () => {
     const [asked, query] = location.hash.slice(1).split("?");
     const name = Object.hasOwn(views, asked) ? asked : "chat";
     Object.entries(views).forEach(([other, view]) => (view.element.hidden = other !== name));
     tabs.forEach((tab) => (tab.ariaCurrent = tab.hash.startsWith(`#${name}`) ? "page" : null));
-    watchScreens(name === "team");
+    watch();
     // The link that was followed may have gone with its view, and the keyboard's place with it.
     Object.assign(views[name].element, { tabIndex: -1 }).focus();
     action(() => views[name].show?.(new URLSearchParams(query)))();

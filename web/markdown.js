@@ -1,7 +1,8 @@
 // Elements from the server's markdown tokens, and diffs.
 
 import { get, post } from "./api.js";
-import { button, count, h } from "./dom.js";
+import { button, h } from "./dom.js";
+import { count } from "./format.js";
 
 const PLAIN = /** @type {const} */ ([
   "p",

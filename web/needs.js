@@ -1,7 +1,8 @@
 // All that waits for the human, as cards that are answered in place.
 
 import { command, post, seat } from "./api.js";
-import { action, address, button, count, empty, field, h, keep, speaker, taskLink } from "./dom.js";
+import { action, address, button, empty, field, h, keep, speaker, taskLink } from "./dom.js";
+import { count } from "./format.js";
 import { status } from "./live.js";
 
 /** When cards move, another may come under the finger. So for this long none can be allowed. */
@@ -16,7 +17,10 @@ const SETTLE_MS = 500;
 export function needs({ requests, tasks, participants }) {
   const handle = (/** @type {string} */ id) => participants.find((member) => member.id === id)?.identifier ?? id;
   const asking = new Set(requests.map((request) => request.run?.task));
-  const waiting = tasks.filter((task) => task.state === "needs-you" && !asking.has(task.number));
+  const stuck = tasks.filter((task) => task.state === "needs-you");
+  const isForChild = (/** @type {TaskLine} */ task) =>
+    task.question === null && stuck.some((child) => child.parent === task.number);
+  const waiting = stuck.filter((task) => !asking.has(task.number) && !isForChild(task));
   const held = participants.filter((member) => member.held === "cap" || member.held === "earlier_run");
   return [
     ...requests.map((one) => ({

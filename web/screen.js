@@ -4,6 +4,9 @@ import { post } from "./api.js";
 import { fill, h, isComposing, toast, why } from "./dom.js";
 import { connection } from "./live.js";
 
+/** How long a key may take to reach the room. */
+const KEY_LIFE_MS = 2000;
+
 const PALETTE =
   "1d2027 f0717a 8fd18a e5c07b 74aef6 c792ea 63c7d4 c9ced8 6b7280 ff8f96 a9e6a4 f3d697 9cc6ff dcb3f5 8adfe9 ffffff".split(
     " ",
@@ -72,7 +75,7 @@ export class Screen {
 
   /** @type {Picture | undefined} */
   #picture;
-  /** @type {{text: string, isPaste: boolean}[]} */
+  /** @type {{text: string, isPaste: boolean, signal: AbortSignal}[]} */
   #unsent = [];
 
   /**
@@ -123,10 +126,12 @@ export class Screen {
    */
   async #press(text, isPaste = false) {
     if (connection.value !== "live") return toast("The room cannot be reached, so nothing was typed.");
-    if (this.#unsent.push({ text, isPaste }) > 1) return;
+    if (this.#unsent.push({ text, isPaste, signal: AbortSignal.timeout(KEY_LIFE_MS) }) > 1) return;
     try {
-      for (; this.#unsent.length > 0; this.#unsent.shift())
-        await post("page/keys", { agent: this.agent, ...this.#unsent[0] });
+      for (; this.#unsent.length > 0; this.#unsent.shift()) {
+        const { signal, ...keys } = this.#unsent[0];
+        await post("page/keys", { agent: this.agent, ...keys }, {}, { signal });
+      }
     } catch (error) {
       this.#unsent = [];
       toast(why(error));

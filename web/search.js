@@ -1,7 +1,8 @@
 // A search box and its hits, for the chat and for the archives.
 
 import { get } from "./api.js";
-import { count, empty, fill, h, speaker, time, why } from "./dom.js";
+import { empty, fill, h, speaker, why } from "./dom.js";
+import { count, time } from "./format.js";
 
 export class Search {
   #turn = 0;

@@ -1,24 +1,8 @@
 // One task: its request, its runs and their verdicts, its result, and its changes.
 
 import { command, get, post } from "./api.js";
-import {
-  action,
-  badge,
-  button,
-  count,
-  dotted,
-  field,
-  fill,
-  h,
-  keep,
-  offer,
-  span,
-  speaker,
-  spent,
-  taskLink,
-  time,
-  why,
-} from "./dom.js";
+import { action, badge, button, field, fill, h, keep, offer, speaker, taskLink, why } from "./dom.js";
+import { count, dotted, span, spent, time } from "./format.js";
 import { diff, rendered, whole } from "./markdown.js";
 import { cards } from "./needs.js";
 import { upToDate, workers } from "./tasks.js";
@@ -132,6 +116,8 @@ function changes(number) {
   };
   const preview = button("Undo…", () => undo(false));
   const load = async () => {
+    // A preview is of the runs that there were.
+    if (plan.querySelector("button")) fill(plan);
     const found = await get(`tasks/${number}/diff`).catch((error) => ({ diff: "", warnings: [why(error)] }));
     preview.hidden = !found.diff;
     fill(

@@ -1,7 +1,8 @@
 // The board of tasks, and opening a new one.
 
 import { command, get } from "./api.js";
-import { action, address, badge, dotted, empty, field, h, keep, offer, toast, why } from "./dom.js";
+import { action, address, badge, empty, field, h, keep, offer, toast, why } from "./dom.js";
+import { dotted } from "./format.js";
 import { agents, status } from "./live.js";
 
 const STATES = ["queued", "working", "needs-you", "ready", "failed", "closed"];

@@ -1,11 +1,14 @@
 // The team: each member's state and terminal, in a grid or alone.
 
 import { post, seat, setMode } from "./api.js";
-import { action, address, badge, button, dotted, empty, fill, h, keep, offer, span, speaker, spent } from "./dom.js";
+import { action, address, badge, button, empty, fill, h, keep, offer, speaker } from "./dom.js";
+import { dotted, span, spent } from "./format.js";
 import { agents, screens, status } from "./live.js";
 import { Screen } from "./screen.js";
 
 export const MODES = ["mentioned", "people", "agents", "everyone", "silent"];
+/** The arrow keys choose each mode on the way to the one that is meant. */
+const MODE_SETTLE_MS = 700;
 
 /** @param {Member} member */
 export const stateOf = (member) => member.agent?.state ?? member.status;
@@ -26,7 +29,15 @@ class Desk {
       MODES.map((mode) => [mode, mode]),
     );
     this.#mode.ariaLabel = `Mode of @${agent}`;
-    this.#mode.onchange = () => action(() => setMode(id, this.#mode.value))();
+    let timer = 0;
+    this.#mode.onchange = () => {
+      const mode = this.#mode.value;
+      clearTimeout(timer);
+      timer = setTimeout(
+        action(() => setMode(id, mode)),
+        MODE_SETTLE_MS,
+      );
+    };
     this.#steering = [button("Interrupt", steer("interrupt")), button("Restart", steer("restart"))];
     this.screen = relay && !headless ? new Screen(agent, seat.canType && Boolean(folder)) : undefined;
     const name = h("h2", {}, h("a", { href: address("team", { agent }) }, speaker(`@${agent}`)));
@@ -85,6 +96,7 @@ export function team() {
   /** @type {Map<string, Desk>} */
   const desks = new Map();
   let only = /** @type {string | null} */ (null);
+  let clock = 0;
 
   const keyOf = (/** @type {Member} */ one) =>
     [one.id, one.client, one.headless, one.folder, Boolean(one.agent)].join();
@@ -102,9 +114,10 @@ export function team() {
       humans.length > 0 ? `At a prompt: ${humans.map((one) => `@${one.identifier}`).join(", ")}` : "";
     [none.hidden, back.hidden] = [shown.length > 0, !only];
     grid.classList.toggle("alone", Boolean(only));
+    clearTimeout(clock);
+    if (shown.some((one) => stateOf(one) === "working")) clock = setTimeout(refresh, 1000);
   };
   status.watch(refresh);
   screens.watch(refresh);
-  setInterval(refresh, 1000);
   return { element, show: (/** @type {URLSearchParams} */ params) => ((only = params.get("agent")), refresh()) };
 }

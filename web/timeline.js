@@ -1,7 +1,8 @@
 // The chat's messages. Only a window of them is in the document, and it slides as the reader scrolls.
 
 import { get } from "./api.js";
-import { CLOCK, DAY, address, badge, button, empty, fill, h, speaker, taskLink, time, toast, why } from "./dom.js";
+import { address, badge, button, empty, fill, h, speaker, taskLink, toast, why } from "./dom.js";
+import { CLOCK, DAY, time } from "./format.js";
 import { connection, entries } from "./live.js";
 import { render, whole } from "./markdown.js";
 
@@ -19,7 +20,7 @@ export class Timeline {
   #latest = button("Latest ↓", () => this.showNewest(), "latest");
   element = h("div", { className: "timeline" }, fill(this.#scroller, this.#list, this.#hint), this.#latest);
 
-  /** The window holds all that is wanted of the events from `#first` to `#last`. `#head` is the stream's newest. */
+  /** The window holds all that is wanted of the events from `#first` to `#last`. `#head` is the newest known. */
   #first = 1;
   #last = 0;
   #head = 0;
@@ -46,19 +47,18 @@ export class Timeline {
 
   /** @returns {Promise<number>} the newest event that it takes in */
   async showNewest(filter = this.#filter) {
-    this.#filter = filter;
-    await this.#load({}, (page) => this.#replace(page, true));
+    await this.#load({}, (page) => this.#replace(page, true), filter);
     return this.#last;
   }
 
   /** @param {string} id a message's */
   async showAround(id) {
     const { seq } = await get(`messages/${encodeURIComponent(id)}`, { bytes: 1 });
-    this.#filter = {};
-    await this.#load({ before: seq + 1 }, (page) => {
+    const take = (/** @type {Page} */ page) => {
       this.#replace(page, false);
       this.#list.lastElementChild?.classList.add("found");
-    });
+    };
+    await this.#load({ before: seq + 1 }, take, {});
     await this.#loadNewer();
     this.#list.querySelector(".found")?.scrollIntoView({ block: "center" });
   }
@@ -73,12 +73,14 @@ export class Timeline {
    * @param {{before?: number, after?: number}} where
    * @param {(page: Page) => void} take
    */
-  async #load(where, take) {
+  async #load(where, take, filter = this.#filter) {
     const turn = ++this.#turn;
     this.#isLoading = true;
     try {
-      const page = await get("page/entries", { ...where, ...this.#filter });
-      if (turn === this.#turn) take(page);
+      const page = await get("page/entries", { ...where, ...filter });
+      if (turn !== this.#turn) return;
+      [this.#filter, this.#head] = [filter, Math.max(this.#head, page.last)];
+      take(page);
     } finally {
       this.#isLoading &&= turn !== this.#turn;
     }
@@ -144,7 +146,7 @@ export class Timeline {
     this.#change(() => {
       this.#list.prepend(...this.#make(page.entries));
       for (const row of this.#rows().slice(MOST_ROWS).reverse()) {
-        [this.#head, this.#last] = [Math.max(this.#head, this.#last), Number(row.dataset.seq) - 1];
+        this.#last = Number(row.dataset.seq) - 1;
         this.#isPinned = false;
         row.remove();
       }

@@ -65,7 +65,6 @@ type TaskLine = {
   flow: string | null;
   parent: number | null;
   question: string | null;
-  changedAt: string;
 };
 type Flow = { name: string; description: string; steps: { name: string; role: string }[] };
 type Words = { text: string; by: string };
@@ -98,7 +97,7 @@ type Task = {
   createdAt: string;
   seconds: number;
   parent: { task: number } | null;
-  flow: (Flow & { cast: Record<string, string[]> }) | null;
+  flow: Flow | null;
   notes: Words[];
   questions: { run: number; text: string; answer: Words | null }[];
   runs: Run[];

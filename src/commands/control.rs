@@ -61,7 +61,7 @@ pub async fn stop(place: Place) -> Result<()> {
         if !dead.entry.is_own() {
             return registry::forget(key);
         }
-        crate::locate::open(&crate::server::Spec { any_port: true, on_demand: true, ..dead.entry.server })?;
+        crate::locate::reopen(dead.entry)?;
     }
     let client = address.client()?;
     let archived = client.close().await?;

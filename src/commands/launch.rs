@@ -1,24 +1,18 @@
-//! `run` and `add`: one more agent. `web`: a browser. `init` and `token --agent`: preparing for agents.
+//! Bringing agents in: `run`, `add`, and `init` for a whole team.
 
-use std::{
-    fs,
-    io::{self, Write},
-};
+use std::{fs, io::Write};
 
-use agent_room_protocol::{Handle, api::Target, text};
+use agent_room_protocol::text;
 use agent_room_relay::{Cli, Program};
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    cli::{Add, Attaching, Hosting, Kind, Run, Token, Venue, Web},
-    console::Style,
-    credentials::Grant,
+    cli::{Add, Attaching, Hosting, Kind, Run},
     hiring, home,
     locate::{self, Address},
-    output, registry,
+    output,
     team::{self, Agent, TeamFile, trust::Consent},
     tmux::{self, Session},
-    web,
 };
 
 pub async fn run(Run { kind, name, place, id, attaching, outfit }: Run) -> Result<()> {
@@ -55,15 +49,6 @@ pub async fn add(Add { recruit, place }: Add) -> Result<()> {
     Ok(output::say(&hiring::add(recruit, &place.address().await?, consent).await?)?)
 }
 
-pub async fn web(Web { invite, place, speaker, storage }: Web) -> Result<()> {
-    if invite.revoke {
-        return Ok(output::say(&web::revoke().await?)?);
-    }
-    let venue = Venue { room: place.room, server: place.server, data_dir: storage.data_dir, ..Venue::default() };
-    let address = venue.open(false).await?.context("the room did not open")?;
-    Ok(writeln!(io::stdout(), "{}", web::invite(&address, speaker.name(), &invite, Style::of_stdout()).await?)?)
-}
-
 /// Attaches, or says how to.
 pub fn show(session: &Session, attaching: &Attaching, what: &str) -> Result<()> {
     if attaching.no_attach || !session.show()? {
@@ -83,19 +68,4 @@ pub fn init() -> Result<()> {
     TeamFile::find(&project)?.map(|file| file.trusted(Consent::Given)).transpose()?;
     let names = text::handles(clis.iter().map(|cli| cli.usual_name()));
     Ok(output::say(&format!("wrote {} with {names}; `agent-room up` opens it", path.display()))?)
-}
-
-pub async fn token(Token { agent, revoke, room, storage }: Token) -> Result<()> {
-    let Some(name) = agent else { return Ok(output::say(&home::token()?)?) };
-    let (dir, room) = locate::stored(room, storage.data_dir.as_deref())?;
-    let grant = Grant { data_dir: dir.0, room, agent: Handle::typed(&name) };
-    if !revoke {
-        return Ok(output::say(&grant.issue()?)?);
-    }
-    ensure!(grant.revoke()?, "@{} has no token for room {}", grant.agent, grant.room);
-    if let Some(open) = registry::get(&registry::key(&grant.data_dir, &grant.room)).filter(|found| found.alive) {
-        // It may never have joined.
-        let _ = Address::of(&open.entry).client()?.steer("remove", &Target { agent: Some(name.to_string()) }).await;
-    }
-    Ok(output::say(&format!("@{}'s token for room {} no longer works", grant.agent, grant.room))?)
 }

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod access;
 mod control;
 mod doctor;
 mod history;
@@ -55,7 +56,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Remove(args) => control::steer("remove", &args.place, Some(args.agent)).await?,
         Command::Host(args) => host::run(args).await?,
         Command::Run(args) => launch::run(args).await?,
-        Command::Web(args) => launch::web(args).await?,
+        Command::Web(args) => access::web(args).await?,
         Command::Tail(args) => tail::run(args).await?,
         Command::Status(args) => control::status(args).await?,
         Command::Allow(args) => control::allow(args).await?,
@@ -71,7 +72,7 @@ pub async fn run(command: Command) -> Result<ExitCode> {
         Command::Show(args) => history::show(args)?,
         Command::Archive(args) => history::archive(args).await?,
         Command::Mcp(args) => mcp(args).await?,
-        Command::Token(args) => launch::token(args).await?,
+        Command::Token(args) => access::token(args).await?,
         Command::Completions { shell } => completions(shell)?,
         Command::Internal(command) => internal::run(command).await?,
     }

@@ -88,10 +88,15 @@ fn is_for_agents(method: &str, route: &str, is_own_id: bool) -> bool {
     }
 }
 
-/// All that a human does, but not what a launcher or a relay does. Nor can one browser let another in.
+/// What the page uses. No other stream ends when a browser is signed out, and no browser can let another in.
 fn is_for_browsers(method: &str, route: &str) -> bool {
-    let is_launchers = matches!(route, "/rules" | "/prompt" | "/page/link" | "/page/recheck" | "/participants");
-    !is_launchers && !route.starts_with("/relays") && method != "DELETE"
+    match (method, route) {
+        (_, "/page/link" | "/page/recheck") => false,
+        ("GET", "/messages/{id}" | "/flows" | "/tasks" | "/tasks/{id}" | "/tasks/{id}/diff") => true,
+        ("POST", "/messages" | "/attachments" | "/requests/{id}" | "/tasks/{id}/undo") => true,
+        ("POST", "/interrupt" | "/restart" | "/continue") | ("PATCH", "/participants/{id}/mode") => true,
+        (_, route) => route.starts_with("/page"),
+    }
 }
 
 fn id_of(grant: &Grant) -> String {

@@ -144,9 +144,9 @@ fn with_text(lead: &[&str], count: usize, mut rest: &str) -> Vec<String> {
     let mut words: Vec<String> = lead.iter().map(|word| (*word).into()).collect();
     while let Some(word) = rest.split_whitespace().next() {
         let last = words.last().map_or("", String::as_str);
-        let is_flag =
-            ["--agent", "--as", "--read-only", "--trust", "--help"].contains(&word.split('=').next().unwrap_or(word));
-        if words.len() - lead.len() < count || is_flag || ["--agent", "--as"].contains(&last) {
+        let is_flag = ["--agent", "-a", "--as", "--read-only", "--trust", "--help"]
+            .contains(&word.split('=').next().unwrap_or(word));
+        if words.len() - lead.len() < count || is_flag || ["--agent", "-a", "--as"].contains(&last) {
             words.push(word.into());
         } else if word == "--" {
             words.extend([word.into(), rest.trim_start()[word.len()..].trim().into()]);
@@ -208,6 +208,7 @@ mod tests {
         assert_eq!(parse("/task"), task(&["", "list"]));
         assert!(["/task lsit", "/task sohw 3", "/task close the ticket"].iter().all(|slip| parse(slip).is_err()));
         assert!(parse("/task close the ticket").unwrap_err().ends_with("/task new"));
+        assert_eq!(parse("/task new -a codex fix it"), task(&["", "new", "--agent=codex", "fix it"]));
         assert_eq!(parse("/task 3"), task(&["", "show", "3"]));
         let flow = ["", "run", "review", "--as", "writer=codex", "add \"retries"].map(Into::into);
         assert_eq!(

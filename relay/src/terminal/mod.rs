@@ -145,7 +145,8 @@ impl Terminal {
         self.kill(Signal::KILL);
         (self.agent, lock(&self.input).pipe) = (None, None);
         let leave = if lock(&self.parser).screen().alternate_screen() { "\x1b[?1049l" } else { "" };
-        say(&format!("{leave}{RESET}\n{words}"));
+        let farewell = line(&format!("{leave}{RESET}\n{words}"));
+        draw(farewell.as_bytes(), &self.parser);
     }
 
     /// For saying why a program ended. They are redacted while a key that wraps is still whole.
@@ -222,7 +223,10 @@ impl Terminal {
             (true, false) => text::plain(&text).into(),
             (false, _) => text,
         };
-        note_keys(&self.input, keys.as_bytes()).map(|pipe| pipe.queue(keys.into()));
+        match note_keys(&self.input, keys.as_bytes()) {
+            Some(pipe) => drop(pipe.queue(keys.into())),
+            None => self.events.send(Event::Stir(Stir::Keys(keys.into()))),
+        }
     }
 
     /// Writes to the agent in one piece, unless the human has pressed a key since the last look.
@@ -257,12 +261,17 @@ fn note_keys(input: &Mutex<Input>, bytes: &[u8]) -> Option<Pipe> {
 fn pass_output(mut agent: impl Read, parser: &Mutex<vt100::Parser<Title>>, mut then: impl FnMut(&[u8])) {
     let mut buffer = vec![0; 64 * 1024];
     while let Some(bytes) = read_some(&mut agent, &mut buffer) {
-        show(bytes);
-        // Losing our copy of the screen only holds mail. Losing this thread would hang the pane.
-        if catch_unwind(|| lock(parser).process(bytes)).is_err() {
-            *lock(parser) = blank_screen();
-        }
+        draw(bytes, parser);
         then(bytes);
+    }
+}
+
+/// In the pane, and in our copy of it.
+fn draw(bytes: &[u8], parser: &Mutex<vt100::Parser<Title>>) {
+    show(bytes);
+    // Losing our copy of the screen only holds mail. Losing this thread would hang the pane.
+    if catch_unwind(|| lock(parser).process(bytes)).is_err() {
+        *lock(parser) = blank_screen();
     }
 }
 
@@ -279,7 +288,11 @@ fn read_some<'a>(source: &mut impl Read, buffer: &'a mut [u8]) -> Option<&'a [u8
 
 /// Leaves a line of our own in the pane.
 pub fn say(words: &str) {
-    show(format!("{words}\n").replace('\n', "\r\n").as_bytes());
+    show(line(words).as_bytes());
+}
+
+fn line(words: &str) -> String {
+    format!("{words}\n").replace('\n', "\r\n")
 }
 
 /// Writes to the pane in one piece: `Stdout` would split each write at its last line feed.

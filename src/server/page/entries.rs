@@ -1,4 +1,4 @@
-//! Events as the chat shows them, in the words that the prompt has for them, and pages of those.
+//! Events as the page's chat shows them, and pages of those.
 
 use std::io;
 
@@ -76,6 +76,7 @@ impl Entry {
             }
             Body::Notice(notice) => line(&notice.text, true, None),
             Body::ModeChanged(who) => line(&format!("@{} is now in mode {}", who.identifier, who.mode), false, None),
+            Body::Left(who) if who.removed => line(&format!("@{} was removed", who.identifier), false, None),
             // While it is open, it is a card.
             Body::Request(request)
                 if request.kind == RequestKind::Permission && request.state != RequestState::Open =>
@@ -111,12 +112,11 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    fn allows(&self, entry: &Entry) -> bool {
-        match &entry.shown {
-            Shown::Message { message, .. } => self.from.as_ref().is_none_or(|from| *from == message.sender_id),
-            Shown::Line { .. } => self.from.is_none() && !self.quiet,
-            Shown::Receipt { .. } => self.from.is_none(),
-        }
+    /// The speaker comes first, so that nobody else's markdown is parsed.
+    fn entry(&self, event: Event, people: &[Participant]) -> Option<Entry> {
+        let is_by = |from: &String| matches!(&event.body, Body::Message(message) if message.sender_id == *from);
+        let entry = self.from.as_ref().is_none_or(is_by).then(|| Entry::of(event, people))??;
+        (!self.quiet || !matches!(entry.shown, Shown::Line { .. })).then_some(entry)
     }
 }
 
@@ -135,7 +135,7 @@ pub async fn page(InRoom(room): InRoom, Params(wanted): Params<Wanted>) -> Answe
         let gather = |events: &mut dyn Iterator<Item = io::Result<Event>>| {
             let (mut entries, mut count) = (Vec::new(), 0);
             for event in events {
-                let Some(entry) = Entry::of(event?, &people).filter(|entry| wanted.allows(entry)) else { continue };
+                let Some(entry) = wanted.entry(event?, &people) else { continue };
                 count += usize::from(!matches!(entry.shown, Shown::Receipt { .. }));
                 let seq = entries.push_mut(entry).seq;
                 if count == PAGE {

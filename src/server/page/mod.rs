@@ -38,7 +38,7 @@ macro_rules! embed {
     ($($name:literal),* $(,)?) => {[$(($name, include_str!(concat!("../../../web/", $name)))),*]};
 }
 
-const FILES: [(&str, &str); 19] = embed![
+const FILES: [(&str, &str); 21] = embed![
     "index.html",
     "icon.svg",
     "base.css",
@@ -48,10 +48,12 @@ const FILES: [(&str, &str); 19] = embed![
     "chat.js",
     "composer.js",
     "dom.js",
+    "format.js",
     "live.js",
     "main.js",
     "markdown.js",
     "needs.js",
+    "outbox.js",
     "screen.js",
     "search.js",
     "task.js",

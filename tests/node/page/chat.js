@@ -30,6 +30,8 @@ export async function writing_by_keyboard_alone(open) {
   assert.equal(await box(page).inputValue(), "/exti");
   await enter(page, "/add claude");
   await shows(page, "that command is for the terminal");
+  await enter(page, `/task @cc ${"long ".repeat(14_000)}`);
+  await shows(page, "at most 64 KB");
   await enter(page, "/var/log is full");
   await until("the path to be posted", () => said().includes("/var/log is full"));
 
@@ -66,6 +68,16 @@ export async function offline_with_no_gap_and_nothing_twice(open) {
   await page.unroute("**/page/live?*");
   await Promise.all([page.waitForResponse("**/messages?*"), box(page).press("Enter")]);
 
+  // The same, while the box has the next message in it.
+  await page.route("**/page/live?*", (route) => route.abort());
+  const lose = async (route) => (await route.fetch(), await box(page).fill("next"), route.abort());
+  await page.route("**/messages?*", lose, { times: 1 });
+  await page.reload();
+  await enter(page, "apart");
+  await Promise.all([page.waitForResponse("**/messages?*"), press(page, "Send again")]);
+  await page.unroute("**/page/live?*");
+  assert.equal(await box(page).inputValue(), "next");
+
   // The prompt starts the server again.
   const pid = () => /pid (\d+)/.exec(room("doctor"))?.[1];
   const killed = pid();
@@ -73,7 +85,7 @@ export async function offline_with_no_gap_and_nothing_twice(open) {
   await until("another server", () => ![killed, undefined].includes(pid()));
   room("send", "after a restart");
   await shows(page, "after a restart");
-  const all = ["while you were away", "kept", "only once", "after a restart"];
+  const all = ["while you were away", "kept", "only once", "apart", "after a restart"];
   assert.deepEqual([said(), await page.locator(".message .prose").allInnerTexts()], [all, all]);
   assert.equal(await page.getByRole("alert").count(), 0);
 }
@@ -90,17 +102,17 @@ export async function ten_thousand_messages(open) {
       return check(shown);
     });
   await shows(page, "number 10000");
-  await scrollUntil(0, (shown) => shown[0] < 9400);
-  room("send", "number 10001");
-  await scrollUntil(1e9, (shown) => shown.at(-1) === 10001);
-
   await page.getByRole("searchbox").fill("NUMBER 4321");
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "number 4321" }).click();
   await shows(page.locator(".found"), "number 4321");
   assert.ok((await numbers()).includes(4322));
+  await scrollUntil(1e9, (shown) => shown.at(-1) > 4500);
   await press(page, "Latest ↓");
-  await shows(page, "number 10001");
+  await shows(page, "number 10000");
+  await scrollUntil(0, (shown) => shown[0] < 9400);
+  room("send", "number 10001");
+  await scrollUntil(1e9, (shown) => shown.at(-1) === 10001);
   await page.getByRole("combobox", { name: "Speaker" }).selectOption({ label: "@pat" });
   await until("the filter", async () => `${await numbers()}` === "10001");
 }

@@ -27,6 +27,7 @@ export async function a_link_works_once_until_it_is_revoked(open) {
   for (const route of ["other/messages", "shop/page/link", "shop/rules", "shop/participants", "shop/relays"]) {
     assert.equal(await post(page, `/rooms/${route}`, {}), 403, route);
   }
+  assert.equal((await page.request.get(new URL("/rooms/shop/stream", link).href)).status(), 403);
 
   const unused = room("web", "--no-open");
   assert.match(room("web", "--revoke"), /1 browser/);
@@ -57,6 +58,8 @@ export async function a_phone_reads_and_posts_but_cannot_type(open) {
   await shows(page.locator(".glass"), "Demo");
   assert.equal(await page.getByRole("button", { name: "Type here" }).count(), 0);
   assert.equal(await post(page, "/rooms/shop/page/keys", { agent: "cc", text: "x" }), 403);
+  room("web", "--revoke");
+  await shows(page, "You are not signed in");
 }
 
 export async function text_stays_text_and_other_sites_change_nothing(open) {
