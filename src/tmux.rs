@@ -103,7 +103,7 @@ impl Session {
             _ if place == 0 && !exists => {
                 open_pane(&["new-session", "-d", "-s", &self.name, "-x", &width, "-y", &height], argv)
             }
-            Cut::Window => open_pane(&["new-window", "-t", &target], argv),
+            Cut::Window => open_pane(&["new-window", "-n", "agents", "-t", &target], argv),
             Cut::Column(share) => open_pane(&["split-window", "-hf", "-l", &format!("{share}%"), "-t", &target], argv),
             Cut::Row(share) => open_pane(&["split-window", "-v", "-l", &format!("{share}%"), "-t", &target], argv),
         };
@@ -142,7 +142,7 @@ impl Session {
         let command = match layout::room_for_one(&sizes) {
             _ if panes.len() == 1 => split("-h", 0),
             Some((place, cut)) => split(if matches!(cut, Cut::Row(_)) { "-v" } else { "-h" }, place + 1),
-            None => open_pane(&["new-window", "-t", &target], argv),
+            None => open_pane(&["new-window", "-n", "agents", "-t", &target], argv),
         };
         let pane = Pane(run(&[command])?);
         run(&dress(&pane.0))?;

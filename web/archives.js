@@ -4,7 +4,7 @@ import { get, seat } from "./api.js";
 import { address, empty, fill, h, speaker, why } from "./dom.js";
 import { count, dotted, time } from "./format.js";
 import { render } from "./markdown.js";
-import { Search } from "./search.js";
+import { Search, reveal } from "./search.js";
 
 /** @typedef {{speaker: string, at: string | null, tokens: Token[]}} Section */
 
@@ -57,11 +57,11 @@ export function archives() {
     "Search every room",
     body,
     () => ({ everywhere: true }),
-    ({ archive, at, id, room }) =>
+    ({ archive, at, id, room }, words) =>
       archive
-        ? address("archives", { id: archive, at })
+        ? address("archives", { id: archive, at, words })
         : id && room === seat.room
-          ? address("chat", { message: id })
+          ? address("chat", { message: id, words })
           : null,
   );
   const back = h("a", { href: "#archives" }, "← All archives");
@@ -82,7 +82,7 @@ export function archives() {
     ]);
     if (asked !== location.hash) return;
     fill(body, ...parts).scrollTop = 0;
-    body.querySelector(".found")?.scrollIntoView({ block: "center" });
+    reveal(body.querySelector(".found"), params.get("words") ?? "");
   };
   return { element: h("section", {}, header, body, search.results), show };
 }

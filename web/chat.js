@@ -6,7 +6,7 @@ import { action, address, badge, h, keep, offer } from "./dom.js";
 import { agents, entries, status } from "./live.js";
 import { cards } from "./needs.js";
 import { Search } from "./search.js";
-import { stateOf } from "./team.js";
+import { howToBring, stateOf } from "./team.js";
 
 const KEYS =
   "Enter sends, and Shift+Enter starts a new line. To send a line that starts like a command, put a space before it.";
@@ -16,13 +16,18 @@ export function chat(timeline) {
   const from = h("select", { ariaLabel: "Speaker" });
   const notices = h("input", { type: "checkbox", checked: true });
   const scope = () => ({ from: from.selectedOptions[0]?.value ? from.selectedOptions[0].text.slice(1) : undefined });
-  const search = new Search("Search", timeline.element, scope, ({ id, archive, at }) =>
-    id ? address("chat", { message: id }) : archive && address("archives", { id: archive, at }),
+  const search = new Search("Search", timeline.element, scope, ({ id, archive, at }, words) =>
+    id ? address("chat", { message: id, words }) : archive && address("archives", { id: archive, at, words }),
   );
-  from.onchange = notices.onchange = () =>
-    action(() =>
-      Promise.all([search.find(), timeline.showNewest({ from: from.value || undefined, quiet: !notices.checked })]),
-    )();
+  const filter = () =>
+    Promise.all([search.find(), timeline.showNewest({ from: from.value || undefined, quiet: !notices.checked })]);
+  from.onchange = notices.onchange = () => action(filter)();
+  const offerSpeakers = () => {
+    const members = status.value.participants.map((one) => /** @type {const} */ ([one.id, one.identifier]));
+    const speakers = new Map([[seat.id, seat.name], ...timeline.speakers, ...members]);
+    offer(from, [["", "Everyone"], ...[...speakers].map(([id, name]) => [id, `@${name}`])]);
+  };
+  from.onfocus = from.onpointerdown = offerSpeakers;
 
   const composer = new Composer((line) => {
     const [, word = "", rest] = /^(\/\w+)(?: +(.+))?$/.exec(line) ?? [];
@@ -34,16 +39,18 @@ export function chat(timeline) {
         [...seat.commands.map((one) => `${`${one.name} ${one.usage}`.trim()}: ${one.purpose}`), KEYS].join("\n"),
       );
     if (["/who", "/help"].includes(name) || (name === "/search" && rest)) return true;
-    action(() => timeline.pin())();
+    // Whoever speaks wants to see what comes of it.
+    const wasFiltered = Boolean(from.value);
+    from.value = "";
+    action(wasFiltered ? filter : () => timeline.pin())();
     return false;
   });
 
   const strip = h("div", { className: "strip" });
-  status.watch(({ participants }) => {
-    const others = participants
-      .filter((member) => member.id !== seat.id)
-      .map((member) => [member.id, `@${member.identifier}`]);
-    offer(from, [["", "Everyone"], [seat.id, `@${seat.name}`], ...others]);
+  const alone = h("p", { className: "muted alone" }, "No agent is here. ", ...howToBring(), " A task needs neither.");
+  status.watch(({ seq, participants }) => {
+    offerSpeakers();
+    alone.hidden = seq < 0 || participants.some((one) => one.type === "agent" && one.status === "online");
     const chip = (/** @type {Member} */ agent) =>
       h(
         "a",
@@ -69,7 +76,7 @@ export function chat(timeline) {
   });
 
   const tools = h("div", { className: "tools" }, search.form, from, h("label", {}, notices, "Notices"));
-  const header = h("header", { className: "bar" }, h("h1", {}, "Chat"), strip, tools);
+  const header = h("header", { className: "bar" }, h("h1", {}, seat.room), strip, tools);
   return {
     element: h(
       "section",
@@ -78,6 +85,7 @@ export function chat(timeline) {
       timeline.element,
       search.results,
       cards(),
+      alone,
       composer.element,
       announcer,
     ),
@@ -88,7 +96,7 @@ export function chat(timeline) {
       if (matchMedia("(pointer: fine)").matches) composer.focus();
       if (!message) return;
       [from.value, notices.checked] = ["", true];
-      await Promise.all([search.find(""), timeline.showAround(message)]);
+      await Promise.all([search.find(""), timeline.showAround(message, params.get("words") ?? "")]);
     },
   };
 }

@@ -31,7 +31,7 @@ class Signal {
   }
 }
 
-export const status = new Signal(/** @type {Status} */ ({ seq: 0, participants: [], requests: [], tasks: [] }));
+export const status = new Signal(/** @type {Status} */ ({ seq: -1, participants: [], requests: [], tasks: [] }));
 /** The latest batch. */
 export const entries = new Signal(/** @type {Entry[]} */ ([]));
 /** By participant id. */

@@ -16,12 +16,18 @@ const THEMES = ["auto", "light", "dark"];
 const RETRY_MS = 2000;
 const TROUBLE = {
   offline: "Offline. Reconnecting…",
-  closed: "The room has been closed. This page comes back when it opens again.",
+  closed: "The room has been closed. This page comes back when it opens at this address.",
 };
 
 function signedOut() {
   document.title = "Signed out · agent-room";
-  const words = ["A link works once, within ten minutes. Run ", h("code", {}, "agent-room web"), " for a new one."];
+  const words = [
+    "A link works once, within ten minutes. Run ",
+    h("code", {}, "agent-room web"),
+    " for a new one, with ",
+    h("code", {}, "--public-url"),
+    " for a phone.",
+  ];
   fill(document.body, h("main", {}, empty("You are not signed in", ...words)));
 }
 

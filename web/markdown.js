@@ -1,7 +1,7 @@
 // Elements from the server's markdown tokens, and diffs.
 
 import { get, post } from "./api.js";
-import { button, h } from "./dom.js";
+import { button, fill, h } from "./dom.js";
 import { count } from "./format.js";
 
 const PLAIN = /** @type {const} */ ([
@@ -30,11 +30,18 @@ export function render(tokens) {
   const open = [];
   for (const token of tokens) {
     const parent = open.at(-1) ?? root;
-    if (typeof token === "string") parent.append(token);
+    if (typeof token === "string") parent.append(...(parent.closest("a, pre, code") ? [token] : linked(token)));
     else if (token) open.push(parent.appendChild(element(...token)));
     else if (open.pop()?.tagName === "PRE") parent.replaceWith(codeBlock(parent.textContent, parent.lang));
   }
   return root;
+}
+
+/** @param {string} text */
+function linked(text) {
+  const piece = (/** @type {string} */ part, /** @type {number} */ place) =>
+    place % 2 ? fill(element("a", part), part) : part;
+  return text.split(/(https?:\/\/[^\s<>"]*[\w/=#])/).map(piece);
 }
 
 /**
@@ -58,7 +65,7 @@ function element(name, detail) {
  * @param {string} language
  */
 function codeBlock(code, language) {
-  const isDiff = /^(diff|patch)$/i.test(language) || code.startsWith("diff --git ");
+  const isDiff = /^(diff|patch)$/i.test(language) || /^diff --git /m.test(code);
   const copy = button("Copy", () => navigator.clipboard.writeText(code).then(() => "Copied."), "quiet");
   const caption = h("figcaption", {}, h("span", {}, language), isSecureContext && copy);
   return h("figure", { className: "code" }, caption, isDiff ? diff(code) : h("pre", { tabIndex: 0 }, code));
@@ -68,7 +75,8 @@ function codeBlock(code, language) {
 export function diff(patch) {
   const lines = patch.replace(/\n$/, "").split("\n");
   const kind = (/** @type {string} */ line) => {
-    if (/^(diff |index |\+\+\+ |--- |@@|(new|deleted) file |rename |similarity |\\)/.test(line)) return "meta";
+    if (line.startsWith("diff ")) return "file";
+    if (/^(index |\+\+\+ |--- |@@|(new|deleted) file |rename |similarity |\\)/.test(line)) return "meta";
     return { "+": "added", "-": "removed" }[line[0]] ?? "";
   };
   const shown = lines.slice(0, DIFF_LINES).map((line) => h("span", { className: kind(line) }, `${line}\n`));
@@ -83,10 +91,11 @@ export const rendered = async (text) => render(await post("page/markdown", text)
 /**
  * A long message, as far as one part of it goes.
  * @param {string} id
+ * @param {boolean} isPiped
  */
-export async function whole(id) {
+export async function whole(id, isPiped = false) {
   const { text, next } = await get(`messages/${encodeURIComponent(id)}`);
-  const prose = await rendered(text);
+  const prose = isPiped ? render([["pre", ""], text, null]) : await rendered(text);
   if (next) prose.append(h("p", { className: "muted" }, "That is its first megabyte. The rest is in its attachment."));
   return prose;
 }

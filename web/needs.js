@@ -40,6 +40,7 @@ export function cards(isWanted = () => true) {
   const arm = (/** @type {boolean} */ isOn) =>
     list.querySelectorAll("button").forEach((one) => one.matches(".allow") && (one.disabled = !isOn));
   const refresh = () => {
+    const hadFocus = list.contains(document.activeElement);
     if (
       !keep(
         list,
@@ -50,6 +51,7 @@ export function cards(isWanted = () => true) {
     )
       return;
     arm(false);
+    if (hadFocus && !list.contains(document.activeElement)) list.closest("section")?.focus();
     clearTimeout(timer);
     timer = setTimeout(() => arm(true), SETTLE_MS);
   };
@@ -102,7 +104,7 @@ function request({ id, kind, summary, run }, agent) {
 }
 
 /** @param {TaskLine} task */
-function decision({ number, agent, question, reason, title }) {
+function decision({ number, agent, question, isVerdict, reason, title }) {
   const about = h("p", { className: "muted" }, title);
   if (question === null) {
     const again = button("Try again", () => command(`/task rerun ${number}`), "primary");
@@ -113,6 +115,14 @@ function decision({ number, agent, question, reason, title }) {
       button("Cancel the task", () => command(`/task cancel ${number}`)),
     );
     return card(agent, "cannot go on", number, about, h("p", {}, reason), actions);
+  }
+  if (isVerdict) {
+    const why = field("Why not? (optional)");
+    const rule = (/** @type {string} */ verdict) => command(`/task answer ${number} -- ${verdict} ${why.value}`);
+    const parts = [button("Approve", () => rule("approve"), "primary allow"), h("button", {}, "Reject"), why];
+    const form = h("form", { className: "actions", onsubmit: action(() => rule("reject")) }, ...parts);
+    const answers = h("a", { href: address("task", { number }) }, "Read its answers");
+    return card(agent, "gave no clear verdict", number, about, h("p", {}, answers), form);
   }
   const words = Object.assign(field("Your answer"), { required: true });
   const onsubmit = action(() => command(`/task answer ${number} -- ${words.value}`));
@@ -127,8 +137,8 @@ function mail({ identifier: agent, waiting, held }) {
   const actions = h(
     "div",
     { className: "actions" },
-    button("Send on", steer("continue"), "primary"),
-    button("Drop and interrupt", steer("interrupt")),
+    button("Deliver them", steer("continue"), "primary"),
+    button("Cancel them, and its turn", steer("interrupt")),
   );
   return card(agent, `has ${count(waiting, "mention")} held`, undefined, h("p", {}, words), actions);
 }

@@ -8,9 +8,11 @@ import { entries } from "./live.js";
 const MAX_JSON_BYTES = 64 * 1024;
 /** A browser has room for only a few megabytes. */
 const MOST_STORED = 1e6;
+/** After this long, a message that is on its way is shown as such. */
+const SLOW_MS = 1000;
 
 /** @typedef {{text: string, key: string}} Draft */
-/** @typedef {Draft & {trouble?: string}} Letter */
+/** @typedef {Draft & {trouble?: string, isSlow?: boolean}} Letter */
 
 export const draftOf = (/** @type {string} */ text) => ({
   text,
@@ -77,6 +79,7 @@ export class Outbox {
    */
   send({ text, key }, shown) {
     this.#set([...this.#letters.filter((letter) => letter.key !== key), { text, key }]);
+    setTimeout(() => this.#mark(key, { isSlow: true }), SLOW_MS);
     this.#queue = this.#queue.then(async () => {
       try {
         this.say(...(await deliver({ text, key }, shown)));
@@ -98,8 +101,16 @@ export class Outbox {
       this.#drop(key);
       this.say(trouble, true);
     } else {
-      this.#set(this.#letters.map((letter) => (letter === failed ? { ...letter, trouble } : letter)));
+      this.#mark(key, { trouble });
     }
+  }
+
+  /**
+   * @param {string} key
+   * @param {Partial<Letter>} news
+   */
+  #mark(key, news) {
+    this.#set(this.#letters.map((letter) => (letter.key === key ? { ...letter, ...news } : letter)));
   }
 
   /** @param {string | undefined} key */
@@ -112,6 +123,7 @@ export class Outbox {
   #set(letters) {
     store("outbox", (this.#letters = letters));
     const row = (/** @type {Letter} */ letter) => {
+      if (!letter.trouble) return h("p", { className: "muted" }, `Sending… ${letter.text.slice(0, 100)}`);
       const buttons = [
         button("Send again", () => this.send(letter, [])),
         button("Discard", () => this.#drop(letter.key)),
@@ -121,8 +133,8 @@ export class Outbox {
     };
     keep(
       this.element,
-      letters.filter((letter) => letter.trouble),
-      (letter) => letter.key,
+      letters.filter((letter) => letter.trouble || letter.isSlow),
+      (letter) => `${letter.key} ${letter.trouble}`,
       row,
     );
   }

@@ -87,7 +87,7 @@ export class Screen {
     this.#input.ariaLabel = `Keys for @${agent}`;
     this.#input.hidden = !canType;
     this.element.append(h("footer", {}, canType && this.#toggle, this.#hint));
-    this.#hint.textContent = canType ? "" : "Typing needs a browser on its own machine.";
+    this.#hint.textContent = canType ? "" : "You can type only on the machine that it runs on.";
     this.#rows.onclick = () => getSelection()?.isCollapsed && this.#input.focus();
     this.#input.onfocus = () => (this.#hint.textContent = `Your keys go to @${agent}. F2 stops that.`);
     this.#input.onblur = () => (this.#hint.textContent = "");

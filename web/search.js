@@ -4,6 +4,19 @@ import { get } from "./api.js";
 import { empty, fill, h, speaker, why } from "./dom.js";
 import { count, time } from "./format.js";
 
+/**
+ * Scrolls to the first block of a message that has the words, and marks it.
+ * @param {Element | null} message
+ * @param {string} words
+ */
+export function reveal(message, words) {
+  const blocks = [...(message?.querySelectorAll(".prose :is(p, li, h4, td, pre, .diff span)") ?? [])];
+  const hits = blocks.filter((block) => words && block.textContent.toLowerCase().includes(words.toLowerCase()));
+  const innermost = hits.find((block, place) => !block.contains(hits[place + 1] ?? null));
+  innermost?.classList.add("hit");
+  (innermost ?? message)?.scrollIntoView({ block: "center" });
+}
+
 export class Search {
   #turn = 0;
   #box = h("input", { type: "search" });
@@ -14,7 +27,7 @@ export class Search {
    * @param {string} label
    * @param {HTMLElement} other what the hits take the place of
    * @param {() => {from?: string, everywhere?: boolean}} scope
-   * @param {(hit: Hit) => string | null} addressOf
+   * @param {(hit: Hit, words: string) => string | null} addressOf
    */
   constructor(label, other, scope, addressOf) {
     this.other = other;
@@ -43,7 +56,7 @@ export class Search {
   #list({ hits, total }) {
     if (total === 0) return [empty("No matches", "The search is for exactly these words, in any case.")];
     const row = (/** @type {Hit} */ hit) => {
-      const [href, [before, found, after]] = [this.addressOf(hit), hit.words];
+      const [href, [before, found, after]] = [this.addressOf(hit, hit.words[1]), hit.words];
       const room = this.scope().everywhere && h("span", { className: "tag" }, hit.room);
       const parts = [
         h("header", {}, speaker(hit.speaker), room, time(hit.at)),

@@ -1,7 +1,7 @@
 // One task: its request, its runs and their verdicts, its result, and its changes.
 
-import { command, get, post } from "./api.js";
-import { action, badge, button, field, fill, h, keep, offer, speaker, taskLink, why } from "./dom.js";
+import { Refusal, command, get, post } from "./api.js";
+import { action, badge, button, empty, field, fill, h, keep, offer, speaker, taskLink, why } from "./dom.js";
 import { count, dotted, span, spent, time } from "./format.js";
 import { diff, rendered, whole } from "./markdown.js";
 import { cards } from "./needs.js";
@@ -40,7 +40,9 @@ function fate({ ending, phase }) {
 function runRow(task, run) {
   const { turn, ending, startedAt, endedAt, files } = run;
   const took = startedAt && endedAt && span((Date.parse(endedAt) - Date.parse(startedAt)) / 1000);
+  const ruling = task.questions.find((one) => one.run === run.run && one.isVerdict)?.answer;
   const facts = dotted(
+    ruling && `${ruling.by} decided: ${ruling.text}`,
     turn && `round ${turn.round}`,
     took,
     spent([ending]),
@@ -205,7 +207,12 @@ export function task() {
   const own = cards((need) => need.task === shown.number);
   const refresh = upToDate(element, async () => {
     const { number, update } = shown;
-    update(await get(`tasks/${number}`));
+    try {
+      update(await get(`tasks/${number}`));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      fill(body, empty("That cannot be shown", why(error)));
+    }
   });
   /** @param {URLSearchParams} params */
   const show = (params) => {

@@ -15,7 +15,7 @@ const MOST_CARDS = 50;
  * @param {() => Promise<unknown>} load
  */
 export function upToDate(view, load) {
-  let [isLoading, isStale, seen] = [false, false, 0];
+  let [isLoading, isStale, seen] = [false, false, -1];
   const refresh = async () => {
     isStale = true;
     if (isLoading) return;
@@ -52,7 +52,7 @@ function opener() {
   const way = h("select", { ariaLabel: "Who does it" }, people, flows);
   status.watch(() =>
     offer(people, [
-      ["/task new", "The team's first"],
+      ["/task new", "The first agent"],
       ...workers().map((name) => [`/task new --agent ${name}`, `@${name}`]),
     ]),
   );

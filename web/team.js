@@ -13,6 +13,14 @@ const MODE_SETTLE_MS = 700;
 /** @param {Member} member */
 export const stateOf = (member) => member.agent?.state ?? member.status;
 
+export const howToBring = () => [
+  "In a terminal, ",
+  h("code", {}, "agent-room trio"),
+  " or ",
+  h("code", {}, "agent-room up"),
+  " brings them in.",
+];
+
 class Desk {
   #state = h("span");
   #doing = h("p", { className: "muted" });
@@ -77,14 +85,7 @@ class Desk {
 
 export function team() {
   const grid = h("div", { className: "grid" });
-  const none = empty(
-    "No agent is here",
-    "In the project, ",
-    h("code", {}, "agent-room trio"),
-    " or ",
-    h("code", {}, "agent-room up"),
-    " brings them in.",
-  );
+  const none = empty("No agent is here", ...howToBring());
   const people = h("span", { className: "muted" });
   const back = h("a", { href: "#team" }, "← Everyone");
   const element = h(
@@ -103,17 +104,18 @@ export function team() {
   const refresh = () => {
     if (element.hidden) return;
     const rank = (/** @type {Member} */ one) => (!one.agent ? 2 : one.headless ? 1 : 0);
+    const isAlone = agents().some((one) => one.identifier === only);
     const shown = agents()
-      .filter((one) => !only || one.identifier === only)
+      .filter((one) => !isAlone || one.identifier === only)
       .sort((a, b) => rank(a) - rank(b));
     shown.forEach((one) => desks.has(keyOf(one)) || desks.set(keyOf(one), new Desk(one)));
     keep(grid, shown, keyOf, (one) => /** @type {Desk} */ (desks.get(keyOf(one))).element);
     shown.forEach((one) => desks.get(keyOf(one))?.update(one));
     const humans = status.value.participants.filter((one) => one.type === "human" && one.status === "online");
     people.textContent =
-      humans.length > 0 ? `At a prompt: ${humans.map((one) => `@${one.identifier}`).join(", ")}` : "";
-    [none.hidden, back.hidden] = [shown.length > 0, !only];
-    grid.classList.toggle("alone", Boolean(only));
+      humans.length > 0 ? `In a terminal: ${humans.map((one) => `@${one.identifier}`).join(", ")}` : "";
+    [none.hidden, back.hidden] = [shown.length > 0, !isAlone];
+    grid.classList.toggle("alone", isAlone);
     clearTimeout(clock);
     if (shown.some((one) => stateOf(one) === "working")) clock = setTimeout(refresh, 1000);
   };

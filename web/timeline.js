@@ -5,6 +5,7 @@ import { address, badge, button, empty, fill, h, speaker, taskLink, toast, why }
 import { CLOCK, DAY, time } from "./format.js";
 import { connection, entries } from "./live.js";
 import { render, whole } from "./markdown.js";
+import { reveal } from "./search.js";
 
 const MOST_ROWS = 300;
 /** More is loaded when the reader is this near to an end of the window. */
@@ -15,7 +16,7 @@ const NEAR_PX = 800;
 
 export class Timeline {
   #list = h("div", { className: "rows" });
-  #hint = empty("Nothing here yet", "Start with @ and an agent's name, or with / for a command.");
+  #hint = empty("Nothing here yet", "Messages appear here as they are written.");
   #scroller = h("div", { className: "scroller", tabIndex: 0, role: "log", ariaLabel: "Messages", ariaLive: "off" });
   #latest = button("Latest ↓", () => this.showNewest(), "latest");
   element = h("div", { className: "timeline" }, fill(this.#scroller, this.#list, this.#hint), this.#latest);
@@ -29,6 +30,10 @@ export class Timeline {
   /** @type {Map<string, Map<string, ReceiptEntry>>} by message, and then by agent */
   #receipts = new Map();
   #isPinned = true;
+  /** A scroll that comes with a change of size is not the reader's. */
+  #settledSize = "";
+  /** @type {Map<string, string>} the name of each id that has been seen to speak */
+  speakers = new Map();
   /** Counts the loads, so that one that has been overtaken is dropped. */
   #turn = 0;
   #isLoading = false;
@@ -36,7 +41,8 @@ export class Timeline {
   constructor() {
     this.#hint.hidden = this.#latest.hidden = true;
     this.#scroller.onscroll = () => {
-      if (this.#scroller.clientHeight > 0) this.#isPinned = this.#last >= this.#head && this.#below() < 24;
+      if (this.#scroller.clientHeight > 0 && this.#size() === this.#settledSize)
+        this.#isPinned = this.#last >= this.#head && this.#below() < 24;
       this.#topUp();
     };
     const observer = new ResizeObserver(() => this.#settle());
@@ -51,8 +57,11 @@ export class Timeline {
     return this.#last;
   }
 
-  /** @param {string} id a message's */
-  async showAround(id) {
+  /**
+   * @param {string} id a message's
+   * @param {string} words what was searched for
+   */
+  async showAround(id, words) {
     const { seq } = await get(`messages/${encodeURIComponent(id)}`, { bytes: 1 });
     const take = (/** @type {Page} */ page) => {
       this.#replace(page, false);
@@ -60,7 +69,7 @@ export class Timeline {
     };
     await this.#load({ before: seq + 1 }, take, {});
     await this.#loadNewer();
-    this.#list.querySelector(".found")?.scrollIntoView({ block: "center" });
+    reveal(this.#list.querySelector(".found"), words);
   }
 
   /** The human has spoken, and wants to see what comes of it. */
@@ -90,6 +99,8 @@ export class Timeline {
   #loadNewer = () => this.#load({ after: this.#last }, (page) => this.#append(page.entries, page.last));
 
   #below = () => this.#scroller.scrollHeight - this.#scroller.scrollTop - this.#scroller.clientHeight;
+
+  #size = () => `${this.#scroller.clientHeight} ${this.#scroller.scrollHeight}`;
 
   #rows = () => /** @type {HTMLElement[]} */ ([...this.#list.children]);
 
@@ -171,6 +182,7 @@ export class Timeline {
   }
 
   #settle() {
+    this.#settledSize = this.#size();
     if (this.#isPinned) this.#scroller.scrollTop = this.#scroller.scrollHeight;
     this.#latest.hidden = this.#isPinned;
   }
@@ -185,6 +197,7 @@ export class Timeline {
     return batch.flatMap((entry) => {
       if (entry.kind === "receipt" || (entry.kind === "line" ? from || quiet : from && from !== entry.message.senderId))
         return [];
+      if (entry.kind === "message") this.speakers.set(entry.message.senderId, entry.message.senderName);
       const row = entry.kind === "line" ? lineRow(entry) : messageRow(entry, this.#receiptsOf(entry.message.id));
       Object.assign(row.dataset, { seq: entry.seq, day: DAY.format(new Date(entry.at)) });
       return [row];
@@ -226,7 +239,11 @@ function messageRow({ at, message, tokens }, receipts) {
   const body = render(tokens);
   if (message.attachment) {
     const size = `${Math.ceil(message.attachment.bytes / 1024).toLocaleString()} KB`;
-    body.append(button(`Show all ${size}`, async () => body.replaceWith(await whole(message.id))));
+    body.append(
+      button(`Show all ${size}`, async () =>
+        body.replaceWith(await whole(message.id, message.quotedFrom !== undefined)),
+      ),
+    );
   }
   return h("article", { className: `message ${message.senderType}` }, header, body, receipts);
 }

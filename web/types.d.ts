@@ -37,6 +37,7 @@ type Message = {
   senderId: string;
   senderName: string;
   senderType: "human" | "agent";
+  quotedFrom?: number;
   clientKey?: string;
   run?: { task: number };
   attachment?: { bytes: number };
@@ -65,6 +66,7 @@ type TaskLine = {
   flow: string | null;
   parent: number | null;
   question: string | null;
+  isVerdict: boolean;
 };
 type Flow = { name: string; description: string; steps: { name: string; role: string }[] };
 type Words = { text: string; by: string };
@@ -99,7 +101,7 @@ type Task = {
   parent: { task: number } | null;
   flow: Flow | null;
   notes: Words[];
-  questions: { run: number; text: string; answer: Words | null }[];
+  questions: { run: number; text: string; isVerdict: boolean; answer: Words | null }[];
   runs: Run[];
   children: number[];
 };

@@ -96,7 +96,7 @@ impl Contents {
             let handle = if id == mentions::ALL { "all" } else { self.handle(id).unwrap_or(id) };
             heading += &format!("{} @{handle}", if place == 0 { " →" } else { "," });
         }
-        let (heading, body) = (markdown::literal(&heading), markdown::contained(&message.content));
+        let (heading, body) = (markdown::literal(&heading), markdown::contained(&message.markdown()));
         writeln!(out, "\n### {heading}\n_{} · {}_\n\n{body}", message.created_at, message.sender_type)?;
         match &message.attachment {
             Some(attachment) => {

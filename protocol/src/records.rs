@@ -1,5 +1,7 @@
 //! What a room's log holds. Readers ignore fields and event types that they do not know.
 
+use std::borrow::Cow;
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
@@ -172,6 +174,9 @@ pub struct Message {
     /// The whole text, where `content` is only its opening.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attachment: Option<Attachment>,
+    /// The byte of the whole text at which piped text begins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quoted_from: Option<usize>,
     /// Chosen by the sender, so that a retry is not posted twice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub client_key: Option<String>,
@@ -188,6 +193,17 @@ impl Message {
     pub fn notice(&self) -> Option<&str> {
         let words = self.run.and(self.content.lines().next()).unwrap_or(&self.content);
         self.is_notice().then_some(words)
+    }
+
+    /// For showing it to people. Piped text is a code block, so that a diff does not become a list.
+    pub fn markdown(&self) -> Cow<'_, str> {
+        match self.quoted_from.and_then(|at| self.content.split_at_checked(at)) {
+            Some((own, piped)) if own.is_empty() || piped.starts_with('\n') => {
+                let block = text::fenced("", piped.trim_matches(['\r', '\n']));
+                format!("{own}\n\n{block}").trim_start().to_owned().into()
+            }
+            _ => Cow::Borrowed(&self.content),
+        }
     }
 
     pub fn is_reply_to(&self, id: &str) -> bool {

@@ -276,6 +276,8 @@ pub struct TaskLine {
     pub parent: Option<usize>,
     /// The one that `answer` would answer.
     pub question: Option<Redacted>,
+    /// Whether that wants approve or reject.
+    pub is_verdict: bool,
     pub changed_at: Time,
 }
 

@@ -49,8 +49,10 @@ pub enum Command {
     /// Post a message, and optionally wait for the replies
     Send(Send),
     /// Hand work over and walk away; see it, steer it, and take it back
+    #[command(override_usage = "agent-room task new <TEXT>...\n       agent-room task <COMMAND> [OPTIONS]")]
     Task(Tasks),
     /// Run agents by rules that the room enforces, such as write and review
+    #[command(override_usage = "agent-room flow run <NAME> <TEXT>...\n       agent-room flow <COMMAND> [OPTIONS]")]
     Flow(Flows),
     /// Open the room in a browser
     Web(Web),

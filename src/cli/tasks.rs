@@ -82,7 +82,7 @@ pub enum TaskCommand {
     Close(Numbered),
     /// Show what changed in its folder during its runs
     Diff(Runs),
-    /// Show what taking that back would do
+    /// Take those changes back; without --apply, only show what that would do
     Undo {
         #[command(flatten)]
         runs: Runs,

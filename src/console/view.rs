@@ -120,7 +120,7 @@ impl View {
         {
             speaker = format!("(agent) {speaker}");
         }
-        let shown = markdown::render(&speaker, colour, &message.content, style);
+        let shown = markdown::render(&speaker, colour, &message.markdown(), style);
         match &message.attachment {
             Some(whole) => {
                 format!("{shown}\n  {}", style.paint(DIM, &format!("… {} in all, attached", text::size(whole.bytes))))

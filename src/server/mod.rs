@@ -38,6 +38,7 @@ use tokio::{
 };
 
 use crate::{
+    credentials::Pass,
     home,
     registry::{self, Entry},
     settings::Limits,
@@ -100,7 +101,7 @@ impl Server {
         // The lock comes first, so that a second server is told who has the room rather than that a port is taken.
         let files = DataDir(spec.data_dir.clone()).room(&spec.room);
         let lock = RoomLock::acquire(&files)?;
-        let listener = listen(address, spec.any_port).await?;
+        let listener = listen(page_address(&spec, &files, address).unwrap_or(address), spec.any_port).await?;
         let address = listener.local_addr()?;
         spec.port = address.port();
         let url = url(address);
@@ -220,6 +221,13 @@ fn address(spec: &Spec) -> Result<SocketAddr> {
          use an SSH tunnel, or pass --unsafe-no-auth"
     );
     Ok(address)
+}
+
+/// A room that has a browser goes back to its last port, where that browser and its tunnel expect it.
+fn page_address(spec: &Spec, files: &RoomFiles, usual: SocketAddr) -> Option<SocketAddr> {
+    let key = registry::key(&spec.data_dir, &spec.room);
+    let last = Holder::last(files).filter(|_| spec.any_port && Pass::all().any(|pass| pass.key == key))?;
+    Some(SocketAddr::new(usual.ip(), last.url.rsplit(':').next()?.parse().ok()?))
 }
 
 async fn listen(address: SocketAddr, any_port: bool) -> Result<TcpListener> {

@@ -28,11 +28,17 @@ pub fn standing(task: TaskLine) -> Said {
 }
 
 /// The command that gets a task further, to follow `/` or `agent-room`.
-pub fn next_step(TaskLine { number, state, question, .. }: &TaskLine, requests: &[Request]) -> Option<String> {
+pub fn next_step(
+    TaskLine { number, state, question, is_verdict, .. }: &TaskLine,
+    requests: &[Request],
+) -> Option<String> {
     let request = requests.iter().find(|request| request.run.is_some_and(|run| run.task == *number));
     match (state, request.map(|request| request.kind), question) {
         (TaskState::NeedsYou, Some(RequestKind::Permission), _) => {
             Some(format!("task answer {number} allow|deny [REASON]"))
+        }
+        (TaskState::NeedsYou, None, Some(_)) if *is_verdict => {
+            Some(format!("task answer {number} approve|reject [REASON]"))
         }
         (TaskState::NeedsYou, None, Some(_)) => Some(format!("task answer {number} TEXT")),
         (TaskState::NeedsYou | TaskState::Failed, None, _) => Some(format!("task rerun {number} [--agent NAME]")),

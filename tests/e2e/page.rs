@@ -66,7 +66,7 @@ fn real_trio() -> Sandbox {
 fn writer_and_reviewer() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.commit();
-    let verdicts = ["echo usage limit reached >&2; exit 1", "echo REJECT", "echo APPROVE"];
+    let verdicts = ["echo usage limit reached >&2; exit 1", "echo hmm", "echo hmm", "echo APPROVE"];
     sandbox
         .own_team(&[&sandbox.scripted("a", &["echo try $n > upload; echo done"]), &sandbox.scripted("b", &verdicts)]);
     sandbox
@@ -90,4 +90,14 @@ fn the_browser_gets_one_link_and_the_human_another() {
     prompt.enter("/web --no-open");
     prompt.wait_to_show("The link works once");
     assert_has(&prompt.text(), "/in/");
+}
+
+#[test]
+fn a_room_with_a_browser_keeps_its_port() {
+    let sandbox = Sandbox::new();
+    sandbox.trio(&["--demo", "--port", "0"]);
+    let origin = || sandbox.run(&["web", "--no-open"]).ok().split("/in/").next().unwrap().to_owned();
+    let first = origin();
+    sandbox.stop();
+    assert_eq!(origin(), first);
 }

@@ -160,6 +160,7 @@ impl Task {
             flow: self.opening.flow.as_ref().map(|plan| plan.flow.name.clone()),
             parent: self.opening.parent.map(|parent| parent.task),
             question: self.question().map(|question| question.text.clone()),
+            is_verdict: self.question().is_some_and(|question| question.is_verdict),
             changed_at: self.changed_at,
         }
     }

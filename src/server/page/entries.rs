@@ -66,7 +66,10 @@ impl Entry {
                     Shown::Line { text: text::plain(words).into(), is_warning: false, task, more }
                 }
                 None => {
-                    let (tokens, sender_name) = (markdown::tokens(&message.content), message.speaker());
+                    let is_command = people.iter().any(|who| who.is_shell() && message.to.contains(&who.id));
+                    let source =
+                        if is_command { text::fenced("sh", &message.content).into() } else { message.markdown() };
+                    let (tokens, sender_name) = (markdown::tokens(&source), message.speaker());
                     Shown::Message { tokens, message: Box::new(Message { sender_name, ..message }) }
                 }
             },

@@ -73,7 +73,7 @@ impl Room {
             held.extend(self.select(seat, Letter::needs_release).into_iter().map(|letter| (seat, letter)));
         }
         if held.is_empty() {
-            return "no mail is held for your say-so".into();
+            return "no mention is waiting for /continue".into();
         }
         held.sort_by_key(|(_, letter)| letter.seq);
         self.emit(Body::Continued);

@@ -32,10 +32,9 @@ impl Draft {
         }
         let (redacted, secrets) = Redacted::with_findings(&content);
         let own_words = text::head(&content, envelope.quoted_from.unwrap_or(usize::MAX));
-        let candidates = match secrets.is_empty() {
-            true => Candidates::in_text(own_words),
-            false => Candidates::in_text(&Redacted::new(own_words)),
-        };
+        let own_words = if secrets.is_empty() { own_words } else { &Redacted::new(own_words) };
+        let candidates = Candidates::in_text(own_words);
+        let envelope = Envelope { quoted_from: envelope.quoted_from.map(|_| own_words.len()), ..envelope };
         Ok(Self { envelope, content: redacted, attachment: None, secrets, candidates })
     }
 
@@ -103,6 +102,7 @@ impl Room {
             reply_to: envelope.reply_to.as_deref().or(answered.map(|last| &*last.message_id)).map(Into::into),
             run,
             attachment: draft.attachment,
+            quoted_from: envelope.quoted_from,
             client_key: envelope.client_key.as_deref().map(Into::into),
             created_at: self.now,
         };

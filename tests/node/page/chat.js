@@ -1,6 +1,7 @@
 // The chat and the archives.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { box, enter, press, room, said, shows, until, visit } from "./tools.js";
 
 export async function writing_by_keyboard_alone(open) {
@@ -34,6 +35,12 @@ export async function writing_by_keyboard_alone(open) {
   await shows(page, "at most 64 KB");
   await enter(page, "/var/log is full");
   await until("the path to be posted", () => said().includes("/var/log is full"));
+
+  execFileSync("agent-room", ["send", "--stdin", "see https://example.com/a_b."], {
+    input: "diff --git a b\n- old\n+ new\n",
+  });
+  await shows(page.locator(".removed"), "- old");
+  assert.equal(await page.locator(".prose a").getAttribute("href"), "https://example.com/a_b");
 
   await until("Tab to reach the tasks", async () => {
     await keyboard.press("Shift+Tab");
@@ -105,7 +112,7 @@ export async function ten_thousand_messages(open) {
   await page.getByRole("searchbox").fill("NUMBER 4321");
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "number 4321" }).click();
-  await shows(page.locator(".found"), "number 4321");
+  await shows(page.locator(".found .hit"), "number 4321");
   assert.ok((await numbers()).includes(4322));
   await scrollUntil(1e9, (shown) => shown.at(-1) > 4500);
   await press(page, "Latest ↓");

@@ -85,7 +85,7 @@ export async function text_stays_text_and_other_sites_change_nothing(open) {
   const links = await page.locator(".prose a").evaluateAll((all) => all.map((link) => link.href));
   assert.deepEqual(
     [links, asked, await page.title()],
-    [[`${other}/b`, "https://example.com/"], [], "shop · agent-room"],
+    [[`${other}/a`, `${other}/b`, "https://example.com/"], [], "shop · agent-room"],
   );
 
   // Another port of this host is the same site to a cookie, so the browser does send it.

@@ -48,9 +48,11 @@ export async function a_flow_from_the_board_to_its_undo(open) {
   await page.locator(".column", { hasText: "needs you" }).getByRole("link").click();
   await shows(page, "usage or rate limit");
   await press(page, "Try again");
+  await press(page, "Reject");
   await shows(page, "flow review passed in 2 rounds");
+  await shows(page, "pat decided: reject");
   const fates = await page.locator(".run .badge").allInnerTexts();
-  assert.deepEqual(fates, ["answered", "failed", "rejected", "answered", "approved"]);
+  assert.deepEqual(fates, ["answered", "failed", "answered", "answered", "answered", "approved"]);
   await shows(page.locator(".added"), "+try 2");
 
   await press(page, "Undo…");
