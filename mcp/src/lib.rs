@@ -74,8 +74,8 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         // The tools are listed even while the room is away. Calling one says what is wrong.
-        let _ = self.announce().await;
         let offered = self.for_tasks("offer", serde_json::json!({})).await.unwrap_or_default();
+        let _ = self.announce().await;
         let is_listed = |tool: &Tool| !tools::FOR_TASKS.contains(&&*tool.name) || offered.contains(&*tool.name);
         Ok(ListToolsResult::with_all_items(tools::declared().into_iter().filter(is_listed).collect()))
     }

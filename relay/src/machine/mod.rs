@@ -21,7 +21,8 @@ pub use inputs::*;
 use status::Gauge;
 use stopping::Interrupting;
 
-/// Claude Code 2.1 sends a prompt without the tools for a moment after it has listed them.
+/// Claude Code 2.1 sends a prompt without the tools for a moment after it has listed them, and tools that miss a
+/// conversation's first request stay behind its tool search.
 const TOOLS_SETTLE: Duration = Duration::from_millis(300);
 /// After this long at an idle input box, the agent is used without its tools.
 const TOOLS_PATIENCE: Duration = Duration::from_secs(10);

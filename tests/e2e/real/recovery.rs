@@ -80,9 +80,11 @@ fn a_prompt_among_the_arguments_does_not_run_again_at_a_restart() {
         let sandbox = way.sandbox();
         let trio = sandbox.trio(&["--cc-arg=the opening job", "--codex-arg=the opening job"]);
         let agent = trio.agent(way.cli());
-        agent.assert_answers();
+        // That prompt can go out before the room's tools are listed, and Claude Code then defers them for good.
+        let assert_answers = |mark| assert_eq!(agent.replies(&agent.ask(mark, [Step::say(mark)])), [mark]);
+        assert_answers("before it");
         sandbox.run(&["restart", agent.handle]).ok();
-        agent.assert_answers();
+        assert_answers("after it");
         assert_eq!(agent.saw("the opening job"), 1);
     }
 }
