@@ -98,6 +98,11 @@ pub trait Driver {
     /// Forgets the last process, and gives the argv of the next. That resumes the conversation, if there was one.
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>>;
 
+    /// What it adds to the environment of each launch.
+    fn variables(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
     fn started(&mut self, _pid: u32) {}
 
     /// The way that prompts go in, in words for people.

@@ -45,6 +45,12 @@ impl Pane {
         })
     }
 
+    fn spawn(&mut self) -> Result<u32> {
+        let mut command = self.setup.pty_command(self.driver.launch(&self.setup, &self.program.args)?)?;
+        self.driver.variables().iter().for_each(|(name, value)| command.env(name, value));
+        self.terminal.spawn(command)
+    }
+
     fn ended(&mut self, how: String) {
         let me = &self.setup.handle;
         self.terminal.bury(&match self.farewell {
@@ -76,8 +82,7 @@ impl Runner for Pane {
 
     fn launch(&mut self) {
         self.farewell = None;
-        let argv = self.driver.launch(&self.setup, &self.program.args);
-        match argv.and_then(|argv| self.terminal.spawn(self.setup.pty_command(argv)?)) {
+        match self.spawn() {
             Ok(pid) => {
                 self.exited = None;
                 self.driver.started(pid);

@@ -11,6 +11,21 @@ each_way!(
     a_killed_agent_is_reported_and_not_prompted_again,
 );
 each_way!(a_killed_relay_is_reported_and_its_name_is_free: module Module, codex Codex);
+each_way!(the_left_key_does_not_send_claude_to_the_background: module Module, paste Paste);
+
+fn the_left_key_does_not_send_claude_to_the_background(Scene { agent, prompt, sandbox, .. }: &Scene) {
+    agent.replies(&agent.ask("remember the walrus", []));
+    agent.wait_for_state("idle");
+    agent.pane.press(&["Left"]);
+    agent.pane.write("a draft");
+    agent.pane.wait_to_show("a draft");
+    assert!(!agent.pane.shows("for agents"), "the key is not even offered");
+    agent.pane.press(&["C-u"]);
+    assert_eq!(agent.replies(&agent.ask("which animal?", [Step::send("that one")])), ["that one"]);
+    assert_has(&sandbox.model.wait_to_see(agent.cli, "which animal?").body.to_string(), "remember the walrus");
+    prompt.enter("/exit");
+    sandbox.wait_for_no_process();
+}
 
 fn restart_keeps_the_conversation(Scene { agent, prompt, sandbox, .. }: &Scene) {
     agent.replies(&agent.ask("remember the walrus", []));

@@ -115,6 +115,12 @@ impl Driver for Claude {
         launch::argv(setup, args, resume.as_deref())
     }
 
+    /// In 2.1.358, Left in an empty input box hands the conversation to a daemon. That outlives the pane, and its spare
+    /// sessions load our plugin and take the mentions.
+    fn variables(&self) -> &'static [(&'static str, &'static str)] {
+        &[("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")]
+    }
+
     fn started(&mut self, pid: u32) {
         self.pid = pid;
     }
