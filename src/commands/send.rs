@@ -1,7 +1,7 @@
 //! `send`: posting from a shell, and waiting for the replies.
 
 use std::{
-    io::{self, Read},
+    io::{self, IsTerminal, Read},
     process::ExitCode,
     time::Duration,
 };
@@ -21,6 +21,15 @@ pub const NOT_ANSWERED: u8 = 3;
 pub const TIMED_OUT: u8 = 4;
 
 pub async fn run(args: Send) -> Result<ExitCode> {
+    let code = send(args).await?;
+    // It is left unread, because it may be meant for a loop around us. By now its writer has had time to begin.
+    if !io::stdin().is_terminal() && rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0) {
+        output::warn("warning: the text on stdin was not sent; --stdin sends it");
+    }
+    Ok(code)
+}
+
+async fn send(args: Send) -> Result<ExitCode> {
     let client = args.place.client().await?;
     let mut content = args.words.join(" ");
     let mut envelope = Envelope::from_sender(client.room(), &Registration::new(args.speaker.name(), Role::Human));

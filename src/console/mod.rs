@@ -87,8 +87,9 @@ struct Console {
     on_screen: HashSet<String>,
     /// Whether the last input was a Ctrl-C on an empty line.
     warned: bool,
-    /// Whether it was an exit, which was not carried out because tasks are under way.
+    /// Whether it was an exit, which has to be repeated to be carried out.
     was_asked: bool,
+    owns_room: bool,
 }
 
 enum Ending {
@@ -116,6 +117,7 @@ pub async fn run(job: Job) -> Result<()> {
         on_screen: HashSet::new(),
         warned: false,
         was_asked: false,
+        owns_room: job.owns_room,
     };
     console.greet(&status, &job.notes).await?;
 
@@ -240,6 +242,11 @@ impl Console {
         };
         match input {
             _ if is_exit => match tasks_under_way(&self.client).await {
+                0 if !was_asked && !self.owns_room && matches!(input, Input::Exit) => {
+                    self.was_asked = true;
+                    let advice = "Ctrl-D again closes it for everyone. To let it go on, detach or close this terminal.";
+                    self.say(&format!("this room was open before you joined. {advice}"), YELLOW);
+                }
                 count if count == 0 || was_asked => return true,
                 count => {
                     self.was_asked = true;

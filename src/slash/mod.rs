@@ -99,11 +99,11 @@ pub fn parse(line: &str) -> Result<Line<'_>, String> {
         }
         ("/add", [_, ..]) => Line::Add(arguments(shell_words::split(line).map_err(|error| error.to_string())?)?),
         ("/web", _) => Line::Web(arguments(line.split_whitespace().map(Into::into).collect())?),
-        ("/task", words) => Line::Task(arguments(task_words(words, rest)).map_err(|error| match words {
-            [_, _, _, ..] => format!("{error}\nIf that is a request, begin it with /task new"),
-            _ => error,
+        ("/task", words) => Line::Task(arguments(flags_first(task_words(words, rest), rest)?).map_err(|error| {
+            let may_be_request = words.len() > 2 || words.first().is_some_and(|first| !is_task_command(first));
+            if may_be_request { format!("{error}\nIf that is a request, begin it with /task new") } else { error }
         })?),
-        ("/flow", words) => Line::Flow(arguments(flow_words(words, rest))?),
+        ("/flow", words) => Line::Flow(arguments(flags_first(flow_words(words, rest), rest)?)?),
         ("/mode", [agent, mode]) => Line::Mode(agent, mode.parse()?),
         _ => return Err(format!("use it as: {command} {usage}")),
     })
@@ -114,15 +114,38 @@ fn arguments<T: clap::Parser>(words: Vec<String>) -> Result<Box<T>, String> {
     T::try_parse_from(words).map(Box::new).map_err(|error| error.to_string().replace("\n\n", "\n").trim().into())
 }
 
+fn is_task_command(word: &str) -> bool {
+    word == "help" || <TaskCommand as clap::Subcommand>::has_subcommand(&word.to_lowercase())
+}
+
+/// Refuses a request that ends in one of our flags, as it could in the shell, unless a `--` was typed to make it text.
+fn flags_first(words: Vec<String>, typed: &str) -> Result<Vec<String>, String> {
+    let text = match &words[..] {
+        [_, command, .., dashes, text] if matches!(&**command, "new" | "run") && dashes == "--" => text,
+        _ => return Ok(words),
+    };
+    let is_quoted = typed.trim_end().strip_suffix(text).is_some_and(|before| before.trim_end().ends_with("--"));
+    let flag = match text.split_whitespace().collect::<Vec<_>>()[..] {
+        [.., flag @ ("--agent" | "--as"), _] | [.., flag @ ("--read-only" | "--trust")] => Some(flag),
+        [.., last] => ["--agent", "--as"].into_iter().find(|flag| last.starts_with(&format!("{flag}="))),
+        [] => None,
+    };
+    match flag.filter(|_| !is_quoted) {
+        Some(flag) => {
+            Err(format!("put {flag} before the request. If it is part of the text, put -- before the request."))
+        }
+        None => Ok(words),
+    }
+}
+
 /// `new` can be left out, but not where the line could be a slip such as `/task lsit` or `/task sohw 3`.
 fn task_words(words: &[&str], rest: &str) -> Vec<String> {
-    let is_command = |word: &str| word == "help" || <TaskCommand as clap::Subcommand>::has_subcommand(word);
     match words {
         [] => with_text(&["/task", "list"], 0, ""),
         [number] if number.parse::<usize>().is_ok() => with_text(&["/task", "show"], 1, rest),
         ["new", ..] => with_text(&["/task"], 1, rest),
         ["note" | "answer", ..] => with_text(&["/task"], 2, rest),
-        [first, second, ..] if !is_command(&first.to_lowercase()) && second.parse::<usize>().is_err() => {
+        [first, second, ..] if !is_task_command(first) && second.parse::<usize>().is_err() => {
             with_text(&["/task", "new"], 0, rest)
         }
         _ => with_text(&["/task"], usize::MAX, rest),
@@ -215,6 +238,22 @@ mod tests {
             parse("/flow review --as writer=codex add \"retries"),
             Ok(Line::Flow(arguments(flow.into()).unwrap()))
         );
+    }
+
+    #[test]
+    fn a_flag_after_the_request_is_neither_obeyed_nor_sent() {
+        for (line, flag) in [
+            ("/flow consult which queue? --as senior=codex", "--as"),
+            ("/flow tested fix the bug --trust ", "--trust"),
+            ("/task explain up.py --read-only", "--read-only"),
+            ("/task new fix it --agent=codex", "--agent"),
+        ] {
+            assert!(parse(line).unwrap_err().starts_with(&format!("put {flag} before")), "{line}");
+        }
+        for line in ["/task -- document --read-only", "/task note 3 try --trust", "/task drop --trust from the docs"] {
+            assert!(parse(line).is_ok(), "{line}");
+        }
+        assert!(parse("/task fix 404").unwrap_err().ends_with("/task new"));
     }
 
     #[test]

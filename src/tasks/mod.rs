@@ -109,7 +109,7 @@ impl Clerk<'_> {
                 let none = diff
                     .diff
                     .is_empty()
-                    .then(|| format!("task {} has no changes to show; {}", task.number, words::UNWATCHED));
+                    .then(|| format!("task {} has no changes, or they were undone; {}", task.number, words::UNWATCHED));
                 let warnings = diff.warnings.iter().cloned().chain(none).collect();
                 Said { warnings, ..Said::new(diff.diff.clone(), diff) }
             }

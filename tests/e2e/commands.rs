@@ -32,6 +32,10 @@ fn send_waits_and_its_exit_status_says_what_happened() {
     assert_eq!(records["replies"][0]["replyTo"], records["message"]["id"]);
     assert_eq!(records["receipts"][0]["replyIds"], json!([records["replies"][0]["id"]]));
 
+    let forgot = sandbox.pipe(&["send", "--wait", "@codex review this"], b"a diff");
+    assert_has(&forgot.stderr, "the text on stdin was not sent");
+    assert_eq!(sandbox.pipe(&["send", "--wait", "--stdin", "@codex review this"], b"a diff").stderr, "");
+
     sandbox.run(&["send", "--wait", "@codx hello"]).fails(3, "the nearest is @codex");
     sandbox.run(&["mode", "@codex", "silent"]).ok();
     sandbox.run(&["send", "--wait", "@codex hello"]).fails(3, "its mode is silent");

@@ -109,6 +109,18 @@ fn ctrl_c_clears_then_warns_then_closes_and_the_terminal_is_restored() {
     assert_archived_and_restored(&prompt);
 }
 
+#[test]
+fn one_ctrl_d_does_not_close_a_room_that_was_only_joined() {
+    let sandbox = Sandbox::new();
+    let (host, api, prompt) = open(&sandbox, [200, 24]);
+    prompt.press(&["C-d"]);
+    prompt.wait_to_show("Ctrl-D again closes it for everyone");
+    api.say("still open");
+    prompt.wait_to_show("still open you>");
+    prompt.press(&["C-d"]);
+    assert_has(&host.finish().ok(), "archived: /");
+}
+
 #[track_caller]
 fn assert_archived_and_restored(prompt: &Pane) {
     prompt.wait_to_show("[ended 0]");

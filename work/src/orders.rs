@@ -58,7 +58,9 @@ impl Work {
                 match flow::gate_of(task, question.run).filter(|_| question.is_verdict) {
                     Some(gate) if flow::human_ruling(gate, &answer.text).is_none() => {
                         let score = if gate == Gate::Verdict { "" } else { ", or a score such as 90/100" };
-                        Err(format!("begin the answer with approve or reject{score}"))
+                        Err(format!(
+                            "begin the answer with approve or reject{score}. If you have a condition, reject and give it"
+                        ))
                     }
                     _ => Ok(Change::Answered(answer)),
                 }

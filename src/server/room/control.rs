@@ -155,7 +155,13 @@ impl Room {
     }
 
     pub(super) fn order(&mut self, seat: &Seat, order: Order) -> Result<(), Refusal> {
-        let absent = || Refusal::Conflict(format!("@{} is not running; /add starts it", self.handle(&seat.agent)));
+        let absent = || {
+            Refusal::Conflict(format!(
+                "@{} is not running. /add with --resume brings back its conversation; \
+                 arguments that are not in the team file must be given again, after --",
+                self.handle(&seat.agent)
+            ))
+        };
         let link = self.linked(seat).ok_or_else(absent)?.link;
         self.orders.push((link, order));
         Ok(())

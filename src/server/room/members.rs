@@ -109,12 +109,17 @@ impl Room {
     }
 
     fn terms(&self, new: &Registration, known: Option<&Participant>) -> Terms {
+        let resumed = known.and_then(|known| self.state.resumed_since(known));
         let known = known.map(|known| known.terms.clone()).unwrap_or_default();
         let Some(terms) = new.terms.clone() else { return Terms { headless: false, ..known } };
         Terms {
             role: terms.role.map(|role| Redacted::new(&role)),
             context: terms.context.map(|context| context.min(MAX_CONTEXT)),
-            since: if new.resume || new.away || new.for_tasks { known.since } else { Some(self.state.seq) },
+            since: match new {
+                Registration { away: true, .. } | Registration { for_tasks: true, .. } => known.since,
+                Registration { resume: true, .. } => resumed,
+                _ => Some(self.state.seq),
+            },
             ..terms
         }
     }

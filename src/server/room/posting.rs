@@ -134,7 +134,11 @@ impl Room {
     /// A line for each mention that will get no receipt, because it reaches nobody.
     fn unreached(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
         let others = self.members().filter(|who| who.id != message.sender_id);
-        let stranger = |name: &String| match text::nearest(name, others.clone().map(|who| &*who.identifier)) {
+        let nearest = |name: &str| {
+            let of_that_cli = others.clone().find(|who| who.client == name).map(|who| &*who.identifier);
+            of_that_cli.or_else(|| text::nearest(name, others.clone().map(|who| &*who.identifier)))
+        };
+        let stranger = |name: &String| match nearest(name) {
             Some(nearest) => format!("nobody here is called @{name}; the nearest is @{nearest}"),
             None => format!("nobody here is called @{name}"),
         };

@@ -30,8 +30,8 @@ pub struct State {
     /// Agent-caused turns since a human last spoke.
     pub turns: usize,
     pub rules: Rules,
-    /// Each agent's latest, with the event that told of it.
-    conversations: HashMap<String, (u64, Conversation)>,
+    /// Each agent's latest, with the `since` of the launch that had it.
+    conversations: HashMap<String, (Option<u64>, Conversation)>,
     /// The `seq` of each recent message, by a hash of its sender and key.
     keys: HashMap<u64, u64>,
     key_order: VecDeque<u64>,
@@ -125,7 +125,8 @@ impl State {
             Body::Continued => self.turns = 0,
             Body::Rules(rules) => self.rules.clone_from(rules),
             Body::Conversation(latest) => {
-                self.conversations.insert(latest.participant_id.clone(), (self.seq, latest.clone()));
+                let since = self.participant(&latest.participant_id).and_then(|who| who.terms.since);
+                self.conversations.insert(latest.participant_id.clone(), (since, latest.clone()));
             }
             Body::Notice(_) | Body::Task(_) | Body::Board(_) | Body::Unknown(_) => {}
         }
@@ -146,9 +147,14 @@ impl State {
 
     /// The conversation that `agent` would go on with.
     pub fn conversation(&self, agent: &str) -> Option<String> {
-        let (who, (seq, latest)) = self.participant(agent).zip(self.conversations.get(agent))?;
-        let is_its = latest.client == who.client && latest.folder == who.terms.folder && Some(*seq) > who.terms.since;
+        let (who, (since, latest)) = self.participant(agent).zip(self.conversations.get(agent))?;
+        let is_its = latest.client == who.client && latest.folder == who.terms.folder && *since == who.terms.since;
         is_its.then(|| latest.id.clone())
+    }
+
+    /// The `since` to resume with. It passes over fresh launches that never had a turn.
+    pub fn resumed_since(&self, who: &Participant) -> Option<u64> {
+        self.conversations.get(&who.id).map_or(who.terms.since, |(since, _)| *since)
     }
 
     /// The `seq` of the message that `sender` has already posted with this key.

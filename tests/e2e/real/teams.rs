@@ -80,12 +80,16 @@ fn agents_come_back_on_their_own_conversations() {
     let sandbox = Sandbox::new().with_real_clis();
     let trio = sandbox.trio(&["--resume"]);
     trio.prompt().wait_to_show("@codex has no earlier conversation here, so it starts fresh");
+    sandbox.run(&["send", "--wait", "@claude hi"]).fails(3, "the nearest is @cc");
     let agents = [("claude", "quince"), ("codex", "medlar")];
     for (cli, word) in agents {
         let agent = trio.agent(cli);
         agent.replies(&agent.ask(&format!("remember {word}"), [Step::say(&format!("I keep {word}."))]));
     }
     trio.prompt().enter("/exit");
+    sandbox.wait_for_no_process();
+    // Forgetting the flag costs nothing until an agent has had a turn.
+    sandbox.trio(&[]).prompt().enter("/exit");
     for day in ["after an exit", "after a reboot"] {
         sandbox.wait_for_no_process();
         let trio = sandbox.trio(&["--resume"]);

@@ -45,8 +45,9 @@ pub fn ruling(gate: Gate, answer: &str) -> Option<Ruling> {
 
 /// A human may also approve or reject at a gate that wants a score, and need not punctuate.
 pub(crate) fn human_ruling(gate: Gate, answer: &str) -> Option<Ruling> {
-    match answer.trim_start().split(|c: char| !c.is_alphanumeric()).next()?.to_lowercase().as_str() {
-        "approve" | "approved" | "yes" => Some(Ruling::Approve),
+    let rest = answer.trim_start().trim_start_matches(char::is_alphanumeric);
+    match answer.strip_suffix(rest)?.trim_start().to_lowercase().as_str() {
+        "approve" | "approved" | "yes" => (!HEDGE.is_match(rest)).then_some(Ruling::Approve),
         "reject" | "rejected" | "no" => Some(Ruling::Reject),
         _ => ruling(gate, answer),
     }
@@ -109,6 +110,19 @@ mod tests {
 
     fn assert_all(gate: Gate, expected: Option<Ruling>, answers: &[&str]) {
         answers.iter().for_each(|answer| assert_eq!(ruling(gate, answer), expected, "{answer:?}"));
+    }
+
+    #[test]
+    fn a_human_cannot_approve_on_a_condition() {
+        for (answer, expected) in [
+            (" Yes", Some(Ruling::Approve)),
+            ("approve good work", Some(Ruling::Approve)),
+            ("no not until it has tests", Some(Ruling::Reject)),
+            ("approve once the tests pass", None),
+            ("yes, but only after adding tests", None),
+        ] {
+            assert_eq!(human_ruling(Gate::Verdict, answer), expected, "{answer:?}");
+        }
     }
 
     #[test]
