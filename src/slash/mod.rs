@@ -115,7 +115,8 @@ fn arguments<T: clap::Parser>(words: Vec<String>) -> Result<Box<T>, String> {
 }
 
 fn is_task_command(word: &str) -> bool {
-    word == "help" || <TaskCommand as clap::Subcommand>::has_subcommand(&word.to_lowercase())
+    let word = word.to_lowercase();
+    word == "help" || <TaskCommand as clap::Subcommand>::has_subcommand(&word)
 }
 
 /// Refuses a request that ends in one of our flags, as it could in the shell, unless a `--` was typed to make it text.
@@ -231,6 +232,7 @@ mod tests {
         assert_eq!(parse("/task"), task(&["", "list"]));
         assert!(["/task lsit", "/task sohw 3", "/task close the ticket"].iter().all(|slip| parse(slip).is_err()));
         assert!(parse("/task close the ticket").unwrap_err().ends_with("/task new"));
+        assert!(parse("/task Help undo").is_err());
         assert_eq!(parse("/task new -a codex fix it"), task(&["", "new", "--agent=codex", "fix it"]));
         assert_eq!(parse("/task 3"), task(&["", "show", "3"]));
         let flow = ["", "run", "review", "--as", "writer=codex", "add \"retries"].map(Into::into);
