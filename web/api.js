@@ -4,6 +4,11 @@ const PATIENCE_MS = 30_000;
 
 export class Refusal extends Error {}
 
+/** For `catch`: says what to do about a call that may or may not have reached the room. */
+export const advising = (/** @type {string} */ advice) => (/** @type {Error} */ error) => {
+  throw error instanceof Refusal ? error : new Error(`${error.message} ${advice}`);
+};
+
 /** Who and where the page is, once it has signed in. */
 export const seat = /** @type {Seat} */ ({});
 
@@ -64,8 +69,4 @@ export const setMode = (id, mode) =>
  * @returns {Promise<string | null>}
  */
 export const command = (line, shown = []) =>
-  post("page/command", { line, shown }).catch((error) => {
-    throw error instanceof Refusal
-      ? error
-      : new Error(`${error.message} It may have had this, so look before you repeat it.`);
-  });
+  post("page/command", { line, shown }).catch(advising("It may have had this, so look before you repeat it."));

@@ -1,7 +1,7 @@
 // What the human has written and the room has not yet taken. A message keeps its key until then, so that trying again
 // can never post it twice, and it outlasts a reload.
 
-import { Refusal, command, post, seat } from "./api.js";
+import { Refusal, advising, command, post, seat } from "./api.js";
 import { button, h, keep, why } from "./dom.js";
 import { entries } from "./live.js";
 
@@ -44,11 +44,8 @@ async function deliver({ text, key }, shown) {
   if (answer !== null) return [answer, false];
   const envelope = { senderId: seat.id, senderName: seat.name, senderType: "human", clientKey: key };
   const message = { ...envelope, content: text };
-  const posted = await (fits(message) ? post("messages", message) : post("attachments", text, envelope)).catch(
-    (error) => {
-      throw error instanceof Refusal ? error : new Error(`${why(error)} Your text is kept. Sending again is safe.`);
-    },
-  );
+  const posting = fits(message) ? post("messages", message) : post("attachments", text, envelope);
+  const posted = await posting.catch(advising("Your text is kept. Sending again is safe."));
   return [posted.warnings?.join("\n") ?? "", true];
 }
 

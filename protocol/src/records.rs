@@ -1,8 +1,6 @@
 //! What a room's log holds. Readers ignore fields and event types that they do not know.
 
-use std::borrow::Cow;
-
-use std::{fmt, str::FromStr};
+use std::{borrow::Cow, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 

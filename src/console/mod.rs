@@ -241,20 +241,12 @@ impl Console {
             Input::Line(line, _) => slash::parse(line) == Ok(Line::Exit),
         };
         match input {
-            _ if is_exit => match tasks_under_way(&self.client).await {
-                0 if !was_asked && !self.owns_room && matches!(input, Input::Exit) => {
-                    self.was_asked = true;
-                    let advice = "Ctrl-D again closes it for everyone. To let it go on, detach or close this terminal.";
-                    self.say(&format!("this room was open before you joined. {advice}"), YELLOW);
-                }
-                count if count == 0 || was_asked => return true,
-                count => {
-                    self.was_asked = true;
-                    let advice =
-                        "To stop that and close the room, /exit again. To let it go on, detach or close this terminal.";
-                    self.say(&format!("work is under way on {}. {advice}", text::count(count, "task")), YELLOW);
-                }
-            },
+            _ if is_exit && was_asked => return true,
+            _ if is_exit => {
+                let Some(doubt) = self.doubt_about_closing(matches!(input, Input::Exit)).await else { return true };
+                self.was_asked = true;
+                self.say(&format!("{doubt} To let it go on, detach or close this terminal."), YELLOW);
+            }
             Input::Cancel | Input::Exit | Input::Gone => {
                 self.say("press Ctrl-C again to close the room, or /interrupt to stop an agent", DIM)
             }
@@ -273,6 +265,18 @@ impl Console {
         }
         self.editor.ask(draft);
         false
+    }
+
+    /// Why an exit has to be repeated, if it does.
+    async fn doubt_about_closing(&self, is_ctrl_d: bool) -> Option<String> {
+        match tasks_under_way(&self.client).await {
+            0 => (is_ctrl_d && !self.owns_room)
+                .then(|| "this room was open before you joined. Ctrl-D again closes it for everyone.".into()),
+            count => Some(format!(
+                "work is under way on {}. To stop that and close the room, /exit again.",
+                text::count(count, "task")
+            )),
+        }
     }
 
     async fn carry_out(&mut self, line: Line<'_>, typed: &str, began: Instant) -> Result<()> {

@@ -35,6 +35,10 @@ pub const COMMANDS: [(&str, &str, &str); 19] = [
 /// These start programs, or are about the terminal itself.
 pub const ONLY_IN_A_TERMINAL: [&str; 5] = ["/history", "/add", "/web", "/exit", "/quit"];
 
+/// The long flags that a request can have, with a value and without.
+const OPTIONS: [&str; 2] = ["--agent", "--as"];
+const SWITCHES: [&str; 2] = ["--read-only", "--trust"];
+
 #[derive(Debug, PartialEq)]
 pub enum Line<'a> {
     Blank,
@@ -127,8 +131,9 @@ fn flags_first(words: Vec<String>, typed: &str) -> Result<Vec<String>, String> {
     };
     let is_quoted = typed.trim_end().strip_suffix(text).is_some_and(|before| before.trim_end().ends_with("--"));
     let flag = match text.split_whitespace().collect::<Vec<_>>()[..] {
-        [.., flag @ ("--agent" | "--as"), _] | [.., flag @ ("--read-only" | "--trust")] => Some(flag),
-        [.., last] => ["--agent", "--as"].into_iter().find(|flag| last.starts_with(&format!("{flag}="))),
+        [.., flag, _] if OPTIONS.contains(&flag) => Some(flag),
+        [.., flag] if SWITCHES.contains(&flag) => Some(flag),
+        [.., last] => OPTIONS.into_iter().find(|flag| last.starts_with(&format!("{flag}="))),
         [] => None,
     };
     match flag.filter(|_| !is_quoted) {
@@ -165,12 +170,13 @@ fn flow_words(words: &[&str], rest: &str) -> Vec<String> {
 /// `lead`, the first `count` words of `rest` and the flags after them, and then all that is left as one text, exactly
 /// as it was typed. Where a new task has an `@name` first, that is its agent.
 fn with_text(lead: &[&str], count: usize, mut rest: &str) -> Vec<String> {
+    let takes_value = |word: &str| word == "-a" || OPTIONS.contains(&word);
     let mut words: Vec<String> = lead.iter().map(|word| (*word).into()).collect();
     while let Some(word) = rest.split_whitespace().next() {
         let last = words.last().map_or("", String::as_str);
-        let is_flag = ["--agent", "-a", "--as", "--read-only", "--trust", "--help"]
-            .contains(&word.split('=').next().unwrap_or(word));
-        if words.len() - lead.len() < count || is_flag || ["--agent", "-a", "--as"].contains(&last) {
+        let name = word.split('=').next().unwrap_or(word);
+        let is_flag = takes_value(name) || SWITCHES.contains(&name) || name == "--help";
+        if words.len() - lead.len() < count || is_flag || takes_value(last) {
             words.push(word.into());
         } else if word == "--" {
             words.extend([word.into(), rest.trim_start()[word.len()..].trim().into()]);
