@@ -283,10 +283,9 @@ pub fn reopen(dead: Entry) -> Result<Entry> {
 
 pub fn open(spec: &Spec) -> Result<Opened> {
     let key = registry::key(&spec.data_dir, &spec.room);
-    let live = || registry::get(&key).filter(|found| found.alive).map(|found| found.entry);
-    let (entry, is_new) = match live() {
+    let (entry, is_new) = match registry::live(&key) {
         Some(entry) => (entry, false),
-        None => match (spawn::server(spec), live()) {
+        None => match (spawn::server(spec), registry::live(&key)) {
             (started, Some(entry)) => (entry, started.is_ok()),
             (started, None) => bail!(started.err().unwrap_or_else(|| anyhow::anyhow!("the server ended at once"))),
         },

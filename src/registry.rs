@@ -74,6 +74,10 @@ pub fn get(key: &str) -> Option<Found> {
     read(&path(key)?)
 }
 
+pub fn live(key: &str) -> Option<Entry> {
+    get(key).filter(|found| found.alive).map(|found| found.entry)
+}
+
 pub fn all() -> Vec<Found> {
     let files = home::dir().ok().and_then(|home| fs::read_dir(home.join("run")).ok()).into_iter().flatten().flatten();
     let paths = files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|ending| ending == "json"));

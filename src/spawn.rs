@@ -25,11 +25,7 @@ pub fn exe() -> Result<PathBuf> {
 
 pub fn server(spec: &Spec) -> Result<()> {
     let log = home::folder("run")?.join(format!("{}.log", registry::key(&spec.data_dir, &spec.room)));
-    let open = || private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()));
-    // A server cannot be found until it has read its transcript. So those who start one take turns, and by the time
-    // that a later one fails, the first can be found.
-    let (turn, stderr) = (open()?, open()?);
-    turn.lock()?;
+    let stderr = private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()))?;
     let mut command = Command::new(exe()?);
     command.args([
         "serve",

@@ -31,9 +31,9 @@ pub async fn token(Token { agent, revoke, room, storage }: Token) -> Result<()> 
         return Ok(output::say(&grant.issue()?)?);
     }
     ensure!(grant.revoke()?, "@{} has no token for room {}", grant.agent, grant.room);
-    if let Some(open) = registry::get(&registry::key(&grant.data_dir, &grant.room)).filter(|found| found.alive) {
+    if let Some(open) = registry::live(&registry::key(&grant.data_dir, &grant.room)) {
         // It may never have joined.
-        let _ = Address::of(&open.entry).client()?.steer("remove", &Target { agent: Some(name.to_string()) }).await;
+        let _ = Address::of(&open).client()?.steer("remove", &Target { agent: Some(name.to_string()) }).await;
     }
     Ok(output::say(&format!("@{}'s token for room {} no longer works", grant.agent, grant.room))?)
 }

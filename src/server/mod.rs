@@ -34,7 +34,7 @@ use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
     sync::{Mutex, Semaphore},
-    time::timeout,
+    time::{sleep, timeout},
 };
 
 use crate::{
@@ -53,6 +53,8 @@ const FIRST_USER: Duration = Duration::from_secs(30);
 const USER_GRACE: Duration = Duration::from_secs(2);
 /// How long one that has only tasks waits for the next command.
 const COMMAND_GRACE: Duration = Duration::from_secs(5);
+/// How long the holder of a room has to show itself. One that was started under another home folder never does.
+const HOLDER_PATIENCE: Duration = Duration::from_secs(60);
 /// How long a reader that has stalled can delay the exit.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
@@ -94,13 +96,13 @@ pub struct Server {
 
 impl Server {
     pub async fn start(mut spec: Spec) -> Result<Self> {
-        let (limits, token, endings) = (Limits::from_env()?, home::token()?, Endings::catch()?);
+        let (limits, token) = (Limits::from_env()?, home::token()?);
         // A limit on file size then gives an error, as a full disk does, and does not end the process.
         drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
         let address = address(&spec)?;
         // The lock comes first, so that a second server is told who has the room rather than that a port is taken.
         let files = DataDir(spec.data_dir.clone()).room(&spec.room);
-        let lock = RoomLock::acquire(&files)?;
+        let (lock, endings) = (claim(&files).await?, Endings::catch()?);
         let listener = listen(page_address(&spec, &files, address).unwrap_or(address), spec.any_port).await?;
         let address = listener.local_addr()?;
         spec.port = address.port();
@@ -179,6 +181,20 @@ impl App {
         let room = load(files, lock, &self.spec, &self.url).await.map_err(Refusal::disk)?;
         others.insert(name.clone(), Arc::clone(&room));
         Ok(room)
+    }
+}
+
+/// A server holds its room before it can be found, while it reads the transcript, and for a moment after it has
+/// ended. Such a one is waited out, so that whoever is refused the room finds the server that has it.
+async fn claim(files: &RoomFiles) -> Result<RoomLock, LockError> {
+    let (key, start) = (registry::key(&files.dir.0, &files.room), Instant::now());
+    loop {
+        match RoomLock::acquire(files) {
+            Err(LockError::Held { .. }) if registry::live(&key).is_none() && start.elapsed() < HOLDER_PATIENCE => {
+                sleep(Duration::from_millis(20)).await;
+            }
+            outcome => return outcome,
+        }
     }
 }
 

@@ -54,6 +54,10 @@ fn commands_that_start_the_server_at_once_all_get_the_same_one() {
     let sandbox = with_worker("", &["gate open; echo done"]);
     let event = r#"{"id":"e","room":"shop","type":"notice","notice":{"text":"slow to read"},"createdAt":"2026-01-01T00:00:00Z"}"#;
     sandbox.write(".agent-room/shop.jsonl", &format!("{event}\n").repeat(20_000));
+    // Also if the first of them is gone before its server has read the transcript.
+    let first = sandbox.spawn(&["task", "list"]);
+    wait_until("a server to hold the room", || sandbox.data().join("shop.lock").exists());
+    first.signal(Signal::KILL);
     let starts = [0; 4].map(|_| Process::start(sandbox.command("agent-room").args(["task", "new", "hi"])));
     for mut start in starts {
         assert!(start.child.wait().unwrap().success(), "{}", start.stderr());
@@ -150,9 +154,8 @@ fn a_run_outlives_its_server_and_one_that_does_not_says_so() {
     assert_eq!(sandbox.task("wait 1").ok(), "survived\n");
 
     ["new two", "new three"].iter().for_each(|command| drop(sandbox.task(command).ok()));
-    let (sleeper, worker) = (sandbox.pid(&["sleep 600"]), sandbox.pid(&["agent-room worker"]));
-    kill(worker, Signal::STOP);
-    [sandbox.pid(&["agent-room serve"]), worker].into_iter().for_each(|pid| kill(pid, Signal::KILL));
+    let sleeper = sandbox.pid(&["sleep 600"]);
+    sandbox.crash([sandbox.pid(&["agent-room worker"])]);
     sandbox.task("wait 2").fails(3, "was interrupted");
     assert_eq!(sandbox.task("wait 3").ok(), "was queued\n");
     assert!(sandbox.processes().iter().all(|(pid, _)| *pid != sleeper));

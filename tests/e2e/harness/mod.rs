@@ -17,7 +17,7 @@ use std::{
 pub use http::Api;
 pub use model::{Gate, Step};
 pub use panes::{Agent, Pane, Trio};
-pub use sandbox::{Process, Sandbox, kill, node_tools};
+pub use sandbox::{Process, Sandbox, freeze, kill, node_tools};
 
 const DEADLINE: Duration = Duration::from_secs(40);
 

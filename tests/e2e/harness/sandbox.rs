@@ -224,6 +224,14 @@ impl Sandbox {
         })
     }
 
+    /// Kills the server and `others` so that none sees another go. It is the server that is stopped meanwhile: a stopped
+    /// relay would be woken by the death of its parent.
+    pub fn crash(&self, others: impl IntoIterator<Item = u32>) {
+        let server = self.pid(&["agent-room serve"]);
+        freeze(server);
+        others.into_iter().filter(|pid| *pid != server).chain([server]).for_each(|pid| kill(pid, Signal::KILL));
+    }
+
     #[track_caller]
     pub fn wait_for_no_process(&self) {
         wait_until("every process to end", || self.processes().is_empty());
@@ -257,6 +265,14 @@ impl Drop for Sandbox {
 
 pub fn kill(pid: u32, signal: Signal) {
     let _ = kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
+}
+
+/// Returns once no thread of the process runs any more, which is some time after the signal.
+pub fn freeze(pid: u32) {
+    kill(pid, Signal::STOP);
+    let runs =
+        |task: fs::DirEntry| fs::read_to_string(task.path().join("stat")).is_ok_and(|stat| !stat.contains(") T "));
+    wait_until("a process to stop", || !fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten().any(runs));
 }
 
 /// A running command. Its output goes to files, so that it never waits for a reader.

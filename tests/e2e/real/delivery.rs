@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{Scene, Way};
-use crate::harness::{Gate, Step, assert_has, kill, wait_until};
+use crate::harness::{Gate, Step, assert_has, freeze, kill, wait_until};
 
 each_way!(
     a_draft_is_neither_sent_nor_lost,
@@ -201,7 +201,7 @@ fn no_shell_gets_the_mail_of_an_agent_that_has_exited(Scene { agent, prompt, san
 
 fn a_prompt_that_is_not_confirmed_fails_in_the_open(Scene { agent, prompt, sandbox, way, .. }: &Scene) {
     let frozen = sandbox.pid(if *way == Way::Codex { &["/vendor/", "--no-daemon"] } else { &["--plugin-dir"] });
-    kill(frozen, Signal::STOP);
+    freeze(frozen);
     let id = agent.ask("into the void", [Step::say("late answer")]);
     agent.wait_for(&id, "failed unconfirmed");
     prompt.wait_to_show("it did not confirm the prompt");

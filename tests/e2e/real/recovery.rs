@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use super::{Scene, Way};
-use crate::harness::{Gate, Step, assert_has, kill, wait_until};
+use crate::harness::{Gate, Step, assert_has, freeze, kill, wait_until};
 
 each_way!(
     restart_keeps_the_conversation,
@@ -48,7 +48,7 @@ fn an_answer_finished_while_the_server_is_dead_is_posted(Scene { agent, prompt, 
     let waiting = agent.ask("still waiting", [Step::say("not forgotten")]);
     // It is stopped first, so that nobody can start another before the turn has ended.
     let server = sandbox.pid(&["agent-room serve"]);
-    kill(server, Signal::STOP);
+    freeze(server);
     gate.open();
     agent.pane.wait_to_show("finished meanwhile");
     kill(server, Signal::KILL);

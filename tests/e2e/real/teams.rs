@@ -6,10 +6,9 @@ use std::{
     thread,
 };
 
-use rustix::process::Signal;
 use serde_json::json;
 
-use crate::harness::{Gate, Sandbox, Step, assert_has, kill, wait_until};
+use crate::harness::{Gate, Sandbox, Step, assert_has, wait_until};
 
 #[test]
 #[ignore = "needs the real CLIs: run scripts/test"]
@@ -101,11 +100,7 @@ fn agents_come_back_on_their_own_conversations() {
                 "{cli} {day}"
             );
         }
-        // Stopped first, so that none of them sees another go.
-        let processes = sandbox.processes();
-        [Signal::STOP, Signal::KILL]
-            .iter()
-            .for_each(|signal| processes.iter().for_each(|(pid, _)| kill(*pid, *signal)));
+        sandbox.crash(sandbox.processes().into_iter().map(|(pid, _)| pid));
     }
     sandbox.wait_for_no_process();
     std::fs::remove_dir_all(sandbox.home.join(".codex/sessions")).unwrap();
