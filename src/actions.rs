@@ -4,7 +4,7 @@ use agent_room_protocol::{
     Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
     api::{MAX_PAGE, Member, Page, RoomStatus, Verdict},
     client::Client,
-    tasks::{TaskLine, TaskState},
+    tasks::TaskState,
     text,
 };
 use anyhow::{Context, Result, bail};
@@ -70,9 +70,7 @@ pub fn needs(status: &RoomStatus) -> Vec<String> {
         ))
     });
     let (waiting, moving): (Vec<_>, Vec<_>) = status.tasks.iter().partition(|task| task.state == TaskState::NeedsYou);
-    let is_for_child =
-        |task: &TaskLine| task.question.is_none() && waiting.iter().any(|child| child.parent == Some(task.number));
-    let of_tasks = waiting.iter().filter(|task| !is_for_child(task)).map(|task| {
+    let of_tasks = waiting.iter().filter(|task| task.wants_human()).map(|task| {
         let how = words::next_step(task, &status.requests).map(|command| format!(" ({command})"));
         format!(
             "task {}: {}{}",
@@ -100,7 +98,7 @@ fn agent_called<'a>(status: &'a RoomStatus, typed: &str) -> Result<&'a Member> {
     let handle = Handle::typed(typed);
     let agents = status.participants.iter().filter(|member| member.participant.role == Role::Agent);
     let found = agents.clone().find(|member| member.participant.identifier == handle);
-    found.with_context(|| text::no_such_agent(&handle, agents.map(|member| &*member.participant.identifier)))
+    found.with_context(|| text::no_such("no agent", &handle, agents.map(|member| &member.participant)))
 }
 
 /// The human's answer to a permission request.

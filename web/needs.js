@@ -17,10 +17,7 @@ const SETTLE_MS = 500;
 export function needs({ requests, tasks, participants }) {
   const handle = (/** @type {string} */ id) => participants.find((member) => member.id === id)?.identifier ?? id;
   const asking = new Set(requests.map((request) => request.run?.task));
-  const stuck = tasks.filter((task) => task.state === "needs-you");
-  const isForChild = (/** @type {TaskLine} */ task) =>
-    task.question === null && stuck.some((child) => child.parent === task.number);
-  const waiting = stuck.filter((task) => !asking.has(task.number) && !isForChild(task));
+  const waiting = tasks.filter((task) => task.state === "needs-you" && !task.waitsFor && !asking.has(task.number));
   const held = participants.filter((member) => member.held === "cap" || member.held === "earlier_run");
   return [
     ...requests.map((one) => ({

@@ -65,6 +65,7 @@ type TaskLine = {
   agent: string;
   flow: string | null;
   parent: number | null;
+  waitsFor: number | null;
   question: string | null;
   isVerdict: boolean;
 };

@@ -132,6 +132,8 @@ pub enum Change {
     State {
         state: TaskState,
         reason: Option<Redacted>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        waits_for: Option<usize>,
         seconds: f64,
     },
     #[serde(other)]
@@ -274,11 +276,20 @@ pub struct TaskLine {
     pub agent: Handle,
     pub flow: Option<String>,
     pub parent: Option<usize>,
+    /// The delegated task that needs the human, where this one does only for that.
+    pub waits_for: Option<usize>,
     /// The one that `answer` would answer.
     pub question: Option<Redacted>,
     /// Whether that wants approve or reject.
     pub is_verdict: bool,
     pub changed_at: Time,
+}
+
+impl TaskLine {
+    /// Whether there is something for the human to do on this very task.
+    pub fn wants_human(&self) -> bool {
+        self.state == TaskState::NeedsYou && self.waits_for.is_none()
+    }
 }
 
 /// `POST tasks`.

@@ -4,6 +4,8 @@ use std::{borrow::Cow, sync::LazyLock, time::Duration};
 
 use regex::Regex;
 
+use crate::Participant;
+
 /// CSI sequences, then terminated strings (OSC, DCS and their kin), then short escapes.
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]").unwrap()
@@ -74,9 +76,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))
 }
 
-pub fn no_such_agent<'a>(handle: &str, agents: impl IntoIterator<Item = &'a str>) -> String {
-    let hint = nearest(handle, agents).map(|nearest| format!("; the nearest is @{nearest}"));
-    format!("no agent here is called @{}{}", one_line(handle, 100), hint.unwrap_or_default())
+/// `who` is `nobody` or `no agent`. Whoever types `@claude` most likely means the one that runs that CLI.
+pub fn no_such<'a>(who: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {
+    let of_that_cli = known.clone().find(|known| known.client == handle).map(|known| &*known.identifier);
+    let meant = of_that_cli.or_else(|| nearest(handle, known.map(|known| &*known.identifier)));
+    let hint = meant.map(|meant| format!("; the nearest is @{meant}"));
+    format!("{who} here is called @{}{}", one_line(handle, 100), hint.unwrap_or_default())
 }
 
 /// `1 message`, `2 messages`.

@@ -17,7 +17,6 @@ use agent_room_protocol::{
     Body, Event, Name, Participant, Role, Time,
     api::{Archived, Envelope, NewMessage, Registration, RoomStatus},
     client::{Client, Update},
-    tasks::TaskState,
     text,
 };
 use anyhow::Result;
@@ -206,7 +205,7 @@ impl Console {
         for request in &status.requests {
             self.view.request(request, Instant::now()).inspect(|asks| self.say(asks, YELLOW));
         }
-        for task in status.tasks.iter().filter(|task| task.state == TaskState::NeedsYou) {
+        for task in status.tasks.iter().filter(|task| task.wants_human()) {
             let how = tasks::words::next_step(task, &status.requests).map(|command| format!("\n/{command}"));
             self.say(&format!("{}{}", tasks::words::line(task), how.unwrap_or_default()), YELLOW);
         }

@@ -153,6 +153,7 @@ impl View {
         let (number, line) = (event.number, event.line());
         match &event.change {
             Change::Asked { .. } => self.questioned.push(number),
+            Change::State { waits_for: Some(_), .. } => return None,
             Change::State { state: TaskState::NeedsYou, reason, .. } => {
                 if self.last_ask.as_deref() == reason.as_deref() {
                     return None;

@@ -29,11 +29,12 @@ pub fn standing(task: TaskLine) -> Said {
 
 /// The command that gets a task further, to follow `/` or `agent-room`.
 pub fn next_step(
-    TaskLine { number, state, question, is_verdict, .. }: &TaskLine,
+    TaskLine { number, state, question, is_verdict, waits_for, .. }: &TaskLine,
     requests: &[Request],
 ) -> Option<String> {
     let request = requests.iter().find(|request| request.run.is_some_and(|run| run.task == *number));
     match (state, request.map(|request| request.kind), question) {
+        _ if let Some(child) = waits_for => Some(format!("task show {child}")),
         (TaskState::NeedsYou, Some(RequestKind::Permission), _) => {
             Some(format!("task answer {number} allow|deny [REASON]"))
         }

@@ -95,21 +95,32 @@ impl Work {
     }
 
     fn settle(&self, task: &Task, live: &[&Run], scene: &Scene) -> Option<Change> {
-        let (state, reason) = self.standing(task, live, scene);
+        let child = |state: TaskState| self.children(task).find(move |child| child.state == state);
+        let (state, reason, waits_for) = match (self.standing(task, live, scene), child(TaskState::NeedsYou)) {
+            (Some((state, reason)), _) => (state, reason, None),
+            (None, Some(Task { number, state, .. })) => {
+                (*state, Some(format!("see task {number}, which it delegated")), Some(*number))
+            }
+            (None, None) => (child(TaskState::Working).map_or(TaskState::Queued, |child| child.state), None, None),
+        };
         let reason = reason.as_deref().map(Redacted::new);
         // A queue's reasons change with every run that ends, so only the first is logged.
         let is_news =
             state != task.state || (reason != task.reason && (state != TaskState::Queued || task.reason.is_none()));
-        is_news.then(|| Change::State { state, reason, seconds: task.worked(scene).as_secs_f64() })
+        is_news.then(|| Change::State { state, reason, waits_for, seconds: task.worked(scene).as_secs_f64() })
     }
 
-    fn standing(&self, task: &Task, live: &[&Run], scene: &Scene) -> (TaskState, Option<String>) {
-        let needs = |why: String| (TaskState::NeedsYou, Some(why));
-        let child = |state: TaskState| self.children(task).find(move |child| child.state == state);
+    /// Its state and the reason, unless it only waits for what it has delegated.
+    fn standing(&self, task: &Task, live: &[&Run], scene: &Scene) -> Option<(TaskState, Option<String>)> {
+        let needs = |why: String| Some((TaskState::NeedsYou, Some(why)));
         let is_running = task.runs.iter().any(Run::is_live);
         if let Some((state, reason)) = &task.course.ending {
             let is_over = !is_running && self.children(task).all(|child| child.state.is_final());
-            return if is_over { (*state, reason.as_deref().map(Into::into)) } else { (TaskState::Working, None) };
+            return Some(if is_over {
+                (*state, reason.as_deref().map(Into::into))
+            } else {
+                (TaskState::Working, None)
+            });
         }
         let queued = task.runs.iter().filter(|run| run.phase == Phase::Queued);
         let waits = queued.filter_map(|run| Some(self.wait(run, live, scene)?.standing(run, scene)));
@@ -117,19 +128,17 @@ impl Work {
         if let Some(asks) = task.runs.iter().find_map(|run| scene.asking.get(&run.id)) {
             needs(asks.clone())
         } else if is_running {
-            (TaskState::Working, None)
+            Some((TaskState::Working, None))
         } else if let Some(question) = task.question() {
             let asker =
                 task.run(question.run).filter(|_| !question.is_verdict).map(|run| format!("@{} asks: ", run.agent));
             needs(format!("{}{}", asker.unwrap_or_default(), question.text))
-        } else if let Some(wait) = wait {
+        } else if wait.is_some() {
             wait
         } else if let Next::Pause(why) = self.next(task, scene) {
             needs(why)
-        } else if let Some(child) = child(TaskState::NeedsYou) {
-            needs(format!("see task {}, which it delegated", child.number))
         } else {
-            (child(TaskState::Working).map_or(TaskState::Queued, |child| child.state), None)
+            None
         }
     }
 }

@@ -99,6 +99,7 @@ impl Work {
                     number: *number,
                     state: TaskState::Queued,
                     reason: None,
+                    waits_for: None,
                     opening: opening.clone(),
                     created_at: at,
                     changed_at: at,
@@ -186,8 +187,9 @@ impl Task {
             }),
             Change::Sealed { message } => self.course.sealed.push(*message),
             Change::Revealed => self.course.sealed.clear(),
-            Change::State { state, reason, seconds } => {
-                (self.state, self.reason, self.seconds, self.changed_at) = (state, reason, seconds, at);
+            Change::State { state, reason, waits_for, seconds } => {
+                (self.state, self.reason, self.waits_for) = (state, reason, waits_for);
+                (self.seconds, self.changed_at) = (seconds, at);
                 self.course.ending.take_if(|_| state.is_final());
             }
             _ => {}

@@ -75,7 +75,7 @@ impl Work {
                 Ok(Change::Ending { state: TaskState::Closed, reason: Some(Redacted::new("it was cancelled")) })
             }
             Order::Close if task.state.is_final() => {
-                Ok(Change::State { state: TaskState::Closed, reason: None, seconds: task.seconds })
+                Ok(Change::State { state: TaskState::Closed, reason: None, waits_for: None, seconds: task.seconds })
             }
             Order::Close if is_at_rest => Ok(Change::Ending { state: TaskState::Closed, reason: None }),
             Order::Close => Err(still_going()),

@@ -14,6 +14,7 @@ pub struct Task {
     pub number: usize,
     pub state: TaskState,
     pub reason: Option<Redacted>,
+    pub waits_for: Option<usize>,
     #[serde(flatten)]
     pub opening: Opening,
     pub created_at: Time,
@@ -159,6 +160,7 @@ impl Task {
             agent: self.runs.last().map_or(&self.opening.agent, |run| &run.agent).clone(),
             flow: self.opening.flow.as_ref().map(|plan| plan.flow.name.clone()),
             parent: self.opening.parent.map(|parent| parent.task),
+            waits_for: self.waits_for,
             question: self.question().map(|question| question.text.clone()),
             is_verdict: self.question().is_some_and(|question| question.is_verdict),
             changed_at: self.changed_at,

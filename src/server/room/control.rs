@@ -169,8 +169,7 @@ impl Room {
 
     pub(super) fn agent_called(&self, typed: &str) -> Result<&Participant, Refusal> {
         let handle = Handle::typed(typed);
-        let handles = || self.agents().map(|agent| &*agent.identifier);
         let found = self.agents().find(|who| who.identifier == handle);
-        found.ok_or_else(|| Refusal::NotFound(text::no_such_agent(&handle, handles())))
+        found.ok_or_else(|| Refusal::NotFound(text::no_such("no agent", &handle, self.agents())))
     }
 }

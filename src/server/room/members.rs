@@ -162,7 +162,7 @@ impl Room {
         self.state.participants.iter().filter(|who| !who.removed)
     }
 
-    pub(super) fn agents(&self) -> impl Iterator<Item = &Participant> {
+    pub(super) fn agents(&self) -> impl Iterator<Item = &Participant> + Clone {
         self.members().filter(|who| who.role == Role::Agent)
     }
 }

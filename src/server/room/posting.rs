@@ -134,14 +134,7 @@ impl Room {
     /// A line for each mention that will get no receipt, because it reaches nobody.
     fn unreached(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
         let others = self.members().filter(|who| who.id != message.sender_id);
-        let nearest = |name: &str| {
-            let of_that_cli = others.clone().find(|who| who.client == name).map(|who| &*who.identifier);
-            of_that_cli.or_else(|| text::nearest(name, others.clone().map(|who| &*who.identifier)))
-        };
-        let stranger = |name: &String| match nearest(name) {
-            Some(nearest) => format!("nobody here is called @{name}; the nearest is @{nearest}"),
-            None => format!("nobody here is called @{name}"),
-        };
+        let stranger = |name: &String| text::no_such("nobody", name, others.clone());
         let mut lines: Vec<String> = mentions.unknown.iter().take(STRANGERS_SHOWN).map(stranger).collect();
         if message.sender_type == Role::Human {
             let meant = |agent: &Participant| {

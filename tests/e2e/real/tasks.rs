@@ -35,6 +35,7 @@ macro_rules! each_cli {
 
 each_cli!(a_decision_a_delegation_and_a_rerun: claude, codex, gemini);
 each_cli!(a_permission_and_an_undo: claude, gemini);
+each_cli!(a_run_is_stopped_when_its_minutes_are_up: claude, codex, gemini);
 
 fn a_decision_a_delegation_and_a_rerun(cli: &'static str) {
     let (sandbox, other) = (team(""), if cli == "codex" { "claude" } else { "codex" });
@@ -120,5 +121,51 @@ fn depth_and_tokens_are_limited_and_a_child_ends_with_its_parent() {
     let busywork = std::iter::repeat_n(Step::Room("who", json!({})), 12).chain([Step::Wait(Gate::default())]);
     sandbox.model.on("claude", "spend", busywork.collect::<Vec<_>>());
     sandbox.task("new spend --wait").fails(3, "max_output_tokens = 100");
+    sandbox.stop();
+}
+
+#[test]
+#[ignore = "needs the real CLIs: run scripts/test"]
+fn a_parent_points_to_the_child_that_needs_you() {
+    let sandbox = team("");
+    sandbox.model.on("claude", "the top", [delegate("codex", "the rest"), Step::say("Handed over.")]);
+    sandbox.model.on("codex", "the rest", [ask("Slate or tile?"), Step::say("Asked.")]);
+    sandbox.task("new the top --wait").fails(5, "next: agent-room task show 2");
+    let status = sandbox.run(&["status"]).ok();
+    assert!(status.contains("needs you: task 2") && !status.contains("needs you: task 1"), "{status}");
+    sandbox.task("answer 2 slate").ok();
+    sandbox.task("wait 1").ok();
+    assert_eq!(sandbox.task("show 1 --json").json()["waitsFor"], json!(null));
+    sandbox.stop();
+}
+
+#[test]
+#[ignore = "needs the real CLIs: run scripts/test"]
+fn slots_writers_and_runs_are_limited() {
+    let (sandbox, gate) = (team("max_parallel_runs = 2\nmax_runs = 2"), Gate::default());
+    sandbox.model.on("claude", "the roof", [Step::Wait(gate.clone()), Step::say("Mended.")]);
+    sandbox.model.on("gemini", "the rafters", [Step::Wait(gate.clone()), Step::say("Twelve.")]);
+    sandbox.task("new @claude the roof").ok();
+    assert_has(&sandbox.task("new @codex the walls").stderr, "it is behind task 1, which writes in its folder");
+    sandbox.task("new @gemini the rafters --read-only").ok();
+    assert_has(&sandbox.task("new @codex the windows --read-only").stderr, "max_parallel_runs = 2");
+    sandbox.model.wait_to_see("claude", "the roof");
+    sandbox.model.wait_to_see("gemini", "the rafters");
+    assert!(sandbox.model.saw("codex", "run 1 for").is_empty());
+    gate.open();
+    (1..=4).for_each(|number| drop(sandbox.task(&format!("wait {number}")).ok()));
+
+    sandbox.model.on("codex", "Task 2, run 2", [ask("Brick or stone?"), Step::say("Asked.")]);
+    sandbox.task("rerun 2").ok();
+    sandbox.task("wait 2").fails(5, "Brick or stone?");
+    sandbox.task("answer 2 brick").ok();
+    sandbox.task("wait 2").fails(3, "max_runs = 2");
+    sandbox.stop();
+}
+
+fn a_run_is_stopped_when_its_minutes_are_up(cli: &'static str) {
+    let sandbox = team("max_minutes = 0.1");
+    sandbox.model.on(cli, "run 1 for", [Step::Wait(Gate::default())]);
+    sandbox.task(&format!("new for ever --agent {cli} --wait")).fails(3, "max_minutes = 0.1");
     sandbox.stop();
 }

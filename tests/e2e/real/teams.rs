@@ -80,6 +80,7 @@ fn agents_come_back_on_their_own_conversations() {
     let trio = sandbox.trio(&["--resume"]);
     trio.prompt().wait_to_show("@codex has no earlier conversation here, so it starts fresh");
     sandbox.run(&["send", "--wait", "@claude hi"]).fails(3, "the nearest is @cc");
+    sandbox.run(&["restart", "@claude"]).fails(1, "the nearest is @cc");
     let agents = [("claude", "quince"), ("codex", "medlar")];
     for (cli, word) in agents {
         let agent = trio.agent(cli);
