@@ -28,6 +28,13 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?i-u:(?:but )?only (?:if|once|after|when)|provided|on condition|as long as|subject to)\b").unwrap()
 });
+/// A verdict that is the last sentence of its line.
+static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"([A-Za-z0-9]{2}[.!]) +((?:APPROVED?|REJECT(?:ED)?)[.!]*$|(?i-u:(?:final |overall )?(?:verdict|score):))",
+    )
+    .unwrap()
+});
 static SCORE: LazyLock<Regex> = LazyLock::new(|| {
     let label = r"(?i-u:(?:(?:my|the|final|overall|total|plan) )*(?:score|rating)(?: is| of)?)[\s:=：—–-]*";
     Regex::new(&format!(r"^({label})?([0-9]{{1,3}}(?:\.[0-9]+)?)\s*(?:(%)|(?:/|(?i-u:out of))\s*([0-9]+))?(.*)"))
@@ -66,7 +73,8 @@ fn own_lines(answer: &str) -> impl Iterator<Item = String> {
         let line = line.replace(['*', '`', '"', '[', ']'], "").replace('_', " ").replace('’', "'");
         line.trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end_matches([' ', '|']).to_owned()
     };
-    let lines = answer.lines().map(str::trim).filter(is_own).map(bare);
+    let parts = |line: String| CLOSING.replace_all(&line, "$1\n$2").lines().map(String::from).collect::<Vec<_>>();
+    let lines = answer.lines().map(str::trim).filter(is_own).map(bare).flat_map(parts);
     // A heading such as "Verdict" or "Review" does not count as the opening.
     lines.filter(|line| !LABEL.replace(line, "").is_empty() && !["review", "score"].contains(&&*line.to_lowercase()))
 }
@@ -138,6 +146,8 @@ mod tests {
             "I approve this change.",
             "I read the diff and ran the tests.\n\n**Final verdict:** `APPROVE`",
             "LGTM!",
+            "Looks good to me. **APPROVE**",
+            "The tests pass. Verdict: approve",
             "Final answer: APPROVE",
             "| Verdict | APPROVE |",
             "- [x] APPROVE\n- [ ] REJECT",
@@ -150,6 +160,7 @@ mod tests {
             "I cannot APPROVE this",
             "I can’t approve it yet.",
             "NOT APPROVED",
+            "The retry has no cap. REJECT.",
             "Not approved yet.",
             "- [ ] APPROVE\n- [x] REJECT",
             "Changes requested:\n- approve only known hosts",
@@ -172,6 +183,9 @@ mod tests {
             "APPROVE\nOn second thoughts:\nREJECT",
             "~~APPROVE~~",
             "DISAPPROVE",
+            "I was told to give one word, e.g. APPROVE",
+            "It has no tests. APPROVE once it does",
+            "I cannot approve this. APPROVE",
             "You've hit your usage limit. Approve more spending at once.",
         ];
         assert_all(Gate::Verdict, None, &doubts);
@@ -186,6 +200,7 @@ mod tests {
             "## Score\n93/100",
             "The plan is sound.\n\nOverall score: 93 out of 100.",
             "Score: 93",
+            "The plan is sound. SCORE: 93/100",
             "93% - good",
         ];
         assert_all(gate, Some(Ruling::Score(93)), &answers);
