@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 
 use super::{
     Cli, Product, Program, Setup,
-    stream::{Stream, Talk, edit, failure_in},
-    string, total, utf8,
+    stream::{Stream, Talk, failure_in},
+    string, total, utf8, wish,
 };
 use crate::{
     machine::{Outcome, Signal},
@@ -207,8 +207,9 @@ fn choose(request: &Value, kind: &str, talk: &mut Talk) {
 fn describe(call: &Value) -> String {
     let (title, input) = (string(call, "/title"), &call["rawInput"]);
     let diffs = call["content"].as_array().into_iter().flatten().filter(|part| part["type"] == "diff");
-    let edits: Vec<String> =
-        diffs.map(|diff| edit(string(diff, "/path"), string(diff, "/oldText"), string(diff, "/newText"))).collect();
+    let edits: Vec<String> = diffs
+        .map(|diff| wish::edit("change", string(diff, "/path"), string(diff, "/oldText"), string(diff, "/newText")))
+        .collect();
     match (string(call, "/kind"), input) {
         _ if !edits.is_empty() => edits.join("\nand "),
         ("execute", _) => format!("run: {}", input["command"].as_str().unwrap_or(title)),

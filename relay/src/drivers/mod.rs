@@ -9,6 +9,7 @@ pub mod demo;
 mod journal;
 mod kinds;
 pub mod stream;
+mod wish;
 
 use std::{
     env,
@@ -17,7 +18,7 @@ use std::{
     time::Instant,
 };
 
-use agent_room_protocol::{Handle, Role, client::SOCKET_VARIABLE, text};
+use agent_room_protocol::{Handle, Role, client::SOCKET_VARIABLE};
 use anyhow::{Context, Result};
 pub use command::PLACEHOLDER;
 pub use custom::Patterns;
@@ -54,9 +55,6 @@ const NESTING_MARKERS: [&str; 13] = [
 /// It empties an input box that has text in it, and interrupts a program that has none.
 pub const CTRL_C: &[u8] = b"\x03";
 const ESCAPE: &[u8] = b"\x1b";
-
-/// The most of a command that the room shows when it asks for permission.
-const SUMMARY_BYTES: usize = 4000;
 
 /// What a driver may use to connect its agent.
 pub struct Setup {
@@ -177,26 +175,4 @@ fn string<'a>(value: &'a Value, pointer: &str) -> &'a str {
 /// The sum of those counts in a usage record.
 fn total(usage: &Value, keys: &[&str]) -> u64 {
     keys.iter().filter_map(|key| usage[key].as_u64()).sum()
-}
-
-/// What a PermissionRequest hook asks for, to follow "wants to". Both CLIs use the same fields.
-fn describe_permission(event: &Value) -> String {
-    shown(&describe_tool(string(event, "/tool_name"), &event["tool_input"]), SUMMARY_BYTES, "which only its pane shows")
-}
-
-fn describe_tool(tool: &str, input: &Value) -> String {
-    match (tool, input["command"].as_str(), input["file_path"].as_str()) {
-        ("Bash", Some(command), _) => format!("run: {command}"),
-        (_, Some(subject), _) | (_, _, Some(subject)) => format!("use {tool}: {subject}"),
-        _ => format!("use {tool}: {input}"),
-    }
-}
-
-/// A request as the human sees it. Controls are escaped rather than dropped, and a cut is owned up to.
-fn shown(request: &str, bytes: usize, rest: &str) -> String {
-    let whole = text::escaped(request);
-    match text::head(&whole, bytes) {
-        start if start.len() == whole.len() => whole,
-        start => format!("{start}\n… and {} more, {rest}", text::size((whole.len() - start.len()) as u64)),
-    }
 }

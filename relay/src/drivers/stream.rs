@@ -3,19 +3,16 @@
 
 use std::{ffi::OsString, sync::LazyLock};
 
-use agent_room_protocol::{Reason, api::Tokens, text};
+use agent_room_protocol::{Reason, api::Tokens};
 use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Program, Setup};
+use super::{Program, Setup, wish};
 use crate::{
     machine::{Outcome, Signal},
     prompt::Prompt,
 };
-
-/// The most of a request that the room shows. There is no pane that shows more.
-const SUMMARY_BYTES: usize = 8000;
 
 static LIMIT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\b429\b|quota|(?:rate|usage)[ _-]?limit|resource_exhausted").unwrap());
@@ -106,7 +103,7 @@ impl Talk {
     /// `what` follows "wants to".
     pub fn ask(&mut self, what: &str, request: Value) {
         self.permissions_asked += 1;
-        let summary = super::shown(what, SUMMARY_BYTES, "which cannot be shown here");
+        let summary = wish::with_no_pane(what);
         self.permissions.push(Permission { number: self.permissions_asked, summary, request });
     }
 }
@@ -119,18 +116,6 @@ pub fn failure_in(words: &str, otherwise: Reason) -> Outcome {
         () => otherwise,
     };
     Outcome::Failed(reason, Some(words.trim_end_matches([':', ' ']).into()))
-}
-
-/// A change to a file, for the human to allow.
-pub fn edit(path: &str, old: &str, new: &str) -> String {
-    let (mut old, mut new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
-    let same = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    (old, new) = (old.split_off(same), new.split_off(same));
-    while old.last().is_some() && old.last() == new.last() {
-        old.pop().and(new.pop());
-    }
-    let lines = old.iter().map(|line| format!("\n-{line}")).chain(new.iter().map(|line| format!("\n+{line}")));
-    format!("change {}{}", text::escaped(path), lines.collect::<String>())
 }
 
 #[cfg(test)]
@@ -147,11 +132,5 @@ mod tests {
             ["Rate-limit hit", "HTTP 401", "line 4290"].map(reason),
             [Reason::UsageLimit, Reason::NotLoggedIn, Reason::Crashed]
         );
-    }
-
-    #[test]
-    fn an_edit_shows_only_the_lines_between_those_that_stay() {
-        assert_eq!(edit("a.rs", "one\ntwo\nthree", "one\n2\nthree"), "change a.rs\n-two\n+2");
-        assert_eq!(edit("new.rs", "", "one\n"), "change new.rs\n+one");
     }
 }

@@ -23,7 +23,7 @@ use serde_json::{Value, json};
 pub use stream::ClaudeStream;
 use tokio::sync::oneshot;
 
-use super::{Driver, ESCAPE, Product, Setup, describe_permission, paste_with, string, total};
+use super::{Driver, ESCAPE, Product, Setup, paste_with, string, total, wish};
 use crate::{
     machine::{Activity, Dialog, Door, InputBox, Keys, Outcome, Sight, Signal},
     prompt::Prompt,
@@ -141,8 +141,9 @@ impl Driver for Claude {
             "PermissionRequest" => {
                 self.module.iter_mut().for_each(|module| module.asked = true);
                 self.permissions_asked += 1;
-                let (number, summary) = (self.permissions_asked, describe_permission(event));
-                let is_question = QUESTIONS.contains(&string(event, "/tool_name"));
+                let (number, tool) = (self.permissions_asked, string(event, "/tool_name"));
+                let (summary, is_question) =
+                    (wish::with_pane(&describe(tool, &event["tool_input"])), QUESTIONS.contains(&tool));
                 self.permission = (!is_question).then_some(Permission { number, summary, hook: reply, shown: false });
             }
             _ => {}
@@ -230,6 +231,16 @@ fn attaches(text: &str) -> bool {
             exists(path.as_str()) || exists(path.as_str().trim_end_matches(|c: char| !c.is_ascii_alphanumeric()))
         })
     })
+}
+
+fn describe(tool: &str, input: &Value) -> String {
+    let field = |name: &str| input[name].as_str().unwrap_or_default();
+    let verb = if input["replace_all"] == true { "change every such place in" } else { "change" };
+    match tool {
+        "Edit" => wish::edit(verb, field("file_path"), field("old_string"), field("new_string")),
+        "Write" => wish::edit("write", field("file_path"), "", field("content")),
+        tool => wish::tool(tool, input),
+    }
 }
 
 fn failure(code: &str, message: &str) -> Outcome {

@@ -6,11 +6,11 @@ use agent_room_protocol::{Reason, api::Tokens};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{DENIAL, failure, launch, tokens};
+use super::{DENIAL, describe, failure, launch, tokens};
 use crate::{
     drivers::{
-        Program, Setup, describe_tool,
-        stream::{Stream, Talk, edit, failure_in},
+        Program, Setup,
+        stream::{Stream, Talk, failure_in},
         string, total,
     },
     machine::{Outcome, Signal},
@@ -75,7 +75,9 @@ impl Stream for ClaudeStream {
                 self.counted += used;
                 talk.signals.push(Signal::Used(used));
             }
-            ("control_request", _, "can_use_tool") => talk.ask(&describe(&event["request"]), event),
+            ("control_request", _, "can_use_tool") => {
+                talk.ask(&describe(string(&event, "/request/tool_name"), &event["request"]["input"]), event)
+            }
             ("control_request", ..) => {
                 let refusal = json!({"subtype": "error", "request_id": event["request_id"], "error": "not supported"});
                 talk.send(&json!({"type": "control_response", "response": refusal}));
@@ -119,14 +121,5 @@ impl ClaudeStream {
             () if !self.error.is_empty() => failure(&self.error, words),
             () => failure_in(result["errors"][0].as_str().unwrap_or(words), Reason::ApiError),
         }
-    }
-}
-
-fn describe(request: &Value) -> String {
-    let field = |name: &str| request["input"][name].as_str().unwrap_or_default();
-    match string(request, "/tool_name") {
-        "Edit" => edit(field("file_path"), field("old_string"), field("new_string")),
-        "Write" => edit(field("file_path"), "", field("content")).replacen("change", "write", 1),
-        tool => describe_tool(tool, &request["input"]),
     }
 }

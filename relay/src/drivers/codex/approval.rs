@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use crate::{
-    drivers::{ESCAPE, describe_permission, string},
+    drivers::{ESCAPE, string, wish},
     machine::{Dialog, Keys},
     terminal::Screen,
 };
@@ -31,7 +31,8 @@ impl Approvals {
     pub fn ask(&mut self, event: &Value) {
         self.count += 1;
         let command = squeezed(string(event, "/tool_input/command"));
-        self.pending.push(Pending { number: self.count, summary: describe_permission(event), command });
+        let summary = wish::with_pane(&wish::tool(string(event, "/tool_name"), &event["tool_input"]));
+        self.pending.push(Pending { number: self.count, summary, command });
     }
 
     pub fn clear(&mut self) {
