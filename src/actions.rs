@@ -1,9 +1,9 @@
 //! Room actions that take more than one route, or some choosing. The prompt, the page and the shell commands share them.
 
 use agent_room_protocol::{
-    Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
+    Event, Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
     api::{MAX_PAGE, Member, Page, RoomStatus, Verdict},
-    client::Client,
+    client::{Client, Update},
     tasks::TaskState,
     text,
 };
@@ -167,25 +167,32 @@ impl Answer {
             }
         };
         let verdict = Verdict { allow: self.allow, reason: self.reason, name: Some(self.name) };
-        let request = client.answer(&request.id, &verdict).await?;
-        Ok(format!("{}: @{handle} wanted to {}", request.state, text::one_line(&request.summary, 200)))
+        Ok(client.answer(&request.id, &verdict).await?.outcome(handle).unwrap_or_default())
     }
 }
 
-/// The newest `count` messages, oldest first.
-pub async fn last_messages(client: &Client, count: usize) -> Result<Vec<Message>> {
-    let mut messages: Vec<Message> = Vec::new();
-    while messages.len() < count {
-        let limit = (count - messages.len()).min(MAX_PAGE);
-        let before = messages.first().map(|oldest| oldest.id.clone());
-        let page = client.messages(&Page { limit: Some(limit), before }).await?;
-        let is_last = page.len() < limit;
-        messages.splice(..0, page);
-        if is_last {
-            break;
-        }
+/// The event after which the newest `count` messages come, if there are any.
+pub async fn seq_before_last(client: &Client, count: usize) -> Result<Option<u64>> {
+    let (mut oldest, mut left) = (None, count);
+    while left > 0 {
+        let limit = left.min(MAX_PAGE);
+        let page = client.messages(&Page { limit: Some(limit), before: oldest.clone() }).await?;
+        left = if page.len() < limit { 0 } else { left - limit };
+        oldest = page.into_iter().next().map(|message| message.id).or(oldest);
     }
-    Ok(messages)
+    let Some(oldest) = oldest else { return Ok(None) };
+    Ok(Some(client.part(&oldest, 0, 1).await?.seq - 1))
+}
+
+/// The events from the newest `count` messages on, up to `last`.
+pub async fn recent_events(client: &Client, count: usize, last: u64) -> Result<Vec<Event>> {
+    let mut seq = seq_before_last(client, count).await?.unwrap_or(last);
+    let (mut follower, mut events) = (client.follow(seq), Vec::new());
+    while seq < last {
+        let Update::Event(event, _) = follower.next().await? else { bail!("lost the room's server; try again") };
+        seq = events.push_mut(*event).seq;
+    }
+    Ok(events)
 }
 
 /// A message's text with all of its attachment.

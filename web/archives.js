@@ -4,7 +4,7 @@ import { get, seat } from "./api.js";
 import { address, empty, fill, h, speaker, why } from "./dom.js";
 import { count, dotted, time } from "./format.js";
 import { render } from "./markdown.js";
-import { Search, reveal } from "./search.js";
+import { Search, inArchive, inThisRoom, reveal } from "./search.js";
 
 /** @typedef {{speaker: string, at: string | null, tokens: Token[]}} Section */
 
@@ -54,15 +54,11 @@ async function pages(params) {
 export function archives() {
   const body = h("div", { className: "scroller results", tabIndex: 0 });
   const search = new Search(
+    "archives",
     "Search every room",
     body,
     () => ({ everywhere: true }),
-    ({ archive, at, id, room }, words) =>
-      archive
-        ? address("archives", { id: archive, at, words })
-        : id && room === seat.room
-          ? address("chat", { message: id, words })
-          : null,
+    (hit, words) => inArchive(hit, words) ?? (hit.room === seat.room ? inThisRoom(hit, words) : null),
   );
   const back = h("a", { href: "#archives" }, "← All archives");
   const header = h(
@@ -76,7 +72,7 @@ export function archives() {
   const show = async (params) => {
     const asked = location.hash;
     back.hidden = !params.has("id");
-    search.find("");
+    search.find(params.get("find") ?? "");
     const parts = await (back.hidden ? shelf() : pages(params)).catch((error) => [
       empty("That cannot be shown", why(error)),
     ]);

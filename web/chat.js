@@ -5,19 +5,23 @@ import { Composer } from "./composer.js";
 import { action, address, badge, h, keep, offer } from "./dom.js";
 import { agents, entries, status } from "./live.js";
 import { cards } from "./needs.js";
-import { Search } from "./search.js";
+import { Search, inArchive, inThisRoom } from "./search.js";
 import { howToBring, stateOf } from "./team.js";
 
 const KEYS =
-  "Enter sends, and Shift+Enter starts a new line. To send a line that starts like a command, put a space before it.";
+  "Enter sends, Shift+Enter starts a new line, and Up recalls what you sent. To send a line that starts like a command, put a space before it.";
 
 /** @param {import("./timeline.js").Timeline} timeline */
 export function chat(timeline) {
   const from = h("select", { ariaLabel: "Speaker" });
   const notices = h("input", { type: "checkbox", checked: true });
   const scope = () => ({ from: from.selectedOptions[0]?.value ? from.selectedOptions[0].text.slice(1) : undefined });
-  const search = new Search("Search", timeline.element, scope, ({ id, archive, at }, words) =>
-    id ? address("chat", { message: id, words }) : archive && address("archives", { id: archive, at, words }),
+  const search = new Search(
+    "chat",
+    "Search",
+    timeline.element,
+    scope,
+    (hit, words) => inThisRoom(hit, words) ?? inArchive(hit, words),
   );
   const filter = () =>
     Promise.all([search.find(), timeline.showNewest({ from: from.value || undefined, quiet: !notices.checked })]);
@@ -91,9 +95,10 @@ export function chat(timeline) {
     ),
     /** @param {URLSearchParams} params */
     async show(params) {
-      const message = params.get("message");
+      const [message, sought] = [params.get("message"), params.get("find")];
       // On a phone the keyboard would cover what there is to read.
       if (matchMedia("(pointer: fine)").matches) composer.focus();
+      if (sought) await search.find(sought);
       if (!message) return;
       [from.value, notices.checked] = ["", true];
       await Promise.all([search.find(""), timeline.showAround(message, params.get("words") ?? "")]);

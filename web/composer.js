@@ -50,6 +50,8 @@ export class Composer {
   #chosen = 0;
   /** @type {string[] | null} the requests that were open when the typing began */
   #shown = null;
+  /** @type {string[]} what has been sent from this tab, newest first, after the empty box */
+  #sent = [""];
 
   /** @param {(line: string) => boolean} onLine returns whether the page itself has dealt with it */
   constructor(onLine) {
@@ -67,6 +69,7 @@ export class Composer {
       event.preventDefault();
       const [draft, shown] = [{ ...this.#draft, text: this.#draft.text.trimEnd() }, this.#shown ?? []];
       if (!draft.text) return;
+      this.#sent = [...new Set(["", draft.text, ...this.#sent])];
       this.#set(draftOf(""));
       this.#suggest("");
       this.say("");
@@ -115,6 +118,7 @@ export class Composer {
   #press(event) {
     if (isComposing(event)) return;
     const [choice, step] = [this.#choices.at(this.#chosen), { ArrowDown: 1, ArrowUp: -1 }[event.key]];
+    if (!choice && step && !event.shiftKey) return this.#recall(event, -step);
     const takes = !event.shiftKey && (event.key === "Tab" || (event.key === "Enter" && choice?.word !== this.#typed));
     if (!choice || !(step || takes || event.key === "Escape")) return submitOnEnter(event);
     event.preventDefault();
@@ -122,6 +126,25 @@ export class Composer {
     if (!step) return this.#suggest("");
     this.#chosen = (this.#chosen + step + this.#choices.length) % this.#choices.length;
     this.#draw();
+  }
+
+  /**
+   * Text that has been typed or changed is never replaced.
+   * @param {KeyboardEvent} event
+   * @param {number} step
+   */
+  #recall(event, step) {
+    const { value, selectionStart } = this.#box;
+    const [place, lines] = [
+      this.#sent.indexOf(value),
+      step > 0 ? value.slice(0, selectionStart) : value.slice(selectionStart),
+    ];
+    const text = this.#sent[place + step];
+    if (place < 0 || text === undefined || lines.includes("\n")) return;
+    event.preventDefault();
+    this.#box.value = text;
+    this.#box.dispatchEvent(new Event("input"));
+    this.#suggest("");
   }
 
   /** @param {Choice} choice */

@@ -1,7 +1,7 @@
 // A search box and its hits, for the chat and for the archives.
 
 import { get } from "./api.js";
-import { empty, fill, h, speaker, why } from "./dom.js";
+import { address, empty, fill, h, speaker, why } from "./dom.js";
 import { count, time } from "./format.js";
 
 /**
@@ -17,6 +17,13 @@ export function reveal(message, words) {
   (innermost ?? message)?.scrollIntoView({ block: "center" });
 }
 
+/** @type {(hit: Hit, words: string) => string | null} */
+export const inArchive = ({ archive, at }, words) => archive && address("archives", { id: archive, at, words });
+
+/** @type {(hit: Hit, words: string) => string | null} */
+export const inThisRoom = ({ id, task }, words) =>
+  id ? address("chat", { message: id, words }) : task ? address("task", { number: task }) : null;
+
 export class Search {
   #turn = 0;
   #box = h("input", { type: "search" });
@@ -24,12 +31,14 @@ export class Search {
   results = h("div", { className: "scroller results", hidden: true });
 
   /**
+   * @param {string} view the one that it is in, whose address has its words as `find`
    * @param {string} label
    * @param {HTMLElement} other what the hits take the place of
    * @param {() => {from?: string, everywhere?: boolean}} scope
    * @param {(hit: Hit, words: string) => string | null} addressOf
    */
-  constructor(label, other, scope, addressOf) {
+  constructor(view, label, other, scope, addressOf) {
+    this.view = view;
     this.other = other;
     this.scope = scope;
     this.addressOf = addressOf;
@@ -46,25 +55,29 @@ export class Search {
     if (!query) return;
     fill(this.results, h("p", { className: "muted" }, "Searching…"));
     const shown = await get("page/hits", { query, ...this.scope() }).then(
-      (found) => this.#list(found),
+      (found) => this.#list(query, found),
       (error) => [empty("The search failed", why(error))],
     );
     if (turn === this.#turn) fill(this.results, ...shown);
   }
 
-  /** @param {{hits: Hit[], total: number}} found */
-  #list({ hits, total }) {
+  /**
+   * @param {string} query
+   * @param {{hits: Hit[], total: number}} found
+   */
+  #list(query, { hits, total }) {
     if (total === 0) return [empty("No matches", "The search is for exactly these words, in any case.")];
+    // Following a hit leaves the search in the browser's history, for Back.
+    const own = address(this.view, { find: query });
+    const onclick = () => void (location.hash === own || history.pushState(null, "", own));
     const row = (/** @type {Hit} */ hit) => {
       const [href, [before, found, after]] = [this.addressOf(hit, hit.words[1]), hit.words];
       const room = this.scope().everywhere && h("span", { className: "tag" }, hit.room);
+      const task = hit.task !== null && h("span", { className: "tag" }, `task ${hit.task}`);
       const parts = [
-        h("header", {}, speaker(hit.speaker), room, time(hit.at)),
+        h("header", {}, speaker(hit.speaker), room, task, time(hit.at)),
         h("p", {}, before, h("mark", {}, found), after),
       ];
-      const onclick = () => {
-        if (location.hash === href) dispatchEvent(new Event("hashchange"));
-      };
       return href ? h("a", { className: "card", href, onclick }, ...parts) : h("div", { className: "card" }, ...parts);
     };
     const some = total > hits.length ? `, of which these are the newest ${hits.length}` : "";

@@ -72,11 +72,15 @@ function runRow(task, run) {
 }
 
 /** @param {Task} task */
-function facts({ by, parent, children, createdAt, seconds, runs, flow }) {
+function facts({ by, parent, children, createdAt, seconds, runs, flow, undoneFiles }) {
   const steps = flow?.steps.map(({ name, role }) => `${name} (${role})`);
   const links = (/** @type {string} */ label, /** @type {number[]} */ numbers) =>
     numbers.flatMap((number) => [` · ${label} `, taskLink(number)]);
-  const totals = dotted(seconds >= 1 && `worked ${span(seconds)}`, spent(runs.map((run) => run.ending)));
+  const totals = dotted(
+    seconds >= 1 && `worked ${span(seconds)}`,
+    spent(runs.map((run) => run.ending)),
+    undoneFiles > 0 && `undone in ${count(undoneFiles, "file")}`,
+  );
   return [
     h(
       "p",
@@ -192,7 +196,7 @@ function sheet(number) {
       !isFinal || task.state === "closed",
     ];
     outcome.hidden = answered.length === 0;
-    const mark = JSON.stringify([task.state, task.runs.map((run) => [run.phase, run.isUndone])]);
+    const mark = JSON.stringify([task.state, task.undoneFiles, task.runs.map((run) => run.phase)]);
     if (mark !== lastChanges) changed.load();
     lastChanges = mark;
   };

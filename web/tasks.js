@@ -4,6 +4,7 @@ import { command, get } from "./api.js";
 import { action, address, badge, empty, field, h, keep, offer, toast, why } from "./dom.js";
 import { dotted } from "./format.js";
 import { agents, status } from "./live.js";
+import { draftOf, store, stored } from "./outbox.js";
 
 const STATES = ["queued", "working", "needs-you", "ready", "failed", "closed"];
 /** The newest of each column. */
@@ -47,7 +48,9 @@ function card({ number, title, agent, flow, parent, reason }) {
 }
 
 function opener() {
-  const words = Object.assign(field("What is to be done?"), { required: true });
+  const remember = () => store("request", [draftOf(words.value)]);
+  const words = Object.assign(field("What is to be done?"), { required: true, oninput: remember });
+  words.value = stored("request").at(0)?.text ?? "";
   const [people, flows] = [h("optgroup", { label: "As a task" }), h("optgroup", { label: "As a flow" })];
   const way = h("select", { ariaLabel: "Who does it" }, people, flows);
   status.watch(() =>
@@ -59,6 +62,7 @@ function opener() {
   const onsubmit = action(async () => {
     await command(`${way.value} -- ${words.value}`);
     words.value = "";
+    remember();
   });
   const element = h(
     "form",

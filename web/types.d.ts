@@ -105,10 +105,19 @@ type Task = {
   questions: { run: number; text: string; isVerdict: boolean; answer: Words | null }[];
   runs: Run[];
   children: number[];
+  undoneFiles: number;
 };
 
 type Archive = { id: string; room: string; at: string; count: number; size: string };
-type Hit = { room: string; at: string; speaker: string; words: string[]; id: string | null; archive: string | null };
+type Hit = {
+  room: string;
+  at: string;
+  speaker: string;
+  words: string[];
+  id: string | null;
+  task: number | null;
+  archive: string | null;
+};
 
 /** One of the page's views. `show` is called with what follows `?` in the address. */
 type View = { element: HTMLElement; show?: (params: URLSearchParams) => unknown };

@@ -5,11 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use agent_room_protocol::{
-    Body, Handle, Message, Participant, Role, Time, mentions,
-    tasks::{Change, Opening},
-    text,
-};
+use agent_room_protocol::{Body, Handle, Message, Participant, Time, mentions, text};
 use anyhow::{Context, Result};
 
 use crate::{Log, RoomFiles, create_private_dir, markdown, reading::NOTE};
@@ -57,26 +53,20 @@ impl Contents {
         let (mut contents, last) = (Self::default(), log.seq());
         for record in log.after(0) {
             let event = record?.event;
-            match event.body {
+            match &event.body {
                 _ if event.seq > last => break,
                 Body::Joined(who) => match contents.participants.iter_mut().find(|known| known.id == who.id) {
-                    Some(known) => *known = who,
-                    None => contents.participants.push(who),
+                    Some(known) => known.clone_from(who),
+                    None => contents.participants.push(who.clone()),
                 },
-                Body::Message(ref message) if let Some(words) = message.notice() => note(out, words)?,
-                Body::Message(message) => contents.message(files, &message, out)?,
-                Body::Task(change) => {
-                    if let Change::Opened(opening) = &change.change {
-                        contents.message(files, &request(opening, event.created_at), out)?;
-                    }
-                    change.line().map_or(Ok(()), |line| note(out, &line))?;
-                }
-                Body::Notice(notice) => note(out, &notice.text)?,
-                Body::Delivery(receipt) if receipt.state.is_final() => {
-                    let handle = contents.handle(&receipt.participant_id).unwrap_or(&receipt.participant_id);
-                    receipt.explain(handle).map_or(Ok(()), |line| note(out, &line))?;
+                Body::Message(message) if !message.is_notice() => contents.message(files, message, out)?,
+                Body::Task(change) if let Some(said) = change.said(event.created_at) => {
+                    contents.message(files, &said, out)?;
                 }
                 _ => {}
+            }
+            if let Some(words) = event.body.note(|id| contents.handle(id).unwrap_or(id).into()) {
+                writeln!(out, "{NOTE}{}", markdown::literal(&words))?;
             }
         }
         Ok(contents)
@@ -120,16 +110,6 @@ impl Contents {
             if list.is_empty() { " []" } else { &list },
         ))
     }
-}
-
-/// A task's request stands in an archive as a message from whoever made it.
-fn request(Opening { text, by, parent, .. }: &Opening, created_at: Time) -> Message {
-    let sender_type = if parent.is_some() { Role::Agent } else { Role::Human };
-    Message { sender_name: by.clone(), sender_type, content: text.clone(), created_at, ..Message::default() }
-}
-
-fn note(out: &mut impl Write, words: &str) -> io::Result<()> {
-    writeln!(out, "{NOTE}{}", markdown::literal(words))
 }
 
 /// `value` as YAML: bare where that is safe, and otherwise as a JSON string, which YAML reads too.

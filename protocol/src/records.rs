@@ -65,6 +65,18 @@ impl Body {
         }
     }
 
+    /// The room's own line on it, if that is still worth reading later. `handle` gives that of a participant's id.
+    pub fn note(&self, handle: impl Fn(&str) -> String) -> Option<String> {
+        match self {
+            Self::Message(message) => message.notice().map(Into::into),
+            Self::Notice(notice) => Some(notice.text.to_string()),
+            Self::Delivery(receipt) if receipt.state.is_final() => receipt.explain(&handle(&receipt.participant_id)),
+            Self::Request(request) => request.outcome(&handle(&request.participant_id)),
+            Self::Task(change) => change.line(),
+            _ => None,
+        }
+    }
+
     pub fn into_message(self) -> Option<Message> {
         if let Self::Message(message) = self { Some(message) } else { None }
     }
@@ -327,6 +339,12 @@ impl Request {
             RequestKind::Permission => format!("@{handle} wants to {}", self.summary),
             RequestKind::Dialog => format!("@{handle} needs you in its pane: {}", text::one_line(&self.summary, 200)),
         })
+    }
+
+    /// What became of a permission, once it has ended.
+    pub fn outcome(&self, handle: &str) -> Option<String> {
+        (self.kind == RequestKind::Permission && self.state != RequestState::Open)
+            .then(|| format!("{}: @{handle} wanted to {}", self.state, text::one_line(&self.summary, 200)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Handle, Message, Name, Reason, Redacted, Time,
+    Handle, Message, Name, Reason, Redacted, Role, Time,
     api::Tokens,
     flows::{Plan, Ruling, Turn},
     text,
@@ -232,6 +232,20 @@ impl Spent {
 }
 
 impl TaskEvent {
+    /// A request, a note, a question or an answer, as a message with no id, for archives and search.
+    pub fn said(&self, created_at: Time) -> Option<Message> {
+        let (sender_name, sender_type, content) = match self.change.clone() {
+            Change::Opened(Opening { text, by, parent: Some(_), .. }) => (by, Role::Agent, text),
+            Change::Asked { text, is_verdict: false, .. } => (format!("task {}", self.number), Role::Agent, text),
+            Change::Opened(Opening { text, by, .. })
+            | Change::Noted(Words { text, by })
+            | Change::Answered(Words { text, by })
+            | Change::Denied { answer: Words { text, by }, .. } => (by, Role::Human, text),
+            _ => return None,
+        };
+        Some(Message { sender_name, sender_type, content, created_at, ..Message::default() })
+    }
+
     /// What a person is told of it, if anything.
     pub fn line(&self) -> Option<String> {
         let (number, short) = (self.number, |words: &str| text::one_line(words, 200));

@@ -96,9 +96,8 @@ pub enum TaskCommand {
 
 #[derive(Args, Debug, PartialEq)]
 pub struct NewTask {
-    /// The request, joined with spaces; quote it, or put -- first, if a word starts with -
-    #[arg(required = true, value_name = "TEXT")]
-    pub words: Vec<String>,
+    #[command(flatten)]
+    pub request: Request,
     /// Whose it is [default: the team's first]
     #[arg(short, long, value_name = "NAME")]
     pub agent: Option<String>,
@@ -107,6 +106,16 @@ pub struct NewTask {
     pub read_only: bool,
     #[command(flatten)]
     pub waiting: Waiting,
+}
+
+#[derive(Args, Debug, PartialEq)]
+pub struct Request {
+    /// The request, joined with spaces; quote it, or put -- first, if a word starts with -
+    #[arg(required_unless_present = "stdin", value_name = "TEXT")]
+    pub words: Vec<String>,
+    /// Add the text that is piped in, or take that as the request
+    #[arg(long)]
+    pub stdin: bool,
 }
 
 #[derive(Args, Debug, PartialEq)]
@@ -171,9 +180,8 @@ pub struct NewFlow {
     /// Such as review, feature, consult, delegate or debate
     #[arg(value_name = "NAME")]
     pub flow: String,
-    /// The request, joined with spaces; quote it, or put -- first, if a word starts with -
-    #[arg(required = true, value_name = "TEXT")]
-    pub words: Vec<String>,
+    #[command(flatten)]
+    pub request: Request,
     /// Give a role to an agent; repeat it for each [default: the roles go to the team in order]
     #[arg(long = "as", value_name = "ROLE=AGENT", value_parser = part)]
     pub cast: Vec<(String, String)>,

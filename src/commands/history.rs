@@ -84,12 +84,13 @@ pub fn search(Search { words, room, from, since, regex, json, storage }: Search)
     Ok(out.flush()?)
 }
 
-fn record(Hit { room, time, speaker, text, found, path, message }: &Hit) -> serde_json::Value {
+fn record(Hit { room, time, speaker, text, found, path, message, task }: &Hit) -> serde_json::Value {
     json!({
         "room": room,
         "createdAt": time,
         "senderName": speaker,
         "id": message.as_ref().map(|message| &message.id),
+        "task": task,
         // An attachment can be megabytes, so this is what its message keeps of it.
         "content": message.as_ref().map_or(text.as_str(), |message| &message.content),
         "match": &text[found.clone()],

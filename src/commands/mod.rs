@@ -8,6 +8,7 @@ mod host;
 mod internal;
 mod launch;
 mod open;
+mod piped;
 mod send;
 mod tail;
 mod tasks;
@@ -23,11 +24,25 @@ use anyhow::{Result, ensure};
 use clap::CommandFactory;
 
 use crate::{
-    cli::{Cli, Command, Mcp},
+    cli::{Cli, Command, FlowCommand, Flows, Mcp, TaskCommand, Tasks},
     settings,
 };
 
 pub async fn run(command: Command) -> Result<ExitCode> {
+    let takes_text = matches!(
+        command,
+        Command::Send(_)
+            | Command::Task(Tasks { command: TaskCommand::New(_), .. })
+            | Command::Flow(Flows { command: FlowCommand::Run(_), .. })
+    );
+    let code = carry_out(command).await?;
+    if takes_text {
+        piped::warn_if_unread();
+    }
+    Ok(code)
+}
+
+async fn carry_out(command: Command) -> Result<ExitCode> {
     let is_for_agents = matches!(
         command,
         Command::Send(_)

@@ -1,42 +1,28 @@
 //! `send`: posting from a shell, and waiting for the replies.
 
-use std::{
-    io::{self, IsTerminal, Read},
-    process::ExitCode,
-    time::Duration,
-};
+use std::{process::ExitCode, time::Duration};
 
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Message, Reason, Role,
-    api::{Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration},
+    api::{Envelope, NewMessage, Posted, Registration},
     client::{Client, Update},
-    text,
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
+use super::piped;
 use crate::{actions, cli::Send, console, output};
 
 pub const NOT_ANSWERED: u8 = 3;
 pub const TIMED_OUT: u8 = 4;
 
 pub async fn run(args: Send) -> Result<ExitCode> {
-    let code = send(args).await?;
-    // It is left unread, because it may be meant for a loop around us. By now its writer has had time to begin.
-    if !io::stdin().is_terminal() && rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0) {
-        output::warn("warning: the text on stdin was not sent; --stdin sends it");
-    }
-    Ok(code)
-}
-
-async fn send(args: Send) -> Result<ExitCode> {
     let client = args.place.client().await?;
     let mut content = args.words.join(" ");
     let mut envelope = Envelope::from_sender(client.room(), &Registration::new(args.speaker.name(), Role::Human));
     if args.stdin {
         envelope.quoted_from = Some(content.len());
-        let piped = read_stdin()?;
-        ensure!(!piped.trim().is_empty(), "nothing was sent, because --stdin got no text");
+        let piped = piped::read()?;
         content = if content.is_empty() { piped } else { format!("{content}\n\n{piped}") };
     }
     let posted = client.post(&NewMessage { envelope, content }).await?;
@@ -47,19 +33,6 @@ async fn send(args: Send) -> Result<ExitCode> {
         (false, false) => output::say(&format!("sent {}", posted.message.id))?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn read_stdin() -> Result<String> {
-    let mut bytes = Vec::new();
-    io::stdin().take(MAX_ATTACHMENT_BYTES as u64 + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
-    let limit = text::size(MAX_ATTACHMENT_BYTES as u64);
-    ensure!(
-        bytes.len() <= MAX_ATTACHMENT_BYTES,
-        "a message can have at most {limit}; save the text in a file and send its path"
-    );
-    let piped =
-        String::from_utf8(bytes).context("nothing was sent, because stdin is not UTF-8 text; iconv can convert it")?;
-    Ok(piped.trim_start_matches('\u{feff}').into())
 }
 
 /// What has come of one message so far.

@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use agent_room_protocol::client::{Client, Update};
+use agent_room_protocol::client::Update;
 use anyhow::Result;
 
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 pub async fn run(Tail { place, lines, follow, json }: Tail) -> Result<()> {
     let client = place.client().await?;
     let status = client.status().await?;
-    let mut seq = start(&client, lines, status.seq).await?;
+    let mut seq = actions::seq_before_last(&client, lines).await?.unwrap_or(status.seq);
     let (mut follower, mut view) = (client.follow(seq), View::new(&status));
     let print = |text: String| writeln!(io::stdout(), "{text}");
     while follow || seq < status.seq {
@@ -38,12 +38,4 @@ pub async fn run(Tail { place, lines, follow, json }: Tail) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The event after which the last `lines` messages come.
-async fn start(client: &Client, lines: usize, newest: u64) -> Result<u64> {
-    match actions::last_messages(client, lines).await?.first() {
-        Some(oldest) => Ok(client.part(&oldest.id, 0, 1).await?.seq - 1),
-        None => Ok(newest),
-    }
 }

@@ -10,14 +10,18 @@ use agent_room_protocol::{
     Body,
     client::{Client, Update},
     tasks::{Change, TaskLine, TaskState},
+    text,
 };
 use agent_room_work::Task;
 use anyhow::{Context, Result, bail};
 
-use super::send::{NOT_ANSWERED, TIMED_OUT};
+use super::{
+    piped,
+    send::{NOT_ANSWERED, TIMED_OUT},
+};
 use crate::{
     actions::{Clerk, Said},
-    cli::{FlowCommand, Flows, TaskCommand, Tasks, Venue},
+    cli::{FlowCommand, Flows, Request, TaskCommand, Tasks, Venue},
     flows, home,
     locate::Address,
     output, settings,
@@ -50,7 +54,24 @@ impl Venue {
     }
 }
 
-pub async fn task(Tasks { command, venue }: Tasks) -> Result<ExitCode> {
+impl Request {
+    /// Piped text follows the words as a code block. It never stands first, where an `@name` would choose the agent.
+    fn take_in_stdin(&mut self) -> Result<()> {
+        if self.stdin {
+            let (own, piped) = (self.words.join(" "), piped::read()?);
+            self.words = match own.is_empty() {
+                true => vec![own, piped],
+                false => vec![format!("{own}\n\n{}", text::fenced("", piped.trim_matches(['\r', '\n'])))],
+            };
+        }
+        Ok(())
+    }
+}
+
+pub async fn task(Tasks { mut command, venue }: Tasks) -> Result<ExitCode> {
+    if let TaskCommand::New(new) = &mut command {
+        new.request.take_in_stdin()?;
+    }
     let Some(address) = venue.open(!matches!(command, TaskCommand::New(_))).await? else {
         return match command {
             TaskCommand::List { .. } => venue.print(&Said::new(words::list(&[]), [(); 0])),
@@ -86,11 +107,12 @@ pub async fn task(Tasks { command, venue }: Tasks) -> Result<ExitCode> {
 }
 
 pub async fn flow(Flows { command, venue }: Flows) -> Result<ExitCode> {
-    let new = match command {
+    let mut new = match command {
         FlowCommand::List => return venue.print(&tasks::describe_flows(None)?),
         FlowCommand::Show { flow } => return venue.print(&tasks::describe_flows(Some(&flow))?),
         FlowCommand::Run(new) => new,
     };
+    new.request.take_in_stdin()?;
     // A flow that cannot run opens no room.
     flows::find(&home::project()?, &new.flow)?.trusted(Consent::of(venue.trust))?;
     let address = venue.open(false).await?.context("the room did not open")?;

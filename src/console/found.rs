@@ -18,7 +18,8 @@ const AFTER_BYTES: usize = 120;
 /// One line: room, time, speaker, and the match among its neighbours.
 pub fn hit(hit: &Hit, style: Style) -> String {
     let [before, found, after] = hit.excerpt(BEFORE_BYTES, AFTER_BYTES);
-    let place = format!("{} {}", text::one_line(&hit.room, 100), hit.time.local("%Y-%m-%d %H:%M"));
+    let task = hit.task.map(|task| format!(" #{task}")).unwrap_or_default();
+    let place = format!("{} {}{task}", text::one_line(&hit.room, 100), hit.time.local("%Y-%m-%d %H:%M"));
     format!(
         "{} {}> {before}{}{after}",
         style.paint(DIM, &place),

@@ -82,7 +82,7 @@ struct Console {
     sender: Registration,
     editor: Editor,
     view: View,
-    /// The keys of what was typed here, and the ids of the opening messages: both are on the screen already.
+    /// The keys of what was typed here, which is on the screen already.
     on_screen: HashSet<String>,
     /// Whether the last input was a Ctrl-C on an empty line.
     warned: bool,
@@ -103,7 +103,8 @@ pub async fn run(job: Job) -> Result<()> {
     let sender = Registration::new(job.name.clone(), Role::Human);
     let me = client.register(&sender).await?;
     let status = client.status().await?;
-    let mut follower = client.follow(job.after.unwrap_or(status.seq)).as_prompt();
+    let seq = job.after.unwrap_or(status.seq);
+    let mut follower = client.follow(seq).as_prompt();
     let editor = Editor::open(home::folder("history")?.join(registry::key(&job.data_dir, client.room())))?;
     let mut console = Console {
         address: job.address,
@@ -118,7 +119,8 @@ pub async fn run(job: Job) -> Result<()> {
         was_asked: false,
         owns_room: job.owns_room,
     };
-    console.greet(&status, &job.notes).await?;
+    console.recap(OPENING_MESSAGES, seq).await?;
+    console.greet(&status, &job.notes);
 
     let lost_terminal = async |client: &Client| {
         if job.owns_room && tasks_under_way(client).await == 0 { Ending::Close } else { Ending::Leave }
@@ -181,11 +183,13 @@ impl Console {
         self.editor.print(view::notice(words, codes, Style::of_stdout()));
     }
 
-    async fn greet(&mut self, status: &RoomStatus, notes: &[String]) -> Result<()> {
-        for message in actions::last_messages(&self.client, OPENING_MESSAGES).await? {
-            self.editor.print(self.view.message(&message, Style::of_stdout()));
-            self.on_screen.insert(message.id);
-        }
+    async fn recap(&self, messages: usize, last: u64) -> Result<()> {
+        let events = actions::recent_events(&self.client, messages, last).await?;
+        self.view.recap(&events, Style::of_stdout()).into_iter().for_each(|line| self.editor.print(line));
+        Ok(())
+    }
+
+    fn greet(&mut self, status: &RoomStatus, notes: &[String]) {
         self.say(&format!("you are @{} in {}; /help has the commands", self.me.identifier, status.room), DIM);
         notes.iter().for_each(|note| self.say(note, DIM));
         status.warnings.iter().for_each(|warning| self.say(warning, YELLOW));
@@ -211,14 +215,11 @@ impl Console {
         }
         self.editor.set_handles(self.view.handles());
         self.editor.ask(String::new());
-        Ok(())
     }
 
     fn show(&mut self, event: &Event) {
         let is_known = match &event.body {
-            Body::Message(message) => {
-                message.client_key.iter().chain([&message.id]).any(|key| self.on_screen.remove(key))
-            }
+            Body::Message(message) => message.client_key.as_ref().is_some_and(|key| self.on_screen.remove(key)),
             Body::Joined(who) | Body::Left(who) => who.id == self.me.id,
             _ => false,
         };
@@ -291,9 +292,8 @@ impl Console {
                 actions::needs(&status).iter().for_each(|line| self.say(line, DIM));
             }
             Line::History => {
-                let messages = actions::last_messages(client, HISTORY_MESSAGES).await?;
-                self.say(&format!("the last {}:", text::count(messages.len(), "message")), DIM);
-                messages.iter().for_each(|message| self.editor.print(self.view.message(message, style)));
+                self.say(&format!("the last {HISTORY_MESSAGES} messages, or all that there are:"), DIM);
+                self.recap(HISTORY_MESSAGES, client.status().await?.seq).await?;
             }
             Line::Search(words) => self.search(words).await?,
             Line::Help => self.editor.print(view::help(style)),

@@ -105,7 +105,7 @@ impl View {
             .map_or_else(|| text::one_line(id, 100), |who| who.identifier.to_string())
     }
 
-    pub fn message(&self, message: &Message, style: Style) -> String {
+    fn message(&self, message: &Message, style: Style) -> String {
         if let Some(words) = message.notice() {
             return notice(words, DIM, style);
         }
@@ -127,6 +127,21 @@ impl View {
             }
             None => shown,
         }
+    }
+
+    /// Events that are past: what was said, and what came of it.
+    pub fn recap(&self, events: &[Event], style: Style) -> Vec<String> {
+        let mut shown: Vec<String> = Vec::new();
+        for event in events {
+            let line = match &event.body {
+                Body::Message(message) => Some(self.message(message, style)),
+                body => body.note(|id| self.handle(id)).map(|words| notice(&words, DIM, style)),
+            };
+            // Mentions that went in together end together, and need only one line.
+            let is_news = |line: &String| !matches!(event.body, Body::Delivery(_)) || shown.last() != Some(line);
+            shown.extend(line.filter(is_news));
+        }
+        shown
     }
 
     pub fn show(&mut self, event: &Event, style: Style, now: Instant) -> Option<String> {

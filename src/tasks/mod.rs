@@ -22,14 +22,15 @@ use crate::{
 };
 
 impl Clerk<'_> {
-    pub async fn open_task(&self, cli::NewTask { words, agent, read_only, .. }: cli::NewTask) -> Result<TaskLine> {
+    pub async fn open_task(&self, cli::NewTask { request, agent, read_only, .. }: cli::NewTask) -> Result<TaskLine> {
         let mut muster = Muster::of(self.address).await?;
-        let agent = agent.or_else(|| muster.addressee(words.first()?)).map(|typed| muster.name(&typed)).transpose()?;
+        let agent =
+            agent.or_else(|| muster.addressee(request.words.first()?)).map(|typed| muster.name(&typed)).transpose()?;
         let team = muster.call(usize::from(agent.is_none()), self.consent).await?;
-        self.open(NewTask { text: words.join(" "), agent, read_only, team, ..NewTask::default() }).await
+        self.open(NewTask { text: request.words.join(" "), agent, read_only, team, ..NewTask::default() }).await
     }
 
-    pub async fn open_flow(&self, NewFlow { flow, words, cast: parts, .. }: NewFlow) -> Result<TaskLine> {
+    pub async fn open_flow(&self, NewFlow { flow, request, cast: parts, .. }: NewFlow) -> Result<TaskLine> {
         let flow = flows::find(&home::project()?, &flow)?.trusted(self.consent)?;
         let (mut muster, mut new) = (Muster::of(self.address).await?, NewTask::default());
         for (role, typed) in parts {
@@ -37,7 +38,7 @@ impl Clerk<'_> {
         }
         let count = if flow.steps.iter().any(|step| step.role == EVERYONE) { usize::MAX } else { flow.roles.len() };
         let team = muster.call(count, self.consent).await?;
-        self.open(NewTask { text: words.join(" "), flow: Some(flow.name), team, ..new }).await
+        self.open(NewTask { text: request.words.join(" "), flow: Some(flow.name), team, ..new }).await
     }
 
     async fn open(&self, new: NewTask) -> Result<TaskLine> {
@@ -74,7 +75,10 @@ impl Clerk<'_> {
             TaskCommand::Show(Numbered { number }) => {
                 let task: Task = client.task(number).await?;
                 let (result, requests) = (result(client, &task).await?, client.status().await?.requests);
-                Said::new(words::show(&task, result.as_deref(), &requests), with_result(&task, result))
+                Said::new(
+                    words::show(&task, result.as_deref(), &requests, &home::project()?),
+                    with_result(&task, result),
+                )
             }
             TaskCommand::Wait { .. } => bail!("the room tells you when a task has ended or needs you"),
             TaskCommand::Note(Worded { task: Numbered { number }, words }) => {

@@ -1,5 +1,7 @@
 //! Tasks and flows, for people.
 
+use std::path::Path;
+
 use agent_room_protocol::{
     Request, RequestKind, Time,
     flows::Flow,
@@ -72,7 +74,7 @@ pub fn list(tasks: &[TaskLine]) -> String {
     or_none(table(&tasks.iter().map(cells).collect::<Vec<_>>()), "(no tasks)")
 }
 
-pub fn show(task: &Task, result: Option<&str>, requests: &[Request]) -> String {
+pub fn show(task: &Task, result: Option<&str>, requests: &[Request], project: &Path) -> String {
     let (opening, summary) = (&task.opening, task.line());
     let mut lines = vec![indented(&line(&summary))];
     lines.extend(next_step(&summary, requests).map(|command| format!("next: {command}")));
@@ -88,7 +90,7 @@ pub fn show(task: &Task, result: Option<&str>, requests: &[Request]) -> String {
     }
     lines.extend(task.notes.iter().map(|note| format!("note from {}: {}", note.by, indented(&note.text))));
     for run in &task.runs {
-        lines.push(run_line(run));
+        lines.push(run_line(run, project));
         for question in task.questions.iter().filter(|question| question.run == run.id.run) {
             lines.push(format!("  asked: {}", text::one_line(&question.text, 300)));
             lines.extend(
@@ -99,19 +101,22 @@ pub fn show(task: &Task, result: Option<&str>, requests: &[Request]) -> String {
             );
         }
     }
+    lines.extend((task.undone_files > 0).then(|| format!("undone in {}", text::count(task.undone_files, "file"))));
     lines.extend(task.children.iter().map(|child| format!("delegated: task {child}")));
     let author = task.last_answer().map(|run| format!("result of run {}", run.id.run));
     lines.extend(author.zip(result).map(|(title, result)| format!("{title}:\n  {}", indented(result))));
     lines.join("\n")
 }
 
-fn run_line(run: &Run) -> String {
+fn run_line(run: &Run, project: &Path) -> String {
     let time = run.started_at.map(|start| text::span(run.ended_at.unwrap_or_else(Time::now).since(start)));
     let names: Vec<String> = run.files.iter().take(FILES_SHOWN).map(|file| text::one_line(file, 80)).collect();
     let more = run.files.len().checked_sub(FILES_SHOWN + 1).map(|rest| format!(" and {} more", rest + 1));
     let files = (!names.is_empty()).then(|| format!("changed {}{}", names.join(", "), more.unwrap_or_default()));
     let spent = run.ending.iter().flat_map(|ending| ending.spent.words());
-    [run.headline()].into_iter().chain(time).chain(spent).chain(files).collect::<Vec<_>>().join(" · ")
+    let folder = run.folder.iter().filter(|folder| Path::new(folder) != project);
+    let place = folder.map(|folder| format!("in {}", text::one_line(folder, 1000)));
+    [run.headline()].into_iter().chain(time).chain(spent).chain(files).chain(place).collect::<Vec<_>>().join(" · ")
 }
 
 pub fn undo(Undo { applied, files }: &Undo) -> String {

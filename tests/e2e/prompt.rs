@@ -95,6 +95,19 @@ fn completion_history_help_and_who() {
 }
 
 #[test]
+fn looking_back_says_why_a_mention_got_no_answer() {
+    let sandbox = Sandbox::new();
+    sandbox.own_team(&[&sandbox.scripted("w", &["echo out of tea >&2; exit 1"])]);
+    let first = sandbox.open(&["up"]).prompt();
+    sandbox.run(&["send", "--wait", "@w hello"]).fails(3, "out of tea");
+    first.wait_to_show("out of tea");
+    let later = sandbox.terminal([200, 24], "agent-room host");
+    later.wait_to_show("pat> @w hello [room] @w did not answer");
+    later.enter("/history");
+    wait_until("the reason again", || later.text().matches("out of tea").count() == 2);
+}
+
+#[test]
 fn ctrl_c_clears_then_warns_then_closes_and_the_terminal_is_restored() {
     let sandbox = Sandbox::new();
     let prompt = sandbox.terminal([200, 24], "stty -g > before; agent-room host; stty -g > after");

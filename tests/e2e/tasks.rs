@@ -189,6 +189,44 @@ fn undo_previews_reverts_and_refuses_and_leaves_git_alone() {
     let expected = [Some("unsaved\r\n"), Some("mine\n"), Some("committed\n"), None];
     assert_eq!(["kept", "edited", "gone", "made"].map(read), expected.map(|text| text.map(String::from)));
     assert_eq!(git_state(), before);
+    assert_has(&sandbox.task("show 1").ok(), "\nundone in 3 files\n");
+}
+
+#[test]
+fn piped_text_joins_the_request_and_chooses_no_agent() {
+    let sandbox = Sandbox::new();
+    let apart = sandbox.scripted("a", &["echo APPROVE"]) + "worktree = true";
+    sandbox.own_team(&[&apart, &sandbox.scripted("b", &["echo APPROVE"])]);
+    sandbox.commit();
+    sandbox.pipe(&["task", "new", "--wait", "--stdin"], "\u{feff}@b is slow\n".as_bytes()).ok();
+    assert_has(&sandbox.prompt_of("a", 1), "@b is slow");
+    assert_has(&sandbox.task("show 1").ok(), "/.agent-room/worktrees/");
+    sandbox.pipe(&["flow", "run", "review", "--wait", "--stdin", "mend", "this"], b"```\npanic\n").ok();
+    assert_eq!(sandbox.task("show 2 --json").json()["text"], "mend this\n\n````\n```\npanic\n````");
+
+    assert_has(&sandbox.pipe(&["task", "new", "--wait", "hi"], b"unasked").stderr, "--stdin sends it");
+    sandbox.pipe(&["task", "new", "--stdin", "hi"], b"\n").fails(1, "--stdin got no text");
+    sandbox.pipe(&["task", "new", "--stdin"], &[b'x'; 70_000]).fails(1, "at most 64.0 KB");
+}
+
+#[test]
+fn what_was_said_on_a_task_is_found_once_also_in_its_archive() {
+    let (sandbox, note) = (with_worker("", &["echo done"]), format!("{} with slate", "at-length".repeat(40)));
+    sandbox.task("new mend the slate roof --wait").ok();
+    sandbox.task(&format!("note 1 {note}")).ok();
+    sandbox.task("rerun 1").ok();
+    sandbox.task("wait 1").ok();
+    let found = |flags: &[&str], field: &str| {
+        let hits = sandbox.run(&[&["search", "--json"], flags].concat()).json();
+        hits.as_array().unwrap().iter().map(|hit| hit[field].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(found(&["SLATE"], "content"), ["mend the slate roof", &note]);
+    assert_eq!(found(&["--from", "pat", "--regex", "."], "task"), [1, 1]);
+
+    sandbox.run(&["archive"]).ok();
+    sandbox.wait_for_no_process();
+    fs::remove_file(sandbox.data().join("shop.jsonl")).unwrap();
+    assert_eq!(found(&["SLATE"], "content"), ["mend the slate roof", &note]);
 }
 
 #[test]

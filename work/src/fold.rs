@@ -108,6 +108,7 @@ impl Work {
                     questions: Vec::new(),
                     runs: Vec::new(),
                     children: Vec::new(),
+                    undone_files: 0,
                     course: Course::default(),
                 };
                 self.tasks.insert(*number, task);
@@ -136,6 +137,7 @@ impl Work {
 impl Task {
     fn fold(&mut self, change: &Change, seq: u64, at: Time) {
         match change.clone() {
+            Change::Undone { files, .. } => self.undone_files += files,
             Change::Noted(note) => self.notes.push(note),
             Change::Asked { run, text, is_verdict } => {
                 self.questions.push(Question { run, text, is_verdict, answer: None, is_open: true });

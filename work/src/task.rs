@@ -26,6 +26,7 @@ pub struct Task {
     pub runs: Vec<Run>,
     /// The tasks that its runs have delegated.
     pub children: Vec<usize>,
+    pub undone_files: usize,
     #[serde(skip)]
     pub(crate) course: Course,
 }

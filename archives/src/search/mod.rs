@@ -12,7 +12,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{Handle, Message, RoomName, Time, ids, text};
+use agent_room_protocol::{Body, Event, Handle, Message, RoomName, Time, ids, text};
 use anyhow::{Context, Result};
 pub use pattern::Pattern;
 
@@ -36,8 +36,10 @@ pub struct Hit {
     pub found: Range<usize>,
     /// The transcript or the archive.
     pub path: PathBuf,
-    /// An archive keeps no record.
+    /// None for what was said on a task, or for a hit in an archive, which keeps no record.
     pub message: Option<Message>,
+    /// The task that it was said on, or by a run of.
+    pub task: Option<usize>,
 }
 
 impl Hit {
@@ -88,6 +90,9 @@ impl Query {
         };
         paths.retain(|path| path.extension().is_some_and(|ending| ending == "jsonl") && path.is_file());
         paths.sort();
+        // A run's prompt only repeats what was said on its task.
+        let is_brief = |message: &Message| message.is_notice() && message.run.is_some();
+        let take = &mut |hit: Hit| if hit.message.as_ref().is_some_and(is_brief) { Ok(()) } else { take(hit) };
         for path in paths {
             match File::open(&path) {
                 Ok(file) => {
@@ -99,17 +104,20 @@ impl Query {
         Ok(warnings)
     }
 
-    /// One room's transcript and attachments.
-    pub fn in_room(&self, files: &RoomFiles, take: &mut dyn FnMut(Hit) -> io::Result<()>) -> io::Result<()> {
-        self.in_file(File::open(files.transcript())?, &files.transcript(), take)
+    /// One room's messages, each with the byte of its whole text at which the match is.
+    pub fn in_room(&self, files: &RoomFiles, mut take: impl FnMut(Message, usize)) -> io::Result<()> {
+        self.in_file(File::open(files.transcript())?, &files.transcript(), &mut |hit| {
+            hit.message.into_iter().for_each(|message| take(message, hit.found.start));
+            Ok(())
+        })
     }
 
     fn in_file(&self, file: File, path: &Path, take: &mut dyn FnMut(Hit) -> io::Result<()>) -> io::Result<()> {
         let attached = self.matching_attachments(path);
         let sieve = self.pattern.sieve(attached.keys().cloned());
         each_line_with(file, &sieve, |line| {
-            let message = transcript::parse(line, 0).and_then(|event| event.ok()?.body.into_message());
-            message.and_then(|message| self.hit(message, path, &attached)).map_or(Ok(()), &mut *take)
+            let hit = transcript::parse(line, 0).and_then(|event| self.hit(event.ok()?, path, &attached));
+            hit.map_or(Ok(()), &mut *take)
         })
     }
 
@@ -121,7 +129,12 @@ impl Query {
         files.filter_map(|path| Some((path.file_stem()?.to_str()?.to_owned(), path))).collect()
     }
 
-    fn hit(&self, message: Message, path: &Path, attached: &HashMap<String, PathBuf>) -> Option<Hit> {
+    fn hit(&self, event: Event, path: &Path, attached: &HashMap<String, PathBuf>) -> Option<Hit> {
+        let (task, message) = match event.body {
+            Body::Message(message) => (message.run.map(|run| run.task), message),
+            Body::Task(change) => (Some(change.number), Message { room: event.room, ..change.said(event.created_at)? }),
+            _ => return None,
+        };
         let is_from = |handle: &Handle| {
             let by_handle = message.room.parse().is_ok_and(|room| ids::participant(&room, handle) == message.sender_id);
             by_handle || *handle == Handle::of(&message.sender_name)
@@ -131,7 +144,16 @@ impl Query {
         let text = whole.unwrap_or_else(|| message.content.to_string());
         let (found, room, time, speaker) =
             (self.pattern.find(&text)?, message.room.clone(), message.created_at, message.speaker());
-        Some(Hit { room, time, speaker, text, found, path: path.into(), message: Some(message) })
+        Some(Hit {
+            room,
+            time,
+            speaker,
+            text,
+            found,
+            path: path.into(),
+            message: Some(message).filter(|message| !message.id.is_empty()),
+            task,
+        })
     }
 
     /// Archives count only for the time before their transcript's first event: all time, if it is gone. Each holds
@@ -159,7 +181,7 @@ impl Query {
                     && seen.insert(ids::digest(&format!("{:?} {} {text}", section.time, section.speaker), 32))
                 {
                     let (room, path) = (entry.room.clone(), entry.path.clone());
-                    take(Hit { room, time, speaker: section.speaker, text, found, path, message: None })?;
+                    take(Hit { room, time, speaker: section.speaker, text, found, path, message: None, task: None })?;
                 }
             }
         }

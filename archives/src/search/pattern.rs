@@ -38,7 +38,7 @@ impl Pattern {
             choices.extend(clues.iter().any(|clue| !clue.is_ascii()).then(|| r"(?-i:\\u)".into()));
             build(&choices.join("|"))
         });
-        narrow.or_else(|| build("(?-i:senderId)")).expect("a fixed pattern")
+        narrow.or_else(|| build(r#"(?-i:senderId|"change")"#)).expect("a fixed pattern")
     }
 }
 

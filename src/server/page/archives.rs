@@ -89,16 +89,16 @@ pub async fn search(InRoom(room): InRoom, Params(Sought { query, from, everywher
     blocking(move || {
         let (newest, archives) = (query.newest(&dir, MAX_HITS).map_err(Refusal::disk)?, entries(&dir)?);
         let shown = |hit: &Hit| {
-            let holds = |entry: &&Entry| match hit.message {
-                Some(_) => entry.room == hit.room && entry.last_message_at >= hit.time,
-                None => entry.path == hit.path,
+            let holds = |entry: &&Entry| match hit.message.is_some() || hit.task.is_some() {
+                true => entry.room == hit.room && entry.last_message_at >= hit.time,
+                false => entry.path == hit.path,
             };
             let (archive, id) = (
                 archives.iter().find(holds).map(|entry| id(&dir, entry)),
                 hit.message.as_ref().map(|message| &message.id),
             );
             let (speaker, words) = (text::one_line(&hit.speaker, 100), hit.excerpt(CONTEXT_BYTES, CONTEXT_BYTES));
-            json!({"room": hit.room, "at": hit.time, "speaker": speaker, "words": words, "id": id, "archive": archive})
+            json!({"room": hit.room, "at": hit.time, "speaker": speaker, "words": words, "id": id, "task": hit.task, "archive": archive})
         };
         Ok(Json(json!({"hits": newest.hits.iter().rev().map(shown).collect::<Vec<_>>(), "total": newest.total})))
     })

@@ -3,7 +3,7 @@
 use std::io;
 
 use agent_room_protocol::{
-    Body, Delivery, Event, Handle, Message, Participant, RequestKind, RequestState, Time,
+    Body, Delivery, Event, Handle, Message, Participant, Time,
     tasks::{Change, TaskState},
     text,
 };
@@ -81,15 +81,8 @@ impl Entry {
             Body::ModeChanged(who) => line(&format!("@{} is now in mode {}", who.identifier, who.mode), false, None),
             Body::Left(who) if who.removed => line(&format!("@{} was removed", who.identifier), false, None),
             // While it is open, it is a card.
-            Body::Request(request)
-                if request.kind == RequestKind::Permission && request.state != RequestState::Open =>
-            {
-                let (agent, summary) = (handle(&request.participant_id), text::one_line(&request.summary, 200));
-                line(
-                    &format!("{}: @{agent} wanted to {summary}", request.state),
-                    false,
-                    request.run.map(|run| run.task),
-                )
+            Body::Request(request) => {
+                line(&request.outcome(&handle(&request.participant_id))?, false, request.run.map(|run| run.task))
             }
             Body::Task(event) => {
                 let is_warning =

@@ -92,13 +92,12 @@ pub async fn search(
     let pattern = Pattern::new(&sought.query, false).map_err(|error| Refusal::Invalid(error.to_string()))?;
     blocking(move || {
         let (mut newest, mut reached) = (VecDeque::new(), false);
-        Query { pattern, room: None, from: None, since: None }.in_room(&room.files, &mut |hit| {
-            reached |= hit.message.as_ref().map(|message| &message.id) == page.before.as_ref();
-            if let Some(message) = hit.message.filter(|_| !reached) {
-                newest.push_back(Match { message, match_offset: hit.found.start as u64 });
+        Query { pattern, room: None, from: None, since: None }.in_room(&room.files, |message, offset| {
+            reached |= Some(&message.id) == page.before.as_ref();
+            if !reached {
+                newest.push_back(Match { message, match_offset: offset as u64 });
                 newest.drain(..newest.len().saturating_sub(limit));
             }
-            Ok(())
         })?;
         match page.before.is_none() || reached {
             true => Ok(Json(newest.into())),

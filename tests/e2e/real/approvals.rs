@@ -1,9 +1,14 @@
 //! Permissions, answered in the room or in the pane.
 
+use std::fs;
+
+use serde_json::json;
+
 use super::{Scene, Way};
 use crate::harness::{Step, assert_has, wait_for};
 
 each_way!(allow_and_deny_from_the_room: module Module, codex Codex);
+each_way!(an_edit_is_shown_with_its_lines: module Module);
 each_way!(an_answer_applies_only_to_the_request_that_was_shown: module Module, codex Codex);
 each_way!(an_agent_cannot_answer_or_pass_for_the_human: module Module, codex Codex);
 each_way!(a_mention_never_answers_a_permission, stopping_an_agent_at_a_permission_is_no_denial_and_no_approval);
@@ -33,6 +38,24 @@ fn allow_and_deny_from_the_room(Scene { agent, prompt, sandbox, .. }: &Scene) {
     prompt.wait_to_show(&format!("{}> understood", agent.handle));
     assert!(!sandbox.project.join("denied").exists());
     sandbox.run(&["allow"]).fails(1, "no request is waiting");
+    sandbox.run(&["archive"]).ok();
+    let archive = sandbox.run(&["show"]).ok();
+    assert_has(&archive, &format!("allowed: @{} wanted to run: touch allowed", agent.handle));
+    assert_has(&archive, &format!("denied: @{} wanted to run: touch denied", agent.handle));
+}
+
+fn an_edit_is_shown_with_its_lines(Scene { agent, prompt, sandbox, .. }: &Scene) {
+    let path = sandbox.project.join("roof.txt");
+    let write = Step::Tool("Write", json!({"file_path": path, "content": "thatch\nthatch\n"}));
+    let edit = json!({"file_path": path, "old_string": "thatch", "new_string": "slate", "replace_all": true});
+    let id = agent.ask("mend it", [write, Step::Tool("Edit", edit), Step::say("mended")]);
+    for lines in ["roof.txt +thatch +thatch", "roof.txt -thatch +slate"] {
+        prompt.wait_to_show(lines);
+        sandbox.run(&["allow"]).ok();
+    }
+    prompt.wait_to_show("wants to change every such place in");
+    assert_eq!(agent.replies(&id), ["mended"]);
+    assert_eq!(fs::read_to_string(path).unwrap(), "slate\nslate\n");
 }
 
 fn an_answer_applies_only_to_the_request_that_was_shown(scene: &Scene) {

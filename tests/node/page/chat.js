@@ -134,6 +134,8 @@ export async function archives(open) {
   await page.getByRole("link", { name: "number 149" }).click();
   await shows(page.locator(".found"), "number 149");
   await shows(page, "Messages 101 to 150");
+  await page.goBack();
+  await shows(page, "Found in 1 message.");
   const answer = await page.request.get(new URL("/rooms/shop/page/archive?id=token", page.url()).href);
   assert.equal(answer.status(), 404);
 }

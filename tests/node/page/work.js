@@ -43,6 +43,7 @@ export async function a_flow_from_the_board_to_its_undo(open) {
   await box(page).waitFor();
   await visit(page, "Tasks");
   await page.getByRole("textbox", { name: "What is to be done?" }).fill("add **retries**");
+  await page.reload();
   await page.getByRole("combobox", { name: "Who does it" }).selectOption({ label: "review" });
   await press(page, "Start");
   await page.locator(".column", { hasText: "needs you" }).getByRole("link").click();
@@ -61,4 +62,17 @@ export async function a_flow_from_the_board_to_its_undo(open) {
   await press(page, "Undo these");
   await shows(page, "Deleted upload");
   assert.ok(!existsSync("upload"));
+
+  await visit(page, "Chat");
+  await enter(page, "/search add **retries");
+  await page.locator(".results").getByRole("link").click();
+  await shows(page, "undone in 1 file");
+  await page.goBack();
+  await shows(page, "Found in 1 message.");
+  await box(page).press("ArrowUp");
+  assert.equal(await box(page).inputValue(), "/search add **retries");
+  await box(page).press("ArrowDown");
+  await page.keyboard.type("a draft");
+  await box(page).press("ArrowUp");
+  assert.equal(await box(page).inputValue(), "a draft");
 }
