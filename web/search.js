@@ -52,6 +52,8 @@ export class Search {
     const turn = ++this.#turn;
     this.#box.value = query;
     [this.results.hidden, this.other.hidden] = [!query, Boolean(query)];
+    // Otherwise a reload would bring back a search that is over.
+    if (!query && location.hash.startsWith(`#${this.view}?find=`)) history.replaceState(null, "", `#${this.view}`);
     if (!query) return;
     fill(this.results, h("p", { className: "muted" }, "Searching…"));
     const shown = await get("page/hits", { query, ...this.scope() }).then(

@@ -58,6 +58,19 @@ fn an_edit_is_shown_with_its_lines(Scene { agent, prompt, sandbox, .. }: &Scene)
     assert_eq!(fs::read_to_string(path).unwrap(), "slate\nslate\n");
 }
 
+#[test]
+#[ignore = "needs the real CLIs: run scripts/test"]
+fn a_patch_by_codex_is_shown_with_its_lines() {
+    let sandbox = Way::Codex.sandbox();
+    let trio = sandbox.trio(&["--codex-arg=--sandbox=read-only"]);
+    let patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: roof.txt\n+slate\n*** End Patch\nEND\n";
+    let id = trio.agent("codex").ask("mend it", [Step::shell(patch), Step::say("mended")]);
+    trio.prompt().wait_to_show("Add File: roof.txt +slate");
+    sandbox.run(&["allow"]).ok();
+    assert_eq!(trio.agent("codex").replies(&id), ["mended"]);
+    assert_eq!(fs::read_to_string(sandbox.project.join("roof.txt")).unwrap(), "slate\n");
+}
+
 fn an_answer_applies_only_to_the_request_that_was_shown(scene: &Scene) {
     let Scene { agent, prompt, sandbox, .. } = scene;
     let id = agent.ask("two things", [Step::shell("touch first"), Step::shell("touch second"), Step::say("both")]);

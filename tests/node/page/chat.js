@@ -136,6 +136,8 @@ export async function archives(open) {
   await shows(page, "Messages 101 to 150");
   await page.goBack();
   await shows(page, "Found in 1 message.");
+  await page.getByRole("searchbox").fill("");
+  await page.waitForURL(/#archives$/);
   const answer = await page.request.get(new URL("/rooms/shop/page/archive?id=token", page.url()).href);
   assert.equal(answer.status(), 404);
 }
