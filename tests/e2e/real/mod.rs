@@ -1,6 +1,6 @@
 //! Tests with the real, pinned Claude Code and Codex and a scripted model. `scripts/test` installs and runs them.
 
-use crate::harness::{Agent, Pane, Sandbox, Trio};
+use crate::harness::{Agent, Pane, Sandbox, Trio, wait_until};
 
 /// The ways in which a prompt reaches a real CLI.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +33,8 @@ impl Way {
     fn play(self, test: fn(&Scene)) {
         let sandbox = self.sandbox();
         let scene = self.launch(&sandbox);
-        let via = scene.agent.wait_for_state("idle")["agent"]["via"].clone();
-        assert_eq!(via, if self == Self::Module { "module" } else { "paste" });
+        let via = if self == Self::Module { "module" } else { "paste" };
+        wait_until(via, || scene.agent.wait_for_state("idle")["agent"]["via"] == via);
         test(&scene);
     }
 }

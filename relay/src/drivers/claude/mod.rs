@@ -33,7 +33,7 @@ use crate::{
 pub const PRODUCT: Product = Product { title: "Claude Code", package: "@anthropic-ai/claude-code", tested: "2.1.358" };
 
 const LOOKS: Looks = Looks { marker: "❯\u{a0}", ruled: true, placeholder: false };
-/// The module starts before the input box shows, if it starts at all.
+/// How long after the input box shows the module may yet report. On a busy machine the box comes first.
 const MODULE_PATIENCE: Duration = Duration::from_secs(2);
 const DENIAL: &str = "The user denied this from the room.";
 const BUSY_FOOTER: &str = "esc to interrupt";
@@ -174,6 +174,7 @@ impl Driver for Claude {
         let activity = match self.dialog(waiting, screen) {
             Some(dialog) => Activity::Dialog(dialog),
             None if status == "busy" => Activity::Working,
+            None if self.module.is_none() && !self.has_owned_up => Activity::Starting,
             None if self.box_since.is_some() || (door == Door::Direct && screen.takes_pastes) => Activity::Idle,
             None => Activity::Starting,
         };
@@ -255,4 +256,24 @@ fn failure(code: &str, message: &str) -> Outcome {
 fn tokens(usage: &Value) -> Option<Tokens> {
     let input = total(usage, &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]);
     usage.is_object().then(|| Tokens { input, output: total(usage, &["output_tokens"]) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_that_reports_after_the_input_box_shows_is_waited_for() {
+        let rule = "─".repeat(40);
+        let screen = Screen::drawn(&format!("\x1b[?2004h{rule}\r\n❯\u{a0}\r\n{rule}\x1b[2;3H"));
+        let (mut claude, start) = (Claude::default(), Instant::now());
+        let look = |claude: &mut Claude, after| {
+            let sight = claude.look(&screen, Keys::default(), start + after);
+            (sight.activity, sight.door)
+        };
+        assert_eq!(look(&mut claude, Duration::ZERO), (Activity::Starting, Door::Paste));
+        assert_eq!(look(&mut claude, MODULE_PATIENCE), (Activity::Idle, Door::Paste));
+        claude.hear(&json!({"module": "listen"}), oneshot::channel().0);
+        assert_eq!(look(&mut claude, MODULE_PATIENCE), (Activity::Idle, Door::Direct));
+    }
 }
