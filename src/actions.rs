@@ -181,7 +181,7 @@ pub async fn seq_before_last(client: &Client, count: usize) -> Result<Option<u64
         oldest = page.into_iter().next().map(|message| message.id).or(oldest);
     }
     let Some(oldest) = oldest else { return Ok(None) };
-    Ok(Some(client.part(&oldest, 0, 1).await?.seq - 1))
+    Ok(Some(client.part(&oldest, u64::MAX, 1).await?.seq - 1))
 }
 
 /// The events from the newest `count` messages on, up to `last`.

@@ -34,6 +34,8 @@ pub fn part(files: &RoomFiles, (seq, message): (u64, Message), offset: u64, byte
     let offset = offset.min(size);
     let mut raw = Vec::new();
     match &message.attachment {
+        // Whoever asks for none of it gets the message, also if the file has been deleted.
+        _ if offset == size => 0,
         Some(attachment) => {
             let mut file = File::open(path(files, attachment))?;
             file.seek(SeekFrom::Start(offset))?;

@@ -99,6 +99,8 @@ fn looking_back_says_why_a_mention_got_no_answer() {
     let sandbox = Sandbox::new();
     sandbox.own_team(&[&sandbox.scripted("w", &["echo out of tea >&2; exit 1"])]);
     let first = sandbox.open(&["up"]).prompt();
+    sandbox.pipe(&["send", "--stdin"], &[b'x'; 100_000]).ok();
+    std::fs::remove_dir_all(sandbox.data().join("attachments")).unwrap();
     sandbox.run(&["send", "--wait", "@w hello"]).fails(3, "out of tea");
     first.wait_to_show("out of tea");
     let later = sandbox.terminal([200, 24], "agent-room host");
