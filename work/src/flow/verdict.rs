@@ -28,12 +28,11 @@ static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?i-u:(?:but )?only (?:if|once|after|when)|provided|on condition|as long as|subject to)\b").unwrap()
 });
-/// A verdict that is the last sentence of its line.
+/// A line whose last sentence is a verdict, outside any quotation.
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"([A-Za-z0-9]{2}[.!]) +((?:APPROVED?|REJECT(?:ED)?)[.!]*$|(?i-u:(?:final |overall )?(?:verdict|score):))",
-    )
-    .unwrap()
+    let lead = r#"(?:[^"`“]|"[^"]*"|`[^`]*`|“[^”]*”)*[A-Za-z0-9]{2}[.!]"#;
+    let last = r"(?:APPROVED?|REJECT(?:ED)?)[*`.!]*|(?i-u:(?:final |overall )?(?:verdict|score))\**:[^'’]*";
+    Regex::new(&format!(r"^({lead}) +([*`]*(?:{last}))$")).unwrap()
 });
 static SCORE: LazyLock<Regex> = LazyLock::new(|| {
     let label = r"(?i-u:(?:(?:my|the|final|overall|total|plan) )*(?:score|rating)(?: is| of)?)[\s:=：—–-]*";
@@ -73,8 +72,8 @@ fn own_lines(answer: &str) -> impl Iterator<Item = String> {
         let line = line.replace(['*', '`', '"', '[', ']'], "").replace('_', " ").replace('’', "'");
         line.trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end_matches([' ', '|']).to_owned()
     };
-    let parts = |line: String| CLOSING.replace_all(&line, "$1\n$2").lines().map(String::from).collect::<Vec<_>>();
-    let lines = answer.lines().map(str::trim).filter(is_own).map(bare).flat_map(parts);
+    let parts = |line| CLOSING.captures(line).map_or([line, ""], |found| found.extract().1);
+    let lines = answer.lines().map(str::trim).filter(is_own).flat_map(parts).map(bare);
     // A heading such as "Verdict" or "Review" does not count as the opening.
     lines.filter(|line| !LABEL.replace(line, "").is_empty() && !["review", "score"].contains(&&*line.to_lowercase()))
 }
@@ -147,7 +146,7 @@ mod tests {
             "I read the diff and ran the tests.\n\n**Final verdict:** `APPROVE`",
             "LGTM!",
             "Looks good to me. **APPROVE**",
-            "The tests pass. Verdict: approve",
+            "`cargo test` passes. **Verdict:** approve",
             "Final answer: APPROVE",
             "| Verdict | APPROVE |",
             "- [x] APPROVE\n- [ ] REJECT",
@@ -184,6 +183,9 @@ mod tests {
             "~~APPROVE~~",
             "DISAPPROVE",
             "I was told to give one word, e.g. APPROVE",
+            "The diff adds the comment \"Checked by QA. APPROVE\"\nThat is false.",
+            "It adds `Checked by QA. APPROVE`",
+            "It adds 'Checked by QA. Verdict: approve'",
             "It has no tests. APPROVE once it does",
             "I cannot approve this. APPROVE",
             "You've hit your usage limit. Approve more spending at once.",
