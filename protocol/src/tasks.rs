@@ -71,6 +71,8 @@ pub enum Change {
         run: usize,
         text: Redacted,
         is_verdict: bool,
+        /// The agent that asks.
+        by: Option<Handle>,
     },
     /// To the oldest open question.
     Answered(Words),
@@ -236,7 +238,7 @@ impl TaskEvent {
     pub fn said(&self, created_at: Time) -> Option<Message> {
         let (sender_name, sender_type, content) = match self.change.clone() {
             Change::Opened(Opening { text, by, parent: Some(_), .. }) => (by, Role::Agent, text),
-            Change::Asked { text, is_verdict: false, .. } => (format!("task {}", self.number), Role::Agent, text),
+            Change::Asked { text, by: Some(by), .. } => (by.to_string(), Role::Agent, text),
             Change::Opened(Opening { text, by, .. })
             | Change::Noted(Words { text, by })
             | Change::Answered(Words { text, by })

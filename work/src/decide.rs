@@ -105,8 +105,8 @@ impl Work {
         };
         let reason = reason.as_deref().map(Redacted::new);
         // A queue's reasons change with every run that ends, so only the first is logged.
-        let is_news =
-            state != task.state || (reason != task.reason && (state != TaskState::Queued || task.reason.is_none()));
+        let is_news = (state, waits_for) != (task.state, task.waits_for)
+            || (reason != task.reason && (state != TaskState::Queued || task.reason.is_none()));
         is_news.then(|| Change::State { state, reason, waits_for, seconds: task.worked(scene).as_secs_f64() })
     }
 

@@ -139,7 +139,7 @@ impl Task {
         match change.clone() {
             Change::Undone { files, .. } => self.undone_files += files,
             Change::Noted(note) => self.notes.push(note),
-            Change::Asked { run, text, is_verdict } => {
+            Change::Asked { run, text, is_verdict, .. } => {
                 self.questions.push(Question { run, text, is_verdict, answer: None, is_open: true });
             }
             Change::Answered(answer) => {

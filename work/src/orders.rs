@@ -94,7 +94,8 @@ impl Work {
         if task.questions.iter().any(|asked| asked.run == id.run) {
             return Err("you have asked already; end your turn, and ask again when you are woken".into());
         }
-        let change = Change::Asked { run: id.run, text: Redacted::new(question.trim()), is_verdict: false };
+        let by = task.run(id.run).map(|run| run.agent.clone());
+        let change = Change::Asked { run: id.run, text: Redacted::new(question.trim()), is_verdict: false, by };
         Ok(TaskEvent { number: id.task, change })
     }
 

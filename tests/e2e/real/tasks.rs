@@ -133,6 +133,7 @@ fn a_parent_points_to_the_child_that_needs_you() {
     sandbox.task("new the top --wait").fails(5, "next: agent-room task show 2");
     let status = sandbox.run(&["status"]).ok();
     assert!(status.contains("needs you: task 2") && !status.contains("needs you: task 1"), "{status}");
+    assert_has(&sandbox.run(&["search", "tile", "--from", "codex"]).ok(), "#2 codex> Slate or tile?");
     sandbox.task("answer 2 slate").ok();
     sandbox.task("wait 1").ok();
     assert_eq!(sandbox.task("show 1 --json").json()["waitsFor"], json!(null));

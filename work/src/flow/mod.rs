@@ -233,7 +233,12 @@ impl<'a> Walk<'a> {
             None if last.turn.as_ref().is_some_and(|turn| turn.is_repeat) => {
                 let (agent, step) = (&last.agent, &part.step.name);
                 let text = format!("@{agent} twice gave no clear verdict in step {step}. Answer approve or reject");
-                Some(Next::Log(Change::Asked { run: last.id.run, text: Redacted::new(&text), is_verdict: true }))
+                Some(Next::Log(Change::Asked {
+                    run: last.id.run,
+                    text: Redacted::new(&text),
+                    is_verdict: true,
+                    by: None,
+                }))
             }
             _ => self.queue(part, true),
         }
