@@ -41,11 +41,11 @@ impl Venue {
                 }
             };
             let address = Address::of(&entry);
-            match address.client()?.status().await {
+            match address.client()?.stay().await {
                 Err(client::Error::Closed(_) | client::Error::Unreachable(_)) if start.elapsed() < CLOSING_PATIENCE => {
                     tokio::time::sleep(Duration::from_millis(50)).await;
                 }
-                status => return Ok(status.map(|_| Some(address))?),
+                stays => return Ok(stays.map(|()| Some(address))?),
             }
         }
     }

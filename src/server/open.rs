@@ -47,7 +47,7 @@ pub struct Tide {
 pub struct Users {
     pub prompts: usize,
     pub pages: usize,
-    /// Until when a page may yet come, or come back.
+    /// Until when a page may yet come or come back, or a command go on.
     pub expected: Option<Instant>,
     pub relays: usize,
     /// The relays of headless members. They are there for the room, and so do not keep it open.
@@ -165,8 +165,9 @@ impl OpenRoom {
         self.users.send_modify(|users| users.calls += 1);
     }
 
-    pub fn expect_page(&self) {
-        self.users.send_modify(|users| users.expected = Some(Instant::now() + crate::credentials::LINK_LIFE));
+    /// Keeps any room open that long.
+    pub fn expect_user(&self, within: Duration) {
+        self.users.send_modify(|users| users.expected = users.expected.max(Some(Instant::now() + within)));
     }
 
     pub fn is_closed(&self) -> bool {

@@ -76,6 +76,11 @@ impl Client {
         decode(self.request(Method::GET, &["status"])?).await
     }
 
+    /// Keeps a server on demand from ending for a few seconds.
+    pub async fn stay(&self) -> Result<()> {
+        self.call::<IgnoredAny>(&["stay"], &()).await.map(drop)
+    }
+
     pub async fn set_rules(&self, rules: &Rules) -> Result<()> {
         self.call::<IgnoredAny>(&["rules"], rules).await.map(drop)
     }

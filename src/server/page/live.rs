@@ -39,7 +39,7 @@ pub async fn follow(
         room.writer.tell(move |room| room.count_watchers(watchers));
         pass_on(&room, &browser, room.log.after(after), screens, frames).await;
         room.writer.tell(move |room| room.count_watchers(-watchers));
-        room.expect_page();
+        room.expect_user(crate::credentials::LINK_LIFE);
         room.users.send_modify(|users| users.pages -= 1);
         drop(permit);
     });

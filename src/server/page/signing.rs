@@ -82,7 +82,7 @@ pub async fn link(
         ));
     }
     let code = Pass::link(app.key(), name, public).map_err(Refusal::disk)?;
-    room.expect_page();
+    room.expect_user(crate::credentials::LINK_LIFE);
     Ok(Json(format!("/in/{code}")))
 }
 

@@ -70,6 +70,12 @@ pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<Rules>) -
     room.writer.change(move |room| room.set_rules(rules)).await.map(Json)
 }
 
+/// A command is about to use the room, which must not close between its requests.
+pub async fn stay(InRoom(room): InRoom) -> Answer<()> {
+    room.expect_user(crate::server::COMMAND_GRACE);
+    room.writer.act(|room| room.ensure_staying()).await.map(Json)
+}
+
 pub async fn archive(InRoom(room): InRoom) -> Answer<Archived> {
     room.archive().await.map(Json).map_err(Refusal::disk)
 }

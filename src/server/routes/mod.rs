@@ -70,6 +70,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/close", post(control::close))
         // The rest are internal.
         .route("/rooms/{room}/rules", post(control::set_rules))
+        .route("/rooms/{room}/stay", post(control::stay))
         .route("/rooms/{room}/prompt", get(streams::follow_as_prompt))
         .route("/rooms/{room}/relays", post(relays::link))
         .route("/rooms/{room}/relays/{id}/report", post(relays::report))
