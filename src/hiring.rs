@@ -102,11 +102,11 @@ pub async fn watch_start(
     for (agent, pane) in agents {
         pane.title(&format!("@{} ({})", agent.handle(), agent.program.cli.name()))?;
     }
-    let start = Instant::now();
+    let (start, mut first_seen) = (Instant::now(), vec![None; agents.len()]);
     loop {
         let members = client.status().await?.participants;
         let mut settled = tickets.iter().all(Ticket::is_used);
-        for (agent, pane) in agents {
+        for ((agent, pane), seen) in agents.iter().zip(&mut first_seen) {
             let (handle, program) = (agent.handle(), agent.executable());
             // An agent that had exited before keeps its name until the new relay links.
             let is_new = |status: &AgentStatus| status.state != AgentState::Exited || status.since >= launched;
@@ -121,7 +121,7 @@ pub async fn watch_start(
                 Some(Member { agent: Some(status), participant, .. }) => {
                     settled &= participant.confirmed == Some(true)
                         || status.state != AgentState::Starting
-                        || start.elapsed() > WATCH;
+                        || seen.get_or_insert_with(Instant::now).elapsed() > WATCH;
                 }
                 _ if start.elapsed() > START_PATIENCE => {
                     bail!("@{handle}'s pane did not start: {}", text::one_line(&pane.text().unwrap_or_default(), 500));
