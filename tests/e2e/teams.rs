@@ -40,7 +40,7 @@ fn a_file_runs_only_once_it_has_been_seen_and_again_after_each_change() {
     assert!(!sandbox.project.join("ran").exists() && !sandbox.data().join("shop.jsonl").exists());
     terminal.press(&["y", "Enter"]);
     terminal.wait_to_show("[ended 0]");
-    assert!(sandbox.project.join("ran").exists());
+    wait_until("the agent to run", || sandbox.project.join("ran").exists());
 
     sandbox.team_file(&format!("# only a comment\r\n{team}"));
     assert_eq!(sandbox.run(&["up"]).stderr, "");

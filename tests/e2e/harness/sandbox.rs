@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fs,
     io::{Read, Write},
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     thread,
@@ -161,10 +161,11 @@ impl Sandbox {
 
     /// Puts a shell script on the PATH.
     pub fn install(&self, name: &str, script: &str) {
-        let path = self.bin.join(name);
-        let _ = fs::remove_file(&path);
-        fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+        // If we wrote it ourselves, a child of another test could still hold it open when it is to run.
+        let write = r#"rm -f "$0" && printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod 755 "$0""#;
+        assert!(
+            Command::new("sh").args(["-c", write]).arg(self.bin.join(name)).arg(script).status().unwrap().success()
+        );
     }
 
     pub fn data(&self) -> PathBuf {
@@ -185,10 +186,12 @@ impl Sandbox {
         self.spawn(args).finish()
     }
 
+    /// The start of `input` is in the pipe before the command starts.
     pub fn pipe(&self, args: &[&str], input: &[u8]) -> Outcome {
-        let mut process = Process::start(self.command("agent-room").args(args).stdin(Stdio::piped()));
-        let (mut stdin, input) = (process.child.stdin.take().unwrap(), input.to_vec());
-        thread::spawn(move || stdin.write_all(&input));
+        let ((reader, mut writer), (start, rest)) = (std::io::pipe().unwrap(), input.split_at(input.len().min(4096)));
+        writer.write_all(start).unwrap();
+        let (process, rest) = (Process::start(self.command("agent-room").args(args).stdin(reader)), rest.to_vec());
+        thread::spawn(move || writer.write_all(&rest));
         process.finish()
     }
 

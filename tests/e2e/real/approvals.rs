@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{Scene, Way};
-use crate::harness::{Step, assert_has, wait_for};
+use crate::harness::{Step, assert_has, wait_for, wait_until};
 
 each_way!(allow_and_deny_from_the_room: module Module, codex Codex);
 each_way!(an_edit_is_shown_with_its_lines: module Module);
@@ -24,7 +24,7 @@ fn allow_and_deny_from_the_room(Scene { agent, prompt, sandbox, .. }: &Scene) {
     let id = agent.ask("make it", [Step::shell("touch allowed"), Step::say("made")]);
     prompt.wait_to_show(&format!("[room] @{} wants to run: touch allowed", agent.handle));
     assert_eq!(agent.wait_for_state("needs_you")["agent"]["detail"], "run: touch allowed");
-    assert_eq!(prompt.format("#{window_bell_flag}"), "1");
+    wait_until("the bell", || prompt.format("#{window_bell_flag}") == "1");
     prompt.enter("/allow");
     assert_eq!(agent.replies(&id), ["made"]);
     assert!(sandbox.project.join("allowed").exists());

@@ -1,6 +1,6 @@
 //! Both CLIs in one room.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use serde_json::json;
 
@@ -12,7 +12,8 @@ fn the_first_conversation() {
     let sandbox = Sandbox::under("it's my \"项目\" #1").with_real_clis();
     let own_copy = sandbox.bin.join("agent-room");
     fs::remove_file(&own_copy).unwrap();
-    fs::copy(env!("CARGO_BIN_EXE_agent-room"), own_copy).unwrap();
+    // By a child, for the reason that `install` gives.
+    assert!(Command::new("cp").arg(env!("CARGO_BIN_EXE_agent-room")).arg(own_copy).status().unwrap().success());
     let (trio, model) = (sandbox.trio(&["--cc-arg", "--permission-mode=manual"]), &sandbox.model);
     let (prompt, cc, codex) = (trio.prompt(), trio.agent("claude"), trio.agent("codex"));
 

@@ -74,6 +74,7 @@ export async function offline_with_no_gap_and_nothing_twice(open) {
   await page.reload();
   await page.unroute("**/page/live?*");
   await Promise.all([page.waitForResponse("**/messages?*"), box(page).press("Enter")]);
+  await until("the outbox to empty", () => page.evaluate(() => sessionStorage.outbox === "[]"));
 
   // The same, while the box has the next message in it.
   await page.route("**/page/live?*", (route) => route.abort());
