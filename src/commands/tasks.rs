@@ -74,7 +74,7 @@ pub async fn task(Tasks { mut command, venue }: Tasks) -> Result<ExitCode> {
     }
     let Some(address) = venue.open(!matches!(command, TaskCommand::New(_))).await? else {
         return match command {
-            TaskCommand::List { .. } => venue.print(&Said::new(words::list(&[]), [(); 0])),
+            TaskCommand::List { .. } => venue.print(&Said::new(words::list(&[], 0), [(); 0])),
             TaskCommand::Board => venue.print(&Said::new(words::board(&[]), [(); 0])),
             _ => bail!("there are no tasks here; `agent-room task new` makes one"),
         };

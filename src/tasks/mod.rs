@@ -69,8 +69,9 @@ impl Clerk<'_> {
             TaskCommand::New(new) => words::opened(self.open_task(new).await?),
             TaskCommand::List { all } => {
                 let mut tasks = client.tasks().await?;
+                let total = tasks.len();
                 tasks.retain(|task| all || task.state != TaskState::Closed);
-                Said::new(words::list(&tasks), tasks)
+                Said::new(words::list(&tasks, total), tasks)
             }
             TaskCommand::Show(Numbered { number }) => {
                 let task: Task = client.task(number).await?;

@@ -58,7 +58,8 @@ fn indented(words: &str) -> String {
     text::plain(words).trim_end().replace('\n', "\n  ")
 }
 
-pub fn list(tasks: &[TaskLine]) -> String {
+/// `total` also counts the closed ones that are left out.
+pub fn list(tasks: &[TaskLine], total: usize) -> String {
     let cells = |task: &TaskLine| {
         let flow = task.flow.as_ref().map(|flow| format!("{flow}: ")).unwrap_or_default();
         let parent = task.parent.map(|parent| format!("for {parent}: ")).unwrap_or_default();
@@ -71,7 +72,8 @@ pub fn list(tasks: &[TaskLine]) -> String {
             format!("{flow}{parent}{title}"),
         ]
     };
-    or_none(table(&tasks.iter().map(cells).collect::<Vec<_>>()), "(no tasks)")
+    let none = if total == 0 { "(no tasks)" } else { "(no open tasks; --all lists the closed ones)" };
+    or_none(table(&tasks.iter().map(cells).collect::<Vec<_>>()), none)
 }
 
 pub fn show(task: &Task, result: Option<&str>, requests: &[Request], project: &Path) -> String {

@@ -34,7 +34,8 @@ fn a_task_needs_no_tmux_and_no_room_and_leaves_nothing_running() {
     sandbox.task("show 2").fails(1, "the newest is 1");
     sandbox.task("diff 1").fails(1, "git repository");
     sandbox.task("close 1").ok();
-    assert_eq!(sandbox.task("list").ok(), "(no tasks)\n");
+    assert_eq!(sandbox.task("list").ok(), "(no open tasks; --all lists the closed ones)\n");
+    assert_has(&sandbox.task("list --all").ok(), "mend the {roof}");
     sandbox.task("wait 1").fails(3, "task 1 is closed");
     sandbox.stop();
     assert_has(&sandbox.run(&["show"]).ok(), "mend the {roof}");
