@@ -10,6 +10,7 @@ mod mcp;
 mod page;
 mod prompt;
 mod real;
+mod released;
 mod routes;
 mod server;
 mod tasks;
