@@ -1,33 +1,14 @@
 //! agent-room: a terminal chat room for a human and their coding agents. docs/architecture.md is the map.
 
-mod actions;
+mod app;
 mod cli;
-mod commands;
+mod config;
 mod console;
-mod credentials;
-mod flows;
+mod discovery;
 mod git;
-mod hiring;
-mod home;
-mod jobs;
-mod layout;
-mod locate;
-mod muster;
-mod output;
-mod panes;
-mod registry;
+mod launch;
 mod server;
-mod settings;
 mod signals;
-mod slash;
-mod snapshots;
-mod spawn;
-mod tasks;
-mod team;
-mod tmux;
-mod toml_file;
-mod venue;
-mod web;
 
 use std::{io, process::ExitCode};
 
@@ -44,7 +25,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            output::warn(&format!("error: {error:#}"));
+            app::output::warn(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }
@@ -52,7 +33,7 @@ fn main() -> ExitCode {
 
 fn run(command: cli::Command) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(commands::run(command));
+    let outcome = runtime.block_on(cli::run(command));
     // Dropping the runtime would wait for a read of stdin that may never end.
     runtime.shutdown_background();
     outcome

@@ -6,7 +6,7 @@ use agent_room_protocol::{Handle, Mode, Name, Redacted, RoomName, team::MAX_ROLE
 use clap::{Args, Parser, ValueEnum};
 
 use super::{Place, Speaker, Storage};
-use crate::team::Agent;
+use crate::config::team::Agent;
 
 #[derive(Args)]
 pub struct Hosting {

@@ -1,5 +1,6 @@
 //! The command line. docs/cli.md is its manual.
 
+mod commands;
 mod launching;
 mod tasks;
 
@@ -7,10 +8,11 @@ use std::{ffi::OsString, path::PathBuf};
 
 use agent_room_protocol::{Mode, Name, RoomName, Time, client::Url};
 use clap::{Args, Parser, Subcommand};
+pub use commands::run;
 pub use launching::*;
 pub use tasks::*;
 
-use crate::settings;
+use crate::config::environment;
 
 const ABOUT: &str = "A terminal chat room for you and your coding agents.
 
@@ -139,7 +141,7 @@ pub struct Speaker {
 
 impl Speaker {
     pub fn name(&self) -> Name {
-        self.name.clone().unwrap_or_else(settings::user_name)
+        self.name.clone().unwrap_or_else(environment::user_name)
     }
 }
 

@@ -24,8 +24,8 @@ use rustyline::{
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::style::{BOLD, Style};
-use crate::slash;
+use crate::app::render::style::{BOLD, Style};
+use crate::app::slash;
 
 const PROMPT: &str = "you> ";
 const HISTORY_LINES: usize = 1000;
@@ -148,7 +148,8 @@ fn hold_terminal() -> Result<Termios> {
 
 /// On these rustyline leaves the editing to the terminal.
 fn is_dumb() -> bool {
-    crate::settings::variable("TERM").is_some_and(|term| ["dumb", "cons25", "emacs"].contains(&term.as_str()))
+    crate::config::environment::variable("TERM")
+        .is_some_and(|term| ["dumb", "cons25", "emacs"].contains(&term.as_str()))
 }
 
 fn write(text: &str) {

@@ -1,14 +1,15 @@
 //! The `you>` prompt: a client of the room like any other.
 
 mod editor;
-pub mod found;
-mod markdown;
-mod style;
 mod view;
-mod wrap;
 
 use std::{collections::HashSet, path::PathBuf, time::Instant};
 
+use crate::app::render::{
+    Style, search_hit,
+    style::{DIM, YELLOW},
+    wrap::INDENT,
+};
 use agent_room_archives::{
     DataDir,
     search::{Newest, Pattern, Query},
@@ -21,24 +22,24 @@ use agent_room_protocol::{
 };
 use anyhow::Result;
 use editor::{Editor, Input};
-pub use markdown::signed;
 use serde::{Deserialize, Serialize};
-use style::{DIM, YELLOW};
-pub use style::{Style, table};
 pub use view::View;
-use wrap::INDENT;
 
 use crate::{
-    actions::{self, Clerk, Said},
+    app::{
+        actions::{self, Clerk, Said},
+        output,
+        slash::{self, Line},
+        tasks, web_link,
+    },
     cli::Hosting,
-    hiring, home,
-    locate::{Address, Opened},
-    output, registry, settings,
+    config::{environment, paths, trust::Consent},
+    discovery::{
+        locate::{Address, Opened},
+        registry,
+    },
+    launch::enrol,
     signals::Endings,
-    slash::{self, Line},
-    tasks,
-    team::trust::Consent,
-    web,
 };
 
 const OPENING_MESSAGES: usize = 5;
@@ -61,7 +62,7 @@ pub struct Job {
 
 impl Job {
     pub fn new(hosting: &Hosting, Opened { entry, is_new }: &Opened, after: Option<u64>, notes: Vec<String>) -> Self {
-        let bell = !hosting.no_bell && settings::variable("AGENT_ROOM_NO_BELL").is_none();
+        let bell = !hosting.no_bell && environment::variable("AGENT_ROOM_NO_BELL").is_none();
         Self {
             address: Address::of(entry),
             name: hosting.speaker.name(),
@@ -105,7 +106,7 @@ pub async fn run(job: Job) -> Result<()> {
     let status = client.status().await?;
     let seq = job.after.unwrap_or(status.seq);
     let mut follower = client.follow(seq).as_prompt();
-    let editor = Editor::open(home::folder("history")?.join(registry::key(&job.data_dir, client.room())))?;
+    let editor = Editor::open(paths::folder("history")?.join(registry::key(&job.data_dir, client.room())))?;
     let mut console = Console {
         address: job.address,
         client,
@@ -299,10 +300,10 @@ impl Console {
             Line::Help => self.editor.print(view::help(style)),
             Line::Add(recruit) => {
                 let consent = if recruit.trust { Consent::Given } else { Consent::Tell };
-                self.say(&hiring::add(*recruit, &self.address, consent).await?, DIM);
+                self.say(&enrol::add(*recruit, &self.address, consent).await?, DIM);
             }
-            Line::Web(invite) if invite.revoke => self.say(&web::revoke().await?, DIM),
-            Line::Web(invite) => self.editor.print(web::invite(&self.address, name, &invite, style).await?),
+            Line::Web(invite) if invite.revoke => self.say(&web_link::revoke().await?, DIM),
+            Line::Web(invite) => self.editor.print(web_link::invite(&self.address, name, &invite, style).await?),
             line => {
                 let clerk = Clerk { address: &self.address, client, name, consent: Consent::Tell };
                 let Said { text, warnings, .. } = clerk.obey(line, was_shown).await?;
@@ -324,7 +325,7 @@ impl Console {
         let Newest { hits, total, warnings } =
             tokio::task::spawn_blocking(move || query.newest(&dir, SEARCH_HITS)).await??;
         warnings.iter().for_each(|warning| self.say(warning, YELLOW));
-        hits.iter().for_each(|hit| self.editor.print(found::hit(hit, Style::of_stdout())));
+        hits.iter().for_each(|hit| self.editor.print(search_hit::hit(hit, Style::of_stdout())));
         let rest = if total > hits.len() { "; these are the newest, and `agent-room search` gives all" } else { "" };
         self.say(&format!("found in {}{rest}", text::count(total, "message")), DIM);
         Ok(())

@@ -13,12 +13,12 @@ use agent_room_protocol::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{
+use crate::app::render::{
     markdown,
     style::{BOLD, DIM, SPEAKERS, Style, YELLOW},
     wrap::Filler,
 };
-use crate::slash;
+use crate::app::slash;
 
 /// A hold that ends sooner than this is not worth a line.
 const MOMENT: Duration = Duration::from_secs(2);

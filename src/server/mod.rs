@@ -1,13 +1,12 @@
 //! The room server: one process, started for one room, that also opens others on first use.
 
-mod chores;
-mod guard;
+pub mod auth;
+mod effects;
+mod error;
 mod open;
-mod page;
-mod refusal;
 mod room;
 mod routes;
-mod sites;
+mod web;
 mod writer;
 
 use std::{
@@ -26,8 +25,8 @@ use agent_room_protocol::{
 };
 use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
+use error::Refusal;
 use open::{OpenRoom, Users};
-use refusal::Refusal;
 pub use room::Summons;
 use serde::{Deserialize, Serialize};
 use tokio::{
@@ -38,10 +37,9 @@ use tokio::{
 };
 
 use crate::{
-    credentials::Pass,
-    home,
-    registry::{self, Entry},
-    settings::Limits,
+    config::{environment::Limits, paths},
+    discovery::registry::{self, Entry},
+    server::auth::credentials::Pass,
     signals::Endings,
 };
 
@@ -96,7 +94,7 @@ pub struct Server {
 
 impl Server {
     pub async fn start(mut spec: Spec) -> Result<Self> {
-        let (limits, token) = (Limits::from_env()?, home::token()?);
+        let (limits, token) = (Limits::from_env()?, paths::token()?);
         // A limit on file size then gives an error, as a full disk does, and does not end the process.
         drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
         let address = address(&spec)?;

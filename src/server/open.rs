@@ -24,8 +24,8 @@ use super::{
     writer::{Outlets, Writer},
 };
 use crate::{
-    registry::{Entry, Listed},
-    snapshots::Snapshots,
+    discovery::registry::{Entry, Listed},
+    git::snapshots::Snapshots,
 };
 
 /// How long the relays of a server that was killed have to find this one.
@@ -110,7 +110,7 @@ impl OpenRoom {
             screens: watch::Sender::default(),
             closing: OnceCell::new(),
         });
-        tokio::spawn(super::chores::serve(Arc::downgrade(&room), entry.key(), due));
+        tokio::spawn(super::effects::serve(Arc::downgrade(&room), entry.key(), due));
         // Work that was queued goes on at once.
         room.writer.tell(|_| ());
         room.give_up_after(REJOIN_GRACE, Link::default());

@@ -29,7 +29,8 @@ pub async fn steer(InRoom(room): InRoom, action: Steer, JsonBody(target): JsonBo
 }
 
 pub async fn answer(InRoom(room): InRoom, Id(id): Id, JsonBody(verdict): JsonBody<Verdict>) -> Answer<Request> {
-    let (asked, allow, name) = (id.clone(), verdict.allow, verdict.name.unwrap_or_else(crate::settings::user_name));
+    let (asked, allow, name) =
+        (id.clone(), verdict.allow, verdict.name.unwrap_or_else(crate::config::environment::user_name));
     let reason = verdict.reason.filter(|reason| !allow && !reason.trim().is_empty());
     let words = reason.as_ref().map(|reason| Words { text: Redacted::new(reason), by: name.to_string() });
     let (handle, seq) = room.writer.act(move |room| Ok((room.answer(&asked, allow, words)?, room.seq()))).await?;

@@ -22,10 +22,12 @@ use tasks::Action;
 
 use super::{
     App, Refusal,
-    guard::{self, Caller},
-    page,
+    auth::{
+        caller::{self, Caller},
+        sites,
+    },
     room::Steer,
-    sites,
+    web,
 };
 
 pub(super) type Answer<T> = Result<Json<T>, Refusal>;
@@ -41,7 +43,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/messages", get(messages::page).post(messages::post))
         .route("/rooms/{room}/events", get(messages::events))
         .route("/rooms/{room}/stream", get(streams::follow))
-        .route_layer(from_fn_with_state(Arc::clone(&app), guard::token_unless_waived));
+        .route_layer(from_fn_with_state(Arc::clone(&app), caller::token_unless_waived));
     let steer = |action| post(move |room, target| control::steer(room, action, target));
     let order = |action| post(move |room, number, body| tasks::order(room, number, action, body));
     let owners = Router::new()
@@ -80,12 +82,12 @@ pub fn router(app: Arc<App>) -> Router {
             "/rooms/{room}/relays/{id}/screen",
             post(relays::screen).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES)),
         )
-        .merge(page::guarded())
-        .route_layer(from_fn_with_state(Arc::clone(&app), guard::token));
+        .merge(web::guarded())
+        .route_layer(from_fn_with_state(Arc::clone(&app), caller::token));
     let unknown = async || Refusal::NotFound("there is no such route".into());
     Router::new()
         .route("/health", get(async || Json(json!({"ok": true}))))
-        .merge(page::open())
+        .merge(web::open())
         .merge(waivable)
         .merge(owners)
         .fallback(unknown)

@@ -16,10 +16,8 @@ use super::{
     extract::{InRoom, JsonBody, Number, Params},
 };
 use crate::{
-    flows,
+    config::{environment, flows, trust::Consent},
     server::{App, OpenRoom, Refusal, room::Room},
-    settings,
-    team::trust::Consent,
 };
 
 #[derive(Clone, Copy)]
@@ -32,7 +30,7 @@ pub enum Action {
 }
 
 fn by(name: Option<Name>) -> String {
-    name.unwrap_or_else(settings::user_name).to_string()
+    name.unwrap_or_else(environment::user_name).to_string()
 }
 
 fn invalid(error: anyhow::Error) -> Refusal {

@@ -1,0 +1,54 @@
+//! Carrying out the commands that the prompt and the page share.
+
+use agent_room_protocol::api::Target;
+use anyhow::{Result, bail, ensure};
+
+use super::Line;
+use crate::{
+    app::{
+        actions::{self, Answer, Clerk, Said},
+        output, tasks,
+    },
+    cli::{FlowCommand, TaskCommand, Venue},
+    config::trust::Consent,
+};
+
+impl Clerk<'_> {
+    /// It says nothing where the room's own events will. `was_shown` says which requests the human has seen.
+    pub async fn obey(&self, line: Line<'_>, was_shown: impl Fn(&str) -> bool) -> Result<Said> {
+        let (client, name) = (self.client, self.name.clone());
+        let words = |text| Said { text, ..Said::default() };
+        match line {
+            Line::Archive => return Ok(words(output::archive_line(&client.archive().await?))),
+            Line::Steer(action, agent) => {
+                let done = client.steer(action, &Target { agent: agent.map(Into::into) }).await?;
+                return Ok(if action == "remove" { Said::default() } else { words(done.summary) });
+            }
+            Line::Mode(agent, mode) => drop(actions::set_mode(client, agent, mode).await?),
+            Line::Allow(agent) => {
+                let answer = Answer { allow: true, agent: agent.map(Into::into), task: None, reason: None, name };
+                answer.give(client, was_shown).await?;
+            }
+            Line::Deny(reason) => drop(Answer::denial(reason, name).give(client, was_shown).await?),
+            Line::Task(args) => {
+                let is_echoed =
+                    matches!(args.command, TaskCommand::New(_) | TaskCommand::Answer(_) | TaskCommand::Close(_));
+                let said = self.at(&args.venue)?.carry_out(args.command, was_shown).await?;
+                return Ok(if is_echoed { Said::default() } else { said });
+            }
+            Line::Flow(args) => match args.command {
+                FlowCommand::Run(new) => drop(self.at(&args.venue)?.open_flow(new).await?),
+                FlowCommand::List => return tasks::describe_flows(None),
+                FlowCommand::Show { flow } => return tasks::describe_flows(Some(&flow)),
+            },
+            _ => bail!("that command is for the terminal"),
+        }
+        Ok(Said::default())
+    }
+
+    fn at(&self, venue: &Venue) -> Result<Self> {
+        ensure!(*venue == Venue { trust: venue.trust, ..Venue::default() }, "that flag is for the shell");
+        let consent = if venue.trust && self.consent != Consent::Elsewhere { Consent::Given } else { self.consent };
+        Ok(Self { consent, name: self.name.clone(), ..*self })
+    }
+}

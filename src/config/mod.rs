@@ -1,0 +1,8 @@
+//! What the user has configured: the team file, flows, trust in those files, paths and the environment.
+
+pub mod environment;
+pub mod flows;
+pub mod paths;
+pub mod team;
+mod toml_file;
+pub mod trust;

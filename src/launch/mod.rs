@@ -1,0 +1,8 @@
+//! Starting agents: enrolling them in a room, the jobs of their relays, and their tmux panes.
+
+pub mod enrol;
+pub mod jobs;
+mod layout;
+pub mod pane_start;
+pub mod task_agents;
+pub mod tmux;
