@@ -4,9 +4,9 @@ use std::io;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-pub struct Endings([Signal; 3]);
+pub struct ShutdownSignals([Signal; 3]);
 
-impl Endings {
+impl ShutdownSignals {
     /// From here on SIGINT, SIGTERM and SIGHUP no longer end the process by themselves.
     pub fn catch() -> io::Result<Self> {
         Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?]))

@@ -45,11 +45,11 @@ function css(colour) {
 }
 
 /** @param {Span} span */
-function cells({ text, ink, paper, looks }) {
-  const element = h("span", { className: looks }, text);
-  const colours = [css(ink), css(paper)];
+function cells({ text, foreground, background, attributes }) {
+  const element = h("span", { className: attributes }, text);
+  const colours = [css(foreground), css(background)];
   const inverse = [colours[1] || "var(--screen)", colours[0] || "var(--screen-ink)"];
-  [element.style.color, element.style.backgroundColor] = looks.includes("inverse") ? inverse : colours;
+  [element.style.color, element.style.backgroundColor] = attributes.includes("inverse") ? inverse : colours;
   return element;
 }
 

@@ -54,7 +54,7 @@ type ReceiptEntry = Placed & {
 type Entry = MessageEntry | LineEntry | ReceiptEntry;
 
 type Colour = number | [number, number, number] | null;
-type Span = { text: string; ink: Colour; paper: Colour; looks: string };
+type Span = { text: string; foreground: Colour; background: Colour; attributes: string };
 type Picture = { columns: number; rows: Span[][] };
 
 type TaskLine = {

@@ -16,7 +16,7 @@ pub fn path(files: &RoomFiles, attachment: &Attachment) -> PathBuf {
 
 /// Stores and syncs `text`, or leaves nothing behind.
 pub fn store(files: &RoomFiles, text: &Redacted) -> io::Result<Attachment> {
-    let attachment = Attachment { id: ids::fresh("att", Time::now()), bytes: text.len() as u64 };
+    let attachment = Attachment { id: ids::generate("att", Time::now()), bytes: text.len() as u64 };
     let path = path(files, &attachment);
     let folder = path.parent().unwrap_or(&files.dir.0);
     create_private_dir(folder)?;

@@ -23,7 +23,7 @@ fn write_transcript(path: &Path, count: u64) {
             (0..30).map(|place| WORDS[((seq * 7 + place * place + seq / 12 * place) % 12) as usize]).collect();
         words.extend((seq % 10_000 == 0).then_some("Deadlock"));
         let message = Message {
-            id: ids::fresh("msg", created_at),
+            id: ids::generate("msg", created_at),
             room: "shop".into(),
             sender_id: "p_9f6a82aeafc9".into(),
             sender_name: "pat".into(),
@@ -33,7 +33,7 @@ fn write_transcript(path: &Path, count: u64) {
             ..Message::default()
         };
         let event = Event {
-            id: ids::fresh("evt", created_at),
+            id: ids::generate("evt", created_at),
             room: "shop".into(),
             seq,
             created_at,

@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Role,
-    api::{Done, Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, Sought},
+    api::{ActionSummary, Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, SearchQuery},
     ids,
     tasks::ToolCall,
 };
@@ -112,7 +112,7 @@ impl Tools {
         ensure!((1..=MAX_PAGE).contains(&limit), "limit must be from 1 to {MAX_PAGE}");
         let (page, query) = (Page { limit: Some(limit), before: given(before) }, given(query));
         let found = match query.clone() {
-            Some(query) => self.client.search(&Sought { query }, &page).await?,
+            Some(query) => self.client.search(&SearchQuery { query }, &page).await?,
             None => self
                 .client
                 .messages(&page)
@@ -129,7 +129,7 @@ impl Tools {
         ensure!(matches!(self.identity, Identity::Relayed), "only an agent that the room runs can use {tool}");
         arguments["tool"] = tool.into();
         let call: ToolCall = from_value(arguments).with_context(|| format!("bad arguments for {tool}"))?;
-        Ok(from_value::<Done>(self.client.server().tell("tool", &call).await?)?.summary)
+        Ok(from_value::<ActionSummary>(self.client.server().tell("tool", &call).await?)?.summary)
     }
 
     pub(crate) async fn who(&self) -> Result<String> {

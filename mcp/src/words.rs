@@ -77,7 +77,7 @@ pub fn roster(members: &[Member]) -> String {
             text::handles(people.clone().filter(|other| routing::may_call(who, other)).map(|other| &other.identifier));
         entry.extend((!callees.is_empty()).then(|| format!("\n  may call: {callees}")));
         entry.extend(
-            who.terms.role.as_ref().map(|role| format!("\n  role: {}", text::plain(role).replace('\n', "\n    "))),
+            who.settings.role.as_ref().map(|role| format!("\n  role: {}", text::plain(role).replace('\n', "\n    "))),
         );
         entry
     };

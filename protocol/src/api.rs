@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Message, Mode, Name, Participant, Reason, Request, Role, RoomName, Time,
-    tasks::TaskLine,
-    team::{Rules, Terms},
+    tasks::TaskSummary,
+    team::{AgentSettings, RoomLimits},
     text,
 };
 
@@ -36,7 +36,7 @@ pub struct Registration {
     #[serde(default)]
     pub relayed: bool,
     /// Internal: a launcher's word on the agent. Without it, what is known stays.
-    pub terms: Option<Terms>,
+    pub settings: Option<AgentSettings>,
     /// Internal: with `terms`, whether the agent goes on with its last conversation.
     #[serde(default)]
     pub resume: bool,
@@ -59,7 +59,7 @@ impl Registration {
             mode: None,
             confirmed: None,
             relayed: false,
-            terms: None,
+            settings: None,
             resume: false,
             away: false,
             for_tasks: false,
@@ -128,7 +128,7 @@ pub struct Page {
 
 /// The query of `GET /rooms/R/search`, beside that of a `Page`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sought {
+pub struct SearchQuery {
     pub query: String,
 }
 
@@ -159,11 +159,11 @@ pub struct RoomStatus {
     /// The newest event that this status takes in.
     pub seq: u64,
     pub participants: Vec<Member>,
-    pub rules: Rules,
+    pub rules: RoomLimits,
     /// All that are open. An agent with several runs can have several.
     pub requests: Vec<Request>,
     /// Those that have not reached a final state.
-    pub tasks: Vec<TaskLine>,
+    pub tasks: Vec<TaskSummary>,
     /// What was wrong with the transcript when the room was opened.
     pub warnings: Vec<String>,
 }
@@ -244,11 +244,11 @@ impl AgentStatus {
     }
 
     /// `working 12s (Bash) · 2 waiting · 1.2k tokens`.
-    pub fn glance(&self, waiting: usize, now: Time) -> String {
+    pub fn status_line(&self, waiting: usize, now: Time) -> String {
         let mut line = match self.state {
             AgentState::Starting => "starting".into(),
             AgentState::Idle => "idle".into(),
-            AgentState::Working => format!("working {}", text::span(now.since(self.since))),
+            AgentState::Working => format!("working {}", text::duration(now.since(self.since))),
             AgentState::NeedsYou => "needs you".into(),
             AgentState::Failed => "failed".into(),
             AgentState::Exited => "exited".into(),
@@ -267,19 +267,19 @@ impl AgentStatus {
 
 /// The body of the routes that steer agents. With no `agent`, those that allow it apply to all.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Target {
+pub struct AgentTarget {
     pub agent: Option<String>,
 }
 
 /// What a steering route did, in words for a person.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Done {
+pub struct ActionSummary {
     pub summary: String,
 }
 
 /// The human's answer to a permission request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct PermissionAnswer {
     pub allow: bool,
     /// Goes to the agent as a message from `name`.
     pub reason: Option<String>,

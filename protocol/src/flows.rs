@@ -47,7 +47,7 @@ pub struct Back {
 
 /// A flow, and who has each of its roles.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
+pub struct FlowPlan {
     #[serde(flatten)]
     pub flow: Flow,
     pub cast: BTreeMap<String, Vec<Handle>>,
@@ -56,7 +56,7 @@ pub struct Plan {
 /// Which part of a flow a run is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Turn {
+pub struct FlowTurn {
     pub step: String,
     /// Among the agents that have the step's role, from 0.
     pub place: usize,
@@ -70,14 +70,14 @@ pub struct Turn {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Ruling {
+pub enum Verdict {
     Approve,
     Reject,
     /// Out of 100.
     Score(usize),
 }
 
-impl fmt::Display for Ruling {
+impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Approve => f.write_str("approved"),
@@ -88,10 +88,10 @@ impl fmt::Display for Ruling {
 }
 
 impl Gate {
-    pub fn is_passed_by(self, ruling: Ruling) -> bool {
+    pub fn is_passed_by(self, ruling: Verdict) -> bool {
         match (self, ruling) {
-            (Self::MinScore(least), Ruling::Score(score)) => score >= least,
-            (_, ruling) => ruling == Ruling::Approve,
+            (Self::MinScore(least), Verdict::Score(score)) => score >= least,
+            (_, ruling) => ruling == Verdict::Approve,
         }
     }
 }

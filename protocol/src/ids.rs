@@ -17,7 +17,7 @@ pub fn digest(text: &str, digits: usize) -> String {
 }
 
 /// A new id such as `msg_mo9d0006_cd682266`: the time in base 36, then chance.
-pub fn fresh(prefix: &str, now: Time) -> String {
+pub fn generate(prefix: &str, now: Time) -> String {
     let places = std::iter::successors(Some(now.millis()), |rest| (*rest >= 36).then_some(rest / 36));
     let digits: Vec<char> = places.filter_map(|rest| char::from_digit((rest % 36) as u32, 36)).collect();
     format!("{prefix}_{}_{}", digits.iter().rev().collect::<String>(), random_hex(4))

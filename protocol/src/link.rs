@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     DeliveryState, Handle, Message, Reason, Redacted, RequestKind, RequestState,
     api::{AgentStatus, Registration},
-    tasks::{RunId, Spent},
+    tasks::{RunId, Usage},
 };
 
 /// The details of an `exited` status that the human asked for, and so needs no word of.
@@ -31,8 +31,8 @@ pub struct Hello {
 
 /// From the server, down the link.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Order {
-    Mail(Mail),
+pub enum RelayCommand {
+    Mail(QueueSummary),
     /// Names the messages that were in flight, so that a late order cannot hit a newer turn.
     Interrupt {
         message_ids: Vec<String>,
@@ -60,7 +60,7 @@ pub struct Keystrokes {
 
 /// An agent's terminal at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Picture {
+pub struct ScreenContents {
     pub columns: u16,
     pub rows: Vec<Vec<Span>>,
 }
@@ -69,10 +69,10 @@ pub struct Picture {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Span {
     pub text: String,
-    pub ink: Option<Colour>,
-    pub paper: Option<Colour>,
+    pub foreground: Option<Colour>,
+    pub background: Option<Colour>,
     /// Any of `bold dim italic underline inverse wide cursor`.
-    pub looks: String,
+    pub attributes: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,7 +84,7 @@ pub enum Colour {
 
 /// What a claim would find.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Mail {
+pub struct QueueSummary {
     pub waiting: usize,
     pub from_human: bool,
 }
@@ -114,7 +114,7 @@ pub enum Report {
     Conversation(String),
     /// What the run that is in flight has used so far, and whether its turn goes on.
     Spent {
-        spent: Spent,
+        spent: Usage,
         goes_on: bool,
     },
 }

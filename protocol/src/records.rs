@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Delivery, Handle, Redacted, Time,
-    tasks::{Pin, RunId, TaskEvent},
-    team::{self, Conversation, Rules, Terms},
+    tasks::{BoardEntry, RunId, TaskEvent},
+    team::{self, AgentSettings, Conversation, RoomLimits},
     text,
 };
 
@@ -38,10 +38,10 @@ pub enum Body {
     Request(Request),
     /// The human let held mail through, which starts the count of agent-caused turns afresh.
     Continued,
-    Rules(Rules),
+    Limits(RoomLimits),
     Conversation(Conversation),
     Task(Box<TaskEvent>),
-    Board(Pin),
+    Board(BoardEntry),
     Unknown(String),
 }
 
@@ -57,7 +57,7 @@ impl Body {
             Self::Notice(_) => "notice",
             Self::Request(_) => "request",
             Self::Continued => "continued",
-            Self::Rules(_) => "rules",
+            Self::Limits(_) => "rules",
             Self::Conversation(_) => "conversation",
             Self::Task(_) => "task",
             Self::Board(_) => "board",
@@ -105,13 +105,13 @@ struct Wire {
     #[serde(skip_serializing_if = "Option::is_none")]
     request: Option<Request>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    rules: Option<Rules>,
+    rules: Option<RoomLimits>,
     #[serde(skip_serializing_if = "Option::is_none")]
     conversation: Option<Box<Conversation>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     task: Option<Box<TaskEvent>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    board: Option<Box<Pin>>,
+    board: Option<Box<BoardEntry>>,
     created_at: Time,
 }
 
@@ -126,7 +126,7 @@ impl From<Wire> for Event {
             "notice" => wire.notice.map(Body::Notice),
             "request" => wire.request.map(Body::Request),
             "continued" => Some(Body::Continued),
-            "rules" => wire.rules.map(Body::Rules),
+            "rules" => wire.rules.map(Body::Limits),
             "conversation" => wire.conversation.map(|conversation| Body::Conversation(*conversation)),
             "task" => wire.task.map(Body::Task),
             "board" => wire.board.map(|pin| Body::Board(*pin)),
@@ -147,7 +147,7 @@ impl From<Event> for Wire {
             Body::Delivery(delivery) => wire.delivery = Some(delivery),
             Body::Notice(notice) => wire.notice = Some(notice),
             Body::Request(request) => wire.request = Some(request),
-            Body::Rules(rules) => wire.rules = Some(rules),
+            Body::Limits(rules) => wire.rules = Some(rules),
             Body::Conversation(conversation) => wire.conversation = Some(Box::new(conversation)),
             Body::Task(change) => wire.task = Some(change),
             Body::Board(pin) => wire.board = Some(Box::new(pin)),
@@ -261,7 +261,7 @@ pub struct Participant {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,
     #[serde(flatten)]
-    pub terms: Terms,
+    pub settings: AgentSettings,
 }
 
 impl Participant {

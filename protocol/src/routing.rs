@@ -35,7 +35,7 @@ pub fn hands_off(message: &Message, sender: &Participant, agent: &Participant, p
 
 pub fn may_call(sender: &Participant, agent: &Participant) -> bool {
     let listens = agent.role == Role::Agent && agent.mode != Mode::Silent && !agent.is_shell() && !agent.removed;
-    listens && sender.id != agent.id && sender.terms.allows(&agent.identifier)
+    listens && sender.id != agent.id && sender.settings.allows(&agent.identifier)
 }
 
 /// The command in `text`, if that begins with the name of `shell` and white space.

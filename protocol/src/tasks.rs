@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Handle, Message, Name, Reason, Redacted, Role, Time,
     api::Tokens,
-    flows::{Plan, Ruling, Turn},
+    flows::{FlowPlan, FlowTurn, Verdict},
     text,
 };
 
@@ -64,8 +64,8 @@ pub struct TaskEvent {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub enum Change {
-    Opened(Opening),
-    Noted(Words),
+    Opened(TaskRequest),
+    Noted(Comment),
     /// With `isVerdict`, it is the room that asks, because it could not read that run's verdict.
     Asked {
         run: usize,
@@ -75,12 +75,12 @@ pub enum Change {
         by: Option<Handle>,
     },
     /// To the oldest open question.
-    Answered(Words),
+    Answered(Comment),
     /// The human refused the run a permission, and gave a reason. So another run goes on with that.
     Denied {
         run: usize,
         text: Redacted,
-        answer: Words,
+        answer: Comment,
     },
     /// With `afresh`, a flow starts from its first step.
     Rerun {
@@ -96,7 +96,7 @@ pub enum Change {
     Queued {
         agent: Handle,
         read_only: bool,
-        turn: Option<Turn>,
+        turn: Option<FlowTurn>,
     },
     /// The run has a slot, and its folder.
     Started {
@@ -117,7 +117,7 @@ pub enum Change {
     Revealed,
     Ended {
         run: usize,
-        ending: Ending,
+        ending: RunEnding,
     },
     /// The run's processes have gone. With `isLate`, others may have changed the folder before `after` was taken.
     Captured {
@@ -144,7 +144,7 @@ pub enum Change {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Opening {
+pub struct TaskRequest {
     pub text: Redacted,
     /// A person's name, or the handle of the agent that delegated it.
     pub by: String,
@@ -152,12 +152,12 @@ pub struct Opening {
     pub agent: Handle,
     pub parent: Option<RunId>,
     pub read_only: bool,
-    pub flow: Option<Plan>,
+    pub flow: Option<FlowPlan>,
 }
 
 /// A human's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Words {
+pub struct Comment {
     pub text: Redacted,
     pub by: String,
 }
@@ -174,19 +174,19 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ending {
+pub struct RunEnding {
     pub outcome: Outcome,
     pub reason: Option<Reason>,
     pub detail: Option<Redacted>,
     #[serde(flatten)]
-    pub spent: Spent,
+    pub spent: Usage,
     /// For a step with a gate, if its answer could be read.
-    pub verdict: Option<Ruling>,
+    pub verdict: Option<Verdict>,
 }
 
-impl Ending {
+impl RunEnding {
     pub fn of(outcome: Outcome) -> Self {
-        Self { outcome, reason: None, detail: None, spent: Spent::default(), verdict: None }
+        Self { outcome, reason: None, detail: None, spent: Usage::default(), verdict: None }
     }
 
     /// Whether nothing went wrong but that the agent said nothing, or was refused a permission.
@@ -195,7 +195,7 @@ impl Ending {
     }
 }
 
-impl fmt::Display for Ending {
+impl fmt::Display for RunEnding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let detail = self.detail.as_ref().map(|detail| format!(" ({})", text::one_line(detail, 300)));
         let why = format!("{}{}", self.reason.map_or("it gave no result", Reason::why), detail.unwrap_or_default());
@@ -211,12 +211,12 @@ impl fmt::Display for Ending {
 
 /// As far as the CLIs say. `cost` is in US dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Spent {
+pub struct Usage {
     pub tokens: Tokens,
     pub cost: Option<f64>,
 }
 
-impl std::iter::Sum for Spent {
+impl std::iter::Sum for Usage {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         all.fold(Self::default(), |mut total, more| {
             total.tokens += more.tokens;
@@ -225,7 +225,7 @@ impl std::iter::Sum for Spent {
     }
 }
 
-impl Spent {
+impl Usage {
     /// What is known of `1.2k tokens` and `$0.02`.
     pub fn words(self) -> impl Iterator<Item = String> {
         let tokens = (self.tokens != Tokens::default()).then(|| self.tokens.to_string());
@@ -237,12 +237,12 @@ impl TaskEvent {
     /// A request, a note, a question or an answer, as a message with no id, for archives and search.
     pub fn said(&self, created_at: Time) -> Option<Message> {
         let (sender_name, sender_type, content) = match self.change.clone() {
-            Change::Opened(Opening { text, by, parent: Some(_), .. }) => (by, Role::Agent, text),
+            Change::Opened(TaskRequest { text, by, parent: Some(_), .. }) => (by, Role::Agent, text),
             Change::Asked { text, by: Some(by), .. } => (by.to_string(), Role::Agent, text),
-            Change::Opened(Opening { text, by, .. })
-            | Change::Noted(Words { text, by })
-            | Change::Answered(Words { text, by })
-            | Change::Denied { answer: Words { text, by }, .. } => (by, Role::Human, text),
+            Change::Opened(TaskRequest { text, by, .. })
+            | Change::Noted(Comment { text, by })
+            | Change::Answered(Comment { text, by })
+            | Change::Denied { answer: Comment { text, by }, .. } => (by, Role::Human, text),
             _ => return None,
         };
         Some(Message { sender_name, sender_type, content, created_at, ..Message::default() })
@@ -252,29 +252,29 @@ impl TaskEvent {
     pub fn line(&self) -> Option<String> {
         let (number, short) = (self.number, |words: &str| text::one_line(words, 200));
         Some(match &self.change {
-            Change::Opened(Opening { text, by, agent, parent, flow, .. }) => match (parent, flow) {
+            Change::Opened(TaskRequest { text, by, agent, parent, flow, .. }) => match (parent, flow) {
                 (Some(_), _) => format!("@{by} delegated task {number} to @{agent}: {}", short(text)),
                 (_, Some(plan)) => format!("{by} opened task {number}, flow {}: {}", plan.flow.name, short(text)),
                 _ => format!("{by} opened task {number} for @{agent}: {}", short(text)),
             },
-            Change::Noted(Words { text, by }) => format!("{by} noted on task {number}: {}", short(text)),
-            Change::Answered(Words { text, by }) => format!("{by} answered task {number}: {}", short(text)),
+            Change::Noted(Comment { text, by }) => format!("{by} noted on task {number}: {}", short(text)),
+            Change::Answered(Comment { text, by }) => format!("{by} answered task {number}: {}", short(text)),
             Change::Undone { files, .. } => format!("task {number} was undone in {}", text::count(*files, "file")),
             Change::State { state, reason: None, .. } if state.is_moving() => return None,
-            Change::State { state, reason, .. } => standing(number, *state, reason.as_deref()),
+            Change::State { state, reason, .. } => describe_state(number, *state, reason.as_deref()),
             _ => return None,
         })
     }
 }
 
 /// `task 3 failed: why`.
-pub fn standing(number: usize, state: TaskState, reason: Option<&str>) -> String {
+pub fn describe_state(number: usize, state: TaskState, reason: Option<&str>) -> String {
     format!("task {number} {}{}", state.words(), reason.map(|reason| format!(": {reason}")).unwrap_or_default())
 }
 
 /// One key of the board. With no value, the key is deleted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pin {
+pub struct BoardEntry {
     pub key: Redacted,
     pub value: Option<Redacted>,
     pub by: Handle,
@@ -283,7 +283,7 @@ pub struct Pin {
 /// A task in a list.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TaskLine {
+pub struct TaskSummary {
     pub number: usize,
     pub state: TaskState,
     pub reason: Option<Redacted>,
@@ -301,7 +301,7 @@ pub struct TaskLine {
     pub changed_at: Time,
 }
 
-impl TaskLine {
+impl TaskSummary {
     /// Whether there is something for the human to do on this very task.
     pub fn wants_human(&self) -> bool {
         self.state == TaskState::NeedsYou && self.waits_for.is_none()

@@ -21,7 +21,7 @@ pub const MAX_CONTEXT: usize = 1000;
 /// One agent's place in the team. These fields stand among its participant's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Terms {
+pub struct AgentSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<Redacted>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -40,7 +40,7 @@ pub struct Terms {
     pub since: Option<u64>,
 }
 
-impl Terms {
+impl AgentSettings {
     pub fn allows(&self, callee: &Handle) -> bool {
         self.may_call.iter().any(|allowed| allowed == callee || **allowed == *EVERYONE)
     }
@@ -49,7 +49,7 @@ impl Terms {
 /// The limits of a whole room.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Rules {
+pub struct RoomLimits {
     /// Agent-caused turns until a human next speaks.
     pub max_handoffs: usize,
     /// How long a hand-off may wait for its agent.
@@ -64,7 +64,7 @@ pub struct Rules {
     pub silence_minutes: Minutes,
 }
 
-impl Default for Rules {
+impl Default for RoomLimits {
     fn default() -> Self {
         Self {
             max_handoffs: 6,
@@ -80,7 +80,7 @@ impl Default for Rules {
 }
 
 /// In the team file's words.
-impl fmt::Display for Rules {
+impl fmt::Display for RoomLimits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { max_handoffs, max_runs, max_delegation_depth, max_parallel_runs, .. } = self;
         let [handoff, most, silence] =

@@ -40,7 +40,7 @@ pub fn one_line(text: &str, chars: usize) -> String {
 }
 
 /// The last few lines of a program's output, as one.
-pub fn last_words(output: &str) -> String {
+pub fn last_lines(output: &str) -> String {
     let lines: Vec<&str> = output.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
     one_line(&lines[lines.len().saturating_sub(6)..].join(" "), 400)
 }
@@ -109,7 +109,7 @@ pub fn handles(handles: impl IntoIterator<Item = impl std::fmt::Display>) -> Str
 }
 
 /// `8s`, `2m05s`, `1h10m`.
-pub fn span(duration: Duration) -> String {
+pub fn duration(duration: Duration) -> String {
     match duration.as_secs() {
         seconds @ 0..60 => format!("{seconds}s"),
         seconds @ 60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),

@@ -6,7 +6,7 @@ use agent_room_protocol::{
     DeliveryState, Reason, Redacted,
     api::{Envelope, NewMessage},
     client::{Backoff, Client, Error, Frames, Result},
-    link::{Claim, Hello, Order, Picture, Receipt, Report},
+    link::{Claim, Hello, Receipt, RelayCommand, Report, ScreenContents},
 };
 use tokio::sync::{mpsc, watch};
 
@@ -22,8 +22,8 @@ pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Ev
         while let Some((_, data)) = frames.next().await {
             match serde_json::from_str(&data) {
                 // The link stays up until the agent has gone: the server waits for that.
-                Ok(Order::Close) => {
-                    events.send(Event::Order(Order::Close));
+                Ok(RelayCommand::Close) => {
+                    events.send(Event::Order(RelayCommand::Close));
                     return std::future::pending().await;
                 }
                 Ok(order) => events.send(Event::Order(order)),
@@ -32,7 +32,7 @@ pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Ev
         }
         match persist(|| client.link(&hello)).await {
             Ok(again) => frames = again,
-            Err(Error::Closed(_)) => return events.send(Event::Order(Order::Close)),
+            Err(Error::Closed(_)) => return events.send(Event::Order(RelayCommand::Close)),
             Err(error) => return events.send(Event::Quit(Some(error.into()))),
         }
         events.send(Event::Relinked);
@@ -40,7 +40,7 @@ pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Ev
 }
 
 /// Sends only the newest picture, on a line of its own, so that none delays a receipt.
-pub async fn show_screens(client: Client, instance: String, mut pictures: watch::Receiver<Picture>) {
+pub async fn show_screens(client: Client, instance: String, mut pictures: watch::Receiver<ScreenContents>) {
     while pictures.changed().await.is_ok() {
         let picture = pictures.borrow_and_update().clone();
         // A server that comes back asks afresh.
@@ -49,23 +49,28 @@ pub async fn show_screens(client: Client, instance: String, mut pictures: watch:
     }
 }
 
-pub enum Errand {
+pub enum ServerCall {
     Report(Report),
     Claim(Claim),
     Answer { text: String, message_ids: Vec<String> },
 }
 
 /// Runs errands one at a time and in order, each until the server has taken or refused it.
-pub async fn run_errands(client: Client, hello: Hello, mut errands: mpsc::UnboundedReceiver<Errand>, events: Events) {
+pub async fn run_errands(
+    client: Client,
+    hello: Hello,
+    mut errands: mpsc::UnboundedReceiver<ServerCall>,
+    events: Events,
+) {
     while let Some(errand) = errands.recv().await {
         let report = match errand {
-            Errand::Report(report) => report,
-            Errand::Claim(claim) => {
+            ServerCall::Report(report) => report,
+            ServerCall::Claim(claim) => {
                 let batch = persist(|| client.claim(&hello.instance, &claim)).await;
                 events.send(Event::Claimed(batch.unwrap_or_default()));
                 continue;
             }
-            Errand::Answer { text, message_ids } => {
+            ServerCall::Answer { text, message_ids } => {
                 let reply_to = message_ids.last().and_then(|id| id.parse().ok());
                 let envelope = Envelope { reply_to, ..Envelope::from_sender(client.room(), &hello.agent) };
                 let message = NewMessage { envelope, content: text };

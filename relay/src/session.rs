@@ -11,7 +11,7 @@ use agent_room_protocol::{
     api::Registration,
     client::Client,
     ids,
-    link::{Batch, Hello, Order, PANE_CLOSED, Picture, RESTARTING, Report},
+    link::{Batch, Hello, PANE_CLOSED, RESTARTING, RelayCommand, Report, ScreenContents},
     tasks::RunId,
 };
 use anyhow::{Context, Result};
@@ -24,10 +24,10 @@ use tokio::{
 
 use crate::{
     drivers::{Program, Setup},
-    link::{self, Errand},
-    machine::{Activity, Door, Machine, Output, Signal},
+    link::{self, ServerCall},
+    machine::{Activity, InputMethod, Machine, Output, Signal},
     prompt::Prompt,
-    runners::{self, Runner, Stir},
+    runners::{self, Runner, RunnerEvent},
     socket::Socket,
     terminal::Terminal,
 };
@@ -38,9 +38,9 @@ const FRAME: Duration = Duration::from_millis(25);
 const TICK: Duration = Duration::from_millis(100);
 const AFTERMATH: Duration = Duration::from_secs(3);
 /// How long an agent has to end by itself.
-const STOP_PATIENCE: Duration = Duration::from_secs(2);
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long the room's answer to a request waits for the human to stop typing in the pane.
-const VERDICT_PATIENCE: Duration = Duration::from_secs(2);
+const VERDICT_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Config {
     pub client: Client,
@@ -61,10 +61,10 @@ pub struct Config {
 }
 
 pub(crate) enum Event {
-    Order(Order),
+    Order(RelayCommand),
     Relinked,
     Claimed(Batch),
-    Stir(Stir),
+    Runner(RunnerEvent),
     Attached,
     /// The agent is about to post, and needs to know what it replies to.
     Sending(oneshot::Sender<Option<String>>),
@@ -100,7 +100,7 @@ struct Session {
     on_glance: Box<dyn FnMut(&str)>,
     runner: Box<dyn Runner>,
     machine: Machine,
-    errands: mpsc::UnboundedSender<Errand>,
+    errands: mpsc::UnboundedSender<ServerCall>,
     /// The conversation that the room knows of.
     conversation: Option<String>,
     /// Whether that conversation has had a prompt from this process, and so the agent's whole role.
@@ -110,7 +110,7 @@ struct Session {
     verdicts: Vec<(String, bool, Instant)>,
     glance: String,
     is_watched: bool,
-    picture: watch::Sender<Picture>,
+    picture: watch::Sender<ScreenContents>,
 }
 
 /// Runs the agent until the room closes or the terminal goes.
@@ -143,7 +143,7 @@ pub async fn run(config: Config) -> Result<()> {
         me,
         room: client.room().to_string(),
         on_glance,
-        machine: Machine::new(&hello.instance, runner.nature(), Instant::now()),
+        machine: Machine::new(&hello.instance, runner.capabilities(), Instant::now()),
         runner,
         errands,
         conversation: None,
@@ -171,7 +171,7 @@ fn forward_signals(events: &Events) -> Result<()> {
         tokio::spawn(async move {
             while signals.recv().await.is_some() {
                 events.send(if kind == SignalKind::window_change() {
-                    Event::Stir(Stir::Resized)
+                    Event::Runner(RunnerEvent::Resized)
                 } else {
                     Event::Quit(None)
                 });
@@ -196,7 +196,7 @@ impl Session {
                     self.runner.launch();
                     continue;
                 }
-                None if self.stopping.as_ref().is_some_and(|(_, since)| now - *since > STOP_PATIENCE) => {
+                None if self.stopping.as_ref().is_some_and(|(_, since)| now - *since > STOP_TIMEOUT) => {
                     self.runner.kill()
                 }
                 None => {}
@@ -226,27 +226,27 @@ impl Session {
 
     fn handle(&mut self, event: Event) {
         match event {
-            Event::Order(Order::Mail(mail)) => self.machine.mail(mail),
-            Event::Order(Order::Interrupt { message_ids }) => self.machine.interrupt(message_ids),
-            Event::Order(Order::Force) => self.machine.force(),
-            Event::Order(Order::Answer { request_id, allow }) => {
+            Event::Order(RelayCommand::Mail(mail)) => self.machine.mail(mail),
+            Event::Order(RelayCommand::Interrupt { message_ids }) => self.machine.interrupt(message_ids),
+            Event::Order(RelayCommand::Force) => self.machine.force(),
+            Event::Order(RelayCommand::Answer { request_id, allow }) => {
                 self.verdicts.push((request_id, allow, Instant::now()))
             }
-            Event::Order(Order::Restart) => {
+            Event::Order(RelayCommand::Restart) => {
                 self.machine.restarting();
                 self.stop(Then::Restart);
             }
-            Event::Order(Order::Watch(is_watched)) => {
+            Event::Order(RelayCommand::Watch(is_watched)) => {
                 self.is_watched = is_watched;
                 self.picture.send_if_modified(|picture| {
-                    *picture = Picture::default();
+                    *picture = ScreenContents::default();
                     false
                 });
             }
-            Event::Order(Order::Keys(keys)) => {
+            Event::Order(RelayCommand::Keys(keys)) => {
                 self.runner.terminal().into_iter().for_each(|pane| pane.press(keys.clone()))
             }
-            Event::Order(Order::Close) => self.stop(Then::Quit(None)),
+            Event::Order(RelayCommand::Close) => self.stop(Then::Quit(None)),
             Event::Revive if !self.runner.is_running() => self.stop(Then::Restart),
             Event::Revive => {}
             Event::Quit(error) => self.stop(Then::Quit(error)),
@@ -255,8 +255,8 @@ impl Session {
             Event::Attached => self.machine.signal(Signal::Attached, Instant::now()),
             Event::Sending(tell) => drop(tell.send(self.machine.reply_to())),
             Event::Sent(text) => self.machine.sent(text),
-            Event::Stir(stir) => {
-                if matches!(stir, Stir::Exited(_)) {
+            Event::Runner(stir) => {
+                if matches!(stir, RunnerEvent::Exited(_)) {
                     // A turn may have ended just before the agent did.
                     self.look();
                 }
@@ -267,15 +267,15 @@ impl Session {
 
     fn look(&mut self) {
         let now = Instant::now();
-        let (mut sight, keys) = self.runner.look(now);
-        if self.stopping.is_some() && !matches!(sight.activity, Activity::Exited(_)) {
+        let (mut observation, keys) = self.runner.look(now);
+        if self.stopping.is_some() && !matches!(observation.activity, Activity::Exited(_)) {
             // Nothing more goes to an agent that is on its way out.
-            sight.activity = Activity::Working;
+            observation.activity = Activity::Working;
         }
         self.pass_signals(now);
-        self.machine.look(sight, keys, now);
+        self.machine.look(observation, keys, now);
         // A key that the screen does not show yet may have been the human's own answer.
-        let is_due = |(.., since): &mut (_, _, Instant)| !keys.recent || now - *since > VERDICT_PATIENCE;
+        let is_due = |(.., since): &mut (_, _, Instant)| !keys.recent || now - *since > VERDICT_TIMEOUT;
         for (request_id, allow, _) in self.verdicts.extract_if(.., is_due).collect::<Vec<_>>() {
             self.answer(request_id, allow);
         }
@@ -288,7 +288,7 @@ impl Session {
 
         let clock = Time::now();
         if let Some(status) = self.machine.changed_status(self.runner.via(), now, clock) {
-            self.dispatch(Errand::Report(status));
+            self.dispatch(ServerCall::Report(status));
         }
         let glance = self.machine.glance(clock);
         if glance != self.glance {
@@ -314,30 +314,30 @@ impl Session {
     fn note_conversation(&mut self) {
         if let Some(id) = self.runner.conversation().filter(|id| Some(id) != self.conversation.as_ref()) {
             (self.conversation, self.is_briefed) = (Some(id.clone()), false);
-            self.dispatch(Errand::Report(Report::Conversation(id)));
+            self.dispatch(ServerCall::Report(Report::Conversation(id)));
         }
     }
 
-    fn dispatch(&self, errand: Errand) {
+    fn dispatch(&self, errand: ServerCall) {
         // The receiver ends only after this sender has.
         let _ = self.errands.send(errand);
     }
 
     fn carry_out(&mut self, output: Output) {
         match output {
-            Output::Report(report) => self.dispatch(Errand::Report(report)),
-            Output::Claim(claim) => self.dispatch(Errand::Claim(claim)),
-            Output::Answer { text, message_ids } => self.dispatch(Errand::Answer { text, message_ids }),
-            Output::Deliver { batch, tag, door } => self.deliver(&batch, &tag, door),
+            Output::Report(report) => self.dispatch(ServerCall::Report(report)),
+            Output::Claim(claim) => self.dispatch(ServerCall::Claim(claim)),
+            Output::Answer { text, message_ids } => self.dispatch(ServerCall::Answer { text, message_ids }),
+            Output::Deliver { batch, tag, input_method } => self.deliver(&batch, &tag, input_method),
             Output::ClearInput => self.runner.clear_input(),
             Output::Interrupt => self.runner.interrupt(),
         }
     }
 
-    fn deliver(&mut self, batch: &Batch, tag: &str, door: Door) {
+    fn deliver(&mut self, batch: &Batch, tag: &str, input_method: InputMethod) {
         let is_first =
-            !self.is_briefed || self.runner.nature().forgetful || self.runner.conversation() != self.conversation;
-        self.runner.deliver(&Prompt { me: &self.me, room: &self.room, batch, tag, is_first }, door);
+            !self.is_briefed || self.runner.capabilities().forgetful || self.runner.conversation() != self.conversation;
+        self.runner.deliver(&Prompt { me: &self.me, room: &self.room, batch, tag, is_first }, input_method);
     }
 
     /// Applies the room's answer, but only to the request that it was given for.

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use agent_room_protocol::{
-    api::{Done, Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
+    api::{ActionSummary, Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
     client::{Client, Error},
     tasks::ToolCall,
 };
@@ -23,7 +23,7 @@ use serde_json::{Value, json};
 use tokio::{net::UnixListener, sync::oneshot};
 
 use crate::{
-    runners::Stir,
+    runners::RunnerEvent,
     session::{Event, Events},
 };
 
@@ -50,7 +50,7 @@ impl Socket {
         let _ = axum::serve(listener, routes.with_state(self)).await;
     }
 
-    async fn post_as_agent(&self, NewMessage { envelope, content }: NewMessage) -> Result<Json<Posted>, Refusal> {
+    async fn post_as_agent(&self, NewMessage { envelope, content }: NewMessage) -> Result<Json<Posted>, ApiError> {
         let (tell, reply_to) = oneshot::channel();
         self.events.send(Event::Sending(tell));
         let envelope = Envelope {
@@ -66,23 +66,23 @@ impl Socket {
     }
 }
 
-struct Refusal(StatusCode, String);
+struct ApiError(StatusCode, String);
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         (self.0, Json(json!({ "error": self.1 }))).into_response()
     }
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = if let Error::Refused { status: status @ 400.., .. } = error { status } else { 502 };
         Self(StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY), error.to_string())
     }
 }
 
-fn forbidden() -> Refusal {
-    Refusal(StatusCode::FORBIDDEN, "only the human can do that; an agent can read its own room and post to it".into())
+fn forbidden() -> ApiError {
+    ApiError(StatusCode::FORBIDDEN, "only the human can do that; an agent can read its own room and post to it".into())
 }
 
 #[derive(Deserialize)]
@@ -94,7 +94,7 @@ struct Wait {
 /// Hands a hook's event to the driver, and waits for as long as the driver holds on to the answer.
 async fn hook(State(socket): State<Socket>, Query(wait): Query<Wait>, Json(event): Json<Value>) -> Json<Value> {
     let (reply, answer) = oneshot::channel();
-    socket.events.send(Event::Stir(Stir::Hook(event, reply)));
+    socket.events.send(Event::Runner(RunnerEvent::Hook(event, reply)));
     let answer = tokio::time::timeout(wait.seconds.map_or(Duration::MAX, Duration::from_secs), answer).await;
     Json(answer.ok().and_then(Result::ok).unwrap_or(Value::Null))
 }
@@ -104,7 +104,7 @@ async fn attached(State(socket): State<Socket>) -> Json<()> {
     Json(())
 }
 
-async fn tool(State(socket): State<Socket>, Json(call): Json<ToolCall>) -> Result<Json<Done>, Refusal> {
+async fn tool(State(socket): State<Socket>, Json(call): Json<ToolCall>) -> Result<Json<ActionSummary>, ApiError> {
     Ok(Json(socket.client.use_tool(&socket.instance, &call).await?))
 }
 
@@ -117,7 +117,7 @@ async fn read(
     Path((room, rest)): Path<(String, String)>,
     Query(query): Query<Vec<(String, String)>>,
     headers: HeaderMap,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let path: Vec<&str> = rest.split('/').collect();
     if room != **socket.client.room()
         || !matches!(path[..], ["status" | "stream" | "messages" | "search"] | ["messages", _])
@@ -133,10 +133,10 @@ async fn write(
     Path((room, rest)): Path<(String, String)>,
     envelope: Result<Query<Envelope>, axum::extract::rejection::QueryRejection>,
     body: String,
-) -> Result<Json<Posted>, Refusal> {
+) -> Result<Json<Posted>, ApiError> {
     let message = match (room == **socket.client.room(), rest.as_str(), envelope) {
         (true, "messages", _) => {
-            serde_json::from_str(&body).map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.to_string()))?
+            serde_json::from_str(&body).map_err(|error| ApiError(StatusCode::BAD_REQUEST, error.to_string()))?
         }
         (true, "attachments", Ok(Query(envelope))) => NewMessage { envelope, content: body },
         _ => return Err(forbidden()),

@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Event, Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
-    api::{MAX_PAGE, Member, Page, RoomStatus, Verdict},
+    api::{MAX_PAGE, Member, Page, PermissionAnswer, RoomStatus},
     client::{Client, Update},
     tasks::TaskState,
     text,
@@ -15,7 +15,7 @@ use crate::{app::tasks::words, config::trust::Consent, discovery::locate::Addres
 
 /// What a command has to say.
 #[derive(Default)]
-pub struct Said {
+pub struct CommandOutput {
     pub text: String,
     pub json: Value,
     pub warnings: Vec<String>,
@@ -23,14 +23,14 @@ pub struct Said {
     pub falls_short: bool,
 }
 
-impl Said {
+impl CommandOutput {
     pub fn new(text: String, json: impl Serialize) -> Self {
         Self { text, json: json!(json), ..Self::default() }
     }
 }
 
 /// A person, at one room.
-pub struct Clerk<'a> {
+pub struct Actor<'a> {
     pub address: &'a Address,
     pub client: &'a Client,
     pub name: Name,
@@ -41,13 +41,14 @@ pub struct Clerk<'a> {
 pub fn roster(status: &RoomStatus, now: Time) -> Vec<String> {
     let cells = |Member { participant: who, agent, waiting, held, .. }: &Member| {
         let mut doing = match (agent, waiting) {
-            (Some(agent), _) => agent.glance(*waiting, now),
+            (Some(agent), _) => agent.status_line(*waiting, now),
             (None, 0) => who.status.to_string(),
             (None, _) => format!("{} · {waiting} waiting", who.status),
         };
         doing.extend(held.map(|reason| format!(" · held: {}", reason.why())));
         doing.extend(
-            (!who.terms.may_call.is_empty()).then(|| format!(" · may call {}", text::handles(&who.terms.may_call))),
+            (!who.settings.may_call.is_empty())
+                .then(|| format!(" · may call {}", text::handles(&who.settings.may_call))),
         );
         let mode = if who.role == Role::Agent { who.mode.to_string() } else { String::new() };
         [format!("@{}", who.identifier), text::one_line(&who.client, 20), mode, doing]
@@ -166,7 +167,7 @@ impl Answer {
                 bail!("several agents are asking; {}", several.iter().map(way).collect::<Vec<_>>().join(" or "))
             }
         };
-        let verdict = Verdict { allow: self.allow, reason: self.reason, name: Some(self.name) };
+        let verdict = PermissionAnswer { allow: self.allow, reason: self.reason, name: Some(self.name) };
         Ok(client.answer(&request.id, &verdict).await?.outcome(handle).unwrap_or_default())
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     cli::Invite,
     config::environment,
     discovery::{locate::Address, registry},
-    server::auth::credentials::{LINK_LIFE, Pass},
+    server::auth::credentials::{BrowserSession, LINK_LIFE},
 };
 
 const WHITE_ON_BLACK: &str = "97;40";
@@ -64,7 +64,7 @@ fn browse(link: &str) -> Result<()> {
 }
 
 pub async fn revoke() -> Result<String> {
-    let count = Pass::revoke_all()?;
+    let count = BrowserSession::revoke_all()?;
     for open in registry::all().into_iter().filter(|found| found.alive && found.entry.is_own()) {
         // A page whose server does not hear this gets nothing more all the same.
         let _ = Address::of(&open.entry).client()?.recheck_browsers().await;

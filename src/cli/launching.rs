@@ -5,16 +5,16 @@ use std::{ffi::OsString, path::PathBuf};
 use agent_room_protocol::{Handle, Mode, Name, Redacted, RoomName, team::MAX_ROLE_BYTES};
 use clap::{Args, Parser, ValueEnum};
 
-use super::{Place, Speaker, Storage};
+use super::{DataDirArgs, NameArgs, RoomArgs};
 use crate::config::team::Agent;
 
 #[derive(Args)]
-pub struct Hosting {
+pub struct ServerArgs {
     /// The room [default: the one open in this project, else the project folder's name]
     #[arg(short, long)]
     pub room: Option<RoomName>,
     #[command(flatten)]
-    pub speaker: Speaker,
+    pub speaker: NameArgs,
     /// The server's port [default: 43110, or a free one if that is taken]
     #[arg(short, long)]
     pub port: Option<u16>,
@@ -34,15 +34,15 @@ pub struct Hosting {
 
 const LOOPBACK: &str = "127.0.0.1";
 
-impl Hosting {
+impl ServerArgs {
     pub fn with_defaults(room: Option<RoomName>) -> Self {
-        let (speaker, host) = (Speaker { name: None }, LOOPBACK.into());
+        let (speaker, host) = (NameArgs { name: None }, LOOPBACK.into());
         Self { room, speaker, port: None, host, unsafe_no_auth: false, data_dir: None, no_bell: false }
     }
 }
 
 #[derive(Args)]
-pub struct Attaching {
+pub struct AttachArgs {
     /// Start the session and return, without attaching to it
     #[arg(long)]
     pub no_attach: bool,
@@ -53,9 +53,9 @@ pub struct Attaching {
 
 // What `trio` and `up` share.
 #[derive(Args)]
-pub struct Opening {
+pub struct OpenArgs {
     #[command(flatten)]
-    pub hosting: Hosting,
+    pub hosting: ServerArgs,
     /// Bring each agent back on its last conversation
     #[arg(long)]
     pub resume: bool,
@@ -66,13 +66,13 @@ pub struct Opening {
     #[arg(long)]
     pub fresh: bool,
     #[command(flatten)]
-    pub attaching: Attaching,
+    pub attaching: AttachArgs,
 }
 
 #[derive(Args)]
 pub struct Up {
     #[command(flatten)]
-    pub opening: Opening,
+    pub opening: OpenArgs,
     /// Run a team file that is new or has changed, without asking
     #[arg(long)]
     pub trust: bool,
@@ -81,7 +81,7 @@ pub struct Up {
 #[derive(Args)]
 pub struct Trio {
     #[command(flatten)]
-    pub opening: Opening,
+    pub opening: OpenArgs,
     /// Let each agent wake the other with a mention
     #[arg(long)]
     pub handoffs: bool,
@@ -122,19 +122,19 @@ pub struct Run {
     #[arg(short, long)]
     pub name: Option<Name>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     /// What follows @ in a mention [default: from the name]
     #[arg(long, value_name = "HANDLE")]
     pub id: Option<Name>,
     #[command(flatten)]
-    pub attaching: Attaching,
+    pub attaching: AttachArgs,
     #[command(flatten)]
-    pub outfit: Outfit,
+    pub outfit: AgentArgs,
 }
 
 // What the command line can say of one agent.
 #[derive(Args, Debug, PartialEq)]
-pub struct Outfit {
+pub struct AgentArgs {
     /// What prompts it: mentioned, people, agents, everyone or silent
     #[arg(long)]
     mode: Option<Mode>,
@@ -157,11 +157,11 @@ fn role(text: &str) -> Result<Redacted, String> {
     (text.len() <= MAX_ROLE_BYTES).then(|| Redacted::new(text)).ok_or_else(too_long)
 }
 
-impl Outfit {
+impl AgentArgs {
     pub fn apply(&self, mut agent: Agent) -> Agent {
         agent.mode = self.mode.or(agent.mode);
-        agent.terms.role = self.role.clone().or(agent.terms.role);
-        agent.terms.may_call.extend(self.may_call.iter().map(|name| Handle::typed(name)));
+        agent.settings.role = self.role.clone().or(agent.settings.role);
+        agent.settings.may_call.extend(self.may_call.iter().map(|name| Handle::typed(name)));
         agent.program.args.extend_from_slice(&self.args);
         agent
     }
@@ -169,7 +169,7 @@ impl Outfit {
 
 // `/add` takes these too.
 #[derive(Parser, Debug, PartialEq)]
-pub struct Recruit {
+pub struct AddArgs {
     /// An agent in the team file, or claude, codex, gemini or shell
     #[arg(value_name = "AGENT|CLI")]
     pub what: String,
@@ -183,15 +183,15 @@ pub struct Recruit {
     #[arg(long)]
     pub trust: bool,
     #[command(flatten)]
-    pub outfit: Outfit,
+    pub outfit: AgentArgs,
 }
 
 #[derive(Args)]
 pub struct Add {
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     #[command(flatten)]
-    pub recruit: Recruit,
+    pub recruit: AddArgs,
 }
 
 #[derive(Args)]
@@ -206,5 +206,5 @@ pub struct Token {
     #[arg(short, long, requires = "agent")]
     pub room: Option<RoomName>,
     #[command(flatten)]
-    pub storage: Storage,
+    pub storage: DataDirArgs,
 }

@@ -41,7 +41,7 @@ pub enum Command {
     /// Open the room in tmux, with the team of agent-room.toml
     Up(Up),
     /// Open the room with only the prompt; with no terminal, run its server
-    Host(Hosting),
+    Host(ServerArgs),
     /// Add an agent to the open room: one from the team file, or a CLI
     Add(Add),
     /// Take an agent out of the room, and end it
@@ -77,7 +77,7 @@ pub enum Command {
     /// Paste a held mention although the agent's screen is not recognised
     Force(OneAgent),
     /// Close the room: archive it, and end its agents and its server
-    Stop(Place),
+    Stop(RoomArgs),
     /// List archives, latest activity first
     List(List),
     /// Find messages in every room's history
@@ -89,7 +89,7 @@ pub enum Command {
     /// Let any MCP client read and post, over stdio
     Mcp(Mcp),
     /// Check tmux, the agents' CLIs, the data directory and the open rooms
-    Doctor(Storage),
+    Doctor(DataDirArgs),
     /// Print the token for the HTTP routes, or make one for an agent on another machine
     Token(Token),
     /// Print a shell's completion script
@@ -123,7 +123,7 @@ pub enum Internal {
 
 // An open room.
 #[derive(Args, Clone)]
-pub struct Place {
+pub struct RoomArgs {
     /// The room [default: the one open in this project]
     #[arg(short, long)]
     pub room: Option<RoomName>,
@@ -133,20 +133,20 @@ pub struct Place {
 }
 
 #[derive(Args, Clone)]
-pub struct Speaker {
+pub struct NameArgs {
     /// Your name in the room [default: $USER]
     #[arg(short, long)]
     name: Option<Name>,
 }
 
-impl Speaker {
+impl NameArgs {
     pub fn name(&self) -> Name {
         self.name.clone().unwrap_or_else(environment::user_name)
     }
 }
 
 #[derive(Args)]
-pub struct Storage {
+pub struct DataDirArgs {
     /// Where transcripts and archives are kept [default: ~/.agent-room]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
@@ -159,9 +159,9 @@ pub struct Send {
     #[arg(required_unless_present = "stdin")]
     pub words: Vec<String>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     #[command(flatten)]
-    pub speaker: Speaker,
+    pub speaker: NameArgs,
     /// Append piped text, in which nothing counts as a mention
     #[arg(long)]
     pub stdin: bool,
@@ -186,11 +186,11 @@ pub struct Web {
     #[command(flatten)]
     pub invite: Invite,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     #[command(flatten)]
-    pub speaker: Speaker,
+    pub speaker: NameArgs,
     #[command(flatten)]
-    pub storage: Storage,
+    pub storage: DataDirArgs,
 }
 
 // `/web` takes these too.
@@ -220,7 +220,7 @@ fn origin(text: &str) -> Result<String, &'static str> {
 #[derive(Args)]
 pub struct Tail {
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     /// How many messages to start with
     #[arg(short = 'n', long, default_value_t = 20)]
     pub lines: usize,
@@ -235,7 +235,7 @@ pub struct Tail {
 #[derive(Args)]
 pub struct Status {
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     /// Print it as JSON
     #[arg(long)]
     pub json: bool,
@@ -250,7 +250,7 @@ pub struct Answer {
     #[arg(long, value_name = "ID")]
     pub request: Option<String>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
 }
 
 #[derive(Args)]
@@ -262,9 +262,9 @@ pub struct Deny {
     #[arg(long, value_name = "ID")]
     pub request: Option<String>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     #[command(flatten)]
-    pub speaker: Speaker,
+    pub speaker: NameArgs,
 }
 
 #[derive(Args)]
@@ -272,7 +272,7 @@ pub struct AnyAgent {
     #[arg(value_name = "@NAME")]
     pub agent: Option<String>,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
 }
 
 #[derive(Args)]
@@ -280,7 +280,7 @@ pub struct OneAgent {
     #[arg(value_name = "@NAME")]
     pub agent: String,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
 }
 
 #[derive(Args)]
@@ -290,7 +290,7 @@ pub struct SetMode {
     /// mentioned, people, agents, everyone or silent
     pub mode: Mode,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
 }
 
 #[derive(Args)]
@@ -299,7 +299,7 @@ pub struct List {
     #[arg(short, long)]
     pub room: Option<RoomName>,
     #[command(flatten)]
-    pub storage: Storage,
+    pub storage: DataDirArgs,
     /// Print them as JSON
     #[arg(long)]
     pub json: bool,
@@ -326,7 +326,7 @@ pub struct Search {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub storage: Storage,
+    pub storage: DataDirArgs,
 }
 
 #[derive(Args)]
@@ -338,15 +338,15 @@ pub struct Show {
     #[arg(short, long, conflicts_with = "what")]
     pub room: Option<RoomName>,
     #[command(flatten)]
-    pub storage: Storage,
+    pub storage: DataDirArgs,
 }
 
 #[derive(Args)]
 pub struct Archive {
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
     #[command(flatten)]
-    pub storage: Storage,
+    pub storage: DataDirArgs,
 }
 
 #[derive(Args)]
@@ -355,5 +355,5 @@ pub struct Mcp {
     #[arg(short, long, default_value = "mcp")]
     pub name: Name,
     #[command(flatten)]
-    pub place: Place,
+    pub place: RoomArgs,
 }

@@ -13,7 +13,7 @@ const STATUSES: &str =
 // A room that need not be open, and how to speak to it.
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Options of every command")]
-pub struct Venue {
+pub struct TaskArgs {
     /// The room [default: this project's]
     #[arg(short, long, global = true)]
     pub room: Option<RoomName>,
@@ -40,7 +40,7 @@ pub struct Tasks {
     #[command(subcommand)]
     pub command: TaskCommand,
     #[command(flatten)]
-    pub venue: Venue,
+    pub venue: TaskArgs,
 }
 
 #[derive(Subcommand, Debug, PartialEq)]
@@ -158,7 +158,7 @@ pub struct Flows {
     #[command(subcommand)]
     pub command: FlowCommand,
     #[command(flatten)]
-    pub venue: Venue,
+    pub venue: TaskArgs,
 }
 
 #[derive(Subcommand, Debug, PartialEq)]

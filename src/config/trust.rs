@@ -81,7 +81,7 @@ pub fn describe(team: &Team) -> String {
 }
 
 fn describe_agent(agent: &Agent) -> String {
-    let (program, terms) = (&agent.program, &agent.terms);
+    let (program, settings) = (&agent.program, &agent.settings);
     let own = program.cli.product().map(|_| program.cli.name().into());
     let args = program.args.iter().map(|arg| arg.to_string_lossy().into_owned());
     let argv: Vec<String> = own.into_iter().chain(program.command.iter().cloned()).chain(args).collect();
@@ -97,9 +97,9 @@ fn describe_agent(agent: &Agent) -> String {
             }),
         ),
         ("mode", agent.mode.filter(|mode| *mode != Mode::default()).map(|mode| mode.to_string())),
-        ("may call", (!terms.may_call.is_empty()).then(|| text::handles(&terms.may_call))),
+        ("may call", (!settings.may_call.is_empty()).then(|| text::handles(&settings.may_call))),
         ("patterns", patterns[0].as_ref().map(|_| shell_words::join(patterns.into_iter().flatten()))),
-        ("role", terms.role.as_ref().map(ToString::to_string)),
+        ("role", settings.role.as_ref().map(ToString::to_string)),
     ];
     let line = |(name, fact): (&str, Option<String>)| Some(format!("\n  {name}: {}", indented(&fact?)));
     let kind = format!("{}{}", program.cli.name(), if program.headless { ", headless" } else { "" });

@@ -27,19 +27,19 @@ pub use view::View;
 
 use crate::{
     app::{
-        actions::{self, Clerk, Said},
+        actions::{self, Actor, CommandOutput},
         output,
         slash::{self, Line},
         tasks, web_link,
     },
-    cli::Hosting,
+    cli::ServerArgs,
     config::{environment, paths, trust::Consent},
     discovery::{
         locate::{Address, Opened},
         registry,
     },
     launch::enrol,
-    signals::Endings,
+    signals::ShutdownSignals,
 };
 
 const OPENING_MESSAGES: usize = 5;
@@ -61,7 +61,12 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(hosting: &Hosting, Opened { entry, is_new }: &Opened, after: Option<u64>, notes: Vec<String>) -> Self {
+    pub fn new(
+        hosting: &ServerArgs,
+        Opened { entry, is_new }: &Opened,
+        after: Option<u64>,
+        notes: Vec<String>,
+    ) -> Self {
         let bell = !hosting.no_bell && environment::variable("AGENT_ROOM_NO_BELL").is_none();
         Self {
             address: Address::of(entry),
@@ -99,7 +104,7 @@ enum Ending {
 }
 
 pub async fn run(job: Job) -> Result<()> {
-    let mut endings = Endings::catch()?;
+    let mut endings = ShutdownSignals::catch()?;
     let client = job.address.reviving_client()?;
     let sender = Registration::new(job.name.clone(), Role::Human);
     let me = client.register(&sender).await?;
@@ -305,8 +310,8 @@ impl Console {
             Line::Web(invite) if invite.revoke => self.say(&web_link::revoke().await?, DIM),
             Line::Web(invite) => self.editor.print(web_link::invite(&self.address, name, &invite, style).await?),
             line => {
-                let clerk = Clerk { address: &self.address, client, name, consent: Consent::Tell };
-                let Said { text, warnings, .. } = clerk.obey(line, was_shown).await?;
+                let actor = Actor { address: &self.address, client, name, consent: Consent::Tell };
+                let CommandOutput { text, warnings, .. } = actor.execute(line, was_shown).await?;
                 warnings.iter().for_each(|warning| self.say(warning, YELLOW));
                 match text.lines().collect::<Vec<_>>()[..] {
                     [only] => self.say(only, DIM),

@@ -157,7 +157,7 @@ impl View {
             }
             Body::Notice(notice) => (notice.text.to_string(), YELLOW),
             Body::Task(change) => self.task(change)?,
-            Body::Continued | Body::Rules(_) | Body::Conversation(_) | Body::Board(_) | Body::Unknown(_) => {
+            Body::Continued | Body::Limits(_) | Body::Conversation(_) | Body::Board(_) | Body::Unknown(_) => {
                 return None;
             }
         };
@@ -201,7 +201,7 @@ impl View {
             // It was enrolled as away, and has never been here.
             (Body::Left(_), ..) if who.joined_at == who.last_seen_at => return None,
             (Body::Left(_), ..) => format!("@{handle} left"),
-            _ if who.terms.headless => format!("@{handle} joined ({client}, headless)"),
+            _ if who.settings.headless => format!("@{handle} joined ({client}, headless)"),
             (_, Role::Agent, Some(false)) => format!("launching @{handle} ({client})…"),
             (_, Role::Agent, Some(true)) => format!("@{handle} connected ({client})"),
             _ if who.relayed => format!("@{handle} joined ({client})"),

@@ -20,13 +20,13 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    cli::{Hosting, Place},
+    cli::{RoomArgs, ServerArgs},
     config::{environment, paths, team::TeamFile},
     discovery::{
         registry::{self, Entry, Found},
         spawn,
     },
-    server::{DEFAULT_PORT, Spec},
+    server::{DEFAULT_PORT, ServerConfig},
 };
 
 /// A room, in a form that can be handed to another process.
@@ -78,9 +78,9 @@ impl Address {
     }
 }
 
-fn revive(spec: &Spec, reviving: &Arc<AtomicBool>) {
+fn revive(spec: &ServerConfig, reviving: &Arc<AtomicBool>) {
     if !reviving.swap(true, Ordering::Relaxed) {
-        let (spec, reviving) = (Spec { any_port: true, ..spec.clone() }, Arc::clone(reviving));
+        let (spec, reviving) = (ServerConfig { any_port: true, ..spec.clone() }, Arc::clone(reviving));
         thread::spawn(move || {
             // Mostly another process was quicker. Whatever the cause, the next request looks again.
             if spawn::server(&spec).is_err() {
@@ -139,7 +139,7 @@ fn listening_at(url: &Url) -> Option<Entry> {
         .find(|entry| entry.is_own() && is_there(entry))
 }
 
-impl Place {
+impl RoomArgs {
     /// The room that is meant, which must be open. An agent gets its own, through its relay.
     pub async fn client(&self) -> Result<Client> {
         let Some(socket) = environment::relay_socket() else { return self.address().await?.client() };
@@ -251,13 +251,13 @@ pub fn unclaimed(room: RoomName, data_dir: Option<&Path>) -> Result<RoomName> {
     Ok(room)
 }
 
-impl Hosting {
+impl ServerArgs {
     /// The server that these flags ask for.
-    pub fn spec(&self, on_demand: bool) -> Result<Spec> {
+    pub fn spec(&self, on_demand: bool) -> Result<ServerConfig> {
         let ((DataDir(data_dir), room), project) =
             (stored(self.room.clone(), self.data_dir.as_deref())?, paths::project()?);
         let (port, any_port) = (self.port.unwrap_or(DEFAULT_PORT), self.port.is_none());
-        Ok(Spec {
+        Ok(ServerConfig {
             room,
             data_dir,
             project,
@@ -279,10 +279,10 @@ pub struct Opened {
 
 /// Starts a server in the place of one that has died.
 pub fn reopen(dead: Entry) -> Result<Entry> {
-    Ok(open(&Spec { any_port: true, on_demand: true, ..dead.server })?.entry)
+    Ok(open(&ServerConfig { any_port: true, on_demand: true, ..dead.server })?.entry)
 }
 
-pub fn open(spec: &Spec) -> Result<Opened> {
+pub fn open(spec: &ServerConfig) -> Result<Opened> {
     let key = registry::key(&spec.data_dir, &spec.room);
     let (entry, is_new) = match registry::live(&key) {
         Some(entry) => (entry, false),

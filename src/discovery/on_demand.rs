@@ -8,7 +8,7 @@ use agent_room_work::Work;
 use anyhow::Result;
 
 use crate::{
-    cli::{Hosting, Place, Venue},
+    cli::{RoomArgs, ServerArgs, TaskArgs},
     discovery::{
         locate::{self, Address},
         registry,
@@ -16,12 +16,12 @@ use crate::{
 };
 
 /// How long a server that was closing gets to make way for the next.
-const CLOSING_PATIENCE: Duration = Duration::from_secs(30);
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(30);
 
-impl Venue {
+impl TaskArgs {
     /// The room, which is opened if need be. With `must_exist`, there is none where it would be a new one.
     pub async fn open(&self, must_exist: bool) -> Result<Option<Address>> {
-        let (place, start) = (Place { room: self.room.clone(), server: self.server.clone() }, Instant::now());
+        let (place, start) = (RoomArgs { room: self.room.clone(), server: self.server.clone() }, Instant::now());
         if self.server.is_some() {
             return place.address().await.map(Some);
         }
@@ -38,13 +38,15 @@ impl Venue {
                     if must_exist && !dir.room(&room).transcript().exists() {
                         return Ok(None);
                     }
-                    locate::open(&Hosting { data_dir: Some(dir.0), ..Hosting::with_defaults(Some(room)) }.spec(true)?)?
-                        .entry
+                    locate::open(
+                        &ServerArgs { data_dir: Some(dir.0), ..ServerArgs::with_defaults(Some(room)) }.spec(true)?,
+                    )?
+                    .entry
                 }
             };
             let address = Address::of(&entry);
             match address.client()?.stay().await {
-                Err(client::Error::Closed(_) | client::Error::Unreachable(_)) if start.elapsed() < CLOSING_PATIENCE => {
+                Err(client::Error::Closed(_) | client::Error::Unreachable(_)) if start.elapsed() < CLOSING_TIMEOUT => {
                     tokio::time::sleep(Duration::from_millis(50)).await;
                 }
                 stays => return Ok(stays.map(|()| Some(address))?),

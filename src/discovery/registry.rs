@@ -13,14 +13,14 @@ use agent_room_protocol::{RoomName, ids};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{config::paths, server::Spec};
+use crate::{config::paths, server::ServerConfig};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub room: RoomName,
     pub url: String,
     pub pid: u32,
-    pub server: Spec,
+    pub server: ServerConfig,
 }
 
 #[derive(Clone)]

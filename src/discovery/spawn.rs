@@ -12,7 +12,7 @@ use std::{
 use agent_room_archives::private_file;
 use anyhow::{Context, Result, bail};
 
-use crate::{config::paths, discovery::registry, server::Spec};
+use crate::{config::paths, discovery::registry, server::ServerConfig};
 
 /// What a server prints once it can be found. Anything else is why it could not start.
 pub const READY: &str = "ready";
@@ -23,7 +23,7 @@ pub fn exe() -> Result<PathBuf> {
     EXE.clone().context("cannot find agent-room's own program file")
 }
 
-pub fn server(spec: &Spec) -> Result<()> {
+pub fn server(spec: &ServerConfig) -> Result<()> {
     let log = paths::folder("run")?.join(format!("{}.log", registry::key(&spec.data_dir, &spec.room)));
     let stderr = private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()))?;
     let mut command = Command::new(exe()?);

@@ -7,14 +7,14 @@ use agent_room_protocol::{
     api::{AgentState, AgentStatus, Member, Registration},
     client::Client,
     ids,
-    team::Terms,
+    team::AgentSettings,
     text,
 };
 use agent_room_relay::{Cli, Program};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
-    cli::Recruit,
+    cli::AddArgs,
     config::{
         paths,
         team::{Agent, TeamFile},
@@ -23,14 +23,14 @@ use crate::{
     discovery::locate::Address,
     launch::{
         jobs::RelayJob,
-        pane_start::Ticket,
+        pane_start::PaneStartFile,
         tmux::{self, Pane, Session},
     },
 };
 
 /// How long a launcher watches for an agent that fails at once, and how long a pane may take to start at all.
 const WATCH: Duration = Duration::from_secs(3);
-const START_PATIENCE: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// What becomes of the conversation that an agent had.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,7 +49,7 @@ impl Memory {
 
 /// Takes the agent's name in the room, so that a mention finds it from the first second. Gives the ticket for its
 /// pane, if it is to have one.
-pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Memory) -> Result<Option<Ticket>> {
+pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Memory) -> Result<Option<PaneStartFile>> {
     let (resume, for_tasks) = (memory == Memory::Resumed, memory == Memory::Untouched);
     let (handle, headless) = (agent.handle(), agent.program.headless);
     let is_person = |who: &Participant| who.identifier == handle && who.role == Role::Human && who.is_online();
@@ -69,9 +69,11 @@ pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Me
     };
     let folder = agent.folder(client.room(), &key)?;
     let shown = folder.as_ref().filter(|_| matches!(address, Address::Local { .. }));
-    let terms = Terms { headless, folder: shown.map(|folder| folder.display().to_string()), ..agent.terms.clone() };
+    let settings =
+        AgentSettings { headless, folder: shown.map(|folder| folder.display().to_string()), ..agent.settings.clone() };
     let confirmed = (folder.is_some() && !headless && agent.program.cli.has_tools()).then_some(false);
-    let enrolment = Registration { mode: agent.mode, confirmed, terms: Some(terms), resume, for_tasks, ..who.clone() };
+    let enrolment =
+        Registration { mode: agent.mode, confirmed, settings: Some(settings), resume, for_tasks, ..who.clone() };
     let Some(folder) = folder else {
         client.register(&Registration { client: None, relayed: false, away: true, ..enrolment }).await?;
         return Ok(None);
@@ -94,14 +96,14 @@ pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Me
         job.resume = members.into_iter().find(|member| member.participant.id == id).and_then(|own| own.conversation);
     }
     let args = std::mem::take(&mut job.program.args);
-    Ticket::new("relay", &job, &args).map(Some)
+    PaneStartFile::new("relay", &job, &args).map(Some)
 }
 
 /// Titles the panes, and waits until every pane has started and the agents are up, or have at least not failed at once.
 pub async fn watch_start(
     client: &Client,
     agents: &[(&Agent, &Pane)],
-    tickets: &[Ticket],
+    tickets: &[PaneStartFile],
     launched: Time,
 ) -> Result<()> {
     for (agent, pane) in agents {
@@ -110,7 +112,7 @@ pub async fn watch_start(
     let (start, mut first_seen) = (Instant::now(), vec![None; agents.len()]);
     loop {
         let members = client.status().await?.participants;
-        let mut settled = tickets.iter().all(Ticket::is_used);
+        let mut settled = tickets.iter().all(PaneStartFile::is_used);
         for ((agent, pane), seen) in agents.iter().zip(&mut first_seen) {
             let (handle, program) = (agent.handle(), agent.executable());
             // An agent that had exited before keeps its name until the new relay links.
@@ -128,13 +130,13 @@ pub async fn watch_start(
                         || status.state != AgentState::Starting
                         || seen.get_or_insert_with(Instant::now).elapsed() > WATCH;
                 }
-                _ if start.elapsed() > START_PATIENCE => {
+                _ if start.elapsed() > START_TIMEOUT => {
                     bail!("@{handle}'s pane did not start: {}", text::one_line(&pane.text().unwrap_or_default(), 500));
                 }
                 _ => settled = false,
             }
         }
-        if settled || start.elapsed() > START_PATIENCE * 2 {
+        if settled || start.elapsed() > START_TIMEOUT * 2 {
             return Ok(());
         }
         tokio::time::sleep(Duration::from_millis(30)).await;
@@ -184,7 +186,7 @@ fn free_session(agent: &Agent, room: &str, owner: &str) -> Result<Session> {
 }
 
 /// `add` and `/add`. Returns what to tell the human.
-pub async fn add(recruit: Recruit, address: &Address, consent: Consent) -> Result<String> {
+pub async fn add(recruit: AddArgs, address: &Address, consent: Consent) -> Result<String> {
     let agent = recruit.agent(consent)?;
     agent.ensure_installed()?;
     let (handle, client) = (agent.handle(), address.client()?);
@@ -201,7 +203,7 @@ pub async fn add(recruit: Recruit, address: &Address, consent: Consent) -> Resul
     Ok(format!("added @{handle} to room {}{}", client.room(), attach.unwrap_or_default()))
 }
 
-impl Recruit {
+impl AddArgs {
     /// One from the team file if that has the name, and otherwise a new one of that kind.
     fn agent(&self, consent: Consent) -> Result<Agent> {
         let (wanted, file) = (agent_room_protocol::Handle::typed(&self.what), TeamFile::find(&paths::project()?)?);

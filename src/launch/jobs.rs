@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     config::paths,
     discovery::{locate::Address, spawn},
-    server::Summons,
+    server::SpawnRelay,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +50,7 @@ fn filed(key: &str, handle: &Handle) -> Result<PathBuf> {
 #[derive(Serialize, Deserialize)]
 pub struct WorkerJob {
     pub key: String,
-    pub summons: Summons,
+    pub summons: SpawnRelay,
 }
 
 /// The same for each relay that a member or a run has, so that one can clear up after another.
@@ -64,7 +64,7 @@ impl WorkerJob {
     }
 
     pub async fn run(self) -> Result<()> {
-        let (mark, Summons { handle, instance, resume, run }) = (self.mark(), self.summons);
+        let (mark, SpawnRelay { handle, instance, resume, run }) = (self.mark(), self.summons);
         let read = || anyhow::Ok(serde_json::from_slice(&fs::read(filed(&self.key, &handle)?)?)?);
         let job: RelayJob = read().with_context(|| format!("it is not known what @{handle} runs; /add it again"))?;
         RelayJob { resume, run, ..job }.run(instance, mark, Box::new(|_| ())).await

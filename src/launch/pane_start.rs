@@ -32,9 +32,9 @@ struct Start {
 }
 
 /// The file from which a pane starts. The pane removes it, and so does a launcher that gives up.
-pub struct Ticket(TempPath);
+pub struct PaneStartFile(TempPath);
 
-impl Ticket {
+impl PaneStartFile {
     /// For running `agent-room COMMAND JOB -- ARGS` as this process would.
     pub fn new(command: &str, job: &impl Serialize, extra: &[OsString]) -> Result<Self> {
         let mut args = vec![command.into(), serde_json::to_string(job)?.into(), "--".into()];

@@ -1,6 +1,6 @@
 //! Making a room ready for tasks with no terminal: its limits, and its members, headless.
 
-use agent_room_protocol::{Handle, Participant, Role, api::RoomStatus, client::Client, team::Rules};
+use agent_room_protocol::{Handle, Participant, Role, api::RoomStatus, client::Client, team::RoomLimits};
 use agent_room_relay::{Cli, Program};
 use anyhow::{Result, bail, ensure};
 
@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Those who could be called on: the team file's agents, or else one for each CLI that is installed.
-pub struct Muster {
+pub struct TaskAgents {
     address: Address,
     client: Client,
     status: RoomStatus,
@@ -26,7 +26,7 @@ pub struct Muster {
     named: Vec<Handle>,
 }
 
-impl Muster {
+impl TaskAgents {
     pub async fn of(address: &Address) -> Result<Self> {
         let client = address.client()?;
         // This project's team is not another's.
@@ -98,7 +98,7 @@ impl Muster {
         let here = || self.status.participants.iter().map(|member| &member.participant).filter(|who| who.is_online());
         let workers = here().filter(|who| who.role == Role::Agent && !who.is_shell()).count();
         // While the human has the room open, its team is as they have made it.
-        let is_attended = workers > 0 && here().any(|who| !who.terms.headless);
+        let is_attended = workers > 0 && here().any(|who| !who.settings.headless);
         let mut able: Vec<&Agent> = self.roster.iter().filter(|agent| can_be_headless(agent)).collect();
         if self.is_chosen && !is_attended {
             // Work never goes to another than the team file says.
@@ -107,7 +107,7 @@ impl Muster {
         able.retain(|agent| agent.ensure_installed().is_ok());
         let is_due = |(place, agent): &(usize, &Agent)| {
             let (handle, is_usual) = (agent.handle(), !is_attended && (self.file.is_some() || *place < count));
-            let is_taken = self.member(&handle).is_some_and(|who| who.is_online() && !who.terms.headless);
+            let is_taken = self.member(&handle).is_some_and(|who| who.is_online() && !who.settings.headless);
             !is_taken && (is_usual || (self.named.contains(&handle) && !self.is_here(&handle)))
         };
         let due: Vec<&Agent> = able.iter().copied().enumerate().filter(is_due).map(|(_, agent)| agent).collect();
@@ -124,7 +124,7 @@ impl Muster {
                 Some(file.trusted(consent)?.0.rules)
             }
             Some(_) => None,
-            None => (!due.is_empty() && !is_attended).then(Rules::default),
+            None => (!due.is_empty() && !is_attended).then(RoomLimits::default),
         };
         if let Some(rules) = rules {
             self.client.set_rules(&rules).await?;

@@ -8,38 +8,38 @@ use std::{
 };
 
 use agent_room_protocol::text;
-use agent_room_work::{Run, Stretch};
+use agent_room_work::{Run, SnapshotRange};
 use anyhow::Result;
 use tokio::{process::Command, sync::mpsc::UnboundedReceiver, task::spawn_blocking};
 
-use super::{OpenRoom, room::Chore};
+use super::{OpenRoom, room::Effect};
 use crate::{
     discovery::spawn,
     launch::jobs::{self, WorkerJob},
 };
 
 /// How long the processes of a run that has ended have to go by themselves.
-const EXIT_PATIENCE: Duration = Duration::from_secs(2);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 /// The most of a diff that a brief holds.
 const DIFF_BYTES: usize = 60 * 1024;
 /// The most names of changed files that the log keeps for one run.
 const MAX_FILES: usize = 1000;
 
 /// `key` is the room's, in the registry.
-pub async fn serve(room: Weak<OpenRoom>, key: String, mut chores: UnboundedReceiver<Chore>) {
-    while let Some(chore) = chores.recv().await
+pub async fn serve(room: Weak<OpenRoom>, key: String, mut effects: UnboundedReceiver<Effect>) {
+    while let Some(effect) = effects.recv().await
         && let Some(room) = room.upgrade()
     {
         let key = key.clone();
-        match chore {
-            Chore::Summon(summons) => tokio::spawn(attend(room, WorkerJob { key, summons })),
-            Chore::Begin { run, shown } => spawn_blocking(move || begin(&room, &run, &shown)),
-            Chore::Finish { run } => spawn_blocking(move || finish(&room, &key, &run)),
+        match effect {
+            Effect::Summon(summons) => tokio::spawn(attend(room, WorkerJob { key, summons })),
+            Effect::Begin { run, shown } => spawn_blocking(move || begin(&room, &run, &shown)),
+            Effect::Finish { run } => spawn_blocking(move || finish(&room, &key, &run)),
         };
     }
 }
 
-fn begin(room: &OpenRoom, run: &Run, shown: &[Stretch]) {
+fn begin(room: &OpenRoom, run: &Run, shown: &[SnapshotRange]) {
     let folder = run.folder.as_deref().filter(|_| !run.read_only).map(Path::new);
     let before = folder.and_then(|folder| or_report(room, run, room.snapshots.before(folder))).flatten();
     let diff = match room.snapshots.diff(shown) {
@@ -56,7 +56,7 @@ fn begin(room: &OpenRoom, run: &Run, shown: &[Stretch]) {
 
 fn finish(room: &OpenRoom, key: &str, run: &Run) {
     if run.headless {
-        agent_room_relay::wait_out(&jobs::mark(key, &run.agent, Some(run.id)), EXIT_PATIENCE);
+        agent_room_relay::wait_out(&jobs::mark(key, &run.agent, Some(run.id)), EXIT_TIMEOUT);
     }
     let capture = |(folder, before): (&String, &String)| {
         let (folder, snapshots) = (Path::new(folder), &room.snapshots);
@@ -95,7 +95,7 @@ async fn run(job: &WorkerJob) -> Result<String> {
     command.args(["worker", &serde_json::to_string(job)?]).process_group(0);
     let output = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?.wait_with_output();
     let output = output.await?;
-    Ok(match text::last_words(&String::from_utf8_lossy(&output.stderr)) {
+    Ok(match text::last_lines(&String::from_utf8_lossy(&output.stderr)) {
         said if said.is_empty() => output.status.to_string(),
         said => said,
     })

@@ -11,7 +11,7 @@ use axum::{
 use serde_json::json;
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum ApiError {
     #[error("{0}")]
     Invalid(String),
     #[error("this needs the room's token: `agent-room token` prints it, and AGENT_ROOM_TOKEN gives it to a command")]
@@ -34,19 +34,19 @@ pub enum Refusal {
     Unavailable(String),
 }
 
-impl Refusal {
+impl ApiError {
     pub fn disk(error: anyhow::Error) -> Self {
         Self::Disk(format!("{error:#}"))
     }
 }
 
-impl From<io::Error> for Refusal {
+impl From<io::Error> for ApiError {
     fn from(error: io::Error) -> Self {
         Self::Disk(format!("cannot use the room's files: {error}"))
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let status = match self {
             Self::Invalid(_) => StatusCode::BAD_REQUEST,

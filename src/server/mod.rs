@@ -25,9 +25,9 @@ use agent_room_protocol::{
 };
 use anyhow::{Context, Result, bail, ensure};
 use axum::serve::ListenerExt;
-use error::Refusal;
-use open::{OpenRoom, Users};
-pub use room::Summons;
+use error::ApiError;
+use open::{KeepAlive, OpenRoom};
+pub use room::SpawnRelay;
 use serde::{Deserialize, Serialize};
 use tokio::{
     net::TcpListener,
@@ -39,8 +39,8 @@ use tokio::{
 use crate::{
     config::{environment::Limits, paths},
     discovery::registry::{self, Entry},
-    server::auth::credentials::Pass,
-    signals::Endings,
+    server::auth::credentials::BrowserSession,
+    signals::ShutdownSignals,
 };
 
 pub const DEFAULT_PORT: u16 = 43110;
@@ -52,14 +52,14 @@ const USER_GRACE: Duration = Duration::from_secs(2);
 /// How long one that has only tasks waits for the next command.
 const COMMAND_GRACE: Duration = Duration::from_secs(5);
 /// How long the holder of a room has to show itself. One that was started under another home folder never does.
-const HOLDER_PATIENCE: Duration = Duration::from_secs(60);
+const HOLDER_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a reader that has stalled can delay the exit.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
 /// All that it takes to start a server, or to start it again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Spec {
+pub struct ServerConfig {
     pub room: RoomName,
     pub data_dir: PathBuf,
     pub project: PathBuf,
@@ -74,7 +74,7 @@ pub struct Spec {
 }
 
 struct App {
-    spec: Spec,
+    spec: ServerConfig,
     url: String,
     token: String,
     limits: Limits,
@@ -89,18 +89,18 @@ struct App {
 pub struct Server {
     app: Arc<App>,
     listener: TcpListener,
-    endings: Endings,
+    endings: ShutdownSignals,
 }
 
 impl Server {
-    pub async fn start(mut spec: Spec) -> Result<Self> {
+    pub async fn start(mut spec: ServerConfig) -> Result<Self> {
         let (limits, token) = (Limits::from_env()?, paths::token()?);
         // A limit on file size then gives an error, as a full disk does, and does not end the process.
         drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
         let address = address(&spec)?;
         // The lock comes first, so that a second server is told who has the room rather than that a port is taken.
         let files = DataDir(spec.data_dir.clone()).room(&spec.room);
-        let (lock, endings) = (claim(&files).await?, Endings::catch()?);
+        let (lock, endings) = (claim(&files).await?, ShutdownSignals::catch()?);
         let listener = listen(page_address(&spec, &files, address).unwrap_or(address), spec.any_port).await?;
         let address = listener.local_addr()?;
         spec.port = address.port();
@@ -122,17 +122,17 @@ impl Server {
     /// Serves until the room is closed, a signal comes, or a server on demand has no users left.
     pub async fn run(self) -> Result<Archived> {
         let Self { app, listener, mut endings } = self;
-        let mut tide = app.own.tide.subscribe();
-        let closed = async move { drop(tide.wait_for(|tide| tide.closed.is_some()).await) };
+        let mut head = app.own.head.subscribe();
+        let closed = async move { drop(head.wait_for(|head| head.closed.is_some()).await) };
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let serving = axum::serve(listener, routes::router(Arc::clone(&app))).with_graceful_shutdown(closed);
         let serving = tokio::spawn(serving.into_future());
 
-        let mut tide = app.own.tide.subscribe();
+        let mut head = app.own.head.subscribe();
         let with_archive = tokio::select! {
             () = endings.next() => true,
             had_chat = deserted(&app.own), if app.spec.on_demand => had_chat,
-            _ = tide.wait_for(|tide| tide.closing) => true,
+            _ = head.wait_for(|head| head.closing) => true,
         };
         let others: Vec<Arc<OpenRoom>> = app.others.lock().await.values().cloned().collect();
         let close_others = async {
@@ -154,7 +154,7 @@ impl App {
     }
 
     /// The room of that name, which is opened on first use.
-    async fn room(&self, name: &RoomName) -> Result<Arc<OpenRoom>, Refusal> {
+    async fn room(&self, name: &RoomName) -> Result<Arc<OpenRoom>, ApiError> {
         if *name == self.spec.room {
             return Ok(Arc::clone(&self.own));
         }
@@ -163,20 +163,20 @@ impl App {
         if let Some(room) = others.get(name) {
             return Ok(Arc::clone(room));
         }
-        if self.own.tide.borrow().closing {
-            return Err(Refusal::Closed(self.spec.room.clone()));
+        if self.own.head.borrow().closing {
+            return Err(ApiError::Closed(self.spec.room.clone()));
         }
         if others.len() + 1 >= self.limits.rooms {
             let limit = self.limits.rooms;
             let message = format!("this server has its limit of {limit} rooms open; raise AGENT_ROOM_MAX_LOADED_ROOMS");
-            return Err(Refusal::Unavailable(message));
+            return Err(ApiError::Unavailable(message));
         }
         let files = self.own.files.dir.room(name);
         let lock = RoomLock::acquire(&files).map_err(|error| match error {
-            LockError::Held { .. } => Refusal::Conflict(error.to_string()),
-            LockError::Io { .. } => Refusal::Disk(error.to_string()),
+            LockError::Held { .. } => ApiError::Conflict(error.to_string()),
+            LockError::Io { .. } => ApiError::Disk(error.to_string()),
         })?;
-        let room = load(files, lock, &self.spec, &self.url).await.map_err(Refusal::disk)?;
+        let room = load(files, lock, &self.spec, &self.url).await.map_err(ApiError::disk)?;
         others.insert(name.clone(), Arc::clone(&room));
         Ok(room)
     }
@@ -188,7 +188,7 @@ async fn claim(files: &RoomFiles) -> Result<RoomLock, LockError> {
     let (key, start) = (registry::key(&files.dir.0, &files.room), Instant::now());
     loop {
         match RoomLock::acquire(files) {
-            Err(LockError::Held { .. }) if registry::live(&key).is_none() && start.elapsed() < HOLDER_PATIENCE => {
+            Err(LockError::Held { .. }) if registry::live(&key).is_none() && start.elapsed() < HOLDER_TIMEOUT => {
                 sleep(Duration::from_millis(20)).await;
             }
             outcome => return outcome,
@@ -196,7 +196,7 @@ async fn claim(files: &RoomFiles) -> Result<RoomLock, LockError> {
     }
 }
 
-async fn load(files: RoomFiles, mut lock: RoomLock, spec: &Spec, url: &str) -> Result<Arc<OpenRoom>> {
+async fn load(files: RoomFiles, mut lock: RoomLock, spec: &ServerConfig, url: &str) -> Result<Arc<OpenRoom>> {
     let (room, pid) = (files.room.clone(), std::process::id());
     // A room that is opened in passing stays with the project that it had.
     let project =
@@ -212,7 +212,7 @@ async fn deserted(room: &OpenRoom) -> bool {
     let mut users = room.users.subscribe();
     let (mut had_prompt, mut had_chat, mut seen, mut deadline) = (false, false, 0, Some(Instant::now() + FIRST_USER));
     loop {
-        let Users { prompts, pages, expected, relays, has_work, calls, .. } = *users.borrow_and_update();
+        let KeepAlive { prompts, pages, expected, relays, has_work, calls, .. } = *users.borrow_and_update();
         (had_prompt, had_chat) = (had_prompt || prompts > 0, had_chat || prompts + pages + relays > 0);
         let in_use = prompts + pages > 0 || has_work || (relays > 0 && !had_prompt);
         let grace = Instant::now() + if had_chat { USER_GRACE } else { COMMAND_GRACE };
@@ -225,7 +225,7 @@ async fn deserted(room: &OpenRoom) -> bool {
     }
 }
 
-fn address(spec: &Spec) -> Result<SocketAddr> {
+fn address(spec: &ServerConfig) -> Result<SocketAddr> {
     let host = spec.host.trim_matches(['[', ']']);
     let found = (host, spec.port).to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     let address = found.with_context(|| format!("--host {host:?} is no address; the default is 127.0.0.1"))?;
@@ -238,9 +238,9 @@ fn address(spec: &Spec) -> Result<SocketAddr> {
 }
 
 /// A room that has a browser goes back to its last port, where that browser and its tunnel expect it.
-fn page_address(spec: &Spec, files: &RoomFiles, usual: SocketAddr) -> Option<SocketAddr> {
+fn page_address(spec: &ServerConfig, files: &RoomFiles, usual: SocketAddr) -> Option<SocketAddr> {
     let key = registry::key(&spec.data_dir, &spec.room);
-    let last = Holder::last(files).filter(|_| spec.any_port && Pass::all().any(|pass| pass.key == key))?;
+    let last = Holder::last(files).filter(|_| spec.any_port && BrowserSession::all().any(|pass| pass.key == key))?;
     Some(SocketAddr::new(usual.ip(), last.url.rsplit(':').next()?.parse().ok()?))
 }
 

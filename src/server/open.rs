@@ -10,7 +10,7 @@ use agent_room_archives::{Log, RoomFiles, RoomLock, Transcript, archive};
 use agent_room_protocol::{
     Time,
     api::Archived,
-    link::{Order, Picture},
+    link::{RelayCommand, ScreenContents},
 };
 use tokio::{
     sync::{OnceCell, broadcast, mpsc, watch},
@@ -19,7 +19,7 @@ use tokio::{
 };
 
 use super::{
-    Refusal,
+    ApiError,
     room::{Link, Room, State},
     writer::{Outlets, Writer},
 };
@@ -31,11 +31,11 @@ use crate::{
 /// How long the relays of a server that was killed have to find this one.
 const REJOIN_GRACE: Duration = Duration::from_secs(5);
 /// How long closing waits for the agents to end. Their relays kill them sooner than this.
-const AGENTS_PATIENCE: Duration = Duration::from_secs(5);
+const AGENTS_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What a stream waits on.
 #[derive(Clone, Default)]
-pub struct Tide {
+pub struct LogHead {
     pub seq: u64,
     /// The room is closing, and so ending its agents.
     pub closing: bool,
@@ -44,7 +44,7 @@ pub struct Tide {
 
 /// What keeps a room in use.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Users {
+pub struct KeepAlive {
     pub prompts: usize,
     pub pages: usize,
     /// Until when a page may yet come or come back, or a command go on.
@@ -66,15 +66,15 @@ pub struct OpenRoom {
     /// What was wrong with the transcript.
     pub warnings: Vec<String>,
     pub writer: Writer,
-    pub tide: watch::Sender<Tide>,
-    pub orders: broadcast::Sender<(Link, Order)>,
-    pub users: watch::Sender<Users>,
+    pub head: watch::Sender<LogHead>,
+    pub orders: broadcast::Sender<(Link, RelayCommand)>,
+    pub users: watch::Sender<KeepAlive>,
     /// In JSON. It is kept up to date only while a page listens.
     pub status: watch::Sender<String>,
     /// By participant id.
-    pub screens: watch::Sender<BTreeMap<String, Arc<Picture>>>,
+    pub screens: watch::Sender<BTreeMap<String, Arc<ScreenContents>>>,
     held: Mutex<Option<(Listed, RoomLock)>>,
-    closing: OnceCell<Result<Archived, Refusal>>,
+    closing: OnceCell<Result<Archived, ApiError>>,
 }
 
 impl OpenRoom {
@@ -85,14 +85,14 @@ impl OpenRoom {
         let ((transcript, warnings), state) = spawn_blocking(read).await??;
         warnings.iter().for_each(|warning| super::log(&format!("warning: {warning}")));
 
-        let (tide, orders) =
-            (watch::Sender::new(Tide { seq: state.seq, ..Tide::default() }), broadcast::Sender::new(1024));
-        let ((chores, due), users, log) = (mpsc::unbounded_channel(), watch::Sender::default(), transcript.log());
+        let (head, orders) =
+            (watch::Sender::new(LogHead { seq: state.seq, ..LogHead::default() }), broadcast::Sender::new(1024));
+        let ((effects, due), users, log) = (mpsc::unbounded_channel(), watch::Sender::default(), transcript.log());
         let status = watch::Sender::default();
         let outlets = Outlets {
-            tide: tide.clone(),
+            head: head.clone(),
             orders: orders.clone(),
-            chores,
+            effects,
             users: users.clone(),
             status: status.clone(),
         };
@@ -103,7 +103,7 @@ impl OpenRoom {
             files,
             log,
             warnings,
-            tide,
+            head,
             orders,
             users,
             status,
@@ -132,31 +132,31 @@ impl OpenRoom {
     }
 
     /// Ends the agents, writes an archive if asked to, and lets the room go. Later callers get the first one's result.
-    pub async fn close(self: &Arc<Self>, with_archive: bool) -> Result<Archived, Refusal> {
+    pub async fn close(self: &Arc<Self>, with_archive: bool) -> Result<Archived, ApiError> {
         let room = Arc::clone(self);
         // In a task of its own, because the caller's terminal may be on its way out.
         let closing =
             tokio::spawn(async move { room.closing.get_or_init(|| room.wind_up(with_archive)).await.clone() });
-        closing.await.map_err(|error| Refusal::Unavailable(error.to_string()))?
+        closing.await.map_err(|error| ApiError::Unavailable(error.to_string()))?
     }
 
-    async fn wind_up(&self, with_archive: bool) -> Result<Archived, Refusal> {
+    async fn wind_up(&self, with_archive: bool) -> Result<Archived, ApiError> {
         // A full disk must not keep a room open. The next run reports what was in flight as lost.
         let _ = self.writer.change(Room::stop_runs).await;
-        let _ = timeout(AGENTS_PATIENCE, self.users.subscribe().wait_for(|users| users.runs == 0)).await;
+        let _ = timeout(AGENTS_TIMEOUT, self.users.subscribe().wait_for(|users| users.runs == 0)).await;
         let _ = self.writer.change(Room::close).await;
-        self.tide.send_modify(|tide| tide.closing = true);
+        self.head.send_modify(|head| head.closing = true);
 
         let written = if with_archive { self.archive().await } else { Ok(Archived::default()) };
         let _ =
-            timeout(AGENTS_PATIENCE, self.users.subscribe().wait_for(|users| users.relays + users.workers == 0)).await;
+            timeout(AGENTS_TIMEOUT, self.users.subscribe().wait_for(|users| users.relays + users.workers == 0)).await;
 
         if let Some((listed, _lock)) = self.held.lock().unwrap_or_else(PoisonError::into_inner).take() {
             listed.remove();
         }
-        let failed = |error| Refusal::Disk(format!("the room is closed and its transcript is whole, but {error:#}"));
+        let failed = |error| ApiError::Disk(format!("the room is closed and its transcript is whole, but {error:#}"));
         let archived = written.map_err(failed);
-        self.tide.send_modify(|tide| tide.closed = Some(archived.clone().unwrap_or_default()));
+        self.head.send_modify(|head| head.closed = Some(archived.clone().unwrap_or_default()));
         archived
     }
 
@@ -171,6 +171,6 @@ impl OpenRoom {
     }
 
     pub fn is_closed(&self) -> bool {
-        self.tide.borrow().closed.is_some()
+        self.head.borrow().closed.is_some()
     }
 }

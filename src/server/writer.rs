@@ -8,13 +8,13 @@ use std::{
 };
 
 use agent_room_archives::Transcript;
-use agent_room_protocol::{Time, link::Order};
+use agent_room_protocol::{Time, link::RelayCommand};
 use tokio::sync::{broadcast, mpsc::UnboundedSender, oneshot, watch};
 
 use super::{
-    Refusal,
-    open::{Tide, Users},
-    room::{Chore, Link, Room, State},
+    ApiError,
+    open::{KeepAlive, LogHead},
+    room::{Effect, Link, Room, State},
 };
 
 /// The most actions in one append, which bounds how long the first of them waits.
@@ -24,16 +24,16 @@ const MAX_BATCH: usize = 256;
 const DISK_PAUSE: Duration = Duration::from_secs(5);
 
 /// Acts on the room, and returns how to tell the caller whether that reached the disk.
-type Job = Box<dyn FnOnce(&mut Room) -> Box<dyn FnOnce(Result<(), Refusal>)> + Send>;
+type Job = Box<dyn FnOnce(&mut Room) -> Box<dyn FnOnce(Result<(), ApiError>)> + Send>;
 
 pub struct Writer(mpsc::Sender<Job>);
 
 /// Where the thread announces what it has written.
 pub struct Outlets {
-    pub tide: watch::Sender<Tide>,
-    pub orders: broadcast::Sender<(Link, Order)>,
-    pub chores: UnboundedSender<Chore>,
-    pub users: watch::Sender<Users>,
+    pub head: watch::Sender<LogHead>,
+    pub orders: broadcast::Sender<(Link, RelayCommand)>,
+    pub effects: UnboundedSender<Effect>,
+    pub users: watch::Sender<KeepAlive>,
     pub status: watch::Sender<String>,
 }
 
@@ -65,22 +65,22 @@ impl Writer {
     pub fn change<T: Send + 'static, A: FnOnce(&mut Room) -> T + Send + 'static>(
         &self,
         action: A,
-    ) -> impl Future<Output = Result<T, Refusal>> + use<T, A> {
+    ) -> impl Future<Output = Result<T, ApiError>> + use<T, A> {
         self.act(|room| Ok(action(room)))
     }
 
     /// Queues `action` at once. Its result comes when its events are on disk.
-    pub fn act<T: Send + 'static, A: FnOnce(&mut Room) -> Result<T, Refusal> + Send + 'static>(
+    pub fn act<T: Send + 'static, A: FnOnce(&mut Room) -> Result<T, ApiError> + Send + 'static>(
         &self,
         action: A,
-    ) -> impl Future<Output = Result<T, Refusal>> + use<T, A> {
+    ) -> impl Future<Output = Result<T, ApiError>> + use<T, A> {
         let (reply, result) = oneshot::channel();
         // If the thread has gone, the reply is dropped with the job.
         let _ = self.0.send(Box::new(move |room| {
             let outcome = room.ensure_open().and_then(|()| action(room));
             Box::new(move |written| drop(reply.send(written.and(outcome))))
         }));
-        async { result.await.unwrap_or_else(|_| Err(Refusal::Unavailable("the room's writer has stopped".into()))) }
+        async { result.await.unwrap_or_else(|_| Err(ApiError::Unavailable("the room's writer has stopped".into()))) }
     }
 }
 
@@ -100,11 +100,11 @@ fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch
             std::process::exit(1);
         }
         room.rewind(state);
-        Refusal::Disk(format!("nothing was saved, because {} cannot be written: {error}", transcript.path().display()))
+        ApiError::Disk(format!("nothing was saved, because {} cannot be written: {error}", transcript.path().display()))
     });
-    outlets.tide.send_if_modified(|tide| std::mem::replace(&mut tide.seq, room.seq()) != room.seq());
+    outlets.head.send_if_modified(|head| std::mem::replace(&mut head.seq, room.seq()) != room.seq());
     room.orders.drain(..).for_each(|order| drop(outlets.orders.send(order)));
-    room.chores.drain(..).for_each(|chore| drop(outlets.chores.send(chore)));
+    room.effects.drain(..).for_each(|effect| drop(outlets.effects.send(effect)));
     outlets.users.send_if_modified(|users| {
         let was = *users;
         (users.has_work, users.runs) = room.load();

@@ -2,27 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use agent_room_protocol::{MAX_NAME_CHARS, tasks::Pin, text};
+use agent_room_protocol::{MAX_NAME_CHARS, tasks::BoardEntry, text};
 
 const MAX_KEYS: usize = 100;
 const MAX_VALUE_BYTES: usize = 8 * 1024;
 
 #[derive(Default)]
-pub struct Board(BTreeMap<String, Pin>);
+pub struct Board(BTreeMap<String, BoardEntry>);
 
 impl Board {
-    pub(crate) fn fold(&mut self, pin: &Pin) {
+    pub(crate) fn fold(&mut self, pin: &BoardEntry) {
         match pin.value {
             Some(_) => self.0.insert(pin.key.to_string(), pin.clone()),
             None => self.0.remove(&*pin.key),
         };
     }
 
-    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
+    pub fn pins(&self) -> impl Iterator<Item = &BoardEntry> {
         self.0.values()
     }
 
-    pub fn check(&self, Pin { key, value, .. }: &Pin) -> Result<(), String> {
+    pub fn check(&self, BoardEntry { key, value, .. }: &BoardEntry) -> Result<(), String> {
         let is_new = !self.0.contains_key(&**key);
         match value {
             _ if key.is_empty() || text::one_line(key, MAX_NAME_CHARS) != **key => {
@@ -41,8 +41,8 @@ impl Board {
 
     /// For an agent: one value, or with no key the start of each.
     pub fn read(&self, key: &str) -> Result<String, String> {
-        let value = |pin: &Pin| text::plain(pin.value.as_deref().unwrap_or_default()).into_owned();
-        let line = |pin: &Pin| format!("{} (@{}): {}", pin.key, pin.by, text::one_line(&value(pin), 100));
+        let value = |pin: &BoardEntry| text::plain(pin.value.as_deref().unwrap_or_default()).into_owned();
+        let line = |pin: &BoardEntry| format!("{} (@{}): {}", pin.key, pin.by, text::one_line(&value(pin), 100));
         match self.0.get(key) {
             Some(pin) => Ok(format!("@{} wrote:\n{}", pin.by, value(pin))),
             None if self.0.is_empty() && key.is_empty() => Ok("(the board is empty)".into()),

@@ -3,7 +3,7 @@
 
 use agent_room_protocol::{tasks, text};
 
-use crate::{Phase, Run, Stretch, Task, Work, flow};
+use crate::{Phase, Run, SnapshotRange, Task, Work, flow};
 
 /// The most of one earlier result, and of all of them. The newest are served first.
 const RESULT_BYTES: usize = 16 * 1024;
@@ -12,9 +12,9 @@ const BACKGROUND_BYTES: usize = 4 * 1024;
 
 impl Work {
     /// The changes that the run's prompt shows.
-    pub fn shown_changes(&self, run: &Run) -> Vec<Stretch> {
+    pub fn shown_changes(&self, run: &Run) -> Vec<SnapshotRange> {
         let task = self.task(run.id.task).filter(|task| flow::shows_diff(task, run));
-        task.map(|task| Stretch::of(task.runs.iter().filter(|run| !run.is_undone))).unwrap_or_default()
+        task.map(|task| SnapshotRange::of(task.runs.iter().filter(|run| !run.is_undone))).unwrap_or_default()
     }
 
     /// Its first line is what the chat shows of it.
@@ -58,7 +58,8 @@ impl Work {
         };
         let children: Vec<&Task> = self.children(task).collect();
         let delegated = children.iter().rev().map(|child| {
-            let (line, standing) = (child.line(), tasks::standing(child.number, child.state, child.reason.as_deref()));
+            let (line, standing) =
+                (child.line(), tasks::describe_state(child.number, child.state, child.reason.as_deref()));
             entry(format!("{standing} (@{}, asked {:?})", line.agent, line.title), child.last_answer())
         });
         let delegated: Vec<String> = delegated.collect();

@@ -2,10 +2,10 @@
 
 use agent_room_protocol::{
     Redacted,
-    tasks::{Change, Ending, Outcome, TaskEvent, TaskState},
+    tasks::{Change, Outcome, RunEnding, TaskEvent, TaskState},
 };
 
-use crate::{Phase, Run, Scene, Task, Work, flow};
+use crate::{Phase, RoomView, Run, Task, Work, flow};
 
 /// What a task's own course calls for.
 pub(crate) enum Next {
@@ -19,7 +19,7 @@ pub(crate) enum Next {
 
 impl Work {
     /// The next event to log. The room asks again after each, until there is none.
-    pub fn decide(&self, scene: &Scene) -> Option<TaskEvent> {
+    pub fn decide(&self, scene: &RoomView) -> Option<TaskEvent> {
         let event = |task: &Task, change| TaskEvent { number: task.number, change };
         let start = || {
             let run = self.startable(scene)?;
@@ -35,14 +35,14 @@ impl Work {
         self.unfinished().find_map(|task| Some(event(task, self.advance(task, scene)?))).or_else(start).or_else(settle)
     }
 
-    fn next(&self, task: &Task, scene: &Scene) -> Next {
+    fn next(&self, task: &Task, scene: &RoomView) -> Next {
         match &task.opening.flow {
             Some(plan) => flow::next(task, plan, scene),
             None => self.next_of_plain(task, scene),
         }
     }
 
-    fn next_of_plain(&self, task: &Task, scene: &Scene) -> Next {
+    fn next_of_plain(&self, task: &Task, scene: &RoomView) -> Next {
         let queue = |agent| Next::Log(Change::Queued { agent, read_only: task.opening.read_only, turn: None });
         let Some(last) = task.runs.last() else { return queue(task.opening.agent.clone()) };
         let has_asked = task.questions.iter().any(|question| question.run == last.id.run);
@@ -50,7 +50,7 @@ impl Work {
         let has_handed_over = has_asked || has_delegated;
         match last.ending.as_ref().filter(|_| last.phase == Phase::Done) {
             None => Next::Wait,
-            Some(_) if task.course.forgiven == task.runs.len() => {
+            Some(_) if task.course.runs_before_rerun == task.runs.len() => {
                 queue(task.course.stand_in.clone().unwrap_or(last.agent.clone()))
             }
             // Having asked, it may well end its turn without a word.
@@ -66,13 +66,13 @@ impl Work {
     }
 
     /// Anything but a start or a change of state.
-    fn advance(&self, task: &Task, scene: &Scene) -> Option<Change> {
+    fn advance(&self, task: &Task, scene: &RoomView) -> Option<Change> {
         let end = |state, reason: Option<String>| {
             Some(Change::Ending { state, reason: reason.as_deref().map(Redacted::new) })
         };
         if task.is_ending() {
             let unbriefed = task.runs.iter().find(|run| run.phase < Phase::Running);
-            let cancel = |run: &Run| Change::Ended { run: run.id.run, ending: Ending::of(Outcome::Cancelled) };
+            let cancel = |run: &Run| Change::Ended { run: run.id.run, ending: RunEnding::of(Outcome::Cancelled) };
             let is_quiet = task.runs.iter().all(|run| run.phase == Phase::Done);
             return unbriefed.map(cancel).or((is_quiet && !task.sealed().is_empty()).then_some(Change::Revealed));
         }
@@ -94,7 +94,7 @@ impl Work {
         }
     }
 
-    fn settle(&self, task: &Task, live: &[&Run], scene: &Scene) -> Option<Change> {
+    fn settle(&self, task: &Task, live: &[&Run], scene: &RoomView) -> Option<Change> {
         let child = |state: TaskState| self.children(task).find(move |child| child.state == state);
         let (state, reason, waits_for) = match (self.standing(task, live, scene), child(TaskState::NeedsYou)) {
             (Some((state, reason)), _) => (state, reason, None),
@@ -111,7 +111,7 @@ impl Work {
     }
 
     /// Its state and the reason, unless it only waits for what it has delegated.
-    fn standing(&self, task: &Task, live: &[&Run], scene: &Scene) -> Option<(TaskState, Option<String>)> {
+    fn standing(&self, task: &Task, live: &[&Run], scene: &RoomView) -> Option<(TaskState, Option<String>)> {
         let needs = |why: String| Some((TaskState::NeedsYou, Some(why)));
         let is_running = task.runs.iter().any(Run::is_live);
         if let Some((state, reason)) = &task.course.ending {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use agent_room_protocol::{
     Body, Event, Message, Time,
-    tasks::{Change, Ending, Outcome, RunId, TaskEvent, TaskState},
+    tasks::{Change, Outcome, RunEnding, RunId, TaskEvent, TaskState},
 };
 
 use crate::{Board, Phase, Question, Run, Task, task::Course};
@@ -153,10 +153,10 @@ impl Task {
             Change::Rerun { agent, afresh } => {
                 self.questions.iter_mut().for_each(|question| question.is_open = false);
                 for stranded in self.runs.iter_mut().filter(|run| run.phase == Phase::Queued) {
-                    (stranded.phase, stranded.ending) = (Phase::Done, Some(Ending::of(Outcome::Cancelled)));
+                    (stranded.phase, stranded.ending) = (Phase::Done, Some(RunEnding::of(Outcome::Cancelled)));
                 }
-                (self.course.forgiven, self.course.stand_in) = (self.runs.len(), agent);
-                self.course.bygone = if afresh { self.runs.len() } else { self.course.bygone };
+                (self.course.runs_before_rerun, self.course.stand_in) = (self.runs.len(), agent);
+                self.course.flow_start_run = if afresh { self.runs.len() } else { self.course.flow_start_run };
                 if self.state.is_final() {
                     (self.state, self.reason, self.changed_at) = (TaskState::Queued, None, at);
                 }

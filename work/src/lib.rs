@@ -1,6 +1,6 @@
 //! Tasks, flows and their limits, as state machines over a room's events. It knows nothing of HTTP, terminals or CLIs.
 //!
-//! [`Work`] is a fold over the log. [`Work::decide`] looks at it and at the [`Scene`], and names the next event.
+//! [`Work`] is a fold over the log. [`Work::decide`] looks at it and at the [`RoomView`], and names the next event.
 //!
 //! These Rust items are internal to agent-room and may change in any release.
 
@@ -17,6 +17,6 @@ mod task;
 
 pub use board::Board;
 pub use fold::Work;
-pub use orders::Order;
-pub use scene::{Desk, Scene};
-pub use task::{Phase, Question, Run, Stretch, Task};
+pub use orders::TaskAction;
+pub use scene::{AgentAvailability, RoomView};
+pub use task::{Phase, Question, Run, SnapshotRange, Task};

@@ -3,20 +3,20 @@
 use agent_room_protocol::{
     Handle, Redacted,
     flows::Gate,
-    tasks::{Change, Opening, RunId, TaskEvent, TaskState, Words},
+    tasks::{Change, Comment, RunId, TaskEvent, TaskRequest, TaskState},
     text,
 };
 
-use crate::{Phase, Scene, Task, Work, flow, limits};
+use crate::{Phase, RoomView, Task, Work, flow, limits};
 
 const MAX_UNFINISHED: usize = 1000;
 const MAX_NOTES: usize = 100;
 /// Of a note, a question or an answer. Each goes into every later prompt.
 const MAX_WORDS_BYTES: usize = 8 * 1024;
 
-pub enum Order {
-    Note(Words),
-    Answer(Words),
+pub enum TaskAction {
+    Note(Comment),
+    Answer(Comment),
     Rerun(Option<Handle>),
     Cancel,
     Close,
@@ -33,7 +33,7 @@ fn check(what: &str, words: &str, most: usize) -> Result<(), String> {
 }
 
 impl Work {
-    pub fn open(&self, opening: Opening) -> Result<TaskEvent, String> {
+    pub fn open(&self, opening: TaskRequest) -> Result<TaskEvent, String> {
         check("request", &opening.text, usize::MAX)?;
         if self.unfinished().count() >= MAX_UNFINISHED {
             return Err(format!("a room can have at most {MAX_UNFINISHED} unfinished tasks; cancel some"));
@@ -42,17 +42,17 @@ impl Work {
         Ok(TaskEvent { number, change: Change::Opened(opening) })
     }
 
-    pub fn order(&self, task: &Task, order: Order, scene: &Scene) -> Result<Change, String> {
+    pub fn order(&self, task: &Task, order: TaskAction, scene: &RoomView) -> Result<Change, String> {
         let (number, is_working) = (task.number, task.runs.iter().any(|run| run.phase != Phase::Done));
         let has_busy_child = self.children(task).any(|child| !child.state.is_final());
         let is_at_rest = !task.state.is_moving() && !is_working && !has_busy_child && !task.is_ending();
         let still_going = || format!("task {number} is still going; wait for it, or cancel it first");
         match order {
-            Order::Note(_) if task.notes.len() >= MAX_NOTES => {
+            TaskAction::Note(_) if task.notes.len() >= MAX_NOTES => {
                 Err(format!("a task can have at most {MAX_NOTES} notes"))
             }
-            Order::Note(note) => check("note", &note.text, MAX_WORDS_BYTES).map(|()| Change::Noted(note)),
-            Order::Answer(answer) => {
+            TaskAction::Note(note) => check("note", &note.text, MAX_WORDS_BYTES).map(|()| Change::Noted(note)),
+            TaskAction::Answer(answer) => {
                 let question = task.question().ok_or_else(|| format!("task {number} has no open question"))?;
                 check("answer", &answer.text, MAX_WORDS_BYTES)?;
                 match flow::gate_of(task, question.run).filter(|_| question.is_verdict) {
@@ -65,20 +65,20 @@ impl Work {
                     _ => Ok(Change::Answered(answer)),
                 }
             }
-            Order::Rerun(_) if !is_at_rest && !self.is_stranded(task) => Err(still_going()),
-            Order::Rerun(agent) => match self.exhausted(task, scene) {
+            TaskAction::Rerun(_) if !is_at_rest && !self.is_stranded(task) => Err(still_going()),
+            TaskAction::Rerun(agent) => match self.exhausted(task, scene) {
                 Some(why) => Err(format!("task {number} cannot run again: {why}; raise that, or open a new task")),
                 None => Ok(Change::Rerun { agent, afresh: flow::is_over(task, scene) }),
             },
-            Order::Cancel if task.state.is_final() => Err(format!("task {number} has already ended")),
-            Order::Cancel => {
+            TaskAction::Cancel if task.state.is_final() => Err(format!("task {number} has already ended")),
+            TaskAction::Cancel => {
                 Ok(Change::Ending { state: TaskState::Closed, reason: Some(Redacted::new("it was cancelled")) })
             }
-            Order::Close if task.state.is_final() => {
+            TaskAction::Close if task.state.is_final() => {
                 Ok(Change::State { state: TaskState::Closed, reason: None, waits_for: None, seconds: task.seconds })
             }
-            Order::Close if is_at_rest => Ok(Change::Ending { state: TaskState::Closed, reason: None }),
-            Order::Close => Err(still_going()),
+            TaskAction::Close if is_at_rest => Ok(Change::Ending { state: TaskState::Closed, reason: None }),
+            TaskAction::Close => Err(still_going()),
         }
     }
 
@@ -100,7 +100,7 @@ impl Work {
     }
 
     /// The limit that keeps that run from delegating.
-    pub fn cannot_delegate(&self, id: RunId, scene: &Scene) -> Option<String> {
+    pub fn cannot_delegate(&self, id: RunId, scene: &RoomView) -> Option<String> {
         let (depth, most) = (self.ancestry(self.task(id.task)?).count(), scene.rules.max_delegation_depth);
         (depth > most)
             .then(|| limits::reached("max_delegation_depth", most))

@@ -4,35 +4,35 @@ use std::collections::{BTreeMap, HashMap};
 
 use agent_room_protocol::{
     Handle, Reason, Time,
-    tasks::{RunId, Spent},
-    team::Rules,
+    tasks::{RunId, Usage},
+    team::RoomLimits,
 };
 
 #[derive(Default)]
-pub struct Scene {
-    pub rules: Rules,
+pub struct RoomView {
+    pub rules: RoomLimits,
     pub now: Time,
     /// When this server opened the room. The time before that is charged to nobody.
     pub awake_since: Time,
     /// No run starts in a room that is closing.
     pub is_closing: bool,
-    pub desks: HashMap<Handle, Desk>,
+    pub desks: HashMap<Handle, AgentAvailability>,
     /// What each run that has an open request wants, in words.
     pub asking: BTreeMap<RunId, String>,
     /// What runs that go on have used so far.
-    pub spending: BTreeMap<RunId, Spent>,
+    pub spending: BTreeMap<RunId, Usage>,
 }
 
 /// Where an agent would do a run.
 #[derive(Clone, Default)]
-pub struct Desk {
+pub struct AgentAvailability {
     pub folder: Option<String>,
     pub headless: bool,
     /// Why it could not be prompted now.
     pub hold: Option<Reason>,
 }
 
-impl Scene {
+impl RoomView {
     pub(crate) fn hold(&self, agent: &Handle) -> Option<Reason> {
         self.desks.get(agent).map_or(Some(Reason::Away), |desk| desk.hold)
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use agent_room_protocol::{Reason, tasks::TaskState};
 
-use crate::{Phase, Run, Scene, Task, Work};
+use crate::{Phase, RoomView, Run, Task, Work};
 
 /// Why a run does not start.
 pub(crate) enum Wait {
@@ -16,7 +16,7 @@ pub(crate) enum Wait {
 
 impl Wait {
     /// The state that this gives the task, and why.
-    pub fn standing(&self, run: &Run, scene: &Scene) -> (TaskState, String) {
+    pub fn standing(&self, run: &Run, scene: &RoomView) -> (TaskState, String) {
         let (agent, most) = (&run.agent, scene.rules.max_parallel_runs);
         match self {
             Self::Slot => (TaskState::Queued, format!("the room is at its limit max_parallel_runs = {most}")),
@@ -31,7 +31,7 @@ impl Wait {
 
 impl Work {
     /// The run that has waited longest, of those that can start.
-    pub(crate) fn startable(&self, scene: &Scene) -> Option<&Run> {
+    pub(crate) fn startable(&self, scene: &RoomView) -> Option<&Run> {
         let tasks = self.unfinished().filter(|task| !task.is_ending() && !scene.is_closing);
         let mut queued: Vec<&Run> =
             tasks.flat_map(|task| &task.runs).filter(|run| run.phase == Phase::Queued).collect();
@@ -40,7 +40,7 @@ impl Work {
         queued.into_iter().find(|run| self.wait(run, &live, scene).is_none())
     }
 
-    pub(crate) fn wait(&self, run: &Run, live: &[&Run], scene: &Scene) -> Option<Wait> {
+    pub(crate) fn wait(&self, run: &Run, live: &[&Run], scene: &RoomView) -> Option<Wait> {
         let desk = scene.desks.get(&run.agent).cloned().unwrap_or_default();
         let is_in_pane = |other: &&Run| !desk.headless && !other.headless && other.agent == run.agent;
         let writes_there = |other: &Run| !other.read_only && overlap(other.folder.as_deref(), desk.folder.as_deref());

@@ -2,8 +2,8 @@
 
 use agent_room_protocol::{
     Handle, Message, Redacted, Time,
-    flows::Turn,
-    tasks::{Ending, Opening, Outcome, RunId, Spent, TaskLine, TaskState, Words},
+    flows::FlowTurn,
+    tasks::{Comment, Outcome, RunEnding, RunId, TaskRequest, TaskState, TaskSummary, Usage},
     text,
 };
 use serde::{Deserialize, Serialize};
@@ -16,12 +16,12 @@ pub struct Task {
     pub reason: Option<Redacted>,
     pub waits_for: Option<usize>,
     #[serde(flatten)]
-    pub opening: Opening,
+    pub opening: TaskRequest,
     pub created_at: Time,
     pub changed_at: Time,
     /// How long it had been working at `changed_at`.
     pub seconds: f64,
-    pub notes: Vec<Words>,
+    pub notes: Vec<Comment>,
     pub questions: Vec<Question>,
     pub runs: Vec<Run>,
     /// The tasks that its runs have delegated.
@@ -37,11 +37,11 @@ pub(crate) struct Course {
     /// The state that it takes once its runs have stopped.
     pub ending: Option<(TaskState, Option<Redacted>)>,
     /// How many runs came before the human's last rerun, and so no longer hold it up.
-    pub forgiven: usize,
+    pub runs_before_rerun: usize,
     /// Whom that rerun named.
     pub stand_in: Option<Handle>,
     /// How many runs came before its flow last started.
-    pub bygone: usize,
+    pub flow_start_run: usize,
     pub sealed: Vec<Message>,
 }
 
@@ -51,7 +51,7 @@ pub struct Question {
     pub run: usize,
     pub text: Redacted,
     pub is_verdict: bool,
-    pub answer: Option<Words>,
+    pub answer: Option<Comment>,
     /// It is neither answered, nor overtaken by a rerun or the task's end.
     pub is_open: bool,
 }
@@ -76,12 +76,12 @@ pub struct Run {
     pub agent: Handle,
     pub phase: Phase,
     pub read_only: bool,
-    pub turn: Option<Turn>,
+    pub turn: Option<FlowTurn>,
     pub headless: bool,
     pub folder: Option<String>,
     pub started_at: Option<Time>,
     pub ended_at: Option<Time>,
-    pub ending: Option<Ending>,
+    pub ending: Option<RunEnding>,
     /// The ids of the message that it was prompted with, and of its last reply.
     pub brief_id: Option<String>,
     pub result_id: Option<String>,
@@ -139,7 +139,7 @@ impl Task {
         self.runs.iter().rfind(|run| run.outcome() == Some(Outcome::Answered))
     }
 
-    pub fn spent(&self) -> Spent {
+    pub fn spent(&self) -> Usage {
         self.runs.iter().filter_map(|run| Some(run.ending.as_ref()?.spent)).sum()
     }
 
@@ -152,8 +152,8 @@ impl Task {
         &self.course.sealed
     }
 
-    pub fn line(&self) -> TaskLine {
-        TaskLine {
+    pub fn line(&self) -> TaskSummary {
+        TaskSummary {
             number: self.number,
             state: self.state,
             reason: self.reason.clone(),
@@ -171,14 +171,14 @@ impl Task {
 
 /// The snapshots of one folder at the two ends of some runs, between which nobody else changed it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stretch {
+pub struct SnapshotRange {
     pub folder: String,
     pub before: String,
     pub after: String,
     pub is_late: bool,
 }
 
-impl Stretch {
+impl SnapshotRange {
     /// `runs` are in the order in which they started.
     pub fn of<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Self> {
         let mut stretches: Vec<Self> = Vec::new();

@@ -118,7 +118,7 @@ impl Client {
 /// Sends a request, and turns any answer but a success into an error.
 async fn send(request: RequestBuilder) -> Result<Response> {
     #[derive(Deserialize)]
-    struct Refusal {
+    struct ApiError {
         error: String,
     }
     let response = request.send().await.map_err(unreachable)?;
@@ -126,7 +126,7 @@ async fn send(request: RequestBuilder) -> Result<Response> {
     if status.is_success() {
         return Ok(response);
     }
-    let message = match response.json::<Refusal>().await {
+    let message = match response.json::<ApiError>().await {
         Ok(refusal) => crate::text::one_line(&refusal.error, 1000),
         Err(_) => format!("the server answered {status}; is it an agent-room server?"),
     };

@@ -9,14 +9,14 @@ use super::{Backoff, Client, Error, Frames, Method, Response, Result, decode, se
 use crate::{
     Message, Mode, Participant, Request,
     api::*,
-    link::{Batch, Claim, Hello, Picture, Report},
-    tasks::{Diff, NewTask, Pin, TaskLine, TaskOrder, ToolCall},
-    team::Rules,
+    link::{Batch, Claim, Hello, Report, ScreenContents},
+    tasks::{BoardEntry, Diff, NewTask, TaskOrder, TaskSummary, ToolCall},
+    team::RoomLimits,
     text,
 };
 
 /// How long a post is tried again while the server is away: long enough for a restart.
-const POST_PATIENCE: Duration = Duration::from_secs(2);
+const POST_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl Client {
     async fn call<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
@@ -45,7 +45,7 @@ impl Client {
         let (start, mut backoff) = (Instant::now(), Backoff::default());
         loop {
             match self.post_once(message).await {
-                Err(Error::Unreachable(_)) if start.elapsed() < POST_PATIENCE => backoff.wait().await,
+                Err(Error::Unreachable(_)) if start.elapsed() < POST_TIMEOUT => backoff.wait().await,
                 result => return result,
             }
         }
@@ -63,7 +63,7 @@ impl Client {
         decode(self.request(Method::GET, &["messages"])?.query(page)).await
     }
 
-    pub async fn search(&self, sought: &Sought, page: &Page) -> Result<Vec<Match>> {
+    pub async fn search(&self, sought: &SearchQuery, page: &Page) -> Result<Vec<Match>> {
         decode(self.request(Method::GET, &["search"])?.query(sought).query(page)).await
     }
 
@@ -81,20 +81,20 @@ impl Client {
         self.call::<IgnoredAny>(&["stay"], &()).await.map(drop)
     }
 
-    pub async fn set_rules(&self, rules: &Rules) -> Result<()> {
+    pub async fn set_rules(&self, rules: &RoomLimits) -> Result<()> {
         self.call::<IgnoredAny>(&["rules"], rules).await.map(drop)
     }
 
     /// `interrupt`, `restart`, `continue`, `force` or `remove`.
-    pub async fn steer(&self, action: &str, target: &Target) -> Result<Done> {
+    pub async fn steer(&self, action: &str, target: &AgentTarget) -> Result<ActionSummary> {
         self.call(&[action], target).await
     }
 
-    pub async fn answer(&self, request_id: &str, verdict: &Verdict) -> Result<Request> {
+    pub async fn answer(&self, request_id: &str, verdict: &PermissionAnswer) -> Result<Request> {
         self.call(&["requests", request_id], verdict).await
     }
 
-    pub async fn tasks(&self) -> Result<Vec<TaskLine>> {
+    pub async fn tasks(&self) -> Result<Vec<TaskSummary>> {
         decode(self.request(Method::GET, &["tasks"])?).await
     }
 
@@ -103,7 +103,7 @@ impl Client {
         decode(self.request(Method::GET, &["tasks", &number.to_string()])?).await
     }
 
-    pub async fn open_task(&self, task: &NewTask) -> Result<TaskLine> {
+    pub async fn open_task(&self, task: &NewTask) -> Result<TaskSummary> {
         self.call(&["tasks"], task).await
     }
 
@@ -116,7 +116,7 @@ impl Client {
         decode(self.untimed(Method::GET, &["tasks", &number.to_string(), "diff"])?.query(&[("run", run)])).await
     }
 
-    pub async fn board(&self) -> Result<Vec<Pin>> {
+    pub async fn board(&self) -> Result<Vec<BoardEntry>> {
         decode(self.request(Method::GET, &["board"])?).await
     }
 
@@ -141,7 +141,7 @@ impl Client {
         self.call(&["relays", instance, "claim"], claim).await
     }
 
-    pub async fn show_screen(&self, instance: &str, picture: &Picture) -> Result<()> {
+    pub async fn show_screen(&self, instance: &str, picture: &ScreenContents) -> Result<()> {
         self.call::<IgnoredAny>(&["relays", instance, "screen"], picture).await.map(drop)
     }
 
@@ -155,7 +155,7 @@ impl Client {
         self.call::<IgnoredAny>(&["page", "recheck"], &json!({})).await.map(drop)
     }
 
-    pub async fn use_tool(&self, instance: &str, call: &ToolCall) -> Result<Done> {
+    pub async fn use_tool(&self, instance: &str, call: &ToolCall) -> Result<ActionSummary> {
         self.call(&["relays", instance, "tool"], call).await
     }
 

@@ -14,9 +14,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
-    Cli, Product, Program, Setup,
-    stream::{Stream, Talk, failure_in},
-    string, total, utf8, wish,
+    Cli, Product, Program, Setup, permission,
+    stream::{Stream, TurnState, failure_in},
+    string, total, utf8,
 };
 use crate::{
     machine::{Outcome, Signal},
@@ -47,7 +47,13 @@ impl Stream for Acp {
         "ACP"
     }
 
-    fn launch(&mut self, setup: &Setup, program: &Program, _: &Prompt<'_>, talk: &mut Talk) -> Result<Vec<OsString>> {
+    fn launch(
+        &mut self,
+        setup: &Setup,
+        program: &Program,
+        _: &Prompt<'_>,
+        talk: &mut TurnState,
+    ) -> Result<Vec<OsString>> {
         let socket = json!({"name": SOCKET_VARIABLE, "value": utf8(&setup.socket)?});
         let server = json!({"name": "agent_room", "command": utf8(&setup.exe)?, "args": ["mcp"], "env": [socket]});
         self.opening = json!({"cwd": utf8(&std::env::current_dir()?)?, "mcpServers": [server]});
@@ -57,12 +63,12 @@ impl Stream for Acp {
         Ok(gemini.map(Into::into).chain(program.argv()).collect())
     }
 
-    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut Talk) {
+    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut TurnState) {
         self.waiting = Some(prompt.render(Reader::EXACT));
         self.send_prompt(talk);
     }
 
-    fn hear(&mut self, line: &str, talk: &mut Talk) {
+    fn hear(&mut self, line: &str, talk: &mut TurnState) {
         let message: Value = serde_json::from_str(line).unwrap_or_default();
         match (message["method"].as_str(), message.get("id")) {
             // A session that is being loaded tells its whole past again.
@@ -80,7 +86,7 @@ impl Stream for Acp {
         }
     }
 
-    fn interrupt(&mut self, talk: &mut Talk) -> bool {
+    fn interrupt(&mut self, talk: &mut TurnState) -> bool {
         if self.is_open {
             talk.send(
                 &json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": talk.conversation}}),
@@ -90,7 +96,7 @@ impl Stream for Acp {
         self.is_open
     }
 
-    fn answer(&mut self, request: &Value, allow: bool, talk: &mut Talk) {
+    fn answer(&mut self, request: &Value, allow: bool, talk: &mut TurnState) {
         choose(request, if allow { "allow_once" } else { "reject_once" }, talk);
         if !allow {
             self.interrupt(talk);
@@ -99,12 +105,12 @@ impl Stream for Acp {
 }
 
 impl Acp {
-    fn call(&mut self, method: &'static str, params: Value, talk: &mut Talk) {
+    fn call(&mut self, method: &'static str, params: Value, talk: &mut TurnState) {
         self.call = (self.call.0 + 1, method);
         talk.send(&json!({"jsonrpc": "2.0", "id": self.call.0, "method": method, "params": params}));
     }
 
-    fn send_prompt(&mut self, talk: &mut Talk) {
+    fn send_prompt(&mut self, talk: &mut TurnState) {
         if let Some(text) = self.waiting.take_if(|_| self.is_open) {
             self.words.clear();
             let params = json!({"sessionId": talk.conversation, "prompt": [{"type": "text", "text": text}]});
@@ -113,12 +119,12 @@ impl Acp {
         }
     }
 
-    fn start_fresh(&mut self, talk: &mut Talk) {
+    fn start_fresh(&mut self, talk: &mut TurnState) {
         talk.signals.extend(talk.conversation.take().map(|_| super::conversation_lost()));
         self.call("session/new", self.opening.clone(), talk);
     }
 
-    fn answered(&mut self, result: &Value, talk: &mut Talk) {
+    fn answered(&mut self, result: &Value, talk: &mut TurnState) {
         match (self.call.1, &talk.conversation) {
             ("initialize", Some(id)) if result["agentCapabilities"]["loadSession"] == true => {
                 let mut params = self.opening.clone();
@@ -143,7 +149,7 @@ impl Acp {
         }
     }
 
-    fn refused(&mut self, error: &Value, talk: &mut Talk) {
+    fn refused(&mut self, error: &Value, talk: &mut TurnState) {
         let words = format!("{} {} {}", error["code"], string(error, "/message"), string(error, "/data/details"));
         let otherwise = match (error["code"] == AUTH_REQUIRED, self.is_open) {
             (true, _) => Reason::NotLoggedIn,
@@ -157,7 +163,7 @@ impl Acp {
         }
     }
 
-    fn update(&mut self, update: &Value, talk: &mut Talk) {
+    fn update(&mut self, update: &Value, talk: &mut TurnState) {
         match string(update, "/sessionUpdate") {
             "agent_message_chunk" if self.words.len() > MAX_ATTACHMENT_BYTES => talk.give_up("its answer has no end"),
             "agent_message_chunk" => {
@@ -174,7 +180,7 @@ impl Acp {
         }
     }
 
-    fn used(&mut self, call: &Value, talk: &mut Talk) {
+    fn used(&mut self, call: &Value, talk: &mut TurnState) {
         // The protocol has no field for a tool's name. Agents put it in one of these two.
         let names = [string(call, "/toolCallId"), string(call, "/title")].concat();
         let is_post = call["kind"] != "execute" && names.contains("agent_room") && names.contains("send_message");
@@ -183,7 +189,7 @@ impl Acp {
         talk.signals.push(Signal::Tool(name));
     }
 
-    fn permission(&mut self, request: Value, talk: &mut Talk) {
+    fn permission(&mut self, request: Value, talk: &mut TurnState) {
         let call = &request["params"]["toolCall"];
         self.used(call, talk);
         // Only Gemini CLI says whose tool it is in a way that a model cannot imitate.
@@ -195,7 +201,7 @@ impl Acp {
 }
 
 /// Picks the option of that kind. With none such, the request is cancelled: no lasting choice is ever made.
-fn choose(request: &Value, kind: &str, talk: &mut Talk) {
+fn choose(request: &Value, kind: &str, talk: &mut TurnState) {
     let option = request["params"]["options"].as_array().into_iter().flatten().find(|option| option["kind"] == kind);
     let outcome = option.map_or(
         json!({"outcome": "cancelled"}),
@@ -208,7 +214,9 @@ fn describe(call: &Value) -> String {
     let (title, input) = (string(call, "/title"), &call["rawInput"]);
     let diffs = call["content"].as_array().into_iter().flatten().filter(|part| part["type"] == "diff");
     let edits: Vec<String> = diffs
-        .map(|diff| wish::edit("change", string(diff, "/path"), string(diff, "/oldText"), string(diff, "/newText")))
+        .map(|diff| {
+            permission::edit("change", string(diff, "/path"), string(diff, "/oldText"), string(diff, "/newText"))
+        })
         .collect();
     match (string(call, "/kind"), input) {
         _ if !edits.is_empty() => edits.join("\nand "),

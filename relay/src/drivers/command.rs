@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::{
     Program, Setup,
-    stream::{Stream, Talk, failure_in},
+    stream::{Stream, TurnState, failure_in},
 };
 use crate::{
     machine::Outcome,
@@ -29,7 +29,13 @@ impl Stream for Command {
         "argv"
     }
 
-    fn launch(&mut self, _: &Setup, program: &Program, prompt: &Prompt<'_>, talk: &mut Talk) -> Result<Vec<OsString>> {
+    fn launch(
+        &mut self,
+        _: &Setup,
+        program: &Program,
+        prompt: &Prompt<'_>,
+        talk: &mut TurnState,
+    ) -> Result<Vec<OsString>> {
         let words = prompt.render(Reader::Bare);
         if words.len() > MAX_PROMPT_BYTES || prompt.is_cut() {
             let limit = format!("a command takes at most {}", text::size(MAX_PROMPT_BYTES as u64));
@@ -41,12 +47,12 @@ impl Stream for Command {
         Ok(program.argv().iter().map(|arg| arg.to_string_lossy().replace(PLACEHOLDER, &words).into()).collect())
     }
 
-    fn prompt(&mut self, _: &Prompt<'_>, talk: &mut Talk) {
+    fn prompt(&mut self, _: &Prompt<'_>, talk: &mut TurnState) {
         talk.ends_input = true;
         talk.begin();
     }
 
-    fn hear(&mut self, line: &str, talk: &mut Talk) {
+    fn hear(&mut self, line: &str, talk: &mut TurnState) {
         match self.output.len() + line.len() > MAX_ATTACHMENT_BYTES {
             true => talk.give_up(&format!("it printed more than {}", text::size(MAX_ATTACHMENT_BYTES as u64))),
             false => self.output += line,
@@ -59,7 +65,7 @@ impl Stream for Command {
             true => Some(Outcome::Answer(output.into())),
             // Some programs print their errors where they print their answers.
             false if stderr.trim().is_empty() && !output.is_empty() => {
-                Some(failure_in(&text::last_words(&Redacted::new(&output)), Reason::Crashed))
+                Some(failure_in(&text::last_lines(&Redacted::new(&output)), Reason::Crashed))
             }
             false => None,
         }

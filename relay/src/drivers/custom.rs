@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CTRL_C, Driver, ESCAPE, Setup};
 use crate::{
-    machine::{Activity, Dialog, Door, InputBox, Keys, Outcome, Sight, Signal},
+    machine::{Activity, Dialog, InputBox, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::{LAST_WORDS, Prompt, Reader},
     terminal::{Screen, Terminal},
 };
@@ -164,7 +164,7 @@ impl Driver for Custom {
         }
     }
 
-    fn look(&mut self, screen: &Screen, _: Keys, _: Instant) -> Sight {
+    fn look(&mut self, screen: &Screen, _: Keys, _: Instant) -> Observation {
         let input = self.input(screen);
         self.has_been_ready |= input == InputBox::Empty;
         let activity = match self.question(screen) {
@@ -176,7 +176,7 @@ impl Driver for Custom {
         if activity == Activity::Idle {
             self.answered = last_row(&self.dialog, screen).cloned();
         }
-        Sight { activity, input, door: Door::Paste }
+        Observation { activity, input, input_method: InputMethod::Paste }
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
@@ -202,22 +202,22 @@ fn answer(lines: &[String], tag: &str) -> String {
 mod tests {
     use super::*;
 
-    fn sight(output: &str) -> (Activity, InputBox) {
+    fn observation(output: &str) -> (Activity, InputBox) {
         let pattern = |text: &str| Some(text.to_owned());
         let patterns = Patterns { ready: pattern("^ask> "), busy: pattern("thinking"), dialog: pattern(r"\[y/n\]") };
         let mut custom = Custom { has_been_ready: true, ..Custom::new(vec![], &patterns).unwrap() };
-        let sight = custom.look(&Screen::drawn(&format!("\x1b[?2004l{output}")), Keys::default(), Instant::now());
-        (sight.activity, sight.input)
+        let observation = custom.look(&Screen::drawn(&format!("\x1b[?2004l{output}")), Keys::default(), Instant::now());
+        (observation.activity, observation.input)
     }
 
     #[test]
     fn only_an_empty_ready_line_takes_a_paste() {
-        assert_eq!(sight("thinking\nRun it? [y/n] y\nask> "), (Activity::Idle, InputBox::Empty));
+        assert_eq!(observation("thinking\nRun it? [y/n] y\nask> "), (Activity::Idle, InputBox::Empty));
         for draft in ["ask> half", "ask> half\x1b[4D"] {
-            assert_eq!(sight(draft).1, InputBox::Draft(String::new()));
+            assert_eq!(observation(draft).1, InputBox::Draft(String::new()));
         }
-        assert_eq!(sight("ask> \n$ ").1, InputBox::Unknown);
-        assert_eq!(sight("ask> hi\nthinking").0, Activity::Working);
-        assert!(matches!(sight("ask> hi\nRun it? [y/n] ").0, Activity::Dialog(_)));
+        assert_eq!(observation("ask> \n$ ").1, InputBox::Unknown);
+        assert_eq!(observation("ask> hi\nthinking").0, Activity::Working);
+        assert!(matches!(observation("ask> hi\nRun it? [y/n] ").0, Activity::Dialog(_)));
     }
 }

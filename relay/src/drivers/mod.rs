@@ -8,8 +8,8 @@ mod custom;
 pub mod demo;
 mod journal;
 mod kinds;
+mod permission;
 pub mod stream;
-mod wish;
 
 use std::{
     env,
@@ -28,7 +28,7 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::{
-    machine::{Keys, Sight, Signal},
+    machine::{Keys, Observation, Signal},
     processes::MARK_VARIABLE,
     prompt::{Prompt, Reader},
     terminal::{Screen, Terminal},
@@ -109,7 +109,7 @@ pub trait Driver {
     /// Takes an event from a hook. The hook waits until `reply` is sent or dropped.
     fn hear(&mut self, _event: &Value, _reply: oneshot::Sender<Value>) {}
 
-    fn look(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Sight;
+    fn look(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation;
 
     fn take_signals(&mut self) -> Vec<Signal>;
 
@@ -123,7 +123,7 @@ pub trait Driver {
     /// Comes before each look, for a driver whose pastes and answers take more than one step.
     fn follow_up(&mut self, _screen: &Screen, _terminal: &Terminal, _now: Instant) {}
 
-    /// Hands over a prompt by `Door::Direct`, for drivers that offer it.
+    /// Hands over a prompt by `InputMethod::Direct`, for drivers that offer it.
     fn submit(&mut self, _prompt: String, _from_human: bool) {}
 
     /// Ends the turn, or gives the keys that will.

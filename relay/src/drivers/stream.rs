@@ -1,5 +1,5 @@
 //! What the drivers of headless agents share. They have no pipe and no clock: they are given lines, and leave lines
-//! and signals in a `Talk`.
+//! and signals in a `TurnState`.
 
 use std::{ffi::OsString, sync::LazyLock};
 
@@ -8,7 +8,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Program, Setup, wish};
+use super::{Program, Setup, permission};
 use crate::{
     machine::{Outcome, Signal},
     prompt::Prompt,
@@ -31,20 +31,20 @@ pub trait Stream {
         setup: &Setup,
         program: &Program,
         prompt: &Prompt<'_>,
-        talk: &mut Talk,
+        talk: &mut TurnState,
     ) -> Result<Vec<OsString>>;
 
-    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut Talk);
+    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut TurnState);
 
     /// Takes a line of its stdout.
-    fn hear(&mut self, line: &str, talk: &mut Talk);
+    fn hear(&mut self, line: &str, talk: &mut TurnState);
 
     /// Asks it to end the turn, if its protocol has a way to. Otherwise it is killed.
-    fn interrupt(&mut self, _talk: &mut Talk) -> bool {
+    fn interrupt(&mut self, _talk: &mut TurnState) -> bool {
         false
     }
 
-    fn answer(&mut self, _request: &Value, _allow: bool, _talk: &mut Talk) {}
+    fn answer(&mut self, _request: &Value, _allow: bool, _talk: &mut TurnState) {}
 
     /// What the turn came to, if the process has ended in it and has not simply crashed.
     fn exited(&mut self, _success: bool, _stderr: &str) -> Option<Outcome> {
@@ -54,7 +54,7 @@ pub trait Stream {
 
 /// How things stand with a headless agent. It outlasts the agent's processes.
 #[derive(Default)]
-pub struct Talk {
+pub struct TurnState {
     pub conversation: Option<String>,
     /// Of the prompt that is on its way in.
     pub tag: String,
@@ -79,7 +79,7 @@ pub struct Permission {
     pub request: Value,
 }
 
-impl Talk {
+impl TurnState {
     pub fn send(&mut self, message: &Value) {
         self.input.push(format!("{message}\n"));
     }
@@ -103,7 +103,7 @@ impl Talk {
     /// `what` follows "wants to".
     pub fn ask(&mut self, what: &str, request: Value) {
         self.permissions_asked += 1;
-        let summary = wish::with_no_pane(what);
+        let summary = permission::with_no_pane(what);
         self.permissions.push(Permission { number: self.permissions_asked, summary, request });
     }
 }

@@ -3,10 +3,10 @@
 use agent_room_protocol::{
     DeliveryState, Reason,
     link::{Batch, Receipt, Report},
-    tasks::Spent,
+    tasks::Usage,
 };
 
-use super::{Door, Outcome, Output};
+use super::{InputMethod, Outcome, Output};
 use crate::prompt::PASS;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,13 +23,13 @@ pub struct Flight {
     pub batch: Batch,
     pub tag: String,
     pub stage: Stage,
-    pub door: Door,
+    pub input_method: InputMethod,
     /// The human's own words joined the turn, so its last words may be for them alone.
     pub steered: bool,
     pub denied: bool,
     /// The human has interrupted or restarted it, which a CLI at a dialog reports as a denial.
     pub stopped: bool,
-    pub spent: Spent,
+    pub spent: Usage,
     replied: bool,
     /// The text of the agent's latest post, if that post succeeded.
     last_sent: Option<String>,
@@ -38,16 +38,16 @@ pub struct Flight {
 
 impl Flight {
     pub fn new(batch: Batch, tag: String) -> Self {
-        let (door, steered, denied, stopped, replied, ended_by_sending) = Default::default();
+        let (input_method, steered, denied, stopped, replied, ended_by_sending) = Default::default();
         Self {
             batch,
             tag,
             stage: Stage::Claimed,
-            door,
+            input_method,
             steered,
             denied,
             stopped,
-            spent: Spent::default(),
+            spent: Usage::default(),
             replied,
             last_sent: None,
             ended_by_sending,
@@ -61,12 +61,12 @@ impl Flight {
     /// Whether the agent's present turn is this prompt's. A paste goes to an idle agent, and may act before we have
     /// read its confirmation.
     pub fn is_running(&self) -> bool {
-        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.door != Door::Direct)
+        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.input_method != InputMethod::Direct)
     }
 
     /// Whether the end of a turn, or an interrupt, can only be about this prompt.
     pub fn owns_turn(&self) -> bool {
-        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.door == Door::Pipe)
+        self.stage == Stage::Accepted || (self.stage == Stage::Written && self.input_method == InputMethod::Pipe)
     }
 
     pub fn used(&mut self, tool: &str) {

@@ -4,10 +4,10 @@ use agent_room_protocol::{Reason, api::Tokens};
 
 /// How things stand at one look.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sight {
+pub struct Observation {
     pub activity: Activity,
     pub input: InputBox,
-    pub door: Door,
+    pub input_method: InputMethod,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,7 +38,7 @@ pub enum InputBox {
 
 /// How a prompt can go in.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Door {
+pub enum InputMethod {
     /// With no keys, so that a draft does not matter.
     Direct,
     #[default]

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use agent_room_protocol::{
     DeliveryState, Reason, RequestState, Role,
-    link::{Batch, Claim, Mail, RESTARTING, Receipt, Report},
+    link::{Batch, Claim, QueueSummary, RESTARTING, Receipt, Report},
 };
 use asking::Asking;
 use flight::{Flight, Stage};
@@ -25,13 +25,13 @@ use stopping::Interrupting;
 /// conversation's first request stay behind its tool search.
 const TOOLS_SETTLE: Duration = Duration::from_millis(300);
 /// After this long at an idle input box, the agent is used without its tools.
-const TOOLS_PATIENCE: Duration = Duration::from_secs(10);
+const TOOLS_TIMEOUT: Duration = Duration::from_secs(10);
 /// After this long, a start that shows nothing known is no longer called a start.
-const START_PATIENCE: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long an idle agent may leave a prompt unconfirmed.
-const CONFIRM_PATIENCE: Duration = Duration::from_secs(10);
+const CONFIRM_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an agent may look idle before its turn counts as having ended unheard.
-const END_PATIENCE: Duration = Duration::from_secs(5);
+const END_TIMEOUT: Duration = Duration::from_secs(5);
 /// A prompt that is about to go in passes through the input box too.
 const LEFTOVER_SETTLE: Duration = Duration::from_millis(700);
 /// A screen is unknown for a moment whenever it is redrawn, as at the end of a turn.
@@ -43,7 +43,7 @@ pub enum Output {
     Deliver {
         batch: Batch,
         tag: String,
-        door: Door,
+        input_method: InputMethod,
     },
     Report(Report),
     /// Post the turn's last words for the agent, and then mark the messages as answered.
@@ -58,7 +58,7 @@ pub enum Output {
 
 /// What the machine must know of a kind of agent.
 #[derive(Clone, Copy)]
-pub struct Nature {
+pub struct Capabilities {
     /// Its MCP server attaches at the start, and a prompt must wait for that.
     pub awaits_tools: bool,
     /// It keeps nothing between turns.
@@ -66,15 +66,15 @@ pub struct Nature {
 }
 
 pub struct Machine {
-    nature: Nature,
+    capabilities: Capabilities,
     outputs: Vec<Output>,
-    sight: Sight,
+    observation: Observation,
     keys: Keys,
     /// When the activity or the flight's stage last changed.
     since: Instant,
     attached: Option<Instant>,
     ready: bool,
-    mail: Mail,
+    mail: QueueSummary,
     seen: Option<u64>,
     claiming: bool,
     flight: Option<Flight>,
@@ -95,16 +95,16 @@ pub struct Machine {
 
 impl Machine {
     /// `instance` makes this relay's request ids its own.
-    pub fn new(instance: &str, nature: Nature, now: Instant) -> Self {
+    pub fn new(instance: &str, capabilities: Capabilities, now: Instant) -> Self {
         Self {
-            nature,
+            capabilities,
             outputs: Vec::new(),
-            sight: Sight::default(),
+            observation: Observation::default(),
             keys: Keys::default(),
             since: now,
             attached: None,
             ready: false,
-            mail: Mail::default(),
+            mail: QueueSummary::default(),
             seen: None,
             claiming: false,
             flight: None,
@@ -124,7 +124,7 @@ impl Machine {
         std::mem::take(&mut self.outputs)
     }
 
-    pub fn mail(&mut self, mail: Mail) {
+    pub fn mail(&mut self, mail: QueueSummary) {
         self.mail = mail;
     }
 
@@ -185,7 +185,7 @@ impl Machine {
     pub fn signal(&mut self, signal: Signal, now: Instant) {
         self.gauge.hear(&signal);
         match signal {
-            Signal::Attached if self.nature.awaits_tools => {
+            Signal::Attached if self.capabilities.awaits_tools => {
                 self.attached = Some(now);
                 self.report(Report::Connected);
             }
@@ -210,13 +210,13 @@ impl Machine {
     }
 
     /// Takes a fresh look. Only here is anything written to the agent, so that no write rests on an old screen.
-    pub fn look(&mut self, sight: Sight, keys: Keys, now: Instant) {
-        if std::mem::discriminant(&sight.activity) != std::mem::discriminant(&self.sight.activity) {
+    pub fn look(&mut self, observation: Observation, keys: Keys, now: Instant) {
+        if std::mem::discriminant(&observation.activity) != std::mem::discriminant(&self.observation.activity) {
             self.since = now;
         }
-        let is_unknown = sight.activity == Activity::Idle && sight.input == InputBox::Unknown;
+        let is_unknown = observation.activity == Activity::Idle && observation.input == InputBox::Unknown;
         self.unknown_since = is_unknown.then(|| self.unknown_since.unwrap_or(now));
-        (self.sight, self.keys) = (sight, keys);
+        (self.observation, self.keys) = (observation, keys);
         self.check_readiness(now);
         self.check_flight(now);
         self.check_interrupt(now);
@@ -225,15 +225,16 @@ impl Machine {
 
         // A menu that the human has opened is their own business until something waits on it.
         let matters = !self.ready || self.flight.is_some() || self.mail.waiting > 0;
-        self.outputs.extend(self.asking.watch(&self.sight.activity, matters, now).into_iter().map(Output::Report));
+        self.outputs
+            .extend(self.asking.watch(&self.observation.activity, matters, now).into_iter().map(Output::Report));
     }
 
     /// Whether time alone could change something, so that it is worth looking again soon.
     pub fn is_restless(&self, now: Instant) -> bool {
-        match self.sight.activity {
+        match self.observation.activity {
             Activity::Working => true,
             Activity::Idle => !self.ready || self.flight.is_some() || self.keys.recent || self.is_redrawing(now),
-            Activity::Starting => now - self.since <= START_PATIENCE + Duration::from_secs(1),
+            Activity::Starting => now - self.since <= START_TIMEOUT + Duration::from_secs(1),
             Activity::Dialog(_) => self.interrupting.is_some(),
             Activity::Exited(_) => false,
         }
@@ -297,13 +298,13 @@ impl Machine {
     }
 
     fn check_readiness(&mut self, now: Instant) {
-        match &self.sight.activity {
+        match &self.observation.activity {
             Activity::Exited(_) | Activity::Starting if self.ready => (self.ready, self.attached) = (false, None),
             Activity::Exited(_) => self.attached = None,
             Activity::Idle | Activity::Working if !self.ready => match self.attached {
-                _ if !self.nature.awaits_tools => self.ready = true,
+                _ if !self.capabilities.awaits_tools => self.ready = true,
                 Some(at) => self.ready = now - at >= TOOLS_SETTLE,
-                None if now - self.since >= TOOLS_PATIENCE => {
+                None if now - self.since >= TOOLS_TIMEOUT => {
                     self.ready = true;
                     let text = "has not loaded the room's tools: it gets mentions and its answers are posted, \
                         but it cannot read the room";
@@ -318,15 +319,15 @@ impl Machine {
     /// Ends a flight whose agent has gone, or has stayed silent for too long.
     fn check_flight(&mut self, now: Instant) {
         let waited = now - self.since;
-        match (self.stage(), self.sight.activity.clone()) {
+        match (self.stage(), self.observation.activity.clone()) {
             (Some(Stage::Written | Stage::Accepted), Activity::Exited(how)) => {
                 self.finish(Outcome::Failed(Reason::Exited, Some(how)));
             }
-            (Some(Stage::Written), Activity::Idle | Activity::Starting) if waited >= CONFIRM_PATIENCE => {
+            (Some(Stage::Written), Activity::Idle | Activity::Starting) if waited >= CONFIRM_TIMEOUT => {
                 self.given_up = self.flight.clone();
                 self.land(DeliveryState::Failed, Some(Reason::Unconfirmed), None);
             }
-            (Some(Stage::Accepted), Activity::Idle | Activity::Starting) if waited >= END_PATIENCE => {
+            (Some(Stage::Accepted), Activity::Idle | Activity::Starting) if waited >= END_TIMEOUT => {
                 self.finish(Outcome::Failed(Reason::NoAnswer, None));
             }
             _ => {}
@@ -336,13 +337,13 @@ impl Machine {
     /// A CLI puts an interrupted prompt back in its input box, and leaves one there that it did not take. With no
     /// key typed since the box was empty, what it holds is ours alone.
     fn check_leftover(&mut self, now: Instant) {
-        let is_ours = match (&self.sight.input, &self.leftover) {
+        let is_ours = match (&self.observation.input, &self.leftover) {
             (InputBox::Draft(text), Some((tag, typed))) => {
                 *typed == self.keys.typed && (text.contains(tag) || text.starts_with("[Pasted "))
             }
             _ => false,
         };
-        let is_left = is_ours && self.flight.is_none() && self.sight.activity == Activity::Idle;
+        let is_left = is_ours && self.flight.is_none() && self.observation.activity == Activity::Idle;
         self.left_since = is_left.then(|| self.left_since.unwrap_or(now));
         if self.left_since.is_some_and(|since| now - since >= LEFTOVER_SETTLE) {
             self.leftover = None;
@@ -352,18 +353,18 @@ impl Machine {
 
     /// Why a prompt cannot go in now.
     fn obstacle(&self, from_human: bool, now: Instant) -> Option<Reason> {
-        match (&self.sight.activity, self.sight.door, &self.sight.input) {
+        match (&self.observation.activity, self.observation.input_method, &self.observation.input) {
             (Activity::Exited(how), ..) => Some(if how == RESTARTING { Reason::Starting } else { Reason::Exited }),
             (Activity::Dialog(_), ..) => Some(Reason::Dialog),
             (.., input) if self.forced => {
                 (matches!(input, InputBox::Draft(_)) || self.keys.recent).then_some(Reason::Draft)
             }
-            (Activity::Starting, ..) if now - self.since >= START_PATIENCE => Some(Reason::UnknownScreen),
+            (Activity::Starting, ..) if now - self.since >= START_TIMEOUT => Some(Reason::UnknownScreen),
             (Activity::Starting, ..) => Some(Reason::Starting),
             _ if !self.ready => Some(Reason::Starting),
             (Activity::Working, ..) => Some(Reason::Busy),
-            (_, Door::Direct | Door::Pipe, _) => None,
-            (_, Door::PasteForHumans, _) if !from_human => Some(Reason::Stopped),
+            (_, InputMethod::Direct | InputMethod::Pipe, _) => None,
+            (_, InputMethod::PasteForHumans, _) if !from_human => Some(Reason::Stopped),
             (.., InputBox::Unknown) if self.is_redrawing(now) => Some(Reason::Busy),
             (.., InputBox::Unknown) => Some(Reason::UnknownScreen),
             (.., InputBox::Draft(_)) => Some(Reason::Draft),
@@ -376,8 +377,8 @@ impl Machine {
         match &self.flight {
             None if !self.claiming && self.mail.waiting > 0 && self.obstacle(self.mail.from_human, now).is_none() => {
                 // The server says what is left after every claim.
-                (self.claiming, self.mail) = (true, Mail::default());
-                self.outputs.push(Output::Claim(Claim { seen: self.seen, forgetful: self.nature.forgetful }));
+                (self.claiming, self.mail) = (true, QueueSummary::default());
+                self.outputs.push(Output::Claim(Claim { seen: self.seen, forgetful: self.capabilities.forgetful }));
             }
             Some(flight) if flight.stage == Stage::Claimed => {
                 let from_human = flight.batch.triggers.iter().any(|message| message.sender_type == Role::Human);
@@ -399,10 +400,14 @@ impl Machine {
 
     fn write(&mut self, now: Instant) {
         let Some(flight) = &mut self.flight else { return };
-        let door = if self.forced && self.sight.door != Door::Pipe { Door::Paste } else { self.sight.door };
-        (flight.stage, flight.door, self.since) = (Stage::Written, door, now);
-        let clean = self.sight.input == InputBox::Empty && !self.keys.recent;
+        let input_method = if self.forced && self.observation.input_method != InputMethod::Pipe {
+            InputMethod::Paste
+        } else {
+            self.observation.input_method
+        };
+        (flight.stage, flight.input_method, self.since) = (Stage::Written, input_method, now);
+        let clean = self.observation.input == InputBox::Empty && !self.keys.recent;
         self.leftover = clean.then(|| (flight.tag.clone(), self.keys.typed));
-        self.outputs.push(Output::Deliver { batch: flight.batch.clone(), tag: flight.tag.clone(), door });
+        self.outputs.push(Output::Deliver { batch: flight.batch.clone(), tag: flight.tag.clone(), input_method });
     }
 }

@@ -9,7 +9,7 @@ use agent_room_protocol::{
     text,
 };
 
-use super::{Activity, Door, Machine, Outcome, Signal};
+use super::{Activity, InputMethod, Machine, Outcome, Signal};
 
 #[derive(Default)]
 pub struct Gauge {
@@ -53,7 +53,7 @@ impl Gauge {
 impl Machine {
     /// The report to send, if the status has changed. `via` names the way that prompts go in.
     pub fn changed_status(&mut self, via: &str, now: Instant, clock: Time) -> Option<Report> {
-        let (state, detail) = match &self.sight.activity {
+        let (state, detail) = match &self.observation.activity {
             Activity::Exited(how) => (AgentState::Exited, Some(how.clone())),
             Activity::Dialog(dialog) => (AgentState::NeedsYou, Some(text::one_line(&dialog.summary, 200))),
             _ if !self.ready && self.flight.is_none() => (AgentState::Starting, None),
@@ -64,7 +64,7 @@ impl Machine {
             _ => (AgentState::Working, self.gauge.tool.clone()),
         };
         let hold = match self.obstacle(self.mail.from_human || self.mail.waiting == 0, now) {
-            Some(Reason::Dialog) if self.sight.door == Door::Pipe => Some(Reason::Busy),
+            Some(Reason::Dialog) if self.observation.input_method == InputMethod::Pipe => Some(Reason::Busy),
             Some(reason @ (Reason::Dialog | Reason::Exited)) => Some(reason),
             _ if self.flight.is_some() => Some(Reason::Busy),
             obstacle => obstacle,
@@ -84,6 +84,6 @@ impl Machine {
     }
 
     pub fn glance(&self, clock: Time) -> String {
-        self.gauge.status.glance(self.mail.waiting, clock)
+        self.gauge.status.status_line(self.mail.waiting, clock)
     }
 }

@@ -35,7 +35,7 @@ impl Machine {
 
     pub(super) fn check_interrupt(&mut self, now: Instant) {
         let stage = self.stage();
-        let in_turn = match &self.sight.activity {
+        let in_turn = match &self.observation.activity {
             Activity::Working => true,
             // Esc at a question before the first turn would answer it.
             Activity::Dialog(dialog) => stage == Some(Stage::Accepted) || dialog.permission.is_some(),

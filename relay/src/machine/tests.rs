@@ -16,7 +16,7 @@ enum Happening {
         from_human: bool,
     },
     /// The server takes the relay's oldest errand.
-    Errand,
+    ServerCall,
     /// The relay gets the server's oldest order.
     Order,
     /// The agent takes in a prompt that was written to it, or loses it.
@@ -33,7 +33,7 @@ enum Happening {
     Type,
     ClearDraft,
     StrangeScreen(bool),
-    SwitchDoor(Door),
+    SwitchDoor(InputMethod),
     Interrupt,
     Force,
     Exit,
@@ -44,7 +44,7 @@ enum Happening {
 fn happening() -> impl Strategy<Value = Happening> {
     prop_oneof![
         4 => any::<bool>().prop_map(|from_human| Happening::Mention { from_human }),
-        10 => Just(Happening::Errand),
+        10 => Just(Happening::ServerCall),
         10 => Just(Happening::Order),
         5 => Just(Happening::Accept),
         1 => Just(Happening::Swallow),
@@ -55,7 +55,7 @@ fn happening() -> impl Strategy<Value = Happening> {
         1 => Just(Happening::Type),
         3 => Just(Happening::ClearDraft),
         1 => prop::bool::weighted(0.3).prop_map(Happening::StrangeScreen),
-        1 => prop::sample::select(vec![Door::Direct, Door::Paste, Door::PasteForHumans]).prop_map(Happening::SwitchDoor),
+        1 => prop::sample::select(vec![InputMethod::Direct, InputMethod::Paste, InputMethod::PasteForHumans]).prop_map(Happening::SwitchDoor),
         1 => Just(Happening::Interrupt),
         1 => Just(Happening::Force),
         1 => Just(Happening::Exit),
@@ -65,7 +65,7 @@ fn happening() -> impl Strategy<Value = Happening> {
 }
 
 enum ToRelay {
-    Mail(Mail),
+    Mail(QueueSummary),
     Batch(Batch),
     Interrupt(Vec<String>),
 }
@@ -79,7 +79,7 @@ struct World {
     errands: VecDeque<Output>,
     orders: VecDeque<ToRelay>,
     /// The agent's side.
-    door: Door,
+    input_method: InputMethod,
     exited: bool,
     working: bool,
     dialog: Option<Dialog>,
@@ -93,11 +93,11 @@ struct World {
 }
 
 impl World {
-    fn new(door: Door) -> Self {
+    fn new(input_method: InputMethod) -> Self {
         let now = Instant::now();
         let (letters, hold, errands, orders, dialog, last_key, unread, written) = Default::default();
         let (exited, working, draft, strange, typed, serial) = Default::default();
-        let mut machine = Machine::new("test", Nature { awaits_tools: true, forgetful: false }, now);
+        let mut machine = Machine::new("test", Capabilities { awaits_tools: true, forgetful: false }, now);
         machine.signal(Signal::Attached, now);
         Self {
             machine,
@@ -106,7 +106,7 @@ impl World {
             hold,
             errands,
             orders,
-            door,
+            input_method,
             exited,
             working,
             dialog,
@@ -127,7 +127,7 @@ impl World {
     fn tell_mail(&mut self) {
         let waiting = self.numbers(DeliveryState::is_waiting);
         let from_human = waiting.iter().any(|number| self.letters[*number].0);
-        self.orders.push_back(ToRelay::Mail(Mail { waiting: waiting.len(), from_human }));
+        self.orders.push_back(ToRelay::Mail(QueueSummary { waiting: waiting.len(), from_human }));
     }
 
     fn mark(&mut self, ids: &[String], state: DeliveryState) {
@@ -181,7 +181,7 @@ impl World {
                 self.letters.push((from_human, DeliveryState::Queued));
                 self.tell_mail();
             }
-            Happening::Errand => self.errands.pop_front().into_iter().for_each(|errand| self.serve(errand)),
+            Happening::ServerCall => self.errands.pop_front().into_iter().for_each(|errand| self.serve(errand)),
             Happening::Order => match self.orders.pop_front() {
                 Some(ToRelay::Mail(mail)) => self.machine.mail(mail),
                 Some(ToRelay::Batch(batch)) => self.machine.claimed(batch, format!("tag{}x", self.serial)),
@@ -215,7 +215,7 @@ impl World {
             Happening::Type => (self.draft, self.typed, self.last_key) = (true, self.typed + 1, Some(self.now)),
             Happening::ClearDraft => self.draft = false,
             Happening::StrangeScreen(strange) => self.strange = strange,
-            Happening::SwitchDoor(door) => self.door = door,
+            Happening::SwitchDoor(input_method) => self.input_method = input_method,
             Happening::Interrupt => {
                 self.numbers(DeliveryState::is_waiting)
                     .into_iter()
@@ -229,7 +229,7 @@ impl World {
                 self.machine.force();
                 self.look();
                 while !self.errands.is_empty() || !self.orders.is_empty() {
-                    [Happening::Errand, Happening::Order].into_iter().for_each(|happening| self.happen(happening));
+                    [Happening::ServerCall, Happening::Order].into_iter().for_each(|happening| self.happen(happening));
                 }
             }
             Happening::Exit => (self.exited, self.working, self.dialog, self.unread) = (true, false, None, None),
@@ -257,10 +257,14 @@ impl World {
             () if self.draft && !recent => InputBox::Draft("[Pasted by the human]".into()),
             () => InputBox::Empty,
         };
-        self.machine.look(Sight { activity, input, door: self.door }, Keys { typed: self.typed, recent }, self.now);
+        self.machine.look(
+            Observation { activity, input, input_method: self.input_method },
+            Keys { typed: self.typed, recent },
+            self.now,
+        );
         for output in self.machine.take_outputs() {
             match output {
-                Output::Deliver { batch, tag, door } => self.receive(&batch, tag, door),
+                Output::Deliver { batch, tag, input_method } => self.receive(&batch, tag, input_method),
                 Output::ClearInput => panic!("the human's draft was cleared"),
                 Output::Interrupt => {
                     assert!(self.working || self.machine.flight.is_some(), "Esc would have answered a question");
@@ -272,11 +276,15 @@ impl World {
         self.errands.extend(self.machine.changed_status("test", self.now, Time::default()).map(Output::Report));
     }
 
-    fn receive(&mut self, batch: &Batch, tag: String, door: Door) {
+    fn receive(&mut self, batch: &Batch, tag: String, input_method: InputMethod) {
         assert!(!self.exited && !self.working && self.dialog.is_none(), "written to an agent that is not idle");
-        assert!(door == Door::Direct || !(self.draft || self.strange), "pasted over a draft or an unknown screen");
         assert!(
-            door != Door::PasteForHumans || batch.triggers.iter().any(|message| message.sender_type == Role::Human)
+            input_method == InputMethod::Direct || !(self.draft || self.strange),
+            "pasted over a draft or an unknown screen"
+        );
+        assert!(
+            input_method != InputMethod::PasteForHumans
+                || batch.triggers.iter().any(|message| message.sender_type == Role::Human)
         );
         for number in batch.triggers.iter().map(|message| message.id.parse::<usize>().unwrap()) {
             assert!(self.written.last() < Some(&number), "{number} came twice or out of order");
@@ -290,7 +298,7 @@ impl World {
     fn settle(&mut self) {
         for _ in 0..6 {
             while !self.errands.is_empty() || !self.orders.is_empty() {
-                [Happening::Errand, Happening::Order].into_iter().for_each(|happening| self.happen(happening));
+                [Happening::ServerCall, Happening::Order].into_iter().for_each(|happening| self.happen(happening));
             }
             [Happening::Accept, Happening::Finish { fails: false }, Happening::Wait(12_000)]
                 .into_iter()
@@ -304,15 +312,15 @@ proptest! {
 
     #[test]
     fn every_mention_goes_in_safely_once_and_is_answered_or_explained(
-        door in prop::sample::select(vec![Door::Direct, Door::Paste]),
+        input_method in prop::sample::select(vec![InputMethod::Direct, InputMethod::Paste]),
         happenings in prop::collection::vec(happening(), 0..300),
     ) {
-        let mut world = World::new(door);
+        let mut world = World::new(input_method);
         happenings.into_iter().for_each(|happening| world.happen(happening));
         world.settle();
         prop_assert!(world.numbers(DeliveryState::is_waiting).is_empty() || world.hold.is_some(), "mail waits with no reason given");
 
-        let clearing = [Happening::CloseDialog, Happening::ClearDraft, Happening::StrangeScreen(false), Happening::Relaunch, Happening::SwitchDoor(door)];
+        let clearing = [Happening::CloseDialog, Happening::ClearDraft, Happening::StrangeScreen(false), Happening::Relaunch, Happening::SwitchDoor(input_method)];
         clearing.into_iter().for_each(|happening| world.happen(happening));
         world.settle();
         prop_assert_eq!(world.numbers(|state| !state.is_final()), Vec::<usize>::new());
@@ -323,7 +331,7 @@ proptest! {
 
 #[test]
 fn the_made_up_world_does_deliver() {
-    let mut world = World::new(Door::Paste);
+    let mut world = World::new(InputMethod::Paste);
     world.happen(Happening::Mention { from_human: true });
     world.settle();
     assert_eq!(world.letters, [(true, DeliveryState::Answered)]);
@@ -331,7 +339,7 @@ fn the_made_up_world_does_deliver() {
 
 #[test]
 fn a_screen_is_called_unknown_only_once_it_has_stayed_so() {
-    let mut world = World::new(Door::Paste);
+    let mut world = World::new(InputMethod::Paste);
     world.settle();
     for (happening, hold) in
         [(Happening::StrangeScreen(true), Reason::Busy), (Happening::Wait(1000), Reason::UnknownScreen)]

@@ -16,13 +16,13 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Runner, Stir, ending};
+use super::{Runner, RunnerEvent, ending};
 use crate::{
     drivers::{
         Cli, Program, Setup,
-        stream::{Stream, Talk, failure_in},
+        stream::{Stream, TurnState, failure_in},
     },
-    machine::{Activity, Dialog, Door, Keys, Nature, Outcome, Sight, Signal},
+    machine::{Activity, Capabilities, Dialog, InputMethod, Keys, Observation, Outcome, Signal},
     processes,
     prompt::Prompt,
     session::{Event, Events},
@@ -31,13 +31,13 @@ use crate::{
 /// How much of the end of stderr is kept, to say why a program failed.
 const STDERR_BYTES: usize = 64 * 1024;
 /// A child of the agent may keep its pipes open for ever.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(1);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Headless {
     program: Program,
     setup: Setup,
     events: Events,
-    talk: Talk,
+    talk: TurnState,
     process: Option<Process>,
     interrupted: bool,
     /// When it last printed, or last waited for the human. `None` until it has been started.
@@ -60,7 +60,7 @@ impl Headless {
             program,
             setup,
             events,
-            talk: Talk { conversation, ..Talk::default() },
+            talk: TurnState { conversation, ..TurnState::default() },
             process: None,
             interrupted: false,
             heard: None,
@@ -84,7 +84,7 @@ impl Headless {
     }
 
     /// Lets the driver speak, and passes on what it has for the process.
-    fn with_stream(&mut self, act: impl FnOnce(&mut dyn Stream, &mut Talk)) {
+    fn with_stream(&mut self, act: impl FnOnce(&mut dyn Stream, &mut TurnState)) {
         let Some(process) = &mut self.process else { return };
         act(&mut *process.stream, &mut self.talk);
         for line in self.talk.input.drain(..) {
@@ -119,9 +119,9 @@ impl Headless {
         let (Some(process), Some(patience), Some(heard)) = (&self.process, self.patience, self.heard) else { return };
         if self.talk.in_turn && self.talk.permissions.is_empty() && self.talk.fault.is_none() && now - heard >= patience
         {
-            let last = text::last_words(&Redacted::new(&String::from_utf8_lossy(&process.stderr)));
+            let last = text::last_lines(&Redacted::new(&String::from_utf8_lossy(&process.stderr)));
             let last = if last.is_empty() { last } else { format!(" after: {last}") };
-            let detail = format!("no output for {}{last}", text::span(patience));
+            let detail = format!("no output for {}{last}", text::duration(patience));
             self.talk.fault = Some(Outcome::Failed(Reason::Silent, Some(detail)));
             self.kill();
         }
@@ -133,7 +133,7 @@ impl Headless {
         let (fault, interrupted) = (self.talk.fault.take(), self.interrupted);
         if self.talk.in_turn {
             let said = Redacted::new(&String::from_utf8_lossy(&process.stderr));
-            let failure = || failure_in(&format!("{}: {}", ending(status), text::last_words(&said)), Reason::Crashed);
+            let failure = || failure_in(&format!("{}: {}", ending(status), text::last_lines(&said)), Reason::Crashed);
             let outcome = fault.or_else(|| interrupted.then_some(Outcome::Failed(Reason::Interrupted, None)));
             self.talk.end(outcome.or_else(|| process.stream.exited(status.success(), &said)).unwrap_or_else(failure));
         }
@@ -150,8 +150,8 @@ impl Drop for Headless {
 }
 
 impl Runner for Headless {
-    fn nature(&self) -> Nature {
-        Nature { awaits_tools: false, forgetful: self.program.cli == Cli::Command }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { awaits_tools: false, forgetful: self.program.cli == Cli::Command }
     }
 
     fn via(&self) -> &'static str {
@@ -178,34 +178,34 @@ impl Runner for Headless {
         processes::end_all(&self.setup.mark, self.process.as_ref().map(|process| process.pid));
     }
 
-    fn take(&mut self, stir: Stir) {
+    fn take(&mut self, stir: RunnerEvent) {
         self.heard = Some(Instant::now());
         match (stir, &mut self.process) {
-            (Stir::Stdout(bytes), _) => self.read(&bytes),
-            (Stir::Stderr(bytes), Some(Process { stderr, .. })) => {
+            (RunnerEvent::Stdout(bytes), _) => self.read(&bytes),
+            (RunnerEvent::Stderr(bytes), Some(Process { stderr, .. })) => {
                 stderr.extend(bytes);
                 stderr.drain(..stderr.len().saturating_sub(STDERR_BYTES));
             }
-            (Stir::Exited(status), _) => self.exited(&status),
+            (RunnerEvent::Exited(status), _) => self.exited(&status),
             _ => {}
         }
     }
 
-    fn look(&mut self, now: Instant) -> (Sight, Keys) {
+    fn look(&mut self, now: Instant) -> (Observation, Keys) {
         self.check_silence(now);
         let activity = match self.talk.permissions.first() {
             Some(first) => Activity::Dialog(Dialog { permission: Some(first.number), summary: first.summary.clone() }),
             None if self.talk.in_turn => Activity::Working,
             None => Activity::Idle,
         };
-        (Sight { activity, door: Door::Pipe, ..Sight::default() }, Keys::default())
+        (Observation { activity, input_method: InputMethod::Pipe, ..Observation::default() }, Keys::default())
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
         std::mem::take(&mut self.talk.signals)
     }
 
-    fn deliver(&mut self, prompt: &Prompt<'_>, _: Door) {
+    fn deliver(&mut self, prompt: &Prompt<'_>, _: InputMethod) {
         (self.talk.tag, self.talk.in_turn, self.interrupted) = (prompt.tag.into(), true, false);
         (self.heard, self.patience) = (Some(Instant::now()), prompt.batch.patience);
         if self.process.is_none() {
@@ -257,22 +257,22 @@ async fn attend(mut child: Child, mut lines: mpsc::UnboundedReceiver<String>, ev
         {}
     });
     let mut reading = std::pin::pin!(async {
-        tokio::join!(pass(stdout, Stir::Stdout, &events), pass(stderr, Stir::Stderr, &events))
+        tokio::join!(pass(stdout, RunnerEvent::Stdout, &events), pass(stderr, RunnerEvent::Stderr, &events))
     });
     let status = tokio::select! {
         _ = &mut reading => child.wait().await,
         status = child.wait() => {
-            let _ = timeout(DRAIN_PATIENCE, reading).await;
+            let _ = timeout(DRAIN_TIMEOUT, reading).await;
             status
         }
     };
-    events.send(Event::Stir(Stir::Exited(status.map_or(ExitStatus::with_exit_code(1), Into::into))));
+    events.send(Event::Runner(RunnerEvent::Exited(status.map_or(ExitStatus::with_exit_code(1), Into::into))));
 }
 
-async fn pass(pipe: Option<impl AsyncRead + Unpin>, stir: fn(Vec<u8>) -> Stir, events: &Events) {
+async fn pass(pipe: Option<impl AsyncRead + Unpin>, stir: fn(Vec<u8>) -> RunnerEvent, events: &Events) {
     let (Some(mut pipe), mut buffer) = (pipe, vec![0; 64 * 1024]) else { return };
     while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
-        events.send(Event::Stir(stir(buffer[..count].into())));
+        events.send(Event::Runner(stir(buffer[..count].into())));
         // The runner takes each piece before the next is read, so a flood costs no memory.
         tokio::task::yield_now().await;
     }

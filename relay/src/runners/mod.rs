@@ -13,14 +13,14 @@ use tokio::sync::oneshot;
 
 use crate::{
     drivers::{Cli, Program, Setup},
-    machine::{Door, Keys, Nature, Sight, Signal},
+    machine::{Capabilities, InputMethod, Keys, Observation, Signal},
     prompt::Prompt,
     session::Events,
     terminal::Terminal,
 };
 
 /// News for the runner.
-pub enum Stir {
+pub enum RunnerEvent {
     Hook(Value, oneshot::Sender<Value>),
     Stdout(Vec<u8>),
     Stderr(Vec<u8>),
@@ -31,7 +31,7 @@ pub enum Stir {
 }
 
 pub trait Runner {
-    fn nature(&self) -> Nature;
+    fn capabilities(&self) -> Capabilities;
 
     /// The way that prompts go in, in words for people.
     fn via(&self) -> &'static str;
@@ -46,13 +46,13 @@ pub trait Runner {
 
     fn kill(&mut self);
 
-    fn take(&mut self, stir: Stir);
+    fn take(&mut self, stir: RunnerEvent);
 
-    fn look(&mut self, now: Instant) -> (Sight, Keys);
+    fn look(&mut self, now: Instant) -> (Observation, Keys);
 
     fn take_signals(&mut self) -> Vec<Signal>;
 
-    fn deliver(&mut self, prompt: &Prompt<'_>, door: Door);
+    fn deliver(&mut self, prompt: &Prompt<'_>, input_method: InputMethod);
 
     /// It is called again while the turn goes on.
     fn interrupt(&mut self);

@@ -5,10 +5,10 @@ use std::time::Instant;
 use anyhow::Result;
 use rustix::process::Signal as Kill;
 
-use super::{Runner, Stir, ending};
+use super::{Runner, RunnerEvent, ending};
 use crate::{
     drivers::{self, Driver, Program, Setup},
-    machine::{Activity, Door, Keys, Nature, Sight, Signal},
+    machine::{Activity, Capabilities, InputMethod, Keys, Observation, Signal},
     prompt::{Prompt, Reader},
     session::{Event, Events},
     terminal::Terminal,
@@ -53,7 +53,7 @@ impl Pane {
 
     fn ended(&mut self, how: String) {
         let me = &self.setup.handle;
-        self.terminal.bury(&match self.farewell {
+        self.terminal.on_exit(&match self.farewell {
             Some(_) => String::new(),
             None => format!("[agent-room] @{me} has exited ({how}).\nEnter restarts it, and q closes this pane."),
         });
@@ -72,8 +72,8 @@ impl Pane {
 }
 
 impl Runner for Pane {
-    fn nature(&self) -> Nature {
-        Nature { awaits_tools: self.program.cli.has_tools(), forgetful: false }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { awaits_tools: self.program.cli.has_tools(), forgetful: false }
     }
 
     fn via(&self) -> &'static str {
@@ -108,13 +108,15 @@ impl Runner for Pane {
         self.terminal.kill(Kill::KILL);
     }
 
-    fn take(&mut self, stir: Stir) {
+    fn take(&mut self, stir: RunnerEvent) {
         match stir {
-            Stir::Hook(event, reply) => self.driver.hear(&event, reply),
-            Stir::Resized => self.terminal.resize(),
-            Stir::Keys(keys) if keys == b"\r" => self.events.send(Event::Revive),
-            Stir::Keys(keys) if matches!(&keys[..], b"q" | b"\x03" | b"\x04") => self.events.send(Event::Quit(None)),
-            Stir::Exited(status) => {
+            RunnerEvent::Hook(event, reply) => self.driver.hear(&event, reply),
+            RunnerEvent::Resized => self.terminal.resize(),
+            RunnerEvent::Keys(keys) if keys == b"\r" => self.events.send(Event::Revive),
+            RunnerEvent::Keys(keys) if matches!(&keys[..], b"q" | b"\x03" | b"\x04") => {
+                self.events.send(Event::Quit(None))
+            }
+            RunnerEvent::Exited(status) => {
                 let last_words = self.terminal.last_words();
                 let is_plain = status.success() || status.signal().is_some() || last_words.is_empty();
                 self.ended(match self.farewell {
@@ -123,14 +125,14 @@ impl Runner for Pane {
                     None => format!("{}: {last_words}", ending(&status)),
                 });
             }
-            Stir::Keys(_) | Stir::Stdout(_) | Stir::Stderr(_) => {}
+            RunnerEvent::Keys(_) | RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) => {}
         }
     }
 
-    fn look(&mut self, now: Instant) -> (Sight, Keys) {
+    fn look(&mut self, now: Instant) -> (Observation, Keys) {
         let (screen, keys) = self.terminal.look(now);
         if let Some(how) = &self.exited {
-            return (Sight { activity: Activity::Exited(how.clone()), ..Sight::default() }, keys);
+            return (Observation { activity: Activity::Exited(how.clone()), ..Observation::default() }, keys);
         }
         self.driver.follow_up(&screen, &self.terminal, now);
         (self.driver.look(&screen, keys, now), keys)
@@ -143,8 +145,8 @@ impl Runner for Pane {
         signals
     }
 
-    fn deliver(&mut self, prompt: &Prompt<'_>, door: Door) {
-        if door == Door::Direct {
+    fn deliver(&mut self, prompt: &Prompt<'_>, input_method: InputMethod) {
+        if input_method == InputMethod::Direct {
             self.driver.submit(prompt.render(Reader::EXACT), prompt.is_from_human());
         } else if !self.driver.paste(prompt, &self.terminal) {
             self.signals.push(Signal::Refused);

@@ -7,10 +7,10 @@ use agent_room_protocol::{Reason, Redacted, routing, text};
 use anyhow::{Context, Result};
 use rustix::process::Signal as Kill;
 
-use super::{Runner, Stir, ending};
+use super::{Runner, RunnerEvent, ending};
 use crate::{
     drivers::{Program, Setup},
-    machine::{Activity, Door, Keys, Nature, Outcome, Sight, Signal},
+    machine::{Activity, Capabilities, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::Prompt,
     session::Events,
     terminal::{self, Terminal},
@@ -53,8 +53,8 @@ impl Shell {
 }
 
 impl Runner for Shell {
-    fn nature(&self) -> Nature {
-        Nature { awaits_tools: false, forgetful: false }
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { awaits_tools: false, forgetful: false }
     }
 
     fn via(&self) -> &'static str {
@@ -82,12 +82,12 @@ impl Runner for Shell {
         self.terminal.kill(Kill::KILL);
     }
 
-    fn take(&mut self, stir: Stir) {
+    fn take(&mut self, stir: RunnerEvent) {
         match stir {
-            Stir::Resized => self.terminal.resize(),
-            Stir::Exited(status) => {
+            RunnerEvent::Resized => self.terminal.resize(),
+            RunnerEvent::Exited(status) => {
                 let (ending, output) = (ending(&status), self.terminal.take_recording().lines());
-                self.terminal.bury(&format!("[{ending}]"));
+                self.terminal.on_exit(&format!("[{ending}]"));
                 self.signals.push(Signal::Ended(match self.interrupted {
                     true => Outcome::Failed(Reason::Interrupted, None),
                     false => Outcome::Answer(report(&ending, &output)),
@@ -97,16 +97,16 @@ impl Runner for Shell {
         }
     }
 
-    fn look(&mut self, _: Instant) -> (Sight, Keys) {
+    fn look(&mut self, _: Instant) -> (Observation, Keys) {
         let activity = if self.is_running() { Activity::Working } else { Activity::Idle };
-        (Sight { activity, door: Door::Pipe, ..Sight::default() }, Keys::default())
+        (Observation { activity, input_method: InputMethod::Pipe, ..Observation::default() }, Keys::default())
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
         std::mem::take(&mut self.signals)
     }
 
-    fn deliver(&mut self, prompt: &Prompt<'_>, _: Door) {
+    fn deliver(&mut self, prompt: &Prompt<'_>, _: InputMethod) {
         let signal = match self.run(prompt) {
             Ok(()) => Signal::Prompt(prompt.tag.into()),
             Err(error) => Signal::Ended(Outcome::Failed(Reason::Crashed, Some(format!("{error:#}")))),

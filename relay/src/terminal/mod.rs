@@ -17,7 +17,7 @@ use std::{
 
 use agent_room_protocol::{
     Redacted,
-    link::{Keystrokes, Picture},
+    link::{Keystrokes, ScreenContents},
     text,
 };
 use anyhow::{Context, Result};
@@ -34,7 +34,7 @@ pub use screen::{Looks, Screen};
 
 use crate::{
     machine::Keys,
-    runners::Stir,
+    runners::RunnerEvent,
     session::{Event, Events},
 };
 
@@ -106,7 +106,7 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// Starts the agent, and returns its pid. `Stir::Exited` follows when it ends.
+    /// Starts the agent, and returns its pid. `RunnerEvent::Exited` follows when it ends.
     pub fn spawn(&mut self, command: CommandBuilder) -> Result<u32> {
         let pty = portable_pty::native_pty_system().openpty(pty_size())?;
         let mut child = pty.slave.spawn_command(command)?;
@@ -135,13 +135,15 @@ impl Terminal {
             let status = child.wait();
             // A child of the agent may keep the PTY open for ever.
             let _ = last_output.recv_timeout(Duration::from_millis(300));
-            events.send(Event::Stir(Stir::Exited(status.unwrap_or(portable_pty::ExitStatus::with_exit_code(1)))));
+            events.send(Event::Runner(RunnerEvent::Exited(
+                status.unwrap_or(portable_pty::ExitStatus::with_exit_code(1)),
+            )));
         });
         Ok(pid)
     }
 
     /// Tidies up after the agent, and leaves `words` in the pane.
-    pub fn bury(&mut self, words: &str) {
+    pub fn on_exit(&mut self, words: &str) {
         self.kill(Signal::KILL);
         (self.agent, lock(&self.input).pipe) = (None, None);
         let leave = if lock(&self.parser).screen().alternate_screen() { "\x1b[?1049l" } else { "" };
@@ -151,7 +153,7 @@ impl Terminal {
 
     /// For saying why a program ended. They are redacted while a key that wraps is still whole.
     pub fn last_words(&self) -> String {
-        text::last_words(&Redacted::new(&lock(&self.parser).screen().contents()))
+        text::last_lines(&Redacted::new(&lock(&self.parser).screen().contents()))
     }
 
     /// Keeps all that is printed from here on.
@@ -212,7 +214,7 @@ impl Terminal {
         (screen, Keys { typed, recent: self.key_at_look.is_some_and(|at| now - at < KEY_ECHO) })
     }
 
-    pub fn picture(&self) -> Picture {
+    pub fn picture(&self) -> ScreenContents {
         picture::of(lock(&self.parser).screen())
     }
 
@@ -225,7 +227,7 @@ impl Terminal {
         };
         match note_keys(&self.input, keys.as_bytes()) {
             Some(pipe) => drop(pipe.queue(keys.into())),
-            None => self.events.send(Event::Stir(Stir::Keys(keys.into()))),
+            None => self.events.send(Event::Runner(RunnerEvent::Keys(keys.into()))),
         }
     }
 
@@ -242,7 +244,7 @@ fn pass_keys(input: &Mutex<Input>, events: &Events) {
     while let Some(bytes) = read_some(&mut io::stdin(), &mut buffer) {
         match note_keys(input, bytes) {
             Some(pipe) => pipe.press(bytes),
-            None => events.send(Event::Stir(Stir::Keys(bytes.into()))),
+            None => events.send(Event::Runner(RunnerEvent::Keys(bytes.into()))),
         }
     }
     events.send(Event::Quit(None));

@@ -2,12 +2,12 @@
 
 use agent_room_protocol::{
     Redacted,
-    link::{Colour, Picture, Span},
+    link::{Colour, ScreenContents, Span},
 };
 
-pub fn of(screen: &vt100::Screen) -> Picture {
+pub fn of(screen: &vt100::Screen) -> ScreenContents {
     let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
-    Picture { columns, rows: (0..rows).map(|row| redacted(spans(screen, row, columns))).collect() }
+    ScreenContents { columns, rows: (0..rows).map(|row| redacted(spans(screen, row, columns))).collect() }
 }
 
 fn spans(screen: &vt100::Screen, row: u16, columns: u16) -> Vec<Span> {
@@ -23,15 +23,18 @@ fn spans(screen: &vt100::Screen, row: u16, columns: u16) -> Vec<Span> {
             (cell.is_wide(), "wide "),
             (!screen.hide_cursor() && screen.cursor_position() == (row, column), "cursor "),
         ];
-        let looks: String = flags.into_iter().filter_map(|(is_on, word)| is_on.then_some(word)).collect();
-        let (ink, paper) = (colour(cell.fgcolor()), colour(cell.bgcolor()));
+        let attributes: String = flags.into_iter().filter_map(|(is_on, word)| is_on.then_some(word)).collect();
+        let (foreground, background) = (colour(cell.fgcolor()), colour(cell.bgcolor()));
         let text = if cell.has_contents() { cell.contents() } else { " " };
         match spans.last_mut() {
             // A wide character stands alone, because no font gives it exactly two cells.
-            Some(last) if (last.ink, last.paper, &last.looks) == (ink, paper, &looks) && !cell.is_wide() => {
+            Some(last)
+                if (last.foreground, last.background, &last.attributes) == (foreground, background, &attributes)
+                    && !cell.is_wide() =>
+            {
                 last.text += text
             }
-            _ => spans.push(Span { text: text.into(), ink, paper, looks }),
+            _ => spans.push(Span { text: text.into(), foreground, background, attributes }),
         }
     }
     spans

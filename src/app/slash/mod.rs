@@ -1,10 +1,10 @@
 //! Reading a line from the prompt or the page: a message, or a `/command`.
 
-mod obey;
+mod execute;
 
 use agent_room_protocol::{Mode, text};
 
-use crate::cli::{FlowCommand, Flows, Invite, Recruit, TaskCommand, Tasks};
+use crate::cli::{AddArgs, FlowCommand, Flows, Invite, TaskCommand, Tasks};
 
 /// How many of the commands most people need.
 pub const COMMON: usize = 7;
@@ -51,9 +51,9 @@ pub enum Line<'a> {
     Exit,
     Allow(Option<&'a str>),
     Deny(&'a str),
-    Steer(&'a str, Option<&'a str>),
+    ControlAction(&'a str, Option<&'a str>),
     Mode(&'a str, Mode),
-    Add(Box<Recruit>),
+    Add(Box<AddArgs>),
     Web(Box<Invite>),
     Task(Box<Tasks>),
     Flow(Box<Flows>),
@@ -99,7 +99,7 @@ pub fn parse(line: &str) -> Result<Line<'_>, String> {
         ("/allow", words @ ([] | [_])) => Line::Allow(words.first().copied()),
         ("/deny", _) => Line::Deny(rest.trim()),
         ("/interrupt" | "/continue", words @ ([] | [_])) | ("/restart" | "/force" | "/remove", words @ [_]) => {
-            Line::Steer(&command[1..], words.first().copied())
+            Line::ControlAction(&command[1..], words.first().copied())
         }
         ("/add", [_, ..]) => Line::Add(arguments(shell_words::split(line).map_err(|error| error.to_string())?)?),
         ("/web", _) => Line::Web(arguments(line.split_whitespace().map(Into::into).collect())?),

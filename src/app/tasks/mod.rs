@@ -7,7 +7,7 @@ use agent_room_protocol::{
     api::MAX_JSON_BYTES,
     client::Client,
     flows::EVERYONE,
-    tasks::{NewTask, TaskLine, TaskOrder, TaskState, Undo, UndoAction},
+    tasks::{NewTask, TaskOrder, TaskState, TaskSummary, Undo, UndoAction},
     text,
 };
 use agent_room_work::Task;
@@ -15,24 +15,24 @@ use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use crate::{
-    app::actions::{self, Answer, Clerk, Said},
+    app::actions::{self, Actor, Answer, CommandOutput},
     cli::{self, NewFlow, Numbered, Runs, TaskCommand, Worded},
     config::{flows, paths},
-    launch::task_agents::Muster,
+    launch::task_agents::TaskAgents,
 };
 
-impl Clerk<'_> {
-    pub async fn open_task(&self, cli::NewTask { request, agent, read_only, .. }: cli::NewTask) -> Result<TaskLine> {
-        let mut muster = Muster::of(self.address).await?;
+impl Actor<'_> {
+    pub async fn open_task(&self, cli::NewTask { request, agent, read_only, .. }: cli::NewTask) -> Result<TaskSummary> {
+        let mut muster = TaskAgents::of(self.address).await?;
         let agent =
             agent.or_else(|| muster.addressee(request.words.first()?)).map(|typed| muster.name(&typed)).transpose()?;
         let team = muster.call(usize::from(agent.is_none()), self.consent).await?;
         self.open(NewTask { text: request.words.join(" "), agent, read_only, team, ..NewTask::default() }).await
     }
 
-    pub async fn open_flow(&self, NewFlow { flow, request, cast: parts, .. }: NewFlow) -> Result<TaskLine> {
+    pub async fn open_flow(&self, NewFlow { flow, request, cast: parts, .. }: NewFlow) -> Result<TaskSummary> {
         let flow = flows::find(&paths::project()?, &flow)?.trusted(self.consent)?;
-        let (mut muster, mut new) = (Muster::of(self.address).await?, NewTask::default());
+        let (mut muster, mut new) = (TaskAgents::of(self.address).await?, NewTask::default());
         for (role, typed) in parts {
             ensure!(new.cast.insert(role.clone(), muster.name(&typed)?).is_none(), "the role {role} is given twice");
         }
@@ -41,7 +41,7 @@ impl Clerk<'_> {
         self.open(NewTask { text: request.words.join(" "), flow: Some(flow.name), team, ..new }).await
     }
 
-    async fn open(&self, new: NewTask) -> Result<TaskLine> {
+    async fn open(&self, new: NewTask) -> Result<TaskSummary> {
         let (new, limit) = (NewTask { name: Some(self.name.clone()), ..new }, text::size(MAX_JSON_BYTES as u64));
         let fits = serde_json::to_vec(&new)?.len() <= MAX_JSON_BYTES;
         ensure!(fits, "a request can have at most {limit}; save the text in a file and give its path");
@@ -52,7 +52,7 @@ impl Clerk<'_> {
     pub async fn recall(&self, number: usize) -> Result<()> {
         let task: Task = self.client.task(number).await?;
         if !task.state.is_final() {
-            let mut muster = Muster::of(self.address).await?;
+            let mut muster = TaskAgents::of(self.address).await?;
             muster.recall(agents_of(&task));
             if muster.lacks_anyone() {
                 muster.call(0, self.consent).await?;
@@ -62,7 +62,7 @@ impl Clerk<'_> {
     }
 
     /// All but `wait`. `was_shown` says which requests the human has seen.
-    pub async fn carry_out(&self, command: TaskCommand, was_shown: impl Fn(&str) -> bool) -> Result<Said> {
+    pub async fn carry_out(&self, command: TaskCommand, was_shown: impl Fn(&str) -> bool) -> Result<CommandOutput> {
         let client = self.client;
         let worded = |words: Vec<String>| TaskOrder { text: words.join(" "), ..TaskOrder::default() };
         Ok(match command {
@@ -71,12 +71,12 @@ impl Clerk<'_> {
                 let mut tasks = client.tasks().await?;
                 let total = tasks.len();
                 tasks.retain(|task| all || task.state != TaskState::Closed);
-                Said::new(words::list(&tasks, total), tasks)
+                CommandOutput::new(words::list(&tasks, total), tasks)
             }
             TaskCommand::Show(Numbered { number }) => {
                 let task: Task = client.task(number).await?;
                 let (result, requests) = (result(client, &task).await?, client.status().await?.requests);
-                Said::new(
+                CommandOutput::new(
                     words::show(&task, result.as_deref(), &requests, &paths::project()?),
                     with_result(&task, result),
                 )
@@ -86,11 +86,11 @@ impl Clerk<'_> {
                 let line = self.order(number, "note", worded(words)).await?;
                 let rerun =
                     if line.state.is_final() { format!(", which `task rerun {number}` starts") } else { String::new() };
-                Said::new(format!("noted for task {number}'s next run{rerun}"), line)
+                CommandOutput::new(format!("noted for task {number}'s next run{rerun}"), line)
             }
             TaskCommand::Answer(Worded { task, words }) => self.answer(task.number, worded(words), was_shown).await?,
             TaskCommand::Rerun { task: Numbered { number }, agent } => {
-                let mut muster = Muster::of(self.address).await?;
+                let mut muster = TaskAgents::of(self.address).await?;
                 let agent = agent.map(|typed| muster.name(&typed)).transpose()?;
                 let task: Task = client.task(number).await?;
                 muster.recall(agents_of(&task).filter(|_| agent.is_none() || task.opening.flow.is_some()));
@@ -103,7 +103,7 @@ impl Clerk<'_> {
             }
             TaskCommand::Cancel(Numbered { number }) => {
                 let line = self.order(number, "cancel", TaskOrder::default()).await?;
-                Said::new(
+                CommandOutput::new(
                     format!("task {number} is {}", if line.state.is_final() { "cancelled" } else { "being cancelled" }),
                     line,
                 )
@@ -116,24 +116,24 @@ impl Clerk<'_> {
                     .is_empty()
                     .then(|| format!("task {} has no changes, or they were undone; {}", task.number, words::UNWATCHED));
                 let warnings = diff.warnings.iter().cloned().chain(none).collect();
-                Said { warnings, ..Said::new(diff.diff.clone(), diff) }
+                CommandOutput { warnings, ..CommandOutput::new(diff.diff.clone(), diff) }
             }
             TaskCommand::Undo { runs: Runs { task, run }, apply } => {
                 let undo: Undo =
                     client.order_task(task.number, "undo", &TaskOrder { run, apply, ..TaskOrder::default() }).await?;
                 let falls_short = apply && undo.files.iter().any(|file| file.action == UndoAction::Refuse);
-                Said { falls_short, ..Said::new(words::undo(&undo), undo) }
+                CommandOutput { falls_short, ..CommandOutput::new(words::undo(&undo), undo) }
             }
-            TaskCommand::Board => client.board().await.map(|pins| Said::new(words::board(&pins), pins))?,
+            TaskCommand::Board => client.board().await.map(|pins| CommandOutput::new(words::board(&pins), pins))?,
         })
     }
 
-    async fn order(&self, number: usize, action: &str, order: TaskOrder) -> Result<TaskLine> {
+    async fn order(&self, number: usize, action: &str, order: TaskOrder) -> Result<TaskSummary> {
         Ok(self.client.order_task(number, action, &TaskOrder { name: Some(self.name.clone()), ..order }).await?)
     }
 
     /// To its permission request, if it has one and the words fit that, and otherwise to its question.
-    async fn answer(&self, number: usize, order: TaskOrder, was_shown: impl Fn(&str) -> bool) -> Result<Said> {
+    async fn answer(&self, number: usize, order: TaskOrder, was_shown: impl Fn(&str) -> bool) -> Result<CommandOutput> {
         let (task, status) = (self.client.task::<Task>(number).await?, self.client.status().await?);
         let mut permissions = status.requests.iter().filter(|request| request.kind == RequestKind::Permission);
         let is_asking = permissions.any(|request| request.run.is_some_and(|run| run.task == number));
@@ -152,7 +152,7 @@ impl Clerk<'_> {
         let reason = Some(rest.trim().to_owned()).filter(|reason| !reason.is_empty());
         let answer = Answer { allow, agent: None, task: Some(number), reason, name: self.name.clone() };
         let said = answer.give(self.client, was_shown).await?;
-        Ok(Said::new(said, self.client.task::<Task>(number).await?.line()))
+        Ok(CommandOutput::new(said, self.client.task::<Task>(number).await?.line()))
     }
 }
 
@@ -179,11 +179,11 @@ pub fn with_result(task: &Task, result: Option<String>) -> Value {
 }
 
 /// `flow list` and `flow show`, which need no room.
-pub fn describe_flows(name: Option<&str>) -> Result<Said> {
+pub fn describe_flows(name: Option<&str>) -> Result<CommandOutput> {
     let project = paths::project()?;
     if let Some(name) = name {
         let file = flows::find(&project, name)?;
-        return Ok(Said::new(file.source()?.text.trim_end().into(), file.read()?));
+        return Ok(CommandOutput::new(file.source()?.text.trim_end().into(), file.read()?));
     }
     let (mut flows, mut warnings) = (Vec::new(), Vec::new());
     for file in flows::all(&project)? {
@@ -192,5 +192,5 @@ pub fn describe_flows(name: Option<&str>) -> Result<Said> {
             Err(error) => warnings.push(format!("{error:#}")),
         }
     }
-    Ok(Said { warnings, ..Said::new(words::flows(&flows), flows) })
+    Ok(CommandOutput { warnings, ..CommandOutput::new(words::flows(&flows), flows) })
 }

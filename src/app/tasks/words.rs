@@ -5,33 +5,33 @@ use std::path::Path;
 use agent_room_protocol::{
     Request, RequestKind, Time,
     flows::Flow,
-    tasks::{self, Pin, TaskLine, TaskState, Undo, UndoAction},
+    tasks::{self, BoardEntry, TaskState, TaskSummary, Undo, UndoAction},
     text,
 };
 use agent_room_work::{Run, Task};
 
-use crate::app::{actions::Said, render::table};
+use crate::app::{actions::CommandOutput, render::table};
 
 /// The most changed files that one run's line names.
 const FILES_SHOWN: usize = 5;
 pub const UNWATCHED: &str = "ignored files, files over 32 MB and nested repositories are not watched";
 
-pub fn opened(task: TaskLine) -> Said {
+pub fn opened(task: TaskSummary) -> CommandOutput {
     let warnings = Vec::from_iter(task.reason.is_some().then(|| line(&task)));
-    Said { warnings, ..Said::new(task.number.to_string(), task) }
+    CommandOutput { warnings, ..CommandOutput::new(task.number.to_string(), task) }
 }
 
-pub fn line(task: &TaskLine) -> String {
-    tasks::standing(task.number, task.state, task.reason.as_deref())
+pub fn line(task: &TaskSummary) -> String {
+    tasks::describe_state(task.number, task.state, task.reason.as_deref())
 }
 
-pub fn standing(task: TaskLine) -> Said {
-    Said::new(line(&task), task)
+pub fn standing(task: TaskSummary) -> CommandOutput {
+    CommandOutput::new(line(&task), task)
 }
 
 /// The command that gets a task further, to follow `/` or `agent-room`.
 pub fn next_step(
-    TaskLine { number, state, question, is_verdict, waits_for, .. }: &TaskLine,
+    TaskSummary { number, state, question, is_verdict, waits_for, .. }: &TaskSummary,
     requests: &[Request],
 ) -> Option<String> {
     let request = requests.iter().find(|request| request.run.is_some_and(|run| run.task == *number));
@@ -59,11 +59,11 @@ fn indented(words: &str) -> String {
 }
 
 /// `total` also counts the closed ones that are left out.
-pub fn list(tasks: &[TaskLine], total: usize) -> String {
-    let cells = |task: &TaskLine| {
+pub fn list(tasks: &[TaskSummary], total: usize) -> String {
+    let cells = |task: &TaskSummary| {
         let flow = task.flow.as_ref().map(|flow| format!("{flow}: ")).unwrap_or_default();
         let parent = task.parent.map(|parent| format!("for {parent}: ")).unwrap_or_default();
-        let (age, title) = (text::span(Time::now().since(task.changed_at)), text::one_line(&task.title, 60));
+        let (age, title) = (text::duration(Time::now().since(task.changed_at)), text::one_line(&task.title, 60));
         [
             task.number.to_string(),
             task.state.to_string(),
@@ -111,7 +111,7 @@ pub fn show(task: &Task, result: Option<&str>, requests: &[Request], project: &P
 }
 
 fn run_line(run: &Run, project: &Path) -> String {
-    let time = run.started_at.map(|start| text::span(run.ended_at.unwrap_or_else(Time::now).since(start)));
+    let time = run.started_at.map(|start| text::duration(run.ended_at.unwrap_or_else(Time::now).since(start)));
     let names: Vec<String> = run.files.iter().take(FILES_SHOWN).map(|file| text::one_line(file, 80)).collect();
     let more = run.files.len().checked_sub(FILES_SHOWN + 1).map(|rest| format!(" and {} more", rest + 1));
     let files = (!names.is_empty()).then(|| format!("changed {}{}", names.join(", "), more.unwrap_or_default()));
@@ -137,9 +137,10 @@ pub fn undo(Undo { applied, files }: &Undo) -> String {
     )
 }
 
-pub fn board(pins: &[Pin]) -> String {
-    let entry =
-        |pin: &Pin| format!("{} (@{}):\n  {}", pin.key, pin.by, indented(pin.value.as_deref().unwrap_or_default()));
+pub fn board(pins: &[BoardEntry]) -> String {
+    let entry = |pin: &BoardEntry| {
+        format!("{} (@{}):\n  {}", pin.key, pin.by, indented(pin.value.as_deref().unwrap_or_default()))
+    };
     or_none(pins.iter().map(entry).collect(), "(the board is empty)")
 }
 

@@ -1,6 +1,6 @@
 //! The shell forms of the prompt's commands.
 
-use agent_room_protocol::{Time, api::Target};
+use agent_room_protocol::{Time, api::AgentTarget};
 use anyhow::Result;
 
 use crate::{
@@ -8,13 +8,13 @@ use crate::{
         actions::{self, Answer},
         output,
     },
-    cli::{self, Deny, Place, SetMode, Status, Venue},
+    cli::{self, Deny, RoomArgs, SetMode, Status, TaskArgs},
     config::environment,
     discovery::{locate::Address, registry},
 };
 
 pub async fn status(Status { place, json }: Status) -> Result<()> {
-    let venue = Venue { room: place.room.clone(), ..Venue::default() };
+    let venue = TaskArgs { room: place.room.clone(), ..TaskArgs::default() };
     let status = match async { anyhow::Ok(place.client().await?.status().await?) }.await {
         // A task that waits for the human outlasts its server.
         Err(error)
@@ -34,8 +34,8 @@ pub async fn status(Status { place, json }: Status) -> Result<()> {
     Ok(lines.into_iter().try_for_each(|line| output::say(&line))?)
 }
 
-pub async fn steer(action: &str, place: &Place, agent: Option<String>) -> Result<()> {
-    Ok(output::say(&place.client().await?.steer(action, &Target { agent }).await?.summary)?)
+pub async fn steer(action: &str, place: &RoomArgs, agent: Option<String>) -> Result<()> {
+    Ok(output::say(&place.client().await?.steer(action, &AgentTarget { agent }).await?.summary)?)
 }
 
 pub async fn mode(SetMode { agent, mode, place }: SetMode) -> Result<()> {
@@ -51,12 +51,12 @@ pub async fn deny(Deny { words, request, place, speaker }: Deny) -> Result<()> {
     answer(Answer::denial(&words.join(" "), speaker.name()), request, place).await
 }
 
-async fn answer(answer: Answer, request: Option<String>, place: Place) -> Result<()> {
+async fn answer(answer: Answer, request: Option<String>, place: RoomArgs) -> Result<()> {
     let is_meant = |id: &str| request.as_ref().is_none_or(|request| request == id);
     Ok(output::say(&answer.give(&place.client().await?, is_meant).await?)?)
 }
 
-pub async fn stop(place: Place) -> Result<()> {
+pub async fn stop(place: RoomArgs) -> Result<()> {
     let address = place.address().await?;
     // A room whose server has died is opened once more, so that it gets its archive and its agents end.
     if let Address::Local { key, .. } = &address

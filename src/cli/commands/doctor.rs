@@ -14,7 +14,7 @@ use tokio::{process::Command, time::timeout};
 
 use crate::{
     app::output,
-    cli::Storage,
+    cli::DataDirArgs,
     config::{
         paths,
         team::{self, TeamFile},
@@ -27,7 +27,7 @@ use crate::{
 };
 
 const OLDEST_TMUX: [u32; 2] = [3, 2];
-const VERSION_PATIENCE: Duration = Duration::from_secs(20);
+const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
 enum Finding {
     Fine(String),
@@ -36,7 +36,7 @@ enum Finding {
 }
 use Finding::{Fine, Problem, Warning};
 
-pub async fn run(storage: Storage) -> Result<ExitCode> {
+pub async fn run(storage: DataDirArgs) -> Result<ExitCode> {
     let [claude, codex, gemini] = Cli::PRODUCTS.map(check_cli);
     let (tmux, claude, codex, gemini) = tokio::join!(check_tmux(), claude, codex, gemini);
     let mut findings = vec![Fine(format!("agent-room {}", env!("CARGO_PKG_VERSION"))), tmux];
@@ -65,7 +65,7 @@ pub async fn run(storage: Storage) -> Result<ExitCode> {
 /// The first word that starts with a digit in what `program` says of its version.
 async fn version(program: &str, flag: &str) -> Option<String> {
     let mut command = Command::new(program);
-    let output = timeout(VERSION_PATIENCE, command.arg(flag).stdin(Stdio::null()).kill_on_drop(true).output())
+    let output = timeout(VERSION_TIMEOUT, command.arg(flag).stdin(Stdio::null()).kill_on_drop(true).output())
         .await
         .ok()?
         .ok()?;
@@ -140,7 +140,7 @@ async fn check_room(Found { entry, alive }: Found) -> Vec<Finding> {
     findings.extend(status.warnings.into_iter().map(Warning));
     for member in status.participants {
         let (who, Some(agent)) = (member.participant, member.agent) else { continue };
-        let (client, glance) = (text::one_line(&who.client, 20), agent.glance(member.waiting, Time::now()));
+        let (client, glance) = (text::one_line(&who.client, 20), agent.status_line(member.waiting, Time::now()));
         let line = format!("  @{} ({client}): prompts go in by {}; {glance}", who.identifier, agent.via);
         findings
             .push(member.held.map_or(Fine(line.clone()), |reason| Warning(format!("{line}; held: {}", reason.why()))));

@@ -17,12 +17,12 @@ use serde_json::json;
 use crate::{
     app::render,
     app::{output, render::Style},
-    cli::{Archive, List, Search, Show, Storage},
+    cli::{Archive, DataDirArgs, List, Search, Show},
     config::{environment, paths},
     discovery::locate,
 };
 
-impl Storage {
+impl DataDirArgs {
     fn dir(&self) -> Result<DataDir> {
         let in_use = self.data_dir.clone().or_else(locate::open_data_dir);
         let dir = paths::data_dir(in_use.as_deref())?;

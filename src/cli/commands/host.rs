@@ -7,13 +7,13 @@ use anyhow::Result;
 
 use crate::{
     app::output,
-    cli::Hosting,
+    cli::ServerArgs,
     console,
     discovery::locate::{self, Opened},
     server::Server,
 };
 
-pub async fn run(hosting: Hosting) -> Result<()> {
+pub async fn run(hosting: ServerArgs) -> Result<()> {
     if io::stdin().is_terminal() {
         let opened = locate::open(&hosting.spec(true)?)?;
         let Opened { entry, is_new } = &opened;

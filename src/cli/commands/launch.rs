@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     app::output,
-    cli::{Add, Attaching, Hosting, Kind, Run},
+    cli::{Add, AttachArgs, Kind, Run, ServerArgs},
     config::{
         paths,
         team::{self, Agent, TeamFile},
@@ -37,7 +37,7 @@ pub async fn run(Run { kind, name, place, id, attaching, outfit }: Run) -> Resul
         Ok(address) if place.server.is_some() || is_up(&address).await.is_some() => (address, false),
         Err(error) if place.server.is_some() => return Err(error),
         _ => {
-            let opened = locate::open(&Hosting::with_defaults(place.room).spec(true)?)?;
+            let opened = locate::open(&ServerArgs::with_defaults(place.room).spec(true)?)?;
             (Address::of(&opened.entry), opened.is_new)
         }
     };
@@ -56,7 +56,7 @@ pub async fn add(Add { recruit, place }: Add) -> Result<()> {
 }
 
 /// Attaches, or says how to.
-pub fn show(session: &Session, attaching: &Attaching, what: &str) -> Result<()> {
+pub fn show(session: &Session, attaching: &AttachArgs, what: &str) -> Result<()> {
     if attaching.no_attach || !session.show()? {
         output::say(&format!("{what}; attach with: {}", session.how_to_attach()))?;
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::launch;
 use crate::{
     app::output,
-    cli::{Opening, Trio, Up},
+    cli::{OpenArgs, Trio, Up},
     config::{
         environment::Limits,
         paths,
@@ -24,14 +24,14 @@ use crate::{
     },
     launch::{
         enrol,
-        pane_start::Ticket,
+        pane_start::PaneStartFile,
         tmux::{self, Session},
     },
-    server::Spec,
+    server::ServerConfig,
 };
 
 /// How long the agents of a session that was replaced get to leave the room.
-const LEAVE_PATIENCE: Duration = Duration::from_secs(5);
+const LEAVE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A team, and how it came to be chosen.
 struct Cast {
@@ -65,7 +65,7 @@ pub async fn trio(args: Trio) -> Result<()> {
     open(&args.opening, built_in(&args)?).await
 }
 
-async fn open(args: &Opening, cast: Cast) -> Result<()> {
+async fn open(args: &OpenArgs, cast: Cast) -> Result<()> {
     tmux::ensure_installed()?;
     Limits::from_env()?;
     let spec = args.hosting.spec(true)?;
@@ -138,7 +138,7 @@ fn built_in(args: &Trio) -> Result<Cast> {
     let may_call = Vec::from_iter(args.handoffs.then(|| Handle::of(EVERYONE)));
     let agents = installed.map(|(cli, name, mode, args)| {
         let mut agent = Agent::new(name.clone(), Program::new(if is_demo { Cli::Demo } else { cli }, args.clone()))?;
-        (agent.mode, agent.terms.may_call) = (mode, may_call.clone());
+        (agent.mode, agent.settings.may_call) = (mode, may_call.clone());
         Ok(agent)
     });
     let team = Team { agents: agents.collect::<Result<_>>()?, ..Team::default() };
@@ -147,7 +147,7 @@ fn built_in(args: &Trio) -> Result<Cast> {
 }
 
 /// Ends the room's present session, so that a new one can take its names.
-async fn vacate(session: &Session, opened: Opened, spec: &Spec, agents: &[Agent]) -> Result<Opened> {
+async fn vacate(session: &Session, opened: Opened, spec: &ServerConfig, agents: &[Agent]) -> Result<Opened> {
     let client = Address::of(&opened.entry).client()?;
     if opened.entry.server.on_demand {
         output::archived(&client.close().await?)?;
@@ -156,13 +156,13 @@ async fn vacate(session: &Session, opened: Opened, spec: &Spec, agents: &[Agent]
     session.kill();
     let start = Instant::now();
     let is_ours = |handle: &Handle| agents.iter().any(|agent| agent.handle() == *handle);
-    while start.elapsed() < LEAVE_PATIENCE
+    while start.elapsed() < LEAVE_TIMEOUT
         && client
             .status()
             .await?
             .participants
             .iter()
-            .filter(|member| member.agent.is_some() && !member.participant.terms.headless)
+            .filter(|member| member.agent.is_some() && !member.participant.settings.headless)
             .any(|member| is_ours(&member.participant.identifier))
     {
         tokio::time::sleep(Duration::from_millis(30)).await;
@@ -170,7 +170,7 @@ async fn vacate(session: &Session, opened: Opened, spec: &Spec, agents: &[Agent]
     Ok(opened)
 }
 
-async fn build(session: &Session, args: &Opening, opened: &Opened, client: &Client, cast: &Cast) -> Result<()> {
+async fn build(session: &Session, args: &OpenArgs, opened: &Opened, client: &Client, cast: &Cast) -> Result<()> {
     let (address, seq, mut notes) = (Address::of(&opened.entry), client.status().await?.seq, cast.notes.clone());
     // A trio that joins an open room does not lift the limits that it has.
     if opened.is_new || !cast.is_built_in {
@@ -188,8 +188,8 @@ async fn build(session: &Session, args: &Opening, opened: &Opened, client: &Clie
         notes.push(format!("further tmux windows have the panes of {names}; Ctrl-b n shows the next"));
     }
     let job = console::Job::new(&args.hosting, opened, Some(seq), notes);
-    tickets.insert(0, Ticket::new("prompt", &job, &[])?);
-    let argvs = tickets.iter().map(Ticket::argv).collect::<Result<Vec<_>>>()?;
+    tickets.insert(0, PaneStartFile::new("prompt", &job, &[])?);
+    let argvs = tickets.iter().map(PaneStartFile::argv).collect::<Result<Vec<_>>>()?;
     let launched = Time::now();
     let made = session.create(&opened.entry.key(), &argvs)?;
     let (prompt, others) = made.split_first().context("tmux made no pane")?;

@@ -9,7 +9,7 @@ use std::{
 use agent_room_protocol::{
     Body,
     client::{Client, Update},
-    tasks::{Change, TaskLine, TaskState},
+    tasks::{Change, TaskState, TaskSummary},
     text,
 };
 use agent_room_work::Task;
@@ -21,22 +21,22 @@ use super::{
 };
 use crate::{
     app::{
-        actions::{Clerk, Said},
+        actions::{Actor, CommandOutput},
         output,
         tasks::{self, words},
     },
-    cli::{FlowCommand, Flows, Request, TaskCommand, Tasks, Venue},
+    cli::{FlowCommand, Flows, Request, TaskArgs, TaskCommand, Tasks},
     config::{environment, flows, paths, trust::Consent},
     discovery::locate::Address,
 };
 
 const NEEDS_YOU: u8 = 5;
 /// How long `cancel` waits to see that the task has stopped.
-const CANCEL_PATIENCE: Duration = Duration::from_secs(15);
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(15);
 
-impl Venue {
-    fn clerk<'a>(&self, address: &'a Address, client: &'a Client) -> Clerk<'a> {
-        Clerk {
+impl TaskArgs {
+    fn actor<'a>(&self, address: &'a Address, client: &'a Client) -> Actor<'a> {
+        Actor {
             address,
             client,
             name: self.name.clone().unwrap_or_else(environment::user_name),
@@ -44,7 +44,7 @@ impl Venue {
         }
     }
 
-    fn print(&self, said: &Said) -> Result<ExitCode> {
+    fn print(&self, said: &CommandOutput) -> Result<ExitCode> {
         said.warnings.iter().for_each(|warning| output::warn(warning));
         match (self.json, said.text.trim_end_matches('\n')) {
             (true, _) => output::json(&said.json)?,
@@ -75,35 +75,34 @@ pub async fn task(Tasks { mut command, venue }: Tasks) -> Result<ExitCode> {
     }
     let Some(address) = venue.open(!matches!(command, TaskCommand::New(_))).await? else {
         return match command {
-            TaskCommand::List { .. } => venue.print(&Said::new(words::list(&[], 0), [(); 0])),
-            TaskCommand::Board => venue.print(&Said::new(words::board(&[]), [(); 0])),
+            TaskCommand::List { .. } => venue.print(&CommandOutput::new(words::list(&[], 0), [(); 0])),
+            TaskCommand::Board => venue.print(&CommandOutput::new(words::board(&[]), [(); 0])),
             _ => bail!("there are no tasks here; `agent-room task new` makes one"),
         };
     };
     let client = address.reviving_client()?;
-    let clerk = venue.clerk(&address, &client);
+    let actor = venue.actor(&address, &client);
     match command {
         TaskCommand::New(new) if new.waiting.wait => {
             let timeout = new.waiting.timeout;
-            wait_for_new(&client, &venue, clerk.open_task(new).await?, timeout).await
+            wait_for_new(&client, &venue, actor.open_task(new).await?, timeout).await
         }
         TaskCommand::Wait { task, timeout } => {
-            clerk.recall(task.number).await?;
+            actor.recall(task.number).await?;
             wait(&client, &venue, task.number, timeout).await
         }
         TaskCommand::Cancel(task) => {
-            let asked = clerk.carry_out(command, |_| true).await?;
-            let stopped =
-                tokio::time::timeout(CANCEL_PATIENCE, follow(&client, task.number, TaskState::is_final)).await;
+            let asked = actor.carry_out(command, |_| true).await?;
+            let stopped = tokio::time::timeout(CANCEL_TIMEOUT, follow(&client, task.number, TaskState::is_final)).await;
             venue.print(&stopped.map_or(Ok(asked), |task| task.map(|task| words::standing(task.line())))?)
         }
         // A pipe gets the exact patch, which `git apply` can take.
         TaskCommand::Diff(_) if !venue.json && !io::stdout().is_terminal() => {
-            let said = clerk.carry_out(command, |_| true).await?;
+            let said = actor.carry_out(command, |_| true).await?;
             io::stdout().write_all(said.text.as_bytes())?;
-            venue.print(&Said { text: String::new(), ..said })
+            venue.print(&CommandOutput { text: String::new(), ..said })
         }
-        command => venue.print(&clerk.carry_out(command, |_| true).await?),
+        command => venue.print(&actor.carry_out(command, |_| true).await?),
     }
 }
 
@@ -118,16 +117,21 @@ pub async fn flow(Flows { command, venue }: Flows) -> Result<ExitCode> {
     flows::find(&paths::project()?, &new.flow)?.trusted(Consent::of(venue.trust))?;
     let address = venue.open(false).await?.context("the room did not open")?;
     let (client, waits, timeout) = (address.reviving_client()?, new.waiting.wait, new.waiting.timeout);
-    let opened = venue.clerk(&address, &client).open_flow(new).await?;
+    let opened = venue.actor(&address, &client).open_flow(new).await?;
     if waits { wait_for_new(&client, &venue, opened, timeout).await } else { venue.print(&words::opened(opened)) }
 }
 
-async fn wait_for_new(client: &Client, venue: &Venue, new: TaskLine, timeout: Option<Duration>) -> Result<ExitCode> {
+async fn wait_for_new(
+    client: &Client,
+    venue: &TaskArgs,
+    new: TaskSummary,
+    timeout: Option<Duration>,
+) -> Result<ExitCode> {
     output::warn(&words::line(&new));
     wait(client, venue, new.number, timeout).await
 }
 
-async fn wait(client: &Client, venue: &Venue, number: usize, timeout: Option<Duration>) -> Result<ExitCode> {
+async fn wait(client: &Client, venue: &TaskArgs, number: usize, timeout: Option<Duration>) -> Result<ExitCode> {
     let resting = follow(client, number, |state| !state.is_moving());
     let task: Task = match tokio::time::timeout(timeout.unwrap_or(Duration::MAX), resting).await {
         Ok(task) => task?,
@@ -147,9 +151,9 @@ async fn wait(client: &Client, venue: &Venue, number: usize, timeout: Option<Dur
         words::next_step(&line, &requests).map(|command| format!("next: agent-room {command}")),
     ];
     let text = result.clone().filter(|_| code == 0).unwrap_or_default();
-    venue.print(&Said {
+    venue.print(&CommandOutput {
         warnings: warnings.into_iter().flatten().collect(),
-        ..Said::new(text, tasks::with_result(&task, result))
+        ..CommandOutput::new(text, tasks::with_result(&task, result))
     })?;
     Ok(code.into())
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use agent_room_protocol::{
     Handle, Mode, Name, Redacted, RoomName,
-    team::{EVERYONE, MAX_CONTEXT, MAX_ROLE_BYTES, Minutes, RESERVED_HANDLES, Rules, Terms},
+    team::{AgentSettings, EVERYONE, MAX_CONTEXT, MAX_ROLE_BYTES, Minutes, RESERVED_HANDLES, RoomLimits},
     text,
 };
 use agent_room_relay::{Cli, PLACEHOLDER, Patterns, Program};
@@ -87,7 +87,7 @@ impl TeamFile {
         }
         let agents = tables.iter().map(|table| self.agent(table, &handles)).collect::<Result<Vec<_>>>()?;
         for (table, agent) in tables.iter().zip(&agents) {
-            let is_called = |other: &&Agent| agent.terms.may_call.contains(&other.handle());
+            let is_called = |other: &&Agent| agent.settings.may_call.contains(&other.handle());
             if let Some(shell) = agents.iter().filter(is_called).find(|other| other.program.cli == Cli::Shell) {
                 return Err(table.mistake(format!("@{} is a shell, which only a human may call", shell.handle())));
             }
@@ -98,15 +98,15 @@ impl TeamFile {
     fn agent(&self, table: &Field<'_>, handles: &[Handle]) -> Result<Agent> {
         let keys = table.table(&AGENT_KEYS, &TOP_KEYS)?;
         let site = self.site(&keys)?;
-        let terms = Terms {
+        let settings = AgentSettings {
             role: self.role(&keys)?,
             may_call: keys.get("may_call", |field| callees(field, handles))?.unwrap_or_default(),
             context: keys.get("context", |field| field.count(0..=MAX_CONTEXT))?,
-            ..Terms::default()
+            ..AgentSettings::default()
         };
         let mode = keys.get("mode", |field| field.choice(&Mode::ALL, |mode| mode.to_string()))?;
         let program = program(table, &keys, site == Site::Remote)?;
-        Ok(Agent { name: name(table)?, identifier: None, mode, terms, program, site })
+        Ok(Agent { name: name(table)?, identifier: None, mode, settings, program, site })
     }
 
     fn role(&self, keys: &Table<'_>) -> Result<Option<Redacted>> {
@@ -151,11 +151,11 @@ fn name(table: &Field<'_>) -> Result<Name> {
     table.name.trim_start_matches(['@', '＠']).parse().map_err(|error| table.mistake(error))
 }
 
-fn rules(top: &Table<'_>) -> Result<Rules> {
-    let usual = Rules::default();
+fn rules(top: &Table<'_>) -> Result<RoomLimits> {
+    let usual = RoomLimits::default();
     let count = |key, range, usual| anyhow::Ok(top.get(key, |field| field.count(range))?.unwrap_or(usual));
     let minutes = |key, usual| anyhow::Ok(top.get(key, Field::amount)?.map_or(usual, Minutes));
-    Ok(Rules {
+    Ok(RoomLimits {
         max_handoffs: count("max_handoffs", 0..=MAX_COUNT, usual.max_handoffs)?,
         handoff_minutes: minutes("handoff_minutes", usual.handoff_minutes)?,
         max_runs: count("max_runs", 1..=MAX_COUNT, usual.max_runs)?,

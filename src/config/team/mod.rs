@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use agent_room_protocol::{
     Handle, Mode, Name, RoomName,
-    team::{Rules, Terms},
+    team::{AgentSettings, RoomLimits},
 };
 use agent_room_relay::{Cli, Program};
 use anyhow::{Context, Result, bail, ensure};
@@ -19,7 +19,7 @@ use crate::git::worktree;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Team {
-    pub rules: Rules,
+    pub rules: RoomLimits,
     pub agents: Vec<Agent>,
 }
 
@@ -30,7 +30,7 @@ pub struct Agent {
     pub identifier: Option<Name>,
     /// With none, it keeps the mode that it had.
     pub mode: Option<Mode>,
-    pub terms: Terms,
+    pub settings: AgentSettings,
     pub program: Program,
     pub site: Site,
 }
@@ -49,7 +49,7 @@ impl Agent {
     /// One that works where this command was run.
     pub fn new(name: Name, program: Program) -> Result<Self> {
         let site = Site::Folder(std::env::current_dir().context("the working directory has gone")?);
-        Ok(Self { name, identifier: None, mode: None, terms: Terms::default(), program, site })
+        Ok(Self { name, identifier: None, mode: None, settings: AgentSettings::default(), program, site })
     }
 
     pub fn handle(&self) -> Handle {

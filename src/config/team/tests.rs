@@ -99,5 +99,5 @@ fn what_init_writes_is_a_team_with_its_comments_in_or_out() {
     let written = template::for_clis(&Cli::PRODUCTS);
     assert_eq!(read(&written).unwrap().agents.len(), 3);
     let all = read(written.replace("# ro", "ro").replace("# [", "[").replace("# cli", "cli")).unwrap();
-    assert_eq!((all.agents.len(), all.agents[1].terms.role.is_some()), (4, true));
+    assert_eq!((all.agents.len(), all.agents[1].settings.role.is_some()), (4, true));
 }

@@ -16,7 +16,7 @@ use std::{
 
 use agent_room_archives::create_private_dir;
 use agent_room_protocol::ids;
-use agent_room_work::Stretch;
+use agent_room_work::SnapshotRange;
 use anyhow::Result;
 
 use crate::git::Git;
@@ -109,8 +109,8 @@ impl Snapshots {
         Ok(String::from_utf8(git.run(&["write-tree"])?)?.trim().into())
     }
 
-    pub fn diff(&self, stretches: &[Stretch]) -> Result<String> {
-        let patch = |Stretch { folder, before, after, .. }: &Stretch| {
+    pub fn diff(&self, stretches: &[SnapshotRange]) -> Result<String> {
+        let patch = |SnapshotRange { folder, before, after, .. }: &SnapshotRange| {
             let args = ["-c", "core.quotePath=false", "diff-tree", "--patch", "--find-renames", before, after];
             Ok(String::from_utf8_lossy(&self.reader(folder.as_ref()).run(&args)?).into_owned())
         };

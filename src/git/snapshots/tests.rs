@@ -32,15 +32,15 @@ impl Project {
         String::from_utf8_lossy(&output.stdout).into()
     }
 
-    fn run(&self, script: &str) -> Stretch {
+    fn run(&self, script: &str) -> SnapshotRange {
         let before = self.snapshots.before(&self.folder).unwrap().unwrap();
         self.sh(script);
         let after = self.snapshots.after(&self.folder, &before).unwrap();
-        Stretch { folder: self.folder.display().to_string(), before, after, is_late: false }
+        SnapshotRange { folder: self.folder.display().to_string(), before, after, is_late: false }
     }
 
     #[track_caller]
-    fn assert_undoes(&self, stretches: &[Stretch], expected: &[(&str, UndoAction)]) {
+    fn assert_undoes(&self, stretches: &[SnapshotRange], expected: &[(&str, UndoAction)]) {
         for apply in [false, true] {
             let files = self.snapshots.undo(stretches, apply).unwrap();
             assert_eq!(files.iter().map(|file| (&*file.path, file.action)).collect::<Vec<_>>(), expected);
@@ -85,7 +85,7 @@ fn what_anyone_else_has_changed_is_refused() {
     );
     assert_eq!(project.sh("cat since between own; ls elsewhere"), "mine\nmine\n2\n0\n");
 
-    let late = Stretch { is_late: true, ..project.run("echo 3 > own") };
+    let late = SnapshotRange { is_late: true, ..project.run("echo 3 > own") };
     project.assert_undoes(&[late], &[("own", Refuse)]);
 }
 

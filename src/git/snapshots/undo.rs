@@ -13,7 +13,7 @@ use std::{
 };
 
 use agent_room_protocol::tasks::{UndoAction, UndoneFile};
-use agent_room_work::Stretch;
+use agent_room_work::SnapshotRange;
 use anyhow::{Context, Result};
 
 use super::{Blob, FileChange, Snapshots, is_inside};
@@ -36,10 +36,10 @@ enum Content {
 
 impl Snapshots {
     /// Says what becomes of each file, and with `apply` does that. `stretches` are oldest first.
-    pub fn undo(&self, stretches: &[Stretch], apply: bool) -> Result<Vec<UndoneFile>> {
+    pub fn undo(&self, stretches: &[SnapshotRange], apply: bool) -> Result<Vec<UndoneFile>> {
         // With each change, whether it is the runs' alone.
         let mut changes: BTreeMap<(&str, PathBuf), (FileChange, bool)> = BTreeMap::new();
-        for Stretch { folder, before, after, is_late } in stretches {
+        for SnapshotRange { folder, before, after, is_late } in stretches {
             for later in self.changes(folder.as_ref(), before, after)? {
                 let key = (folder.as_str(), later.path.clone());
                 let whole = match changes.remove(&key) {

@@ -11,9 +11,9 @@ use axum::{
 };
 
 use crate::server::{
-    App, Refusal,
+    ApiError, App,
     auth::caller::Caller,
-    auth::credentials::{COOKIE_LIFE, Pass},
+    auth::credentials::{BrowserSession, COOKIE_LIFE},
     auth::sites,
     routes::{
         Answer,
@@ -35,31 +35,32 @@ impl Browser {
         let (wanted, lines) = (cookie_name(app), headers.get_all(header::COOKIE));
         let cookies = lines.iter().filter_map(|line| line.to_str().ok()).flat_map(|line| line.split(';'));
         cookies.filter_map(|pair| pair.trim().strip_prefix(&wanted)?.strip_prefix('=')).find_map(|token| {
-            let Pass { name, public, .. } = pass(app, token, headers).filter(|pass| !pass.is_link)?;
+            let BrowserSession { name, public, .. } = pass(app, token, headers).filter(|pass| !pass.is_link)?;
             let can_type = public.is_none() && app.on_loopback;
             Some(Self { room: app.spec.room.clone(), name, can_type, token: token.into() })
         })
     }
 
     pub fn is_signed_in(&self) -> bool {
-        Pass::of(&self.token).is_some()
+        BrowserSession::of(&self.token).is_some()
     }
 }
 
 impl<S: Send + Sync> FromRequestParts<S> for Browser {
-    type Rejection = Refusal;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Refusal> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
         match parts.extensions.get() {
             Some(Caller::Browser(browser)) => Ok(browser.clone()),
-            _ => Err(Refusal::Forbidden("this is for the page, which `agent-room web` opens".into())),
+            _ => Err(ApiError::Forbidden("this is for the page, which `agent-room web` opens".into())),
         }
     }
 }
 
 /// One for this machine is no good through a tunnel.
-fn pass(app: &App, token: &str, headers: &HeaderMap) -> Option<Pass> {
-    Pass::of(token).filter(|pass| pass.key == app.key() && (pass.public.is_some() || sites::is_direct(headers)))
+fn pass(app: &App, token: &str, headers: &HeaderMap) -> Option<BrowserSession> {
+    BrowserSession::of(token)
+        .filter(|pass| pass.key == app.key() && (pass.public.is_some() || sites::is_direct(headers)))
 }
 
 /// A browser keeps one set of cookies for all of a host's ports, and so for all rooms.
@@ -73,13 +74,13 @@ pub async fn link(
     JsonBody(Invitation { name, public }): JsonBody<Invitation>,
 ) -> Answer<String> {
     if room.files.room != app.spec.room {
-        return Err(Refusal::Conflict(format!("this server's page is for room {} alone", app.spec.room)));
+        return Err(ApiError::Conflict(format!("this server's page is for room {} alone", app.spec.room)));
     } else if public.is_some() && app.spec.no_auth {
-        return Err(Refusal::Conflict(
+        return Err(ApiError::Conflict(
             "under --unsafe-no-auth, a tunnel would let anyone post; open the room without it".into(),
         ));
     }
-    let code = Pass::link(app.key(), name, public).map_err(Refusal::disk)?;
+    let code = BrowserSession::link(app.key(), name, public).map_err(ApiError::disk)?;
     room.expect_user(crate::server::auth::credentials::LINK_LIFE);
     Ok(Json(format!("/in/{code}")))
 }

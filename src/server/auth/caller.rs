@@ -16,21 +16,21 @@ use axum::{
 };
 
 use super::browser::Browser;
-use crate::server::auth::credentials::Grant;
-use crate::server::{App, Refusal};
+use crate::server::auth::credentials::AgentToken;
+use crate::server::{ApiError, App};
 
 /// Who is calling. Each guarded route finds it among the request's extensions.
 #[derive(Clone)]
 pub enum Caller {
     Owner,
-    Agent(Grant),
+    Agent(AgentToken),
     Browser(Browser),
     /// With no token, under `--unsafe-no-auth`.
     Anyone,
 }
 
-pub async fn token(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, Refusal> {
-    admit(identify(&app, request.headers()).ok_or(Refusal::NoToken)?, request, next).await
+pub async fn token(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, ApiError> {
+    admit(identify(&app, request.headers()).ok_or(ApiError::NoToken)?, request, next).await
 }
 
 /// For the routes that `--unsafe-no-auth` opens.
@@ -38,9 +38,9 @@ pub async fn token_unless_waived(
     State(app): State<Arc<App>>,
     request: Request,
     next: Next,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let caller = identify(&app, request.headers()).or(app.spec.no_auth.then_some(Caller::Anyone));
-    admit(caller.ok_or(Refusal::NoToken)?, request, next).await
+    admit(caller.ok_or(ApiError::NoToken)?, request, next).await
 }
 
 fn identify(app: &App, headers: &HeaderMap) -> Option<Caller> {
@@ -52,11 +52,11 @@ fn identify(app: &App, headers: &HeaderMap) -> Option<Caller> {
     // Digests are compared, so that the time taken says nothing of the token.
     match ids::digest(given, 64) == ids::digest(&app.token, 64) {
         true => Some(Caller::Owner),
-        false => Grant::of(given).filter(|grant| grant.data_dir == app.spec.data_dir).map(Caller::Agent),
+        false => AgentToken::of(given).filter(|grant| grant.data_dir == app.spec.data_dir).map(Caller::Agent),
     }
 }
 
-async fn admit(caller: Caller, mut request: Request, next: Next) -> Result<Response, Refusal> {
+async fn admit(caller: Caller, mut request: Request, next: Next) -> Result<Response, ApiError> {
     if matches!(caller, Caller::Agent(_) | Caller::Browser(_)) {
         let path =
             request.extract_parts::<Path<HashMap<String, String>>>().await.map(|Path(path)| path).unwrap_or_default();
@@ -70,7 +70,7 @@ async fn admit(caller: Caller, mut request: Request, next: Next) -> Result<Respo
                 return Err(only(grant));
             }
             Caller::Browser(browser) if !is_in(&browser.room) || !is_for_browsers(method, route) => {
-                return Err(Refusal::Forbidden("a browser cannot do that".into()));
+                return Err(ApiError::Forbidden("a browser cannot do that".into()));
             }
             _ => {}
         }
@@ -100,17 +100,17 @@ fn is_for_browsers(method: &str, route: &str) -> bool {
     }
 }
 
-fn id_of(grant: &Grant) -> String {
+fn id_of(grant: &AgentToken) -> String {
     ids::participant(&grant.room, &grant.agent)
 }
 
-fn only(Grant { room, agent, .. }: &Grant) -> Refusal {
-    Refusal::Forbidden(format!("this token is good only for being @{agent} in room {room}; use --name {agent}"))
+fn only(AgentToken { room, agent, .. }: &AgentToken) -> ApiError {
+    ApiError::Forbidden(format!("this token is good only for being @{agent} in room {room}; use --name {agent}"))
 }
 
 impl Caller {
     /// Refuses an agent's token for any participant but its own.
-    pub fn may_be(&self, id: &str) -> Result<(), Refusal> {
+    pub fn may_be(&self, id: &str) -> Result<(), ApiError> {
         match self {
             Self::Agent(grant) if id != id_of(grant) => Err(only(grant)),
             _ => Ok(()),
@@ -118,21 +118,21 @@ impl Caller {
     }
 
     /// Only the owner says on what terms an agent is in the room.
-    pub fn vet(&self, who: Registration) -> Result<Registration, Refusal> {
+    pub fn vet(&self, who: Registration) -> Result<Registration, ApiError> {
         match self {
             Self::Owner => Ok(who),
-            Self::Anyone | Self::Browser(_) => Ok(Registration { terms: None, away: false, ..who }),
+            Self::Anyone | Self::Browser(_) => Ok(Registration { settings: None, away: false, ..who }),
             Self::Agent(grant) if who.handle() != grant.agent || Handle::of(&who.name) != grant.agent => {
                 Err(only(grant))
             }
             Self::Agent(_) => {
-                Ok(Registration { id: None, role: Some(Role::Agent), mode: None, terms: None, away: false, ..who })
+                Ok(Registration { id: None, role: Some(Role::Agent), mode: None, settings: None, away: false, ..who })
             }
         }
     }
 
     /// An agent's token posts as that agent, whatever the message says.
-    pub fn sign(&self, envelope: Envelope) -> Result<Envelope, Refusal> {
+    pub fn sign(&self, envelope: Envelope) -> Result<Envelope, ApiError> {
         let Self::Agent(grant) = self else { return Ok(envelope) };
         let sender_id = id_of(grant).parse().map_err(|_| only(grant))?;
         let sender_name =

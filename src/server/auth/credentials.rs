@@ -21,13 +21,13 @@ pub const COOKIE_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Lets its holder be one agent in one room.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Grant {
+pub struct AgentToken {
     pub data_dir: PathBuf,
     pub room: RoomName,
     pub agent: Handle,
 }
 
-impl Grant {
+impl AgentToken {
     /// Makes a token, which takes the place of any earlier one for this agent.
     pub fn issue(&self) -> Result<String> {
         self.revoke()?;
@@ -47,7 +47,7 @@ impl Grant {
 /// Lets a browser be the human in one room. It begins as a one-time link, and goes on as a cookie.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Pass {
+pub struct BrowserSession {
     /// The room's, in the registry.
     pub key: String,
     pub name: Name,
@@ -57,7 +57,7 @@ pub struct Pass {
     pub expires: Time,
 }
 
-impl Pass {
+impl BrowserSession {
     pub fn link(key: String, name: Name, public: Option<String>) -> Result<String> {
         revoke(|old: &Self| !old.is_good())?;
         issue(&Self { key, name, public, is_link: true, expires: Time::now().after(LINK_LIFE) })
@@ -87,21 +87,21 @@ impl Pass {
     }
 }
 
-fn issue(terms: &impl Serialize) -> Result<String> {
+fn issue(settings: &impl Serialize) -> Result<String> {
     let token = ids::random_hex(32);
     let path = paths::folder(FOLDER).and_then(|_| path(&token))?;
     let written =
-        private_file().write(true).open(&path).and_then(|mut file| file.write_all(&serde_json::to_vec(terms)?));
+        private_file().write(true).open(&path).and_then(|mut file| file.write_all(&serde_json::to_vec(settings)?));
     written.with_context(|| format!("cannot write {}", path.display()))?;
     Ok(token)
 }
 
 fn revoke<T: DeserializeOwned>(which: impl Fn(&T) -> bool) -> Result<Vec<T>> {
-    let remove = |(path, terms): (PathBuf, T)| match fs::remove_file(&path) {
+    let remove = |(path, settings): (PathBuf, T)| match fs::remove_file(&path) {
         Err(error) if path.exists() => Err(error).with_context(|| format!("cannot remove {}", path.display())),
-        _ => Ok(terms),
+        _ => Ok(settings),
     };
-    stored().filter(|(_, terms)| which(terms)).map(remove).collect()
+    stored().filter(|(_, settings)| which(settings)).map(remove).collect()
 }
 
 fn stored<T: DeserializeOwned>() -> impl Iterator<Item = (PathBuf, T)> {

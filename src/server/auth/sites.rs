@@ -10,24 +10,25 @@ use axum::{
     response::Response,
 };
 
-use crate::server::auth::credentials::Pass;
-use crate::server::{App, Refusal};
+use crate::server::auth::credentials::BrowserSession;
+use crate::server::{ApiError, App};
 
-pub async fn no_others(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, Refusal> {
+pub async fn no_others(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, ApiError> {
     check(&app, &request)?;
     Ok(next.run(request).await)
 }
 
-fn check(app: &App, request: &Request) -> Result<(), Refusal> {
+fn check(app: &App, request: &Request) -> Result<(), ApiError> {
     let text = |name: &str| header(request.headers(), name);
     // The user's own tunnel counts for as long as a link or a cookie for it is good.
     let is_tunnel = |fits: &dyn Fn(&str) -> bool| {
-        !app.spec.no_auth && Pass::all().any(|pass| pass.key == app.key() && pass.public.as_deref().is_some_and(fits))
+        !app.spec.no_auth
+            && BrowserSession::all().any(|pass| pass.key == app.key() && pass.public.as_deref().is_some_and(fits))
     };
     let host = text("host");
     if app.on_loopback && !host.is_none_or(|host| is_loopback(host) || is_tunnel(&|public| has_host(public, host))) {
         let advice = "`agent-room web --public-url` adds your own tunnel";
-        return Err(Refusal::Forbidden(format!(
+        return Err(ApiError::Forbidden(format!(
             "this server answers only to localhost and loopback addresses; {advice}"
         )));
     }
@@ -41,7 +42,7 @@ fn check(app: &App, request: &Request) -> Result<(), Refusal> {
         && (path == "/" || path.starts_with("/in/"));
     let is_foreign = text("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
     if !text("origin").is_none_or(is_own) || (is_foreign && !is_visit) {
-        return Err(Refusal::Forbidden("a page on another site cannot use this server".into()));
+        return Err(ApiError::Forbidden("a page on another site cannot use this server".into()));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{DeliveryState, Message, Participant, Reason, Role, Time, routing};
 
-use super::{Room, Seat, state::Letter};
+use super::{Mailbox, Room, state::PendingDelivery};
 
 impl Room {
     /// Fills in whom `message` triggers.
@@ -12,12 +12,12 @@ impl Room {
             return;
         }
         // An asker is woken once, by the whole answer, and not by each message on the way to it.
-        let letters = self.state.letters(&Seat::of(&message.sender_id));
+        let letters = self.state.letters(&Mailbox::of(&message.sender_id));
         let is_asker = |agent: &Participant| {
             letters.iter().any(|letter| letter.is_being_answered() && letter.asker.as_ref() == Some(&agent.id))
         };
         for agent in self.agents().filter(|agent| !is_asker(agent)) {
-            let present = agent.is_online() || self.linked(&Seat::of(&agent.id)).is_some();
+            let present = agent.is_online() || self.linked(&Mailbox::of(&agent.id)).is_some();
             if sender.is_some_and(|sender| routing::hands_off(message, sender, agent, present)) {
                 message.handoffs.push(agent.id.clone());
                 message.to.push(agent.id.clone());
@@ -30,7 +30,7 @@ impl Room {
     /// What an agent should know of the mentions in `message` that wake nobody.
     pub(super) fn uncalled(&self, message: &Message) -> Vec<String> {
         let askers =
-            self.state.letters(&Seat::of(&message.sender_id)).iter().filter_map(|letter| letter.asker.as_ref());
+            self.state.letters(&Mailbox::of(&message.sender_id)).iter().filter_map(|letter| letter.asker.as_ref());
         let reached: Vec<&String> = askers.chain(&message.to).chain([&message.sender_id]).collect();
         let missed = move |agent: &&Participant| message.mentions.contains(&agent.id) && !reached.contains(&&agent.id);
         self.agents()
@@ -43,21 +43,22 @@ impl Room {
     }
 
     /// The state has just turned `reply` into mail for `asker`, unless that no longer listens.
-    pub(super) fn wake_asker(&mut self, asker: &Seat, reply: &str) {
-        let is_new = |letter: &Letter| letter.message_id == reply && letter.queued == self.state.seq;
+    pub(super) fn wake_asker(&mut self, asker: &Mailbox, reply: &str) {
+        let is_new = |letter: &PendingDelivery| letter.message_id == reply && letter.queued == self.state.seq;
         self.select(asker, is_new).into_iter().for_each(|letter| self.admit(asker, letter));
     }
 
     pub(super) fn expire_handoffs(&mut self) {
         let (now, patience) = (self.now, self.state.rules.handoff_minutes.span());
-        for seat in self.with_mail() {
-            let is_stale = |letter: &Letter| letter.ageing_since().is_some_and(|since| since.after(patience) <= now);
-            self.mark(&seat, is_stale, DeliveryState::Expired, Some(Reason::Stale));
+        for mailbox in self.with_mail() {
+            let is_stale =
+                |letter: &PendingDelivery| letter.ageing_since().is_some_and(|since| since.after(patience) <= now);
+            self.mark(&mailbox, is_stale, DeliveryState::Expired, Some(Reason::Stale));
         }
     }
 
     pub(super) fn next_expiry(&self) -> Option<Time> {
-        let oldest = self.state.mail.values().flatten().filter_map(Letter::ageing_since).min()?;
+        let oldest = self.state.mail.values().flatten().filter_map(PendingDelivery::ageing_since).min()?;
         Some(oldest.after(self.state.rules.handoff_minutes.span()))
     }
 }

@@ -2,12 +2,12 @@
 
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Message, Reason, Redacted, Role,
-    link::{Batch, Claim, Mail, Order, Receipt},
+    link::{Batch, Claim, QueueSummary, Receipt, RelayCommand},
     team::DEFAULT_CONTEXT,
     text,
 };
 
-use super::{Refusal, Room, Seat, state::Letter};
+use super::{ApiError, Mailbox, Room, state::PendingDelivery};
 
 const MAX_WAITING: usize = 1000;
 const TRIGGERS_PER_PROMPT: usize = 20;
@@ -52,53 +52,53 @@ impl Room {
     /// Logs the first receipt for each agent that `message` triggers.
     pub(super) fn queue(&mut self, message: &Message) {
         if message.sender_type == Role::Human && !message.is_notice() {
-            for seat in self.with_mail() {
-                let capped = |letter: &Letter| letter.reason == Some(Reason::Cap);
-                self.mark(&seat, capped, DeliveryState::Expired, Some(Reason::Cap));
+            for mailbox in self.with_mail() {
+                let capped = |letter: &PendingDelivery| letter.reason == Some(Reason::Cap);
+                self.mark(&mailbox, capped, DeliveryState::Expired, Some(Reason::Cap));
             }
         }
         for agent in &message.to {
-            let seat = self.state.seat(agent, message.run);
-            let letters = self.state.letters(&seat);
+            let mailbox = self.state.mailbox(agent, message.run);
+            let letters = self.state.letters(&mailbox);
             let (newest, mut waiting) =
                 (letters.last().cloned(), letters.iter().filter(|letter| letter.state.is_waiting()));
             if let Some(oldest) = waiting.next().filter(|_| waiting.count() >= MAX_WAITING) {
-                self.receipt(&seat, oldest.clone(), DeliveryState::Expired, Some(Reason::Overflow), None);
+                self.receipt(&mailbox, oldest.clone(), DeliveryState::Expired, Some(Reason::Overflow), None);
             }
-            newest.into_iter().for_each(|letter| self.admit(&seat, letter));
+            newest.into_iter().for_each(|letter| self.admit(&mailbox, letter));
         }
     }
 
     /// Queues a letter, or holds it if it would be one agent-caused turn too many.
-    pub(super) fn admit(&mut self, seat: &Seat, letter: Letter) {
+    pub(super) fn admit(&mut self, mailbox: &Mailbox, letter: PendingDelivery) {
         if letter.from_human || self.state.turns < self.state.rules.max_handoffs {
-            self.receipt(seat, letter, DeliveryState::Queued, None, None);
+            self.receipt(mailbox, letter, DeliveryState::Queued, None, None);
         } else if letter.reason != Some(Reason::Cap) {
-            self.receipt(seat, letter, DeliveryState::Held, Some(Reason::Cap), None);
+            self.receipt(mailbox, letter, DeliveryState::Held, Some(Reason::Cap), None);
         }
     }
 
     /// Marks the oldest waiting mail as `sending`. A claim whose answer was lost gets the same mail again.
-    pub fn claim(&mut self, instance: &str, claim: &Claim) -> Result<Claimed, Refusal> {
+    pub fn claim(&mut self, instance: &str, claim: &Claim) -> Result<Claimed, ApiError> {
         self.expire_handoffs();
-        let (seat, relay) = self.relay_of(instance)?;
+        let (mailbox, relay) = self.relay_of(instance)?;
         (relay.told, relay.has_claimed) = (None, true);
         let context_after = relay.context_after;
-        let who = self.member(&seat.agent)?.clone();
-        let after = if claim.forgetful { who.terms.since } else { claim.seen }.unwrap_or(context_after);
-        let is_sending = |letter: &Letter| letter.state == DeliveryState::Sending;
-        if !self.state.letters(&seat).iter().any(is_sending) {
-            let due = self.select(&seat, Letter::is_due);
+        let who = self.member(&mailbox.agent)?.clone();
+        let after = if claim.forgetful { who.settings.since } else { claim.seen }.unwrap_or(context_after);
+        let is_sending = |letter: &PendingDelivery| letter.state == DeliveryState::Sending;
+        if !self.state.letters(&mailbox).iter().any(is_sending) {
+            let due = self.select(&mailbox, PendingDelivery::is_due);
             // The relay was told whether a human's message waits, and may take the mail only because of that one.
             let through_human = due.iter().position(|letter| letter.from_human).map_or(0, |place| place + 1);
             // A brief is never merged with chat.
             let until_brief = due.iter().position(|letter| letter.run.is_some()).unwrap_or(usize::MAX).max(1);
             let count = if who.is_shell() { 1 } else { TRIGGERS_PER_PROMPT.max(through_human).min(until_brief) };
             for letter in due.into_iter().take(count) {
-                self.receipt(&seat, letter, DeliveryState::Sending, None, None);
+                self.receipt(&mailbox, letter, DeliveryState::Sending, None, None);
             }
         }
-        let (letters, run) = (self.state.letters(&seat), self.run_at(&seat));
+        let (letters, run) = (self.state.letters(&mailbox), self.run_at(&mailbox));
         // What follows mail that must wait for the next prompt waits with it. So does all context, after a brief.
         let next = letters.iter().find(|letter| letter.is_due()).map_or(self.state.seq, |next| next.seq);
         let up_to = if run.is_some() { after } else { next.max(after) };
@@ -109,21 +109,21 @@ impl Room {
             after,
             up_to,
             forgetful: claim.forgetful,
-            context: who.terms.context.unwrap_or(DEFAULT_CONTEXT),
-            batch: Batch { up_to, role: who.terms.role, may_call, patience, ..Batch::default() },
+            context: who.settings.context.unwrap_or(DEFAULT_CONTEXT),
+            batch: Batch { up_to, role: who.settings.role, may_call, patience, ..Batch::default() },
             unfinished: letters.iter().map(|letter| letter.seq).collect(),
-            agent: seat.agent,
+            agent: mailbox.agent,
         })
     }
 
     /// Logs a relay's word on what it has in flight. One that comes twice or too late changes nothing.
-    pub(super) fn take_receipt(&mut self, seat: &Seat, Receipt { message_ids, state, reason, detail }: Receipt) {
-        let named = |letter: &Letter| {
+    pub(super) fn take_receipt(&mut self, mailbox: &Mailbox, Receipt { message_ids, state, reason, detail }: Receipt) {
+        let named = |letter: &PendingDelivery| {
             letter.state.is_in_flight() && letter.state != state && message_ids.contains(&letter.message_id)
         };
         let detail = detail.map(|detail| Redacted::new(&detail));
-        for letter in self.select(seat, named) {
-            self.receipt(seat, letter, state, reason, detail.clone());
+        for letter in self.select(mailbox, named) {
+            self.receipt(mailbox, letter, state, reason, detail.clone());
         }
     }
 
@@ -133,19 +133,19 @@ impl Room {
             return;
         }
         self.expire_handoffs();
-        for seat in self.with_mail() {
-            if !self.relays.contains_key(&seat) {
-                self.abandon(&seat, Reason::Lost);
+        for mailbox in self.with_mail() {
+            if !self.relays.contains_key(&mailbox) {
+                self.abandon(&mailbox, Reason::Lost);
             }
         }
         self.drive_work();
-        for seat in self.with_mail() {
-            if !self.relays.contains_key(&seat) {
-                self.summon(&seat);
+        for mailbox in self.with_mail() {
+            if !self.relays.contains_key(&mailbox) {
+                self.summon(&mailbox);
             }
-            if let Some(reason) = self.hold(&seat) {
-                let outdated = |letter: &Letter| letter.is_due() && letter.reason != Some(reason);
-                self.mark(&seat, outdated, DeliveryState::Held, Some(reason));
+            if let Some(reason) = self.hold(&mailbox) {
+                let outdated = |letter: &PendingDelivery| letter.is_due() && letter.reason != Some(reason);
+                self.mark(&mailbox, outdated, DeliveryState::Held, Some(reason));
             }
         }
         self.tell_mail();
@@ -153,10 +153,10 @@ impl Room {
     }
 
     /// Why mail for `seat` cannot go in now.
-    pub(super) fn hold(&self, seat: &Seat) -> Option<Reason> {
-        match (self.relays.get(seat), self.state.participant(&seat.agent).filter(|who| who.is_online())) {
+    pub(super) fn hold(&self, mailbox: &Mailbox) -> Option<Reason> {
+        match (self.relays.get(mailbox), self.state.participant(&mailbox.agent).filter(|who| who.is_online())) {
             (Some(relay), _) => relay.hold,
-            (None, _) if self.is_on_call(seat) => None,
+            (None, _) if self.is_on_call(mailbox) => None,
             (None, None) => Some(Reason::Away),
             (None, Some(who)) if who.relayed => Some(Reason::Starting),
             (None, Some(_)) => Some(Reason::NoRelay),
@@ -164,52 +164,52 @@ impl Room {
     }
 
     pub(super) fn tell_mail(&mut self) {
-        for (seat, relay) in self.relays.iter_mut().filter(|(_, relay)| relay.up) {
-            let mut due = self.state.letters(seat).iter().filter(|letter| letter.is_due());
-            let mail = Mail { waiting: due.clone().count(), from_human: due.any(|letter| letter.from_human) };
+        for (mailbox, relay) in self.relays.iter_mut().filter(|(_, relay)| relay.up) {
+            let mut due = self.state.letters(mailbox).iter().filter(|letter| letter.is_due());
+            let mail = QueueSummary { waiting: due.clone().count(), from_human: due.any(|letter| letter.from_human) };
             if relay.told.replace(mail) != Some(mail) {
-                self.orders.push((relay.link, Order::Mail(mail)));
+                self.orders.push((relay.link, RelayCommand::Mail(mail)));
             }
         }
     }
 
-    pub(super) fn with_mail(&self) -> Vec<Seat> {
+    pub(super) fn with_mail(&self) -> Vec<Mailbox> {
         self.state.mail.keys().cloned().collect()
     }
 
-    pub(super) fn select(&self, seat: &Seat, which: impl Fn(&Letter) -> bool) -> Vec<Letter> {
-        self.state.letters(seat).iter().filter(|letter| which(letter)).cloned().collect()
+    pub(super) fn select(&self, mailbox: &Mailbox, which: impl Fn(&PendingDelivery) -> bool) -> Vec<PendingDelivery> {
+        self.state.letters(mailbox).iter().filter(|letter| which(letter)).cloned().collect()
     }
 
     /// Gives some of an agent's mail one receipt each, and says for how many in words.
     pub(super) fn mark(
         &mut self,
-        seat: &Seat,
-        which: impl Fn(&Letter) -> bool,
+        mailbox: &Mailbox,
+        which: impl Fn(&PendingDelivery) -> bool,
         state: DeliveryState,
         reason: Option<Reason>,
     ) -> Option<String> {
-        let letters = self.select(seat, which);
+        let letters = self.select(mailbox, which);
         let count = (!letters.is_empty()).then(|| text::count(letters.len(), "mention"));
-        letters.into_iter().for_each(|letter| self.receipt(seat, letter, state, reason, None));
+        letters.into_iter().for_each(|letter| self.receipt(mailbox, letter, state, reason, None));
         count
     }
 
     pub(super) fn receipt(
         &mut self,
-        seat: &Seat,
-        Letter { message_id, reply_ids, asker, run, .. }: Letter,
+        mailbox: &Mailbox,
+        PendingDelivery { message_id, reply_ids, asker, run, .. }: PendingDelivery,
         state: DeliveryState,
         reason: Option<Reason>,
         detail: Option<Redacted>,
     ) {
         let answer = asker.zip(reply_ids.last().cloned()).filter(|_| state == DeliveryState::Answered);
         let receipt =
-            Delivery { message_id, participant_id: seat.agent.clone(), state, reason, detail, reply_ids, run };
+            Delivery { message_id, participant_id: mailbox.agent.clone(), state, reason, detail, reply_ids, run };
         self.emit(Body::Delivery(receipt.clone()));
-        answer.inspect(|(asker, reply)| self.wake_asker(&Seat::of(asker), reply));
+        answer.inspect(|(asker, reply)| self.wake_asker(&Mailbox::of(asker), reply));
         if let Some(run) = run.filter(|_| state.is_final()) {
-            self.end_run(run, seat, receipt);
+            self.end_run(run, mailbox, receipt);
         }
     }
 }

@@ -4,12 +4,12 @@ use agent_room_protocol::{
     Body, Handle, Mode, Participant, Presence, Reason, Redacted, Role,
     api::{AgentState, AgentStatus, Member, Registration, RoomStatus},
     ids,
-    team::{MAX_CONTEXT, RESERVED_HANDLES, Terms},
+    team::{AgentSettings, MAX_CONTEXT, RESERVED_HANDLES},
     text,
 };
 use agent_room_work::Task;
 
-use super::{Refusal, Room, Seat};
+use super::{ApiError, Mailbox, Room};
 
 const MAX_PARTICIPANTS: usize = 1000;
 
@@ -20,7 +20,8 @@ impl Room {
 
     pub fn status(&self) -> RoomStatus {
         let member = |who: &Participant| {
-            let mut waiting = self.state.letters(&Seat::of(&who.id)).iter().filter(|letter| letter.state.is_waiting());
+            let mut waiting =
+                self.state.letters(&Mailbox::of(&who.id)).iter().filter(|letter| letter.state.is_waiting());
             Member {
                 participant: who.clone(),
                 agent: self.agent_status(who),
@@ -45,7 +46,8 @@ impl Room {
     /// That of its relay. A headless member may have none, or one for each run, and then the busiest speaks for it.
     fn agent_status(&self, who: &Participant) -> Option<AgentStatus> {
         let is_headless = self.is_headless(&who.id);
-        let own = self.relays.iter().filter(|(seat, _)| seat.agent == who.id && (is_headless || seat.run.is_none()));
+        let own =
+            self.relays.iter().filter(|(mailbox, _)| mailbox.agent == who.id && (is_headless || mailbox.run.is_none()));
         let urgency = |status: &&AgentStatus| (status.state == AgentState::NeedsYou, status.is_in_turn());
         let linked = own.clone().filter(|(_, relay)| relay.up).map(|(_, relay)| &relay.status).max_by_key(urgency);
         let state = if own.count() > 0 { AgentState::Starting } else { AgentState::Idle };
@@ -55,23 +57,23 @@ impl Room {
     }
 
     /// Adds a participant, or merges `new` with what is known of it.
-    pub fn register(&mut self, new: &Registration) -> Result<Participant, Refusal> {
+    pub fn register(&mut self, new: &Registration) -> Result<Participant, ApiError> {
         let (handle, id) = (new.handle(), self.id_for(new));
         let known = self.state.participant(&id);
         let role = new.role.or(known.map(|known| known.role)).unwrap_or_default();
         if role == Role::Agent && RESERVED_HANDLES.contains(&&*handle) {
-            return Err(Refusal::Invalid(format!("an agent cannot be called @{handle}; choose another name")));
+            return Err(ApiError::Invalid(format!("an agent cannot be called @{handle}; choose another name")));
         }
         // A launcher may put another in the place of a headless member that has nothing to do.
-        let is_spare = new.terms.is_some()
+        let is_spare = new.settings.is_some()
             && self.is_headless(&id)
-            && !self.state.letters(&Seat::of(&id)).iter().any(|letter| letter.state.is_in_flight());
+            && !self.state.letters(&Mailbox::of(&id)).iter().any(|letter| letter.state.is_in_flight());
         if self.is_running(&id) && !is_spare && !new.away {
-            return Err(Refusal::Conflict(format!("@{handle} is already running in this room; choose another name")));
+            return Err(ApiError::Conflict(format!("@{handle} is already running in this room; choose another name")));
         }
         if known.is_none() && self.state.participants.len() >= MAX_PARTICIPANTS {
             let message = format!("a room can have at most {MAX_PARTICIPANTS} participants; use another room");
-            return Err(Refusal::Conflict(message));
+            return Err(ApiError::Conflict(message));
         }
         let client = new.client.as_deref().or(known.map(|known| &*known.client));
         let who = Participant {
@@ -86,14 +88,14 @@ impl Room {
             status: known
                 .filter(|_| new.away)
                 .map_or(if new.away { Presence::Offline } else { Presence::Online }, |known| known.status),
-            confirmed: new.confirmed.or(known.filter(|_| new.terms.is_none()).and_then(|known| known.confirmed)),
+            confirmed: new.confirmed.or(known.filter(|_| new.settings.is_none()).and_then(|known| known.confirmed)),
             relayed: new.relayed || (new.away && self.is_running(&id)),
             removed: false,
-            terms: self.terms(new, known),
+            settings: self.settings(new, known),
             id,
         };
         if is_spare {
-            self.dismiss(&Seat::of(&who.id), Reason::Lost);
+            self.dismiss(&Mailbox::of(&who.id), Reason::Lost);
         }
         let body = if who.is_online() { Body::Joined } else { Body::Left };
         let who = self.change(who, body);
@@ -108,19 +110,19 @@ impl Room {
         Ok(who)
     }
 
-    fn terms(&self, new: &Registration, known: Option<&Participant>) -> Terms {
+    fn settings(&self, new: &Registration, known: Option<&Participant>) -> AgentSettings {
         let resumed = known.and_then(|known| self.state.resumed_since(known));
-        let known = known.map(|known| known.terms.clone()).unwrap_or_default();
-        let Some(terms) = new.terms.clone() else { return Terms { headless: false, ..known } };
-        Terms {
-            role: terms.role.map(|role| Redacted::new(&role)),
-            context: terms.context.map(|context| context.min(MAX_CONTEXT)),
+        let known = known.map(|known| known.settings.clone()).unwrap_or_default();
+        let Some(settings) = new.settings.clone() else { return AgentSettings { headless: false, ..known } };
+        AgentSettings {
+            role: settings.role.map(|role| Redacted::new(&role)),
+            context: settings.context.map(|context| context.min(MAX_CONTEXT)),
             since: match new {
                 Registration { away: true, .. } | Registration { for_tasks: true, .. } => known.since,
                 Registration { resume: true, .. } => resumed,
                 _ => Some(self.state.seq),
             },
-            ..terms
+            ..settings
         }
     }
 
@@ -130,13 +132,13 @@ impl Room {
         known.map(|who| self.change(Participant { status: Presence::Offline, ..who }, Body::Left)).is_some()
     }
 
-    pub fn set_mode(&mut self, id: &str, mode: Mode) -> Result<Participant, Refusal> {
+    pub fn set_mode(&mut self, id: &str, mode: Mode) -> Result<Participant, ApiError> {
         let who = self.member(id)?.clone();
         Ok(self.change(Participant { mode, ..who }, Body::ModeChanged))
     }
 
-    pub(super) fn member(&self, id: &str) -> Result<&Participant, Refusal> {
-        let missing = || Refusal::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
+    pub(super) fn member(&self, id: &str) -> Result<&Participant, ApiError> {
+        let missing = || ApiError::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
         self.state.participant(id).ok_or_else(missing)
     }
 

@@ -18,18 +18,20 @@ mod workers;
 
 use std::collections::BTreeMap;
 
-use agent_room_protocol::{Body, Event, Notice, Redacted, RoomName, Time, ids, link::Order, tasks::RunId, team::Rules};
-pub use control::Steer;
+use agent_room_protocol::{
+    Body, Event, Notice, Redacted, RoomName, Time, ids, link::RelayCommand, tasks::RunId, team::RoomLimits,
+};
+pub use control::ControlAction;
 pub use posting::{Draft, Posting};
 pub use relays::Link;
 use relays::Relay;
-pub use runs::Chore;
+pub use runs::Effect;
 use runs::Watch;
-use state::Seat;
+use state::Mailbox;
 pub use state::State;
-pub use workers::Summons;
+pub use workers::SpawnRelay;
 
-use super::Refusal;
+use super::ApiError;
 
 pub struct Room {
     name: RoomName,
@@ -37,7 +39,7 @@ pub struct Room {
     /// The newest event of the runs before this one.
     opened: u64,
     awake_since: Time,
-    relays: BTreeMap<Seat, Relay>,
+    relays: BTreeMap<Mailbox, Relay>,
     /// One for each run that has a slot.
     watches: BTreeMap<RunId, Watch>,
     /// The pages that show the terminals.
@@ -49,8 +51,8 @@ pub struct Room {
     pub now: Time,
     /// Nobody may be told of these, and no order or chore may go out, until they are on disk.
     pub unwritten: Vec<Event>,
-    pub orders: Vec<(Link, Order)>,
-    pub chores: Vec<Chore>,
+    pub orders: Vec<(Link, RelayCommand)>,
+    pub effects: Vec<Effect>,
 }
 
 impl Room {
@@ -68,7 +70,7 @@ impl Room {
             now,
             unwritten: Vec::new(),
             orders: Vec::new(),
-            chores: Vec::new(),
+            effects: Vec::new(),
         };
         room.expect_relays();
         room.expect_runs();
@@ -83,11 +85,11 @@ impl Room {
     pub fn rewind(&mut self, state: State) {
         self.state = state;
         self.orders.clear();
-        for chore in self.chores.drain(..) {
-            match chore {
-                Chore::Summon(summons) => self.relays.retain(|_, relay| relay.instance != summons.instance),
-                Chore::Begin { run, .. } | Chore::Finish { run, .. } => {
-                    self.watches.entry(run.id).or_default().chore = None;
+        for effect in self.effects.drain(..) {
+            match effect {
+                Effect::Summon(summons) => self.relays.retain(|_, relay| relay.instance != summons.instance),
+                Effect::Begin { run, .. } | Effect::Finish { run, .. } => {
+                    self.watches.entry(run.id).or_default().effect = None;
                 }
             }
         }
@@ -100,23 +102,23 @@ impl Room {
         self.next_expiry().into_iter().chain(self.work_deadline()).min().filter(|_| !self.closed)
     }
 
-    pub fn set_rules(&mut self, rules: Rules) {
+    pub fn set_rules(&mut self, rules: RoomLimits) {
         if rules != self.state.rules {
-            self.emit(Body::Rules(rules));
+            self.emit(Body::Limits(rules));
         }
     }
 
-    pub fn ensure_open(&self) -> Result<(), Refusal> {
-        if self.closed { Err(Refusal::Closed(self.name.clone())) } else { Ok(()) }
+    pub fn ensure_open(&self) -> Result<(), ApiError> {
+        if self.closed { Err(ApiError::Closed(self.name.clone())) } else { Ok(()) }
     }
 
     /// For what would be left undone in a room that is about to close.
-    pub fn ensure_staying(&self) -> Result<(), Refusal> {
-        if self.closing { Err(Refusal::Closed(self.name.clone())) } else { Ok(()) }
+    pub fn ensure_staying(&self) -> Result<(), ApiError> {
+        if self.closing { Err(ApiError::Closed(self.name.clone())) } else { Ok(()) }
     }
 
     fn emit(&mut self, body: Body) {
-        let (id, room) = (ids::fresh("evt", self.now), self.name.to_string());
+        let (id, room) = (ids::generate("evt", self.now), self.name.to_string());
         let event = Event { id, room, seq: self.state.seq + 1, created_at: self.now, body };
         self.state.fold(&event);
         self.unwritten.push(event);

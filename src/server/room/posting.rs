@@ -8,7 +8,7 @@ use agent_room_protocol::{
     routing, text,
 };
 
-use super::{Refusal, Room, Seat, state::Letter};
+use super::{ApiError, Mailbox, Room, state::PendingDelivery};
 
 /// Mail is the part of a room's memory that grows with its messages, and this bounds it.
 const MAX_OPEN_MAIL: usize = 10_000;
@@ -26,9 +26,9 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(NewMessage { envelope, content }: NewMessage) -> Result<Self, Refusal> {
+    pub fn new(NewMessage { envelope, content }: NewMessage) -> Result<Self, ApiError> {
         if content.trim().is_empty() {
-            return Err(Refusal::Invalid("the message is empty; content needs some text".into()));
+            return Err(ApiError::Invalid("the message is empty; content needs some text".into()));
         }
         let (redacted, secrets) = Redacted::with_findings(&content);
         let own_words = text::head(&content, envelope.quoted_from.unwrap_or(usize::MAX));
@@ -54,7 +54,7 @@ pub enum Posting {
 }
 
 impl Room {
-    pub fn post(&mut self, draft: Draft) -> Result<Posting, Refusal> {
+    pub fn post(&mut self, draft: Draft) -> Result<Posting, ApiError> {
         let (redaction, envelope) = (draft.redaction(), draft.envelope);
         let sender_id = envelope.sender_id.to_string();
         if let Some(seq) = envelope.client_key.as_ref().and_then(|key| self.state.posted(&sender_id, key)) {
@@ -63,12 +63,12 @@ impl Room {
         let known = self.state.participant(&sender_id);
         let sender_type = envelope.sender_type.or(known.map(|known| known.role)).unwrap_or_default();
         if sender_type == Role::Human && self.is_running(&sender_id) {
-            return Err(Refusal::Conflict(format!("@{} is an agent here; use another name", self.handle(&sender_id))));
+            return Err(ApiError::Conflict(format!("@{} is an agent here; use another name", self.handle(&sender_id))));
         }
         // An agent that no relay runs reads the room by itself, and its next message is its answer.
-        let unrelayed = |letter: &Letter| letter.reason == Some(Reason::NoRelay);
-        let seat = Seat::of(&sender_id);
-        let answered = self.state.letters(&seat).iter().rfind(|letter| unrelayed(letter));
+        let unrelayed = |letter: &PendingDelivery| letter.reason == Some(Reason::NoRelay);
+        let mailbox = Mailbox::of(&sender_id);
+        let answered = self.state.letters(&mailbox).iter().rfind(|letter| unrelayed(letter));
         let run = self.run_replied_to(&envelope)?;
 
         let shell = self.agents().find(|agent| {
@@ -86,11 +86,11 @@ impl Room {
         let is_exact = draft.secrets.is_empty() && draft.attachment.is_none() && envelope.quoted_from.is_none();
         if let Some(shell) = shell.filter(|_| !is_exact) {
             let why = "a command cannot hold a secret, piped text or more than 64 KB, because the room would alter it";
-            return Err(Refusal::Invalid(format!("@{} ran nothing: {why}", shell.identifier)));
+            return Err(ApiError::Invalid(format!("@{} ran nothing: {why}", shell.identifier)));
         }
         let named = mentions.named.iter().flat_map(|handle| self.with_handle(handle)).map(|who| who.id.clone());
         let mut message = Message {
-            id: ids::fresh("msg", self.now),
+            id: ids::generate("msg", self.now),
             room: self.name.to_string(),
             sender_name: envelope.sender_name.as_deref().or(known.map(|who| &*who.name)).unwrap_or(&sender_id).into(),
             sender_id,
@@ -112,7 +112,7 @@ impl Room {
             && self.state.mail.values().map(Vec::len).sum::<usize>() + message.to.len() > MAX_OPEN_MAIL
         {
             let limit = format!("a room keeps at most {MAX_OPEN_MAIL} unanswered mentions");
-            return Err(Refusal::Conflict(format!("{limit}; `agent-room interrupt` cancels those that wait")));
+            return Err(ApiError::Conflict(format!("{limit}; `agent-room interrupt` cancels those that wait")));
         }
         let warnings =
             redaction.into_iter().chain(self.unreached(&message, &mentions)).chain(self.uncalled(&message)).collect();
@@ -123,7 +123,7 @@ impl Room {
         self.emit(Body::Message(message.clone()));
         let seq = self.state.seq;
         self.queue(&message);
-        self.mark(&seat, unrelayed, DeliveryState::Answered, None);
+        self.mark(&mailbox, unrelayed, DeliveryState::Answered, None);
         Ok(Posting::New(Box::new(Posted { message, seq, warnings })))
     }
 

@@ -3,12 +3,12 @@
 use agent_room_protocol::{
     Body, DeliveryState, Participant, Presence, Reason, Redacted, Request, RequestKind, RequestState, Role,
     api::{AgentState, AgentStatus},
-    link::{DELIBERATE_EXITS, Hello, Mail, Order, Report},
+    link::{DELIBERATE_EXITS, Hello, QueueSummary, RelayCommand, Report},
     team::Conversation,
     text,
 };
 
-use super::{Refusal, Room, Seat, state::Letter};
+use super::{ApiError, Mailbox, Room, state::PendingDelivery};
 
 /// One connection from a relay. The default stands for those that the last server had.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,7 +23,7 @@ pub struct Relay {
     pub status: AgentStatus,
     pub hold: Option<Reason>,
     /// What it was last told.
-    pub told: Option<Mail>,
+    pub told: Option<QueueSummary>,
     pub is_watched: Option<bool>,
     /// The agent's first prompt has no context from before this event.
     pub context_after: u64,
@@ -41,49 +41,54 @@ impl Room {
     /// The relays of a server that was killed are still running, and will link again.
     pub(super) fn expect_relays(&mut self) {
         // A headless member may well have had no relay, and its mail must not wait for one.
-        let in_panes = self.agents().filter(|who| who.relayed && who.is_online() && !who.terms.headless);
-        let is_busy = |seat: &Seat| self.state.letters(seat).iter().any(|letter| letter.state.is_in_flight());
-        let busy = self.with_mail().into_iter().filter(|seat| self.is_on_call(seat) && is_busy(seat));
-        self.relays = in_panes.map(|who| Seat::of(&who.id)).chain(busy).map(|seat| (seat, Relay::default())).collect();
+        let in_panes = self.agents().filter(|who| who.relayed && who.is_online() && !who.settings.headless);
+        let is_busy = |mailbox: &Mailbox| self.state.letters(mailbox).iter().any(|letter| letter.state.is_in_flight());
+        let busy = self.with_mail().into_iter().filter(|mailbox| self.is_on_call(mailbox) && is_busy(mailbox));
+        self.relays =
+            in_panes.map(|who| Mailbox::of(&who.id)).chain(busy).map(|mailbox| (mailbox, Relay::default())).collect();
     }
 
-    pub fn link(&mut self, link: Link, Hello { agent, instance, rejoin, headless, run }: Hello) -> Result<(), Refusal> {
-        let (seat, handle) = (Seat { agent: self.id_for(&agent), run }, agent.handle());
-        let known = self.state.participant(&seat.agent);
+    pub fn link(
+        &mut self,
+        link: Link,
+        Hello { agent, instance, rejoin, headless, run }: Hello,
+    ) -> Result<(), ApiError> {
+        let (mailbox, handle) = (Mailbox { agent: self.id_for(&agent), run }, agent.handle());
+        let known = self.state.participant(&mailbox.agent);
         if known.is_some_and(|who| who.role == Role::Human && who.is_online()) {
-            return Err(Refusal::Conflict(format!("@{handle} is a person in this room; give the agent another name")));
+            return Err(ApiError::Conflict(format!("@{handle} is a person in this room; give the agent another name")));
         }
         let is_summoned = headless || run.is_some();
-        if (is_summoned && !self.is_on_call(&seat)) || (rejoin && known.is_some_and(|who| who.removed)) {
-            return Err(Refusal::Conflict(format!("@{handle} is no longer in this room")));
+        if (is_summoned && !self.is_on_call(&mailbox)) || (rejoin && known.is_some_and(|who| who.removed)) {
+            return Err(ApiError::Conflict(format!("@{handle} is no longer in this room")));
         }
         let is_rival =
             |relay: &&Relay| relay.instance != instance && (relay.up || (headless && !relay.instance.is_empty()));
-        let rival = self.relays.get(&seat).filter(is_rival).map(|relay| relay.link);
+        let rival = self.relays.get(&mailbox).filter(is_rival).map(|relay| relay.link);
         if (rival.is_some() && (rejoin || headless))
-            || self.relays.iter().any(|(other, relay)| *other != seat && relay.instance == instance)
+            || self.relays.iter().any(|(other, relay)| *other != mailbox && relay.instance == instance)
         {
-            return Err(Refusal::Conflict(format!("another agent has taken the name @{handle}")));
+            return Err(ApiError::Conflict(format!("another agent has taken the name @{handle}")));
         }
         // A relay that comes back finds its mode and its mail as it left them.
         if !rejoin || known.is_none() {
             if !headless {
                 self.register(&agent)?;
             }
-            self.orders.extend(rival.map(|exited| (exited, Order::Close)));
-            self.abandon(&seat, Reason::Lost);
+            self.orders.extend(rival.map(|exited| (exited, RelayCommand::Close)));
+            self.abandon(&mailbox, Reason::Lost);
             let opened = self.opened;
-            let earlier = |letter: &Letter| letter.is_due() && letter.queued <= opened && letter.run.is_none();
-            self.mark(&seat, earlier, DeliveryState::Held, Some(Reason::EarlierRun));
+            let earlier = |letter: &PendingDelivery| letter.is_due() && letter.queued <= opened && letter.run.is_none();
+            self.mark(&mailbox, earlier, DeliveryState::Held, Some(Reason::EarlierRun));
         }
-        if let Some(watch) = self.run_at(&seat).and_then(|run| self.watches.get_mut(&run)) {
+        if let Some(watch) = self.run_at(&mailbox).and_then(|run| self.watches.get_mut(&run)) {
             (watch.is_late, watch.is_interrupted) = (false, false);
         }
-        let joined = self.state.joined.get(&seat.agent).copied().unwrap_or_default();
+        let joined = self.state.joined.get(&mailbox.agent).copied().unwrap_or_default();
         let context_after = if rejoin || headless { joined } else { joined.max(self.opened) };
         let status = AgentStatus { since: self.now, ..AgentStatus::default() };
         self.relays.insert(
-            seat,
+            mailbox,
             Relay { up: true, status, context_after, has_claimed: rejoin, ..Relay::awaited(instance, link) },
         );
         Ok(())
@@ -95,40 +100,41 @@ impl Room {
 
     /// The relay that had `link` has not come back in time.
     pub fn give_up_on(&mut self, link: Link) {
-        let gone: Vec<Seat> = self.relays.extract_if(.., |_, relay| relay.link == link).map(|(seat, _)| seat).collect();
-        for seat in gone {
-            self.abandon(&seat, Reason::Lost);
-            if seat.run.is_none() && !self.is_headless(&seat.agent) {
-                self.leave(&seat.agent);
+        let gone: Vec<Mailbox> =
+            self.relays.extract_if(.., |_, relay| relay.link == link).map(|(mailbox, _)| mailbox).collect();
+        for mailbox in gone {
+            self.abandon(&mailbox, Reason::Lost);
+            if mailbox.run.is_none() && !self.is_headless(&mailbox.agent) {
+                self.leave(&mailbox.agent);
             }
         }
     }
 
-    pub fn report(&mut self, instance: &str, report: Report) -> Result<(), Refusal> {
-        let (seat, relay) = self.relay_of(instance)?;
-        let agent = &seat.agent;
+    pub fn report(&mut self, instance: &str, report: Report) -> Result<(), ApiError> {
+        let (mailbox, relay) = self.relay_of(instance)?;
+        let agent = &mailbox.agent;
         match report {
             Report::Status { status, hold } => {
                 let detail = status.detail.as_deref().map(|detail| Redacted::new(detail).to_string());
                 (relay.status, relay.hold) = (AgentStatus { detail, ..status }, hold);
-                self.follow_status(&seat);
+                self.follow_status(&mailbox);
             }
             // A headless run is a session of its own, which says nothing of the member.
-            Report::Connected | Report::Conversation(_) if seat.run.is_some() => {}
+            Report::Connected | Report::Conversation(_) if mailbox.run.is_some() => {}
             Report::Connected => self.come_online(agent, Some(true)),
             Report::Conversation(id) if self.state.conversation(agent).as_ref() == Some(&id) => {}
             Report::Conversation(id) => {
-                let Participant { id: participant_id, client, terms, .. } = self.member(agent)?.clone();
+                let Participant { id: participant_id, client, settings, .. } = self.member(agent)?.clone();
                 let id = text::one_line(&id, 1000);
-                self.emit(Body::Conversation(Conversation { participant_id, id, client, folder: terms.folder }));
+                self.emit(Body::Conversation(Conversation { participant_id, id, client, folder: settings.folder }));
             }
-            Report::Receipt(receipt) => self.take_receipt(&seat, receipt),
+            Report::Receipt(receipt) => self.take_receipt(&mailbox, receipt),
             Report::Ask { request_id, .. } if self.state.requests.iter().any(|open| open.id == request_id) => {}
-            Report::Ask { request_id, kind, summary } => self.ask(&seat, request_id, kind, &summary)?,
-            Report::Settle { request_id, state } => self.end_requests(&seat, |open| open.id == request_id, state),
+            Report::Ask { request_id, kind, summary } => self.ask(&mailbox, request_id, kind, &summary)?,
+            Report::Settle { request_id, state } => self.end_requests(&mailbox, |open| open.id == request_id, state),
             Report::Notice(text) => self.notice(&format!("@{} {text}", self.handle(agent))),
             Report::Spent { spent, goes_on } => {
-                if let Some(watch) = self.run_at(&seat).and_then(|run| self.watches.get_mut(&run)) {
+                if let Some(watch) = self.run_at(&mailbox).and_then(|run| self.watches.get_mut(&run)) {
                     (watch.spent, watch.goes_on) = (spent, goes_on);
                 }
             }
@@ -136,23 +142,23 @@ impl Room {
         Ok(())
     }
 
-    fn ask(&mut self, seat: &Seat, id: String, kind: RequestKind, summary: &str) -> Result<(), Refusal> {
-        self.end_requests(seat, |_| true, RequestState::Closed);
+    fn ask(&mut self, mailbox: &Mailbox, id: String, kind: RequestKind, summary: &str) -> Result<(), ApiError> {
+        self.end_requests(mailbox, |_| true, RequestState::Closed);
         let ((summary, secrets), state) = (Redacted::with_findings(summary), RequestState::Open);
         // Nobody should allow a command that redaction may have hidden a part of.
         let is_hidden = Redacted::may_hide_words(&secrets);
-        if is_hidden && self.is_on_call(seat) {
-            let handle = self.handle(&seat.agent);
+        if is_hidden && self.is_on_call(mailbox) {
+            let handle = self.handle(&mailbox.agent);
             self.notice(&format!("@{handle} asked for something that redaction hides a part of, so it was denied"));
-            return self.order(seat, Order::Answer { request_id: id, allow: false });
+            return self.order(mailbox, RelayCommand::Answer { request_id: id, allow: false });
         }
-        let (kind, run) = (if is_hidden { RequestKind::Dialog } else { kind }, self.run_at(seat));
-        self.emit(Body::Request(Request { id, participant_id: seat.agent.clone(), kind, summary, state, run }));
+        let (kind, run) = (if is_hidden { RequestKind::Dialog } else { kind }, self.run_at(mailbox));
+        self.emit(Body::Request(Request { id, participant_id: mailbox.agent.clone(), kind, summary, state, run }));
         Ok(())
     }
 
-    fn follow_status(&mut self, seat @ Seat { agent, run }: &Seat) {
-        let Some(status) = self.relays.get(seat).filter(|_| run.is_none()).map(|relay| relay.status.clone()) else {
+    fn follow_status(&mut self, mailbox @ Mailbox { agent, run }: &Mailbox) {
+        let Some(status) = self.relays.get(mailbox).filter(|_| run.is_none()).map(|relay| relay.status.clone()) else {
             return;
         };
         let is_online = self.state.participant(agent).is_some_and(Participant::is_online);
@@ -181,13 +187,13 @@ impl Room {
     }
 
     /// What an agent had in flight is reported, never sent again: it may have acted on it.
-    pub(super) fn abandon(&mut self, seat: &Seat, reason: Reason) {
-        self.mark(seat, |letter| letter.state.is_in_flight(), DeliveryState::Failed, Some(reason));
-        self.end_requests(seat, |_| true, RequestState::Closed);
+    pub(super) fn abandon(&mut self, mailbox: &Mailbox, reason: Reason) {
+        self.mark(mailbox, |letter| letter.state.is_in_flight(), DeliveryState::Failed, Some(reason));
+        self.end_requests(mailbox, |_| true, RequestState::Closed);
     }
 
-    fn end_requests(&mut self, seat: &Seat, which: impl Fn(&Request) -> bool, state: RequestState) {
-        let is_its = |open: &&Request| self.state.seat(&open.participant_id, open.run) == *seat && which(open);
+    fn end_requests(&mut self, mailbox: &Mailbox, which: impl Fn(&Request) -> bool, state: RequestState) {
+        let is_its = |open: &&Request| self.state.mailbox(&open.participant_id, open.run) == *mailbox && which(open);
         for request in self.state.requests.iter().filter(is_its).cloned().collect::<Vec<_>>() {
             let request = Request { state, ..request };
             self.emit(Body::Request(request.clone()));
@@ -195,26 +201,26 @@ impl Room {
         }
     }
 
-    pub(super) fn linked(&self, seat: &Seat) -> Option<&Relay> {
-        self.relays.get(seat).filter(|relay| relay.up)
+    pub(super) fn linked(&self, mailbox: &Mailbox) -> Option<&Relay> {
+        self.relays.get(mailbox).filter(|relay| relay.up)
     }
 
     /// Whether a live agent holds this id. One that has exited gives its name up to the next.
     pub(super) fn is_running(&self, agent: &str) -> bool {
-        let relay = self.linked(&Seat::of(agent));
+        let relay = self.linked(&Mailbox::of(agent));
         self.is_headless(agent) || relay.is_some_and(|relay| relay.status.state != AgentState::Exited)
     }
 
     /// The agent that a relay runs.
-    pub fn run_by(&mut self, instance: &str) -> Result<String, Refusal> {
-        self.relay_of(instance).map(|(seat, _)| seat.agent)
+    pub fn run_by(&mut self, instance: &str) -> Result<String, ApiError> {
+        self.relay_of(instance).map(|(mailbox, _)| mailbox.agent)
     }
 
-    pub(super) fn relay_of(&mut self, instance: &str) -> Result<(Seat, &mut Relay), Refusal> {
+    pub(super) fn relay_of(&mut self, instance: &str) -> Result<(Mailbox, &mut Relay), ApiError> {
         let found = self.relays.iter_mut().find(|(_, relay)| relay.instance == instance);
         // It tries again, and by then it has linked or been told why it cannot.
         found
-            .map(|(seat, relay)| (seat.clone(), relay))
-            .ok_or_else(|| Refusal::Unavailable("this relay is not linked".into()))
+            .map(|(mailbox, relay)| (mailbox.clone(), relay))
+            .ok_or_else(|| ApiError::Unavailable("this relay is not linked".into()))
     }
 }

@@ -4,22 +4,22 @@ use agent_room_protocol::{
     Body, Delivery, DeliveryState, Message, Participant, Reason, Redacted, Request, RequestState, Role, SYSTEM, Time,
     api::{AgentState, Envelope},
     ids,
-    link::Order,
-    tasks::{Change, Ending, Outcome, RunId, Spent, TaskEvent, Words},
+    link::RelayCommand,
+    tasks::{Change, Comment, Outcome, RunEnding, RunId, TaskEvent, Usage},
     text,
 };
-use agent_room_work::{Desk, Phase, Run, Scene, Stretch, flow};
+use agent_room_work::{AgentAvailability, Phase, RoomView, Run, SnapshotRange, flow};
 
-use super::{Refusal, Room, Seat, Summons, state::Letter};
+use super::{ApiError, Mailbox, Room, SpawnRelay, state::PendingDelivery};
 
 /// What the room needs done outside itself.
 #[derive(Debug)]
-pub enum Chore {
-    Summon(Summons),
+pub enum Effect {
+    Summon(SpawnRelay),
     /// Take the run's first snapshot, and show the changes that its brief is to have. `Room::brief` follows.
     Begin {
         run: Box<Run>,
-        shown: Vec<Stretch>,
+        shown: Vec<SnapshotRange>,
     },
     /// See the run's processes out, and take its second snapshot. `Room::capture` follows.
     Finish {
@@ -31,15 +31,15 @@ pub enum Chore {
 #[derive(Default)]
 pub struct Watch {
     /// The phase whose chore has gone out.
-    pub chore: Option<Phase>,
+    pub effect: Option<Phase>,
     /// It was going under another server, and its relay has not been heard from since.
     pub is_late: bool,
     /// Its pane has been told to stop.
     pub is_interrupted: bool,
-    pub spent: Spent,
+    pub spent: Usage,
     pub goes_on: bool,
     /// The human's reason for the answer that is on its way to the relay.
-    pub denial: Option<Words>,
+    pub denial: Option<Comment>,
 }
 
 impl Room {
@@ -58,17 +58,18 @@ impl Room {
         self.closing = true;
     }
 
-    pub(super) fn scene(&self) -> Scene {
+    pub(super) fn scene(&self) -> RoomView {
         let going = self.watches.iter().filter(|(_, watch)| watch.goes_on);
         let asks = |request: &Request| Some((request.run?, request.asks(&self.handle(&request.participant_id))?));
-        let held = self.state.mail.iter().flat_map(|(seat, letters)| {
+        let held = self.state.mail.iter().flat_map(|(mailbox, letters)| {
             let letter = letters.iter().find(|letter| letter.run.is_some() && letter.state.is_waiting())?;
-            let why =
-                self.hold(seat).filter(|hold| matches!(hold, Reason::Dialog | Reason::Draft | Reason::UnknownScreen));
-            let handle = self.handle(&seat.agent);
+            let why = self
+                .hold(mailbox)
+                .filter(|hold| matches!(hold, Reason::Dialog | Reason::Draft | Reason::UnknownScreen));
+            let handle = self.handle(&mailbox.agent);
             Some((letter.run?, format!("it waits for @{handle}: {}", why?.explain(&handle))))
         });
-        Scene {
+        RoomView {
             rules: self.state.rules.clone(),
             now: self.now,
             awake_since: self.awake_since,
@@ -79,10 +80,10 @@ impl Room {
         }
     }
 
-    fn desk(&self, who: &Participant) -> Desk {
-        let (seat, headless) = (Seat::of(&who.id), self.is_headless(&who.id));
-        let has_mail = self.state.letters(&seat).iter().any(|letter| !letter.needs_release());
-        let hold = match (self.hold(&seat), self.linked(&seat).map(|relay| relay.status.state)) {
+    fn desk(&self, who: &Participant) -> AgentAvailability {
+        let (mailbox, headless) = (Mailbox::of(&who.id), self.is_headless(&who.id));
+        let has_mail = self.state.letters(&mailbox).iter().any(|letter| !letter.needs_release());
+        let hold = match (self.hold(&mailbox), self.linked(&mailbox).map(|relay| relay.status.state)) {
             _ if headless => None,
             // A brief is the human's request, which Esc does not hold.
             (None | Some(Reason::Stopped), Some(AgentState::Idle | AgentState::Failed)) => {
@@ -91,7 +92,7 @@ impl Room {
             (None, None | Some(AgentState::Starting)) => Some(Reason::Starting),
             (hold, _) => hold.or(Some(Reason::Busy)),
         };
-        Desk { folder: who.terms.folder.clone(), headless, hold }
+        AgentAvailability { folder: who.settings.folder.clone(), headless, hold }
     }
 
     pub(super) fn work_deadline(&self) -> Option<Time> {
@@ -122,12 +123,12 @@ impl Room {
                 self.tend_brief(id);
             }
             let (Some(run), watch) = (self.state.work.run(id), self.watches.entry(id).or_default()) else { continue };
-            if run.phase != Phase::Running && watch.chore.replace(run.phase) != Some(run.phase) {
+            if run.phase != Phase::Running && watch.effect.replace(run.phase) != Some(run.phase) {
                 let (shown, run) = (self.state.work.shown_changes(run), Box::new(run.clone()));
-                self.chores.push(if run.phase == Phase::Starting {
-                    Chore::Begin { run, shown }
+                self.effects.push(if run.phase == Phase::Starting {
+                    Effect::Begin { run, shown }
                 } else {
-                    Chore::Finish { run }
+                    Effect::Finish { run }
                 });
             }
         }
@@ -135,24 +136,24 @@ impl Room {
 
     /// Stops a run that is to stop, or whose brief can no longer go in.
     fn tend_brief(&mut self, id: RunId) {
-        let brief = |(seat, letters): (&Seat, &Vec<Letter>)| {
-            Some((seat.clone(), letters.iter().find(|letter| letter.run == Some(id))?.clone()))
+        let brief = |(mailbox, letters): (&Mailbox, &Vec<PendingDelivery>)| {
+            Some((mailbox.clone(), letters.iter().find(|letter| letter.run == Some(id))?.clone()))
         };
-        let Some((seat, letter)) = self.state.mail.iter().find_map(brief) else {
+        let Some((mailbox, letter)) = self.state.mail.iter().find_map(brief) else {
             // Only a write that was torn leaves a run with no brief.
-            let ending = Ending { reason: Some(Reason::Lost), ..Ending::of(Outcome::Interrupted) };
+            let ending = RunEnding { reason: Some(Reason::Lost), ..RunEnding::of(Outcome::Interrupted) };
             return self.log_task(id.task, Change::Ended { run: id.run, ending });
         };
         let is_waiting = letter.state.is_waiting();
-        let gone = self.hold(&seat).filter(|hold| is_waiting && matches!(hold, Reason::Away | Reason::Exited));
+        let gone = self.hold(&mailbox).filter(|hold| is_waiting && matches!(hold, Reason::Away | Reason::Exited));
         if let Some(reason) = self.closing.then_some(Reason::Closed).or(gone) {
-            self.receipt(&seat, letter, DeliveryState::Failed, Some(reason), None);
+            self.receipt(&mailbox, letter, DeliveryState::Failed, Some(reason), None);
         } else if self.state.work.task(id.task).is_some_and(|task| task.is_ending()) {
-            if is_waiting || seat.run.is_some() {
-                self.receipt(&seat, letter, DeliveryState::Cancelled, None, None);
+            if is_waiting || mailbox.run.is_some() {
+                self.receipt(&mailbox, letter, DeliveryState::Cancelled, None, None);
             } else if !self.watches.get(&id).is_some_and(|watch| watch.is_interrupted) {
-                let order = Order::Interrupt { message_ids: vec![letter.message_id] };
-                self.watches.entry(id).or_default().is_interrupted = self.order(&seat, order).is_ok();
+                let order = RelayCommand::Interrupt { message_ids: vec![letter.message_id] };
+                self.watches.entry(id).or_default().is_interrupted = self.order(&mailbox, order).is_ok();
             }
         }
     }
@@ -165,11 +166,11 @@ impl Room {
             return;
         };
         let Ok(agent) = self.agent_called(&run.agent) else {
-            let ending = Ending { reason: Some(Reason::Removed), ..Ending::of(Outcome::Failed) };
+            let ending = RunEnding { reason: Some(Reason::Removed), ..RunEnding::of(Outcome::Failed) };
             return self.log_task(id.task, Change::Ended { run: id.run, ending });
         };
         let message = Message {
-            id: ids::fresh("msg", self.now),
+            id: ids::generate("msg", self.now),
             room: self.name.to_string(),
             sender_id: SYSTEM.into(),
             sender_name: "room".into(),
@@ -180,14 +181,14 @@ impl Room {
             created_at: self.now,
             ..Message::default()
         };
-        self.watches.entry(id).or_default().chore = None;
+        self.watches.entry(id).or_default().effect = None;
         self.log_task(id.task, Change::Briefed { run: id.run, message_id: message.id.clone(), before });
         self.emit(Body::Message(message.clone()));
         self.queue(&message);
     }
 
     /// `receipt` is the last of the run's brief.
-    pub(super) fn end_run(&mut self, id: RunId, seat: &Seat, Delivery { state, reason, detail, .. }: Delivery) {
+    pub(super) fn end_run(&mut self, id: RunId, mailbox: &Mailbox, Delivery { state, reason, detail, .. }: Delivery) {
         let Some((task, run)) = self.state.work.task(id.task).zip(self.state.work.run(id)) else { return };
         let outcome = match (state, reason) {
             (DeliveryState::Answered, _) if run.result.is_some() => Outcome::Answered,
@@ -202,10 +203,10 @@ impl Room {
         let spent = self.watches.get(&id).map(|watch| watch.spent).unwrap_or_default();
         self.log_task(
             id.task,
-            Change::Ended { run: id.run, ending: Ending { outcome, reason, detail, spent, verdict } },
+            Change::Ended { run: id.run, ending: RunEnding { outcome, reason, detail, spent, verdict } },
         );
-        if seat.run.is_some() {
-            self.dismiss(seat, Reason::Closed);
+        if mailbox.run.is_some() {
+            self.dismiss(mailbox, Reason::Closed);
         }
     }
 
@@ -220,16 +221,16 @@ impl Room {
     }
 
     /// The run that is in flight at a seat.
-    pub(super) fn run_at(&self, seat: &Seat) -> Option<RunId> {
-        seat.run.or_else(|| self.state.letters(seat).iter().find(|letter| letter.state.is_in_flight())?.run)
+    pub(super) fn run_at(&self, mailbox: &Mailbox) -> Option<RunId> {
+        mailbox.run.or_else(|| self.state.letters(mailbox).iter().find(|letter| letter.state.is_in_flight())?.run)
     }
 
     /// The run whose brief a new message answers. Only the run that holds a task can speak for it.
-    pub(super) fn run_replied_to(&self, envelope: &Envelope) -> Result<Option<RunId>, Refusal> {
+    pub(super) fn run_replied_to(&self, envelope: &Envelope) -> Result<Option<RunId>, ApiError> {
         let run = envelope.reply_to.as_ref().and_then(|id| self.state.work.briefed_by(id));
         match run.filter(|run| run.agent == self.handle(&envelope.sender_id)) {
             Some(run) if run.phase != Phase::Running => {
-                Err(Refusal::Conflict(format!("your run of task {} has ended, so nothing was posted", run.id.task)))
+                Err(ApiError::Conflict(format!("your run of task {} has ended, so nothing was posted", run.id.task)))
             }
             run => Ok(run.map(|run| run.id)),
         }
@@ -249,8 +250,8 @@ impl Room {
     pub(super) fn pass_on_denial(&mut self, request: &Request) {
         let Some(id) = request.run else { return };
         let reason = self.watches.get_mut(&id).and_then(|watch| watch.denial.take());
-        if let Some(Words { text, by }) = reason.filter(|_| request.state == RequestState::Denied) {
-            let answer = Words { text: Redacted::new(&format!("No. {text}")), by };
+        if let Some(Comment { text, by }) = reason.filter(|_| request.state == RequestState::Denied) {
+            let answer = Comment { text: Redacted::new(&format!("No. {text}")), by };
             let text = Redacted::new(&format!("May I {}", text::one_line(&request.summary, 500)));
             self.log_task(id.task, Change::Denied { run: id.run, text, answer });
         }

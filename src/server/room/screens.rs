@@ -1,8 +1,8 @@
 //! The agents' terminals, as pages watch them and type into them. None of this is logged.
 
-use agent_room_protocol::link::{Keystrokes, Order};
+use agent_room_protocol::link::{Keystrokes, RelayCommand};
 
-use super::{Refusal, Room, Seat};
+use super::{ApiError, Mailbox, Room};
 
 impl Room {
     /// One page more or fewer shows the terminals.
@@ -14,19 +14,19 @@ impl Room {
 
     pub(super) fn tell_watched(&mut self) {
         let is_watched = self.watchers > 0;
-        for (_, relay) in self.relays.iter_mut().filter(|(seat, relay)| relay.up && seat.run.is_none()) {
+        for (_, relay) in self.relays.iter_mut().filter(|(mailbox, relay)| relay.up && mailbox.run.is_none()) {
             if relay.is_watched.replace(is_watched) != Some(is_watched) {
-                self.orders.push((relay.link, Order::Watch(is_watched)));
+                self.orders.push((relay.link, RelayCommand::Watch(is_watched)));
             }
         }
     }
 
     /// Keys are never kept for later, when the screen may be another.
-    pub fn press(&mut self, typed: &str, keys: Keystrokes) -> Result<(), Refusal> {
+    pub fn press(&mut self, typed: &str, keys: Keystrokes) -> Result<(), ApiError> {
         let who = self.agent_called(typed)?;
-        if who.terms.headless || who.terms.folder.is_none() {
-            return Err(Refusal::Conflict(format!("@{} has no terminal on this machine", who.identifier)));
+        if who.settings.headless || who.settings.folder.is_none() {
+            return Err(ApiError::Conflict(format!("@{} has no terminal on this machine", who.identifier)));
         }
-        self.order(&Seat::of(&who.id), Order::Keys(keys))
+        self.order(&Mailbox::of(&who.id), RelayCommand::Keys(keys))
     }
 }

@@ -9,7 +9,7 @@ use agent_room_protocol::{
     Body, Delivery, DeliveryState, Event, Message, Mode, Participant, Reason, Request, RequestState, Role, Time,
     api::MAX_PAGE,
     tasks::RunId,
-    team::{Conversation, Rules},
+    team::{Conversation, RoomLimits},
 };
 use agent_room_work::Work;
 
@@ -24,12 +24,12 @@ pub struct State {
     /// The event with which each participant last came online.
     pub joined: HashMap<String, u64>,
     /// Each seat's mentions that have not reached a final state, oldest first. No list is empty.
-    pub mail: BTreeMap<Seat, Vec<Letter>>,
+    pub mail: BTreeMap<Mailbox, Vec<PendingDelivery>>,
     pub work: Work,
     pub requests: Vec<Request>,
     /// Agent-caused turns since a human last spoke.
     pub turns: usize,
-    pub rules: Rules,
+    pub rules: RoomLimits,
     /// Each agent's latest, with the `since` of the launch that had it.
     conversations: HashMap<String, (Option<u64>, Conversation)>,
     /// The `seq` of each recent message, by a hash of its sender and key.
@@ -39,13 +39,13 @@ pub struct State {
 
 /// Where mail waits and a relay sits: an agent's own place, or one that a headless run of its has to itself.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Seat {
+pub struct Mailbox {
     /// The participant's id.
     pub agent: String,
     pub run: Option<RunId>,
 }
 
-impl Seat {
+impl Mailbox {
     pub fn of(agent: &str) -> Self {
         Self { agent: agent.into(), run: None }
     }
@@ -53,7 +53,7 @@ impl Seat {
 
 /// One message, for one agent. Its text stays on disk.
 #[derive(Clone, Debug)]
-pub struct Letter {
+pub struct PendingDelivery {
     pub message_id: String,
     pub seq: u64,
     /// The event that last queued it: its message, or its release.
@@ -72,7 +72,7 @@ pub struct Letter {
     handed: Option<Time>,
 }
 
-impl Letter {
+impl PendingDelivery {
     fn new(message_id: String, seq: u64, queued: u64, from_human: bool) -> Self {
         let (state, reply_ids) = (DeliveryState::Queued, Vec::new());
         Self {
@@ -123,9 +123,9 @@ impl State {
                 self.requests.extend((request.state == RequestState::Open).then(|| request.clone()));
             }
             Body::Continued => self.turns = 0,
-            Body::Rules(rules) => self.rules.clone_from(rules),
+            Body::Limits(rules) => self.rules.clone_from(rules),
             Body::Conversation(latest) => {
-                let since = self.participant(&latest.participant_id).and_then(|who| who.terms.since);
+                let since = self.participant(&latest.participant_id).and_then(|who| who.settings.since);
                 self.conversations.insert(latest.participant_id.clone(), (since, latest.clone()));
             }
             Body::Notice(_) | Body::Task(_) | Body::Board(_) | Body::Unknown(_) => {}
@@ -137,24 +137,25 @@ impl State {
     }
 
     /// Where `agent` does that run, or with none where it chats.
-    pub fn seat(&self, agent: &str, run: Option<RunId>) -> Seat {
-        Seat { agent: agent.into(), run: run.filter(|id| self.work.run(*id).is_some_and(|run| run.headless)) }
+    pub fn mailbox(&self, agent: &str, run: Option<RunId>) -> Mailbox {
+        Mailbox { agent: agent.into(), run: run.filter(|id| self.work.run(*id).is_some_and(|run| run.headless)) }
     }
 
-    pub fn letters(&self, seat: &Seat) -> &[Letter] {
-        self.mail.get(seat).map_or(&[], Vec::as_slice)
+    pub fn letters(&self, mailbox: &Mailbox) -> &[PendingDelivery] {
+        self.mail.get(mailbox).map_or(&[], Vec::as_slice)
     }
 
     /// The conversation that `agent` would go on with.
     pub fn conversation(&self, agent: &str) -> Option<String> {
         let (who, (since, latest)) = self.participant(agent).zip(self.conversations.get(agent))?;
-        let is_its = latest.client == who.client && latest.folder == who.terms.folder && *since == who.terms.since;
+        let is_its =
+            latest.client == who.client && latest.folder == who.settings.folder && *since == who.settings.since;
         is_its.then(|| latest.id.clone())
     }
 
     /// The `since` to resume with. It passes over fresh launches that never had a turn.
     pub fn resumed_since(&self, who: &Participant) -> Option<u64> {
-        self.conversations.get(&who.id).map_or(who.terms.since, |(since, _)| *since)
+        self.conversations.get(&who.id).map_or(who.settings.since, |(since, _)| *since)
     }
 
     /// The `seq` of the message that `sender` has already posted with this key.
@@ -183,13 +184,13 @@ impl State {
         for agent in &message.to {
             let asker = message.handoffs.contains(agent).then(|| message.sender_id.clone());
             let handed = asker.as_ref().map(|_| message.created_at);
-            let new = Letter::new(message.id.clone(), self.seq, self.seq, from_human);
-            let letter = Letter { asker, handed, run: message.run, ..new };
-            self.mail.entry(self.seat(agent, message.run)).or_default().push(letter);
+            let new = PendingDelivery::new(message.id.clone(), self.seq, self.seq, from_human);
+            let letter = PendingDelivery { asker, handed, run: message.run, ..new };
+            self.mail.entry(self.mailbox(agent, message.run)).or_default().push(letter);
         }
         // Mentions that went in as one prompt share its replies.
         if message.reply_to.is_some()
-            && let Some(letters) = self.mail.get_mut(&self.seat(&message.sender_id, message.run))
+            && let Some(letters) = self.mail.get_mut(&self.mailbox(&message.sender_id, message.run))
             && letters.iter().any(|letter| letter.is_being_answered() && message.is_reply_to(&letter.message_id))
         {
             for letter in
@@ -210,8 +211,8 @@ impl State {
     }
 
     fn receipt(&mut self, receipt: &Delivery, at: Time) {
-        let seat = self.seat(&receipt.participant_id, receipt.run);
-        let Some(letters) = self.mail.get_mut(&seat) else { return };
+        let mailbox = self.mailbox(&receipt.participant_id, receipt.run);
+        let Some(letters) = self.mail.get_mut(&mailbox) else { return };
         let Some(place) = letters.iter().position(|letter| letter.message_id == receipt.message_id) else { return };
         let letter = &mut letters[place];
         if receipt.state == DeliveryState::Queued {
@@ -222,7 +223,7 @@ impl State {
         if receipt.state.is_final() {
             let letter = letters.remove(place);
             if letters.is_empty() {
-                self.mail.remove(&seat);
+                self.mail.remove(&mailbox);
             }
             if receipt.state == DeliveryState::Answered {
                 self.hand_back(letter, at);
@@ -231,13 +232,16 @@ impl State {
     }
 
     /// The last reply to a hand-off becomes mail for the asker.
-    fn hand_back(&mut self, Letter { asker, mut reply_ids, reply_seq, .. }: Letter, at: Time) {
+    fn hand_back(&mut self, PendingDelivery { asker, mut reply_ids, reply_seq, .. }: PendingDelivery, at: Time) {
         let listens =
             |asker: &String| self.participant(asker).is_some_and(|who| who.mode != Mode::Silent && !who.removed);
         let Some((asker, reply)) = asker.filter(listens).zip(reply_ids.pop()) else { return };
-        let letters = self.mail.entry(Seat::of(&asker)).or_default();
+        let letters = self.mail.entry(Mailbox::of(&asker)).or_default();
         if let Err(place) = letters.binary_search_by_key(&reply_seq, |letter| letter.seq) {
-            letters.insert(place, Letter { handed: Some(at), ..Letter::new(reply, reply_seq, self.seq, false) });
+            letters.insert(
+                place,
+                PendingDelivery { handed: Some(at), ..PendingDelivery::new(reply, reply_seq, self.seq, false) },
+            );
         }
     }
 }

@@ -5,44 +5,44 @@ use std::collections::BTreeMap;
 use agent_room_protocol::{
     Handle, Mode, Participant, Redacted,
     flows::Flow,
-    tasks::{Change, NewTask, Opening, RunId, TaskEvent, TaskLine},
+    tasks::{Change, NewTask, RunId, TaskEvent, TaskRequest, TaskSummary},
 };
-use agent_room_work::{Order, Task, Work, flow};
+use agent_room_work::{Task, TaskAction, Work, flow};
 
-use super::{Refusal, Room};
+use super::{ApiError, Room};
 
 impl Room {
     pub fn work(&self) -> &Work {
         &self.state.work
     }
 
-    pub fn task(&self, number: usize) -> Result<&Task, Refusal> {
+    pub fn task(&self, number: usize) -> Result<&Task, ApiError> {
         let last = self.work().tasks().next_back().map(|last| format!("; the newest is {}", last.number));
         let missing =
-            || Refusal::NotFound(format!("room {} has no task {number}{}", self.name, last.unwrap_or_default()));
+            || ApiError::NotFound(format!("room {} has no task {number}{}", self.name, last.unwrap_or_default()));
         self.work().task(number).ok_or_else(missing)
     }
 
     /// Gives its number. `flow` is the one that `new` names.
-    pub fn open_task(&mut self, new: NewTask, by: String, flow: Option<Flow>) -> Result<usize, Refusal> {
+    pub fn open_task(&mut self, new: NewTask, by: String, flow: Option<Flow>) -> Result<usize, ApiError> {
         self.ensure_staying()?;
         let team = self.team(&new.team);
         let named = |(role, typed): (&String, &String)| Ok((role.to_lowercase(), self.worker_called(typed)?));
-        let cast = new.cast.iter().map(named).collect::<Result<BTreeMap<_, _>, Refusal>>()?;
-        let has_pane = |handle: &Handle| self.agent_called(handle).is_ok_and(|who| !who.terms.headless);
-        let flow = flow.map(|flow| flow::cast(flow, &cast, &team, has_pane)).transpose().map_err(Refusal::Invalid)?;
+        let cast = new.cast.iter().map(named).collect::<Result<BTreeMap<_, _>, ApiError>>()?;
+        let has_pane = |handle: &Handle| self.agent_called(handle).is_ok_and(|who| !who.settings.headless);
+        let flow = flow.map(|flow| flow::cast(flow, &cast, &team, has_pane)).transpose().map_err(ApiError::Invalid)?;
         let agent = match (&flow, &new.agent) {
             (Some(plan), _) => plan.flow.steps.first().and_then(|step| plan.cast.get(&step.role)?.first().cloned()),
             (None, Some(typed)) => Some(self.worker_called(typed)?),
             (None, None) => team.first().cloned(),
         };
-        let agent = agent.ok_or_else(|| Refusal::Conflict("no agent in the room can take a task; /add one".into()))?;
+        let agent = agent.ok_or_else(|| ApiError::Conflict("no agent in the room can take a task; /add one".into()))?;
         let text = Redacted::new(new.text.trim());
-        self.open(Opening { text, by, agent, parent: None, read_only: new.read_only, flow })
+        self.open(TaskRequest { text, by, agent, parent: None, read_only: new.read_only, flow })
     }
 
-    pub(super) fn open(&mut self, opening: Opening) -> Result<usize, Refusal> {
-        let TaskEvent { number, change } = self.work().open(opening).map_err(Refusal::Invalid)?;
+    pub(super) fn open(&mut self, opening: TaskRequest) -> Result<usize, ApiError> {
+        let TaskEvent { number, change } = self.work().open(opening).map_err(ApiError::Invalid)?;
         self.log_task(number, change);
         Ok(number)
     }
@@ -56,24 +56,24 @@ impl Room {
         team
     }
 
-    pub fn worker_called(&self, typed: &str) -> Result<Handle, Refusal> {
+    pub fn worker_called(&self, typed: &str) -> Result<Handle, ApiError> {
         match self.agent_called(typed)? {
             who if who.is_shell() => {
-                Err(Refusal::Invalid(format!("@{} is a shell, and takes no tasks", who.identifier)))
+                Err(ApiError::Invalid(format!("@{} is a shell, and takes no tasks", who.identifier)))
             }
             who => Ok(who.identifier.clone()),
         }
     }
 
-    pub fn order_task(&mut self, number: usize, order: Order) -> Result<(), Refusal> {
+    pub fn order_task(&mut self, number: usize, order: TaskAction) -> Result<(), ApiError> {
         self.ensure_staying()?;
-        let change = self.work().order(self.task(number)?, order, &self.scene()).map_err(Refusal::Conflict)?;
+        let change = self.work().order(self.task(number)?, order, &self.scene()).map_err(ApiError::Conflict)?;
         self.log_task(number, change);
         Ok(())
     }
 
     /// How the task stands once all that is due has been done.
-    pub fn settled(&mut self, number: usize) -> Result<TaskLine, Refusal> {
+    pub fn settled(&mut self, number: usize) -> Result<TaskSummary, ApiError> {
         self.reconcile();
         self.task(number).map(Task::line)
     }

@@ -1,8 +1,8 @@
 use agent_room_protocol::{
     Delivery, DeliveryState, Handle, Message, Mode, Reason, Role,
-    api::{Envelope, NewMessage, Posted, Registration, Target},
+    api::{AgentTarget, Envelope, NewMessage, Posted, Registration},
     link::{Batch, Claim, Hello, Receipt, Report},
-    team::Terms,
+    team::AgentSettings,
 };
 
 use super::*;
@@ -112,7 +112,7 @@ fn agents_get_six_turns_until_a_human_speaks_or_continues() {
     let mut room = room.restarted();
     let id = room.say("a", "a restart does not reset the count");
     assert_eq!(room.fate(&id).1, Some(Reason::Cap));
-    room.steer(Steer::Continue, &Target::default()).unwrap();
+    room.steer(ControlAction::Continue, &AgentTarget::default()).unwrap();
     assert_eq!(room.fate(&ids[6]).0, DeliveryState::Queued);
 
     let ids = volley(&mut room);
@@ -142,7 +142,7 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
 fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
     let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, headless: false, run: None };
-    assert!(matches!(room.link(Link(2), hello.clone()), Err(Refusal::Conflict(why)) if why.contains("@cc")));
+    assert!(matches!(room.link(Link(2), hello.clone()), Err(ApiError::Conflict(why)) if why.contains("@cc")));
     room.link_dropped(Link(1));
     room.link(Link(2), hello).unwrap();
     room.give_up_on(Link(1));
@@ -166,7 +166,7 @@ fn a_room_full_of_mail_refuses_only_more_mentions() {
     (0..100).for_each(|_| drop(room.say("pat", "@all hello")));
     let envelope = Envelope::from_sender(&room.name, &member("pat"));
     let one_more = room.post(Draft::new(NewMessage { envelope, content: "@a1 hello".into() }).unwrap());
-    assert!(matches!(one_more, Err(Refusal::Conflict(why)) if why.contains("10000")));
+    assert!(matches!(one_more, Err(ApiError::Conflict(why)) if why.contains("10000")));
     room.say("pat", "plain talk goes on");
 }
 
@@ -190,7 +190,7 @@ fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
     room.close();
     let mut room = room.restarted();
     room.give_up_on(Link::default());
-    room.steer(Steer::Continue, &Target::default()).unwrap();
+    room.steer(ControlAction::Continue, &AgentTarget::default()).unwrap();
     room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, headless: false, run: None })
         .unwrap();
     assert_eq!(room.fate(&id), (DeliveryState::Queued, None));
@@ -212,8 +212,9 @@ fn a_command_that_redaction_hides_a_part_of_cannot_be_allowed_from_the_room() {
 fn ring(names: &[&str]) -> Room {
     let mut room = Room::with(&[], Mode::Mentioned);
     for (place, name) in names.iter().enumerate() {
-        let terms = Terms { may_call: vec![Handle::of(names[(place + 1) % names.len()])], ..Terms::default() };
-        let agent = Registration { terms: Some(terms), ..member(name) };
+        let settings =
+            AgentSettings { may_call: vec![Handle::of(names[(place + 1) % names.len()])], ..AgentSettings::default() };
+        let agent = Registration { settings: Some(settings), ..member(name) };
         room.link(
             Link(place as u64 + 1),
             Hello { agent, instance: (*name).into(), rejoin: false, headless: false, run: None },
@@ -237,7 +238,11 @@ fn a_handoff_wakes_its_callee_and_only_the_whole_answer_wakes_the_asker() {
     room.finish("b", &asked);
     let mut restarted = State::default();
     room.unwritten.iter().for_each(|event| restarted.fold(event));
-    assert_eq!(restarted.letters(&Seat::of(&room.id_for(&member("a")))).len(), 1, "the log alone says that it waits");
+    assert_eq!(
+        restarted.letters(&Mailbox::of(&room.id_for(&member("a")))).len(),
+        1,
+        "the log alone says that it waits"
+    );
     let answer = room.take("a", None);
     assert_eq!((texts(&answer.triggers), texts(&answer.context)), (vec!["@a yes"], vec!["@a on it"]));
     room.reply("a", "thanks", Some(&answer.triggers[0].id));
@@ -256,7 +261,7 @@ fn an_agent_is_told_whom_it_may_not_call() {
 #[test]
 fn a_handoff_expires_but_not_while_it_waits_for_the_human() {
     let mut room = ring(&["a", "b"]);
-    room.set_rules(Rules { max_handoffs: 1, ..Rules::default() });
+    room.set_rules(RoomLimits { max_handoffs: 1, ..RoomLimits::default() });
     let [human, first, capped] =
         [("pat", "@b hello"), ("a", "@b one"), ("a", "@b two")].map(|(who, text)| room.say(who, text));
     room.now = room.deadline().unwrap();
@@ -269,11 +274,15 @@ fn a_handoff_expires_but_not_while_it_waits_for_the_human() {
 #[test]
 fn a_headless_member_is_summoned_once_and_not_again_if_it_cannot_start() {
     let mut room = Room::with(&[], Mode::Mentioned);
-    room.register(&Registration { terms: Some(Terms { headless: true, ..Terms::default() }), ..member("h") }).unwrap();
+    room.register(&Registration {
+        settings: Some(AgentSettings { headless: true, ..AgentSettings::default() }),
+        ..member("h")
+    })
+    .unwrap();
     let ids = ["@h one", "@h two"].map(|text| room.say("pat", text));
-    let [Chore::Summon(summons)] = &std::mem::take(&mut room.chores)[..] else { panic!("not one summons") };
+    let [Effect::Summon(summons)] = &std::mem::take(&mut room.effects)[..] else { panic!("not one summons") };
     room.worker_ended(&summons.instance, "no such folder");
     room.reconcile();
     assert_eq!(ids.map(|id| room.fate(&id)), [(DeliveryState::Failed, Some(Reason::Crashed)); 2]);
-    assert!(room.chores.is_empty());
+    assert!(room.effects.is_empty());
 }

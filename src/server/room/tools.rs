@@ -2,24 +2,25 @@
 
 use agent_room_protocol::{
     Body, Participant, Redacted, routing,
-    tasks::{Opening, Pin, RunId, TaskEvent, ToolCall},
+    tasks::{BoardEntry, RunId, TaskEvent, TaskRequest, ToolCall},
     text,
 };
 use agent_room_work::Run;
 
-use super::{Refusal, Room, Seat};
+use super::{ApiError, Mailbox, Room};
 
 impl Room {
     /// Gives the words for the agent.
-    pub fn use_tool(&mut self, instance: &str, call: ToolCall) -> Result<String, Refusal> {
-        let (seat, _) = self.relay_of(instance)?;
-        let (who, run) = (self.member(&seat.agent)?.clone(), self.run_at(&seat));
-        let in_task = |instead: &str| run.ok_or_else(|| Refusal::Conflict(format!("you are not in a task; {instead}")));
+    pub fn use_tool(&mut self, instance: &str, call: ToolCall) -> Result<String, ApiError> {
+        let (mailbox, _) = self.relay_of(instance)?;
+        let (who, run) = (self.member(&mailbox.agent)?.clone(), self.run_at(&mailbox));
+        let in_task =
+            |instead: &str| run.ok_or_else(|| ApiError::Conflict(format!("you are not in a task; {instead}")));
         match call {
-            ToolCall::Offer => Ok(self.offer(&seat, &who)),
+            ToolCall::Offer => Ok(self.offer(&mailbox, &who)),
             ToolCall::AskHuman { question } => {
                 let asked = self.work().ask(in_task("ask in your reply")?, &question);
-                let TaskEvent { number, change } = asked.map_err(Refusal::Conflict)?;
+                let TaskEvent { number, change } = asked.map_err(ApiError::Conflict)?;
                 self.log_task(number, change);
                 Ok("The human is asked. End your turn now, with a word on where you stand. You are woken with the answer.".into())
             }
@@ -27,18 +28,18 @@ impl Room {
                 self.delegate(&who, in_task("mention the agent in your reply")?, &agent, &request, read_only)
             }
             ToolCall::Board { key, value, delete: false } if value.is_empty() => {
-                self.work().board.read(key.trim()).map_err(Refusal::NotFound)
+                self.work().board.read(key.trim()).map_err(ApiError::NotFound)
             }
             ToolCall::Board { .. } if run.and_then(|id| self.work().run(id)).is_some_and(Run::is_blind) => {
-                Err(Refusal::Conflict("others answer this step unseen, so the board cannot be written now".into()))
+                Err(ApiError::Conflict("others answer this step unseen, so the board cannot be written now".into()))
             }
             ToolCall::Board { key, value, delete } => {
-                let pin = Pin {
+                let pin = BoardEntry {
                     key: Redacted::new(key.trim()),
                     value: (!delete).then(|| Redacted::new(&value)),
                     by: who.identifier,
                 };
-                self.work().board.check(&pin).map_err(Refusal::Invalid)?;
+                self.work().board.check(&pin).map_err(ApiError::Invalid)?;
                 self.emit(Body::Board(pin));
                 Ok(if delete { "Deleted." } else { "Written." }.into())
             }
@@ -46,10 +47,10 @@ impl Room {
     }
 
     /// A pane lists its tools once, before it can know of its runs.
-    fn offer(&self, seat: &Seat, who: &Participant) -> String {
-        let (has_runs, can_delegate) = match seat.run {
+    fn offer(&self, mailbox: &Mailbox, who: &Participant) -> String {
+        let (has_runs, can_delegate) = match mailbox.run {
             Some(run) => (true, self.callees(who, Some(run)).next().is_some()),
-            None => (!who.terms.headless, !who.terms.headless && !who.terms.may_call.is_empty()),
+            None => (!who.settings.headless, !who.settings.headless && !who.settings.may_call.is_empty()),
         };
         let tools = [(true, "board"), (has_runs, "ask_human"), (can_delegate, "delegate")];
         tools.into_iter().filter_map(|(is_offered, tool)| is_offered.then_some(tool)).collect::<Vec<_>>().join(" ")
@@ -68,20 +69,20 @@ impl Room {
         agent: &str,
         request: &str,
         read_only: bool,
-    ) -> Result<String, Refusal> {
+    ) -> Result<String, ApiError> {
         let agent = self.agent_called(agent)?.identifier.clone();
         let callees: Vec<_> = self.callees(who, Some(run)).map(|callee| &callee.identifier).collect();
         if !callees.contains(&&agent) {
             let others = if callees.is_empty() { "nobody".into() } else { text::handles(callees) };
-            return Err(Refusal::Forbidden(format!("you may not delegate to @{agent}; here you may call {others}")));
+            return Err(ApiError::Forbidden(format!("you may not delegate to @{agent}; here you may call {others}")));
         }
         if let Some(why) = self.work().cannot_delegate(run, &self.scene()) {
             self.notice(&format!("task {} could not delegate to @{agent}: {why}", run.task));
-            return Err(Refusal::Conflict(format!("nothing was delegated: {why}. Do it yourself.")));
+            return Err(ApiError::Conflict(format!("nothing was delegated: {why}. Do it yourself.")));
         }
         let read_only = read_only || self.work().run(run).is_some_and(|parent| parent.read_only);
         let (text, by) = (Redacted::new(request.trim()), who.identifier.to_string());
-        let number = self.open(Opening { text, by, agent, parent: Some(run), read_only, flow: None })?;
+        let number = self.open(TaskRequest { text, by, agent, parent: Some(run), read_only, flow: None })?;
         Ok(format!(
             "That is task {number}. End your turn now, with a word on where you stand. You are woken with its result."
         ))

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use agent_room_protocol::{
     Body, Redacted, Request, RequestState, Role,
-    api::{Archived, Done, Envelope, NewMessage, Registration, Target, Verdict},
-    tasks::Words,
-    team::Rules,
+    api::{ActionSummary, AgentTarget, Archived, Envelope, NewMessage, PermissionAnswer, Registration},
+    tasks::Comment,
+    team::RoomLimits,
 };
 use axum::Json;
 use tokio::time::timeout;
@@ -17,32 +17,40 @@ use super::{
     messages,
 };
 use crate::server::{
-    OpenRoom, Refusal,
-    room::{Draft, Steer},
+    ApiError, OpenRoom,
+    room::{ControlAction, Draft},
 };
 
 /// How long a relay has to say what came of an answer.
-const SETTLE_PATIENCE: Duration = Duration::from_secs(5);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub async fn steer(InRoom(room): InRoom, action: Steer, JsonBody(target): JsonBody<Target>) -> Answer<Done> {
+pub async fn steer(
+    InRoom(room): InRoom,
+    action: ControlAction,
+    JsonBody(target): JsonBody<AgentTarget>,
+) -> Answer<ActionSummary> {
     room.writer.act(move |room| room.steer(action, &target)).await.map(Json)
 }
 
-pub async fn answer(InRoom(room): InRoom, Id(id): Id, JsonBody(verdict): JsonBody<Verdict>) -> Answer<Request> {
+pub async fn answer(
+    InRoom(room): InRoom,
+    Id(id): Id,
+    JsonBody(verdict): JsonBody<PermissionAnswer>,
+) -> Answer<Request> {
     let (asked, allow, name) =
         (id.clone(), verdict.allow, verdict.name.unwrap_or_else(crate::config::environment::user_name));
     let reason = verdict.reason.filter(|reason| !allow && !reason.trim().is_empty());
-    let words = reason.as_ref().map(|reason| Words { text: Redacted::new(reason), by: name.to_string() });
+    let words = reason.as_ref().map(|reason| Comment { text: Redacted::new(reason), by: name.to_string() });
     let (handle, seq) = room.writer.act(move |room| Ok((room.answer(&asked, allow, words)?, room.seq()))).await?;
-    let silent = |_| Refusal::Unavailable(format!("@{handle}'s relay has not confirmed the answer; look at its pane"));
-    let request = timeout(SETTLE_PATIENCE, next_state(&room, &id, seq)).await.map_err(silent)??;
+    let silent = |_| ApiError::Unavailable(format!("@{handle}'s relay has not confirmed the answer; look at its pane"));
+    let request = timeout(SETTLE_TIMEOUT, next_state(&room, &id, seq)).await.map_err(silent)??;
     match (request.state, allow) {
         (RequestState::Allowed, true) | (RequestState::Denied, false) => {}
         (RequestState::Open, _) => {
             let message = format!("@{handle}'s pane is in use or shows something else; try again, or answer there");
-            return Err(Refusal::Conflict(message));
+            return Err(ApiError::Conflict(message));
         }
-        _ => return Err(Refusal::Conflict("that request had just been answered, and the first answer stands".into())),
+        _ => return Err(ApiError::Conflict("that request had just been answered, and the first answer stands".into())),
     }
     if let Some(reason) = reason.filter(|_| request.run.is_none()) {
         let address = format!("@{handle} I denied that: ");
@@ -54,8 +62,8 @@ pub async fn answer(InRoom(room): InRoom, Id(id): Id, JsonBody(verdict): JsonBod
 }
 
 /// The first event about a request after `seq`.
-async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, Refusal> {
-    let (mut tide, mut cursor) = (room.tide.subscribe(), room.log.after(seq));
+async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, ApiError> {
+    let (mut head, mut cursor) = (room.head.subscribe(), room.log.after(seq));
     loop {
         for record in cursor.by_ref() {
             match record?.event.body {
@@ -63,11 +71,11 @@ async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, Refu
                 _ => {}
             }
         }
-        tide.changed().await.map_err(|_| Refusal::Closed(room.files.room.clone()))?;
+        head.changed().await.map_err(|_| ApiError::Closed(room.files.room.clone()))?;
     }
 }
 
-pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<Rules>) -> Answer<()> {
+pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<RoomLimits>) -> Answer<()> {
     room.writer.change(move |room| room.set_rules(rules)).await.map(Json)
 }
 
@@ -78,7 +86,7 @@ pub async fn stay(InRoom(room): InRoom) -> Answer<()> {
 }
 
 pub async fn archive(InRoom(room): InRoom) -> Answer<Archived> {
-    room.archive().await.map(Json).map_err(Refusal::disk)
+    room.archive().await.map(Json).map_err(ApiError::disk)
 }
 
 pub async fn close(InRoom(room): InRoom) -> Answer<Archived> {

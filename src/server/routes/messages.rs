@@ -8,7 +8,7 @@ use agent_room_archives::{
 };
 use agent_room_protocol::{
     Message, Time,
-    api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Part, Posted, Sought},
+    api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Part, Posted, SearchQuery},
     text,
 };
 use axum::{Extension, Json, extract::State, response::Response};
@@ -21,7 +21,7 @@ use super::{
     streams::json_list,
 };
 use crate::server::{
-    App, OpenRoom, Refusal, log,
+    ApiError, App, OpenRoom, log,
     room::{Draft, Posting},
 };
 
@@ -64,7 +64,7 @@ pub async fn attach(
     posted.map(Json)
 }
 
-pub async fn submit(room: &OpenRoom, draft: Draft) -> Result<Posted, Refusal> {
+pub async fn submit(room: &OpenRoom, draft: Draft) -> Result<Posted, ApiError> {
     let redaction = draft.redaction();
     match room.writer.act(move |room| room.post(draft)).await? {
         Posting::New(posted) => {
@@ -77,19 +77,19 @@ pub async fn submit(room: &OpenRoom, draft: Draft) -> Result<Posted, Refusal> {
     }
 }
 
-fn page_size(limit: Option<usize>) -> Result<usize, Refusal> {
-    let invalid = || Refusal::Invalid(format!("limit must be an integer from 1 to {MAX_PAGE}"));
+fn page_size(limit: Option<usize>) -> Result<usize, ApiError> {
+    let invalid = || ApiError::Invalid(format!("limit must be an integer from 1 to {MAX_PAGE}"));
     Some(limit.unwrap_or(DEFAULT_PAGE)).filter(|limit| (1..=MAX_PAGE).contains(limit)).ok_or_else(invalid)
 }
 
 /// The newest matches before the cursor, oldest first.
 pub async fn search(
     InRoom(room): InRoom,
-    Params(sought): Params<Sought>,
+    Params(sought): Params<SearchQuery>,
     Params(page): Params<Page>,
 ) -> Answer<Vec<Match>> {
     let limit = page_size(page.limit)?;
-    let pattern = Pattern::new(&sought.query, false).map_err(|error| Refusal::Invalid(error.to_string()))?;
+    let pattern = Pattern::new(&sought.query, false).map_err(|error| ApiError::Invalid(error.to_string()))?;
     blocking(move || {
         let (mut newest, mut reached) = (VecDeque::new(), false);
         Query { pattern, room: None, from: None, since: None }.in_room(&room.files, |message, offset| {
@@ -101,7 +101,7 @@ pub async fn search(
         })?;
         match page.before.is_none() || reached {
             true => Ok(Json(newest.into())),
-            false => Err(Refusal::Invalid("with a query, before must be the id of one of its matches".into())),
+            false => Err(ApiError::Invalid("with a query, before must be the id of one of its matches".into())),
         }
     })
     .await
@@ -118,7 +118,7 @@ pub async fn page(InRoom(room): InRoom, Params(Page { limit, before }): Params<P
 }
 
 #[derive(Deserialize)]
-pub struct Stretch {
+pub struct PartQuery {
     offset: Option<u64>,
     bytes: Option<usize>,
 }
@@ -126,18 +126,18 @@ pub struct Stretch {
 pub async fn part(
     InRoom(room): InRoom,
     Id(id): Id,
-    Params(Stretch { offset, bytes }): Params<Stretch>,
+    Params(PartQuery { offset, bytes }): Params<PartQuery>,
 ) -> Answer<Part> {
     let bytes = bytes.unwrap_or(MAX_PART_BYTES).min(MAX_PART_BYTES);
     blocking(move || Ok(Json(attachments::part(&room.files, find(&room.log, &id)?, offset.unwrap_or(0), bytes)?))).await
 }
 
-fn find(log: &Log, id: &str) -> Result<(u64, Message), Refusal> {
-    log.message(id)?.ok_or_else(|| Refusal::NotFound(format!("this room has no message {}", text::one_line(id, 100))))
+fn find(log: &Log, id: &str) -> Result<(u64, Message), ApiError> {
+    log.message(id)?.ok_or_else(|| ApiError::NotFound(format!("this room has no message {}", text::one_line(id, 100))))
 }
 
 /// `GET /rooms/R`: the participants, and the newest messages.
-pub async fn snapshot(State(app): State<Arc<App>>, InRoom(room): InRoom) -> Result<Response, Refusal> {
+pub async fn snapshot(State(app): State<Arc<App>>, InRoom(room): InRoom) -> Result<Response, ApiError> {
     let (participants, last) = room.writer.act(|room| Ok((room.participants(), room.seq()))).await?;
     let log = room.log.clone();
     let too_old = blocking(move || Ok(log.messages_back(last).nth(app.limits.messages).transpose()?)).await?;
@@ -158,14 +158,14 @@ pub async fn events(
     State(app): State<Arc<App>>,
     InRoom(room): InRoom,
     Params(query): Params<Since>,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let last = room.log.seq();
     // A `+` that was not escaped arrives as a space.
     let since = query
         .since
         .filter(|since| !since.is_empty())
         .map(|since| since.parse().or_else(|_| since.replace(' ', "+").parse()));
-    let records: Box<dyn Iterator<Item = _> + Send> = match since.transpose().map_err(Refusal::Invalid)? {
+    let records: Box<dyn Iterator<Item = _> + Send> = match since.transpose().map_err(ApiError::Invalid)? {
         Some::<Time>(since) => Box::new(room.log.since(since)),
         None => Box::new(room.log.after(last.saturating_sub(app.limits.events as u64))),
     };

@@ -21,16 +21,16 @@ use serde_json::json;
 use tasks::Action;
 
 use super::{
-    App, Refusal,
+    ApiError, App,
     auth::{
         caller::{self, Caller},
         sites,
     },
-    room::Steer,
+    room::ControlAction,
     web,
 };
 
-pub(super) type Answer<T> = Result<Json<T>, Refusal>;
+pub(super) type Answer<T> = Result<Json<T>, ApiError>;
 
 pub fn router(app: Arc<App>) -> Router {
     // Those of agent-room-cli, and the one by which its commands learn the default room.
@@ -51,11 +51,11 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/rooms/{room}/search", get(messages::search))
         .route("/rooms/{room}/messages/{id}", get(messages::part))
         .route("/rooms/{room}/attachments", post(messages::attach).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES)))
-        .route("/rooms/{room}/interrupt", steer(Steer::Interrupt))
-        .route("/rooms/{room}/restart", steer(Steer::Restart))
-        .route("/rooms/{room}/continue", steer(Steer::Continue))
-        .route("/rooms/{room}/force", steer(Steer::Force))
-        .route("/rooms/{room}/remove", steer(Steer::Remove))
+        .route("/rooms/{room}/interrupt", steer(ControlAction::Interrupt))
+        .route("/rooms/{room}/restart", steer(ControlAction::Restart))
+        .route("/rooms/{room}/continue", steer(ControlAction::Continue))
+        .route("/rooms/{room}/force", steer(ControlAction::Force))
+        .route("/rooms/{room}/remove", steer(ControlAction::Remove))
         .route("/rooms/{room}/requests/{id}", post(control::answer))
         .route("/rooms/{room}/tasks", get(tasks::list).post(tasks::open))
         .route("/rooms/{room}/tasks/{id}", get(tasks::show))
@@ -84,7 +84,7 @@ pub fn router(app: Arc<App>) -> Router {
         )
         .merge(web::guarded())
         .route_layer(from_fn_with_state(Arc::clone(&app), caller::token));
-    let unknown = async || Refusal::NotFound("there is no such route".into());
+    let unknown = async || ApiError::NotFound("there is no such route".into());
     Router::new()
         .route("/health", get(async || Json(json!({"ok": true}))))
         .merge(web::open())
@@ -104,7 +104,7 @@ async fn server(State(app): State<Arc<App>>, Extension(caller): Extension<Caller
 
 /// Runs file work that may be slow, so that it holds up no other request.
 pub(super) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Refusal::Unavailable(error.to_string()))?
+    work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| ApiError::Unavailable(error.to_string()))?
 }

@@ -10,8 +10,8 @@ use std::{
 };
 
 use agent_room_protocol::{
-    api::Done,
-    link::{Batch, Claim, Hello, Order, Picture, Report},
+    api::ActionSummary,
+    link::{Batch, Claim, Hello, RelayCommand, Report, ScreenContents},
     tasks::ToolCall,
 };
 use axum::{Extension, Json, response::Response};
@@ -23,7 +23,7 @@ use super::{
     extract::{Id, InRoom, JsonBody},
     streams::Frames,
 };
-use crate::server::{OpenRoom, Refusal, open::Users, room::Link};
+use crate::server::{ApiError, OpenRoom, open::KeepAlive, room::Link};
 
 /// How long a relay whose link has dropped has to make a new one.
 const LINK_GRACE: Duration = Duration::from_secs(2);
@@ -34,7 +34,7 @@ pub async fn link(
     InRoom(room): InRoom,
     Extension(caller): Extension<Caller>,
     JsonBody(hello): JsonBody<Hello>,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let (hello, headless) = (Hello { agent: caller.vet(hello.agent)?, ..hello }, hello.headless);
     let (tell, answer) = oneshot::channel();
     // In a task from the start, so that a link is tidied up even if its relay dies before it has the answer.
@@ -44,7 +44,7 @@ pub async fn link(
             Ok(()) => {
                 let (frames, response) = Frames::open();
                 drop(tell.send(Ok(response)));
-                let count = |users: &mut Users, change| {
+                let count = |users: &mut KeepAlive, change| {
                     let count = if headless { &mut users.workers } else { &mut users.relays };
                     *count = count.saturating_add_signed(change);
                 };
@@ -57,23 +57,23 @@ pub async fn link(
         room.writer.tell(move |room| room.link_dropped(link));
         room.give_up_after(LINK_GRACE, link);
     });
-    answer.await.map_err(|error| Refusal::Unavailable(error.to_string()))?
+    answer.await.map_err(|error| ApiError::Unavailable(error.to_string()))?
 }
 
-async fn hold(room: &OpenRoom, link: Link, mut orders: broadcast::Receiver<(Link, Order)>, mut frames: Frames) {
-    let mut tide = room.tide.subscribe();
+async fn hold(room: &OpenRoom, link: Link, mut orders: broadcast::Receiver<(Link, RelayCommand)>, mut frames: Frames) {
+    let mut head = room.head.subscribe();
     loop {
         let next = async {
             tokio::select! {
                 order = orders.recv() => order.ok(),
-                _ = tide.wait_for(|tide| tide.closing) => Some((link, Order::Close)),
+                _ = head.wait_for(|head| head.closing) => Some((link, RelayCommand::Close)),
             }
         };
         // A relay that has fallen behind its orders loses the link, and is told how things stand on the next.
         let Some((to, order)) = frames.idle_until(next).await.flatten() else { break };
         if to == link {
             frames.send(format!("data: {}\n\n", json!(order))).await;
-            if order == Order::Close {
+            if order == RelayCommand::Close {
                 // The relay hangs up once its agent has gone.
                 frames.idle_until(std::future::pending::<()>()).await;
                 break;
@@ -117,18 +117,18 @@ pub async fn tool(
     Extension(caller): Extension<Caller>,
     Id(instance): Id,
     JsonBody(call): JsonBody<ToolCall>,
-) -> Answer<Done> {
+) -> Answer<ActionSummary> {
     let used = room
         .writer
         .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.use_tool(&instance, call)));
-    used.await.map(|summary| Json(Done { summary }))
+    used.await.map(|summary| Json(ActionSummary { summary }))
 }
 
 pub async fn screen(
     InRoom(room): InRoom,
     Extension(caller): Extension<Caller>,
     Id(instance): Id,
-    JsonBody(picture): JsonBody<Picture>,
+    JsonBody(picture): JsonBody<ScreenContents>,
 ) -> Answer<()> {
     let agent = room.writer.act(move |room| room.run_by(&instance)).await?;
     caller.may_be(&agent)?;

@@ -19,7 +19,7 @@ use tokio::{
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::extract::InRoom;
-use crate::server::{App, MAX_STREAMS, OpenRoom, Refusal};
+use crate::server::{ApiError, App, MAX_STREAMS, OpenRoom};
 
 pub const CHUNK_BYTES: usize = 64 * 1024;
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -87,9 +87,9 @@ impl Frames {
     }
 }
 
-pub fn permit(app: &App) -> Result<OwnedSemaphorePermit, Refusal> {
+pub fn permit(app: &App) -> Result<OwnedSemaphorePermit, ApiError> {
     let crowded =
-        |_| Refusal::Unavailable(format!("this server has its limit of {MAX_STREAMS} streams open; close some"));
+        |_| ApiError::Unavailable(format!("this server has its limit of {MAX_STREAMS} streams open; close some"));
     Arc::clone(&app.streams).try_acquire_owned().map_err(crowded)
 }
 
@@ -97,7 +97,7 @@ pub async fn follow(
     State(app): State<Arc<App>>,
     InRoom(room): InRoom,
     headers: HeaderMap,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let permit = permit(&app)?;
     let (cursor, (frames, response)) = (start(&room, &headers)?, Frames::open());
     tokio::spawn(async move {
@@ -108,7 +108,7 @@ pub async fn follow(
 }
 
 /// The same stream, for the `you>` prompt. The room is in use for as long as one is open.
-pub async fn follow_as_prompt(InRoom(room): InRoom, headers: HeaderMap) -> Result<Response, Refusal> {
+pub async fn follow_as_prompt(InRoom(room): InRoom, headers: HeaderMap) -> Result<Response, ApiError> {
     let (cursor, (frames, response)) = (start(&room, &headers)?, Frames::open());
     room.users.send_modify(|users| users.prompts += 1);
     tokio::spawn(async move {
@@ -118,16 +118,16 @@ pub async fn follow_as_prompt(InRoom(room): InRoom, headers: HeaderMap) -> Resul
     Ok(response)
 }
 
-fn start(room: &OpenRoom, headers: &HeaderMap) -> Result<Cursor, Refusal> {
+fn start(room: &OpenRoom, headers: &HeaderMap) -> Result<Cursor, ApiError> {
     let given = headers.get("last-event-id").filter(|id| !id.is_empty()).map(|id| id.to_str().ok()?.parse().ok());
-    let invalid = || Refusal::Invalid("Last-Event-ID must be the seq of an event".into());
+    let invalid = || ApiError::Invalid("Last-Event-ID must be the seq of an event".into());
     Ok(room.log.after(given.unwrap_or(Some(u64::MAX)).ok_or_else(invalid)?))
 }
 
 async fn pass_on(room: &OpenRoom, mut cursor: Cursor, mut frames: Frames) -> Option<()> {
-    let mut tide = room.tide.subscribe();
+    let mut head = room.head.subscribe();
     loop {
-        let closed = tide.borrow_and_update().closed.clone();
+        let closed = head.borrow_and_update().closed.clone();
         let mut chunk = String::new();
         while chunk.len() < CHUNK_BYTES
             && let Some(Record { event, json }) = cursor.next().transpose().ok()?
@@ -141,7 +141,7 @@ async fn pass_on(room: &OpenRoom, mut cursor: Cursor, mut frames: Frames) -> Opt
                 let last = json!({"type": "closed", "room": room.files.room, "archive": archived.archive});
                 return frames.send(format!("event: closed\ndata: {last}\n\n")).await;
             }
-            None => frames.idle_until(tide.changed()).await?.ok()?,
+            None => frames.idle_until(head.changed()).await?.ok()?,
         }
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use agent_room_protocol::{
     Name, Redacted,
     flows::Flow,
-    tasks::{Diff, NewTask, Pin, TaskLine, TaskOrder, Undo, UndoAction, Words},
+    tasks::{BoardEntry, Comment, Diff, NewTask, TaskOrder, TaskSummary, Undo, UndoAction},
 };
-use agent_room_work::{Order, Run, Stretch, Task};
+use agent_room_work::{Run, SnapshotRange, Task, TaskAction};
 use axum::{Json, extract::State};
 use serde::Deserialize;
 
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     config::{environment, flows, trust::Consent},
-    server::{App, OpenRoom, Refusal, room::Room},
+    server::{ApiError, App, OpenRoom, room::Room},
 };
 
 #[derive(Clone, Copy)]
@@ -33,11 +33,11 @@ fn by(name: Option<Name>) -> String {
     name.unwrap_or_else(environment::user_name).to_string()
 }
 
-fn invalid(error: anyhow::Error) -> Refusal {
-    Refusal::Invalid(format!("{error:#}"))
+fn invalid(error: anyhow::Error) -> ApiError {
+    ApiError::Invalid(format!("{error:#}"))
 }
 
-pub async fn list(InRoom(room): InRoom) -> Answer<Vec<TaskLine>> {
+pub async fn list(InRoom(room): InRoom) -> Answer<Vec<TaskSummary>> {
     room.writer.change(|room| room.work().tasks().map(Task::line).collect()).await.map(Json)
 }
 
@@ -45,7 +45,7 @@ pub async fn show(InRoom(room): InRoom, Number(number): Number) -> Answer<Task> 
     room.writer.act(move |room| room.task(number).cloned()).await.map(Json)
 }
 
-pub async fn board(InRoom(room): InRoom) -> Answer<Vec<Pin>> {
+pub async fn board(InRoom(room): InRoom) -> Answer<Vec<BoardEntry>> {
     room.writer.change(|room| room.work().board.pins().cloned().collect()).await.map(Json)
 }
 
@@ -59,7 +59,7 @@ pub async fn open(
     State(app): State<Arc<App>>,
     InRoom(room): InRoom,
     JsonBody(new): JsonBody<NewTask>,
-) -> Answer<TaskLine> {
+) -> Answer<TaskSummary> {
     let name = new.flow.clone();
     let load = move |name: String| flows::find(&app.spec.project, &name)?.trusted(Consent::Elsewhere);
     let flow = blocking(move || name.map(load).transpose().map_err(invalid)).await?;
@@ -72,15 +72,15 @@ pub async fn order(
     Number(number): Number,
     action: Action,
     JsonBody(TaskOrder { text, name, agent, .. }): JsonBody<TaskOrder>,
-) -> Answer<TaskLine> {
-    let words = Words { text: Redacted::new(text.trim()), by: by(name) };
+) -> Answer<TaskSummary> {
+    let words = Comment { text: Redacted::new(text.trim()), by: by(name) };
     let carry_out = move |room: &mut Room| {
         let order = match action {
-            Action::Note => Order::Note(words),
-            Action::Answer => Order::Answer(words),
-            Action::Rerun => Order::Rerun(agent.map(|typed| room.worker_called(&typed)).transpose()?),
-            Action::Cancel => Order::Cancel,
-            Action::Close => Order::Close,
+            Action::Note => TaskAction::Note(words),
+            Action::Answer => TaskAction::Answer(words),
+            Action::Rerun => TaskAction::Rerun(agent.map(|typed| room.worker_called(&typed)).transpose()?),
+            Action::Cancel => TaskAction::Cancel,
+            Action::Close => TaskAction::Close,
         };
         room.order_task(number, order).and_then(|()| room.settled(number))
     };
@@ -93,9 +93,9 @@ pub struct Which {
 }
 
 /// One run, or all of the task's and of those that it delegated, but for what has been undone.
-fn chosen(room: &Room, number: usize, run: Option<usize>) -> Result<Vec<Run>, Refusal> {
+fn chosen(room: &Room, number: usize, run: Option<usize>) -> Result<Vec<Run>, ApiError> {
     let task = room.task(number)?;
-    let missing = |run| Refusal::NotFound(format!("task {number} has no run {run}"));
+    let missing = |run| ApiError::NotFound(format!("task {number} has no run {run}"));
     let runs = match run {
         Some(run) => vec![task.run(run).ok_or_else(|| missing(run))?],
         None => room.work().family_runs(task),
@@ -107,7 +107,7 @@ fn chosen(room: &Room, number: usize, run: Option<usize>) -> Result<Vec<Run>, Re
             true => "a read-only run takes none",
             false => "only a folder in a git repository on this machine has them",
         };
-        return Err(Refusal::Conflict(format!("task {number} has no snapshots: {why}")));
+        return Err(ApiError::Conflict(format!("task {number} has no snapshots: {why}")));
     }
     Ok(runs.into_iter().filter(|one| run.is_some() || !one.is_undone).cloned().collect())
 }
@@ -115,8 +115,8 @@ fn chosen(room: &Room, number: usize, run: Option<usize>) -> Result<Vec<Run>, Re
 pub async fn diff(InRoom(room): InRoom, Number(number): Number, Params(Which { run }): Params<Which>) -> Answer<Diff> {
     let mut runs = room.writer.act(move |room| chosen(room, number, run)).await?;
     blocking(move || {
-        let mut warnings = catch_up(&room, &mut runs).map_err(Refusal::disk)?;
-        let diff = room.snapshots.diff(&Stretch::of(&runs)).map_err(Refusal::disk)?;
+        let mut warnings = catch_up(&room, &mut runs).map_err(ApiError::disk)?;
+        let diff = room.snapshots.diff(&SnapshotRange::of(&runs)).map_err(ApiError::disk)?;
         if diff.lines().any(|line| line.starts_with("Binary files ")) {
             warnings.push("binary files are only named, so `git apply` needs --exclude for them".into());
         }
@@ -148,14 +148,14 @@ pub async fn undo(InRoom(room): InRoom, Number(number): Number, JsonBody(order):
             runs.iter().find_map(|run| room.work().writer_in(run.folder.as_ref()?)).map(|writer| writer.id.task);
         match writer.or(room.task(number)?.state.is_moving().then_some(number)) {
             Some(task) => {
-                Err(Refusal::Conflict(format!("task {task} is at work in that folder; wait for it, or cancel it")))
+                Err(ApiError::Conflict(format!("task {task} is at work in that folder; wait for it, or cancel it")))
             }
             None => Ok(runs),
         }
     };
     let runs = room.writer.act(choose).await?;
-    let (stretches, open) = (Stretch::of(&runs), Arc::clone(&room));
-    let files = blocking(move || open.snapshots.undo(&stretches, applied).map_err(Refusal::disk)).await?;
+    let (stretches, open) = (SnapshotRange::of(&runs), Arc::clone(&room));
+    let files = blocking(move || open.snapshots.undo(&stretches, applied).map_err(ApiError::disk)).await?;
     let count = files.iter().filter(|file| file.action != UndoAction::Refuse).count();
     if applied && count > 0 {
         let whole = runs.iter().filter(|run| count == files.len() && !run.files.is_empty()).map(|run| run.id).collect();

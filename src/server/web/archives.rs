@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::markdown;
 use crate::server::{
-    Refusal,
+    ApiError,
     routes::{
         Answer, blocking,
         extract::{InRoom, Params},
@@ -27,8 +27,8 @@ const MAX_ARCHIVE_BYTES: u64 = 64 * 1024 * 1024;
 /// How much of a message is shown on either side of a match.
 const CONTEXT_BYTES: usize = 120;
 
-fn entries(dir: &DataDir) -> Result<Vec<Entry>, Refusal> {
-    Ok(listing::list(dir, None).map_err(Refusal::disk)?.entries)
+fn entries(dir: &DataDir) -> Result<Vec<Entry>, ApiError> {
+    Ok(listing::list(dir, None).map_err(ApiError::disk)?.entries)
 }
 
 /// An archive is asked for by this, and found among those listed, so no path comes from the page.
@@ -57,10 +57,10 @@ pub async fn read(InRoom(room): InRoom, Params(place): Params<Place>) -> Answer<
     let dir = room.files.dir.clone();
     blocking(move || {
         let entry = entries(&dir)?.into_iter().find(|entry| id(&dir, entry) == place.id);
-        let entry = entry.ok_or(Refusal::NotFound("that archive is no longer there".into()))?;
+        let entry = entry.ok_or(ApiError::NotFound("that archive is no longer there".into()))?;
         if entry.bytes > MAX_ARCHIVE_BYTES {
             let limit = text::size(MAX_ARCHIVE_BYTES);
-            return Err(Refusal::TooLarge(format!("the page reads archives of up to {limit}; use `agent-room show`")));
+            return Err(ApiError::TooLarge(format!("the page reads archives of up to {limit}; use `agent-room show`")));
         }
         let sections = reading::sections(&reading::load(&entry.path)?);
         let found = place.at.and_then(|at| sections.iter().position(|section| section.time >= Some(at)));
@@ -73,7 +73,7 @@ pub async fn read(InRoom(room): InRoom, Params(place): Params<Place>) -> Answer<
 }
 
 #[derive(Deserialize)]
-pub struct Sought {
+pub struct HitsQuery {
     query: String,
     from: Option<String>,
     /// Every room, and not only this one.
@@ -82,12 +82,15 @@ pub struct Sought {
 }
 
 /// The newest hits first, each with the latest archive of its room if that can hold it.
-pub async fn search(InRoom(room): InRoom, Params(Sought { query, from, everywhere }): Params<Sought>) -> Answer<Value> {
-    let pattern = Pattern::new(&query, false).map_err(|error| Refusal::Invalid(error.to_string()))?;
+pub async fn search(
+    InRoom(room): InRoom,
+    Params(HitsQuery { query, from, everywhere }): Params<HitsQuery>,
+) -> Answer<Value> {
+    let pattern = Pattern::new(&query, false).map_err(|error| ApiError::Invalid(error.to_string()))?;
     let (dir, own) = (room.files.dir.clone(), room.files.room.clone());
     let query = Query { pattern, room: (!everywhere).then_some(own), from: from.map(Into::into), since: None };
     blocking(move || {
-        let (newest, archives) = (query.newest(&dir, MAX_HITS).map_err(Refusal::disk)?, entries(&dir)?);
+        let (newest, archives) = (query.newest(&dir, MAX_HITS).map_err(ApiError::disk)?, entries(&dir)?);
         let shown = |hit: &Hit| {
             let holds = |entry: &&Entry| match hit.message.is_some() || hit.task.is_some() {
                 true => entry.room == hit.room && entry.last_message_at >= hit.time,

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{Browser, entries::Entry};
 use crate::server::{
-    App, OpenRoom, Refusal,
+    ApiError, App, OpenRoom,
     routes::{
         extract::{InRoom, Params},
         streams::{self, CHUNK_BYTES, Frames},
@@ -32,7 +32,7 @@ pub async fn follow(
     InRoom(room): InRoom,
     browser: Browser,
     Params(Wanted { after, screens }): Params<Wanted>,
-) -> Result<Response, Refusal> {
+) -> Result<Response, ApiError> {
     let (permit, (frames, response), watchers) = (streams::permit(&app)?, Frames::open(), isize::from(screens));
     tokio::spawn(async move {
         room.users.send_modify(|users| users.pages += 1);
@@ -59,13 +59,13 @@ async fn pass_on(
     with_screens: bool,
     mut frames: Frames,
 ) -> Option<()> {
-    let (mut tide, mut status, mut screens) =
-        (room.tide.subscribe(), room.status.subscribe(), room.screens.subscribe());
+    let (mut head, mut status, mut screens) =
+        (room.head.subscribe(), room.status.subscribe(), room.screens.subscribe());
     let (mut last_status, mut last_screens) = (String::new(), BTreeMap::new());
     // Any action brings the status up to date.
     let mut people = room.writer.change(|room| room.participants()).await.ok()?;
     while browser.is_signed_in() {
-        let (is_closed, mut chunk) = (tide.borrow_and_update().closed.is_some(), String::new());
+        let (is_closed, mut chunk) = (head.borrow_and_update().closed.is_some(), String::new());
         let mut add = |kind: &str, json: &dyn std::fmt::Display| {
             chunk += &format!("data: {{\"{kind}\":{json}}}\n\n");
             chunk.len() < CHUNK_BYTES
@@ -100,7 +100,7 @@ async fn pass_on(
             let news = async {
                 tokio::time::sleep(PAUSE).await;
                 tokio::select! {
-                    changed = tide.changed() => changed,
+                    changed = head.changed() => changed,
                     changed = status.changed() => changed,
                     changed = screens.changed(), if with_screens => changed,
                 }

@@ -19,7 +19,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    App, Refusal,
+    ApiError, App,
     auth::browser::{self, Browser},
     routes::{
         Answer, blocking,
@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     app::{
-        actions::Clerk,
+        actions::Actor,
         slash::{self, Line},
     },
     config::trust::Consent,
@@ -77,7 +77,7 @@ pub fn open() -> Router<Arc<App>> {
 
 pub fn guarded() -> Router<Arc<App>> {
     Router::new()
-        .route("/page", get(seat))
+        .route("/page", get(mailbox))
         .route("/rooms/{room}/page/link", post(browser::link))
         .route("/rooms/{room}/page/recheck", post(live::recheck))
         .route("/rooms/{room}/page/live", get(live::follow))
@@ -90,9 +90,9 @@ pub fn guarded() -> Router<Arc<App>> {
         .route("/rooms/{room}/page/hits", get(archives::search))
 }
 
-fn file(name: &str) -> Result<Response, Refusal> {
+fn file(name: &str) -> Result<Response, ApiError> {
     let (_, text) =
-        FILES.iter().find(|(own, _)| *own == name).ok_or(Refusal::NotFound("there is no such file".into()))?;
+        FILES.iter().find(|(own, _)| *own == name).ok_or(ApiError::NotFound("there is no such file".into()))?;
     let kind = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
@@ -110,7 +110,7 @@ fn file(name: &str) -> Result<Response, Refusal> {
 }
 
 /// Who and where the page is.
-async fn seat(Browser { room, name, can_type, .. }: Browser) -> Json<Value> {
+async fn mailbox(Browser { room, name, can_type, .. }: Browser) -> Json<Value> {
     let command = |(name, usage, purpose)| json!({"name": name, "usage": usage, "purpose": purpose});
     let commands = slash::COMMANDS.into_iter().filter(|(name, ..)| !slash::ONLY_IN_A_TERMINAL.contains(name));
     let (id, commands) = (ids::participant(&room, &Handle::of(&name)), commands.map(command).collect::<Vec<_>>());
@@ -135,17 +135,17 @@ async fn command(
     browser: Browser,
     JsonBody(typed): JsonBody<Typed>,
 ) -> Answer<Option<String>> {
-    let line = slash::parse(&typed.line).map_err(Refusal::Invalid)?;
+    let line = slash::parse(&typed.line).map_err(ApiError::Invalid)?;
     if line == Line::Message {
         return Ok(Json(None));
     }
-    let obey = async {
+    let execute = async {
         let address = Address::Local { key: app.key(), room: browser.room };
-        let clerk =
-            Clerk { address: &address, client: &address.client()?, name: browser.name, consent: Consent::Elsewhere };
-        clerk.obey(line, |id| typed.shown.iter().any(|shown| shown == id)).await
+        let actor =
+            Actor { address: &address, client: &address.client()?, name: browser.name, consent: Consent::Elsewhere };
+        actor.execute(line, |id| typed.shown.iter().any(|shown| shown == id)).await
     };
-    let said = obey.await.map_err(|error| Refusal::Conflict(format!("{error:#}")))?;
+    let said = execute.await.map_err(|error| ApiError::Conflict(format!("{error:#}")))?;
     Ok(Json(Some(said.warnings.into_iter().chain([said.text]).collect::<Vec<_>>().join("\n"))))
 }
 
@@ -162,7 +162,7 @@ async fn keys(
     JsonBody(Pressed { agent, keys }): JsonBody<Pressed>,
 ) -> Answer<()> {
     if !browser.can_type {
-        return Err(Refusal::Forbidden("only a browser on the room's own machine can type into a terminal".into()));
+        return Err(ApiError::Forbidden("only a browser on the room's own machine can type into a terminal".into()));
     }
     room.writer.act(move |room| room.press(&agent, keys)).await.map(Json)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use agent_room_protocol::{
     Handle,
-    flows::{EVERYONE, Flow, Plan, Step},
+    flows::{EVERYONE, Flow, FlowPlan, Step},
     text,
 };
 
@@ -77,7 +77,7 @@ pub fn cast(
     named: &BTreeMap<String, Handle>,
     team: &[Handle],
     has_pane: impl Fn(&Handle) -> bool,
-) -> Result<Plan, String> {
+) -> Result<FlowPlan, String> {
     if let Some(stranger) = named.keys().find(|role| !flow.roles.contains(role)) {
         let roles = flow.roles.iter().map(String::as_str);
         return Err(format!("in flow {}, {}", flow.name, unknown("role", stranger, roles)));
@@ -104,5 +104,5 @@ pub fn cast(
             ));
         }
     }
-    Ok(Plan { flow, cast })
+    Ok(FlowPlan { flow, cast })
 }

@@ -9,7 +9,7 @@ use std::{collections::BTreeSet, ops::Range};
 
 use agent_room_protocol::{
     Handle, Redacted,
-    flows::{Flow, Gate, Plan, Ruling, Step, Turn},
+    flows::{Flow, FlowPlan, FlowTurn, Gate, Step, Verdict},
     tasks::{Change, Outcome, TaskState},
     text,
 };
@@ -18,7 +18,7 @@ pub(crate) use template::{demand, prompt, shows_diff};
 pub(crate) use verdict::human_ruling;
 pub use verdict::ruling;
 
-use crate::{Phase, Run, Scene, Task, decide::Next};
+use crate::{Phase, RoomView, Run, Task, decide::Next};
 
 /// The places of the steps that run side by side.
 fn groups(flow: &Flow) -> Vec<Range<usize>> {
@@ -35,7 +35,7 @@ pub fn gate_of(task: &Task, run: usize) -> Option<Gate> {
     step_of(task, task.run(run)?)?.gate
 }
 
-pub(crate) fn next(task: &Task, plan: &Plan, scene: &Scene) -> Next {
+pub(crate) fn next(task: &Task, plan: &FlowPlan, scene: &RoomView) -> Next {
     let mut walk = Walk::new(task, plan);
     match walk.on() {
         Next::End(state, Some(outcome)) => Next::End(state, Some(walk.summary(&outcome, scene))),
@@ -44,14 +44,14 @@ pub(crate) fn next(task: &Task, plan: &Plan, scene: &Scene) -> Next {
 }
 
 /// Whether it is a flow that has passed or has stopped at a gate.
-pub(crate) fn is_over(task: &Task, scene: &Scene) -> bool {
+pub(crate) fn is_over(task: &Task, scene: &RoomView) -> bool {
     task.opening.flow.as_ref().is_some_and(|plan| matches!(next(task, plan, scene), Next::End(..)))
 }
 
 /// One agent's turn at a step.
 struct Part<'a> {
     step: &'a Step,
-    turn: Turn,
+    turn: FlowTurn,
     /// Each try at it, oldest first.
     runs: Vec<&'a Run>,
 }
@@ -68,7 +68,7 @@ impl<'a> Part<'a> {
 
 struct Walk<'a> {
     task: &'a Task,
-    plan: &'a Plan,
+    plan: &'a FlowPlan,
     groups: Vec<Range<usize>>,
     visit: usize,
     /// How often each group has sent the flow back, in the present pass of the loops around it.
@@ -82,7 +82,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(task: &'a Task, plan: &'a Plan) -> Self {
+    fn new(task: &'a Task, plan: &'a FlowPlan) -> Self {
         let groups = groups(&plan.flow);
         Self {
             task,
@@ -120,10 +120,11 @@ impl<'a> Walk<'a> {
         let is_blind = self.steps(group).iter().map(agents).sum::<usize>() > 1;
         let part = |step: &'a Step, place| {
             let (round, visit) = (self.round(group), self.visit);
-            let is_its = |turn: &Turn| (turn.visit, &turn.step, turn.place) == (visit, &step.name, place);
-            let runs =
-                self.task.runs[self.task.course.bygone..].iter().filter(|run| run.turn.as_ref().is_some_and(is_its));
-            let turn = Turn { step: step.name.clone(), place, round, visit, is_blind, is_repeat: false };
+            let is_its = |turn: &FlowTurn| (turn.visit, &turn.step, turn.place) == (visit, &step.name, place);
+            let runs = self.task.runs[self.task.course.flow_start_run..]
+                .iter()
+                .filter(|run| run.turn.as_ref().is_some_and(is_its));
+            let turn = FlowTurn { step: step.name.clone(), place, round, visit, is_blind, is_repeat: false };
             Part { step, turn, runs: runs.collect() }
         };
         self.steps(group).iter().flat_map(|step| (0..agents(step)).map(move |place| part(step, place))).collect()
@@ -173,8 +174,8 @@ impl<'a> Walk<'a> {
     /// Whoever last had the part's role, unless the human has just named a stand-in for a try that went wrong.
     fn agent(&self, part: &Part<'_>) -> Option<Handle> {
         let course = &self.task.course;
-        let is_retry = part.runs.last().is_some_and(|last| last.id.run <= course.forgiven);
-        let is_first = self.task.runs.len() == course.forgiven && !part.turn.is_blind;
+        let is_retry = part.runs.last().is_some_and(|last| last.id.run <= course.runs_before_rerun);
+        let is_first = self.task.runs.len() == course.runs_before_rerun && !part.turn.is_blind;
         let has_role = |run: &&Run| {
             let same_place = run.turn.as_ref().is_some_and(|turn| turn.place == part.turn.place);
             same_place && step_of(self.task, run).is_some_and(|step| step.role == part.step.role)
@@ -185,8 +186,8 @@ impl<'a> Walk<'a> {
     }
 
     fn queue(&self, part: &Part<'_>, is_repeat: bool) -> Option<Next> {
-        let (turn, read_only) = (Turn { is_repeat, ..part.turn.clone() }, part.step.read_only || is_repeat);
-        let turn = Turn { is_blind: turn.is_blind && !is_repeat, ..turn };
+        let (turn, read_only) = (FlowTurn { is_repeat, ..part.turn.clone() }, part.step.read_only || is_repeat);
+        let turn = FlowTurn { is_blind: turn.is_blind && !is_repeat, ..turn };
         Some(Next::Log(Change::Queued { agent: self.agent(part)?, read_only, turn: Some(turn) }))
     }
 
@@ -201,7 +202,7 @@ impl<'a> Walk<'a> {
             (Some(question), _) if question.is_open => Some(Next::Wait),
             (Some(_), _) => again(),
             (None, Outcome::Answered) => None,
-            _ if last.id.run <= self.task.course.forgiven => again(),
+            _ if last.id.run <= self.task.course.runs_before_rerun => again(),
             (None, Outcome::Interrupted) if interruptions == 1 => again(),
             _ => Some(Next::Pause(format!(
                 "@{}'s step {} {ending}. A rerun carries on from there",
@@ -210,7 +211,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn ruling(&self, part: &Part<'_>) -> Option<Ruling> {
+    fn ruling(&self, part: &Part<'_>) -> Option<Verdict> {
         let (last, gate) = (part.runs.last()?, part.step.gate?);
         last.ending.as_ref()?.verdict.or_else(|| human_ruling(gate, self.human_verdict(part)?))
     }
@@ -244,14 +245,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn summary(&self, outcome: &str, scene: &Scene) -> String {
-        let runs = &self.task.runs[self.task.course.bygone..];
+    fn summary(&self, outcome: &str, scene: &RoomView) -> String {
+        let runs = &self.task.runs[self.task.course.flow_start_run..];
         let files: BTreeSet<_> = runs.iter().flat_map(|run| run.files.iter().map(|file| (&run.folder, file))).collect();
         let is_watched = runs.iter().any(|run| run.after.is_some()) || runs.iter().all(|run| run.read_only);
         let facts = [
             Some(format!("flow {} {outcome} in {}", self.plan.flow.name, text::count(self.rounds, "round"))),
             is_watched.then(|| format!("{} changed", text::count(files.len(), "file"))),
-            Some(text::span(self.task.worked(scene))),
+            Some(text::duration(self.task.worked(scene))),
         ];
         facts.into_iter().flatten().chain(self.task.spent().words()).collect::<Vec<_>>().join(" · ")
     }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use agent_room_protocol::{
-    flows::{Gate, Plan, Step},
+    flows::{FlowPlan, Gate, Step},
     text,
 };
 use regex::{Captures, Regex};
@@ -37,7 +37,7 @@ pub(crate) fn demand(gate: Gate) -> String {
 }
 
 /// What is filled in is never read for placeholders again.
-pub(crate) fn prompt(task: &Task, plan: &Plan, run: &Run, diff: &str) -> String {
+pub(crate) fn prompt(task: &Task, plan: &FlowPlan, run: &Run, diff: &str) -> String {
     let Some((step, turn)) = step_of(task, run).zip(run.turn.as_ref()) else { return String::new() };
     let mut walk = Walk::new(task, plan);
     walk.on();
@@ -67,7 +67,7 @@ pub(crate) fn prompt(task: &Task, plan: &Plan, run: &Run, diff: &str) -> String 
     let is_try = |other: &&Run| {
         other.turn.as_ref().is_some_and(|its| (its.visit, &its.step, its.place) == (turn.visit, &turn.step, turn.place))
     };
-    let tries = task.runs.get(task.course.bygone..run.id.run - 1).unwrap_or_default().iter().filter(is_try);
+    let tries = task.runs.get(task.course.flow_start_run..run.id.run - 1).unwrap_or_default().iter().filter(is_try);
     for earlier in tries.filter(|earlier| earlier.brief_id.is_some()) {
         // Briefs are public, so that of a blind turn does not quote even its own earlier words.
         let words = quoted_whole(earlier).filter(|_| !turn.is_blind).map(|words| format!(":\n{words}"));

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use agent_room_protocol::flows::{Gate, Ruling};
+use agent_room_protocol::flows::{Gate, Verdict};
 use regex::Regex;
 
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,21 +40,21 @@ static SCORE: LazyLock<Regex> = LazyLock::new(|| {
         .unwrap()
 });
 
-pub fn ruling(gate: Gate, answer: &str) -> Option<Ruling> {
+pub fn ruling(gate: Gate, answer: &str) -> Option<Verdict> {
     let read = if gate == Gate::Verdict { verdict } else { score };
     let lines: Vec<String> = own_lines(answer).collect();
     let mut found = lines.iter().enumerate().filter_map(|(place, line)| Some((place, read(line, place == 0)?)));
     let (place, first) = found.next()?;
-    let is_conditional = first == Ruling::Approve && lines.get(place + 1).is_some_and(|next| CONDITION.is_match(next));
+    let is_conditional = first == Verdict::Approve && lines.get(place + 1).is_some_and(|next| CONDITION.is_match(next));
     (found.all(|(_, other)| other == first) && !is_conditional).then_some(first)
 }
 
 /// A human may also approve or reject at a gate that wants a score, and need not punctuate.
-pub(crate) fn human_ruling(gate: Gate, answer: &str) -> Option<Ruling> {
+pub(crate) fn human_ruling(gate: Gate, answer: &str) -> Option<Verdict> {
     let rest = answer.trim_start().trim_start_matches(char::is_alphanumeric);
     match answer.strip_suffix(rest)?.trim_start().to_lowercase().as_str() {
-        "approve" | "approved" | "yes" => (!HEDGE.is_match(rest)).then_some(Ruling::Approve),
-        "reject" | "rejected" | "no" => Some(Ruling::Reject),
+        "approve" | "approved" | "yes" => (!HEDGE.is_match(rest)).then_some(Verdict::Approve),
+        "reject" | "rejected" | "no" => Some(Verdict::Reject),
         _ => ruling(gate, answer),
     }
 }
@@ -79,7 +79,7 @@ fn own_lines(answer: &str) -> impl Iterator<Item = String> {
 }
 
 /// Past the opening, only a line that is labelled as a verdict or is nothing else counts.
-fn verdict(line: &str, is_opening: bool) -> Option<Ruling> {
+fn verdict(line: &str, is_opening: bool) -> Option<Verdict> {
     let words = LABEL.replace(line, "");
     let found = WORD.captures(&words)?;
     let (word, rest) = words.split_at(found[0].len());
@@ -89,12 +89,12 @@ fn verdict(line: &str, is_opening: bool) -> Option<Ruling> {
     let is_set_off = !rest.trim_start().starts_with(char::is_alphanumeric) || rest.starts_with(" with ");
     let counts = is_alone || words.len() < line.len() || (is_opening && (is_marked || is_set_off));
     match found.get(1) {
-        Some(_) => (counts && !HEDGE.is_match(rest)).then_some(Ruling::Approve),
-        None => counts.then_some(Ruling::Reject),
+        Some(_) => (counts && !HEDGE.is_match(rest)).then_some(Verdict::Approve),
+        None => counts.then_some(Verdict::Reject),
     }
 }
 
-fn score(line: &str, is_opening: bool) -> Option<Ruling> {
+fn score(line: &str, is_opening: bool) -> Option<Verdict> {
     let found = SCORE.captures(line)?;
     let (is_labelled, points, rest) = (found.get(1).is_some(), found[2].parse::<f64>().ok()?, &found[5]);
     let scale = match (found.get(3), found.get(4)) {
@@ -108,23 +108,23 @@ fn score(line: &str, is_opening: bool) -> Option<Ruling> {
         .any(|after| after.starts_with(|c: char| c.is_ascii_digit()));
     // Without a label, "10/10 tests pass" is no score.
     let counts = is_labelled || (is_opening && !rest.trim_start().starts_with(char::is_alphanumeric));
-    (counts && !is_range && points <= scale).then(|| Ruling::Score((points * 100.0 / scale + 1e-6) as usize))
+    (counts && !is_range && points <= scale).then(|| Verdict::Score((points * 100.0 / scale + 1e-6) as usize))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn assert_all(gate: Gate, expected: Option<Ruling>, answers: &[&str]) {
+    fn assert_all(gate: Gate, expected: Option<Verdict>, answers: &[&str]) {
         answers.iter().for_each(|answer| assert_eq!(ruling(gate, answer), expected, "{answer:?}"));
     }
 
     #[test]
     fn a_human_cannot_approve_on_a_condition() {
         for (answer, expected) in [
-            (" Yes", Some(Ruling::Approve)),
-            ("approve good work", Some(Ruling::Approve)),
-            ("no not until it has tests", Some(Ruling::Reject)),
+            (" Yes", Some(Verdict::Approve)),
+            ("approve good work", Some(Verdict::Approve)),
+            ("no not until it has tests", Some(Verdict::Reject)),
             ("approve once the tests pass", None),
             ("yes, but only after adding tests", None),
         ] {
@@ -152,7 +152,7 @@ mod tests {
             "- [x] APPROVE\n- [ ] REJECT",
             "APPROVE\n```\nREJECT\n```\n> Verdict: reject",
         ];
-        assert_all(Gate::Verdict, Some(Ruling::Approve), &approvals);
+        assert_all(Gate::Verdict, Some(Verdict::Approve), &approvals);
         let rejections = [
             "REJECT: the retry has no cap",
             "**Verdict:** REQUEST_CHANGES",
@@ -164,7 +164,7 @@ mod tests {
             "- [ ] APPROVE\n- [x] REJECT",
             "Changes requested:\n- approve only known hosts",
         ];
-        assert_all(Gate::Verdict, Some(Ruling::Reject), &rejections);
+        assert_all(Gate::Verdict, Some(Verdict::Reject), &rejections);
         let doubts = [
             "",
             "Looks fine to me",
@@ -205,8 +205,8 @@ mod tests {
             "The plan is sound. SCORE: 93/100",
             "93% - good",
         ];
-        assert_all(gate, Some(Ruling::Score(93)), &answers);
-        assert_all(gate, Some(Ruling::Score(89)), &["SCORE: 89.9/100"]);
+        assert_all(gate, Some(Verdict::Score(93)), &answers);
+        assert_all(gate, Some(Verdict::Score(89)), &["SCORE: 89.9/100"]);
         let doubts = [
             "Score: 9",
             "SCORE: 85-95",

@@ -23,9 +23,9 @@ use serde_json::{Value, json};
 pub use stream::ClaudeStream;
 use tokio::sync::oneshot;
 
-use super::{Driver, ESCAPE, Product, Setup, paste_with, string, total, wish};
+use super::{Driver, ESCAPE, Product, Setup, paste_with, permission, string, total};
 use crate::{
-    machine::{Activity, Dialog, Door, InputBox, Keys, Outcome, Sight, Signal},
+    machine::{Activity, Dialog, InputBox, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::Prompt,
     terminal::{Looks, Screen, Terminal},
 };
@@ -34,7 +34,7 @@ pub const PRODUCT: Product = Product { title: "Claude Code", package: "@anthropi
 
 const LOOKS: Looks = Looks { marker: "❯\u{a0}", ruled: true, placeholder: false };
 /// How long after the input box shows the module may yet report. On a busy machine the box comes first.
-const MODULE_PATIENCE: Duration = Duration::from_secs(2);
+const MODULE_TIMEOUT: Duration = Duration::from_secs(2);
 const DENIAL: &str = "The user denied this from the room.";
 const BUSY_FOOTER: &str = "esc to interrupt";
 
@@ -143,18 +143,18 @@ impl Driver for Claude {
                 self.permissions_asked += 1;
                 let (number, tool) = (self.permissions_asked, string(event, "/tool_name"));
                 let (summary, is_question) =
-                    (wish::with_pane(&describe(tool, &event["tool_input"])), QUESTIONS.contains(&tool));
+                    (permission::with_pane(&describe(tool, &event["tool_input"])), QUESTIONS.contains(&tool));
                 self.permission = (!is_question).then_some(Permission { number, summary, hook: reply, shown: false });
             }
             _ => {}
         }
     }
 
-    fn look(&mut self, screen: &Screen, _: Keys, now: Instant) -> Sight {
+    fn look(&mut self, screen: &Screen, _: Keys, now: Instant) -> Observation {
         let input = screen.input_box(&LOOKS);
         self.box_since = self.box_since.or((input != InputBox::Unknown).then_some(now));
         if self.module.is_none()
-            && self.box_since.is_some_and(|since| now - since >= MODULE_PATIENCE)
+            && self.box_since.is_some_and(|since| now - since >= MODULE_TIMEOUT)
             && !self.has_owned_up
         {
             self.has_owned_up = true;
@@ -162,11 +162,11 @@ impl Driver for Claude {
                 "has not loaded the room's plugin module, so mentions are pasted and wait while you have a draft";
             self.signals.push(Signal::Notice(text.into()));
         }
-        let (status, door) = match &self.module {
-            Some(module) if module.broken => (module.status.clone(), Door::Paste),
-            Some(module) if module.stopped => (module.status.clone(), Door::PasteForHumans),
-            Some(module) => (module.status.clone(), Door::Direct),
-            None => (self.status_without_module(screen, now), Door::Paste),
+        let (status, input_method) = match &self.module {
+            Some(module) if module.broken => (module.status.clone(), InputMethod::Paste),
+            Some(module) if module.stopped => (module.status.clone(), InputMethod::PasteForHumans),
+            Some(module) => (module.status.clone(), InputMethod::Direct),
+            None => (self.status_without_module(screen, now), InputMethod::Paste),
         };
         // The status knows nothing of the questions at the start.
         let waiting =
@@ -175,10 +175,12 @@ impl Driver for Claude {
             Some(dialog) => Activity::Dialog(dialog),
             None if status == "busy" => Activity::Working,
             None if self.module.is_none() && !self.has_owned_up => Activity::Starting,
-            None if self.box_since.is_some() || (door == Door::Direct && screen.takes_pastes) => Activity::Idle,
+            None if self.box_since.is_some() || (input_method == InputMethod::Direct && screen.takes_pastes) => {
+                Activity::Idle
+            }
             None => Activity::Starting,
         };
-        Sight { activity, input, door }
+        Observation { activity, input, input_method }
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
@@ -238,9 +240,9 @@ fn describe(tool: &str, input: &Value) -> String {
     let field = |name: &str| input[name].as_str().unwrap_or_default();
     let verb = if input["replace_all"] == true { "change every such place in" } else { "change" };
     match tool {
-        "Edit" => wish::edit(verb, field("file_path"), field("old_string"), field("new_string")),
-        "Write" => wish::edit("write", field("file_path"), "", field("content")),
-        tool => wish::tool(tool, input),
+        "Edit" => permission::edit(verb, field("file_path"), field("old_string"), field("new_string")),
+        "Write" => permission::edit("write", field("file_path"), "", field("content")),
+        tool => permission::tool(tool, input),
     }
 }
 
@@ -268,12 +270,12 @@ mod tests {
         let screen = Screen::drawn(&format!("\x1b[?2004h{rule}\r\n❯\u{a0}\r\n{rule}\x1b[2;3H"));
         let (mut claude, start) = (Claude::default(), Instant::now());
         let look = |claude: &mut Claude, after| {
-            let sight = claude.look(&screen, Keys::default(), start + after);
-            (sight.activity, sight.door)
+            let observation = claude.look(&screen, Keys::default(), start + after);
+            (observation.activity, observation.input_method)
         };
-        assert_eq!(look(&mut claude, Duration::ZERO), (Activity::Starting, Door::Paste));
-        assert_eq!(look(&mut claude, MODULE_PATIENCE), (Activity::Idle, Door::Paste));
+        assert_eq!(look(&mut claude, Duration::ZERO), (Activity::Starting, InputMethod::Paste));
+        assert_eq!(look(&mut claude, MODULE_TIMEOUT), (Activity::Idle, InputMethod::Paste));
         claude.hear(&json!({"module": "listen"}), oneshot::channel().0);
-        assert_eq!(look(&mut claude, MODULE_PATIENCE), (Activity::Idle, Door::Direct));
+        assert_eq!(look(&mut claude, MODULE_TIMEOUT), (Activity::Idle, InputMethod::Direct));
     }
 }

@@ -10,7 +10,7 @@ use super::{DENIAL, describe, failure, launch, tokens};
 use crate::{
     drivers::{
         Program, Setup,
-        stream::{Stream, Talk, failure_in},
+        stream::{Stream, TurnState, failure_in},
         string, total,
     },
     machine::{Outcome, Signal},
@@ -43,11 +43,17 @@ impl Stream for ClaudeStream {
         "JSON stream"
     }
 
-    fn launch(&mut self, setup: &Setup, program: &Program, _: &Prompt<'_>, talk: &mut Talk) -> Result<Vec<OsString>> {
+    fn launch(
+        &mut self,
+        setup: &Setup,
+        program: &Program,
+        _: &Prompt<'_>,
+        talk: &mut TurnState,
+    ) -> Result<Vec<OsString>> {
         launch::connected(setup, &FLAGS, &program.args, talk.conversation.as_deref())
     }
 
-    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut Talk) {
+    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut TurnState) {
         talk.send(&json!({
             "type": "user",
             "message": {"role": "user", "content": prompt.render(Reader::EXACT)},
@@ -57,7 +63,7 @@ impl Stream for ClaudeStream {
         }));
     }
 
-    fn hear(&mut self, line: &str, talk: &mut Talk) {
+    fn hear(&mut self, line: &str, talk: &mut TurnState) {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
         match (string(&event, "/type"), string(&event, "/subtype"), string(&event, "/request/subtype")) {
             ("system", "init", _) => {
@@ -95,12 +101,12 @@ impl Stream for ClaudeStream {
         }
     }
 
-    fn interrupt(&mut self, talk: &mut Talk) -> bool {
+    fn interrupt(&mut self, talk: &mut TurnState) -> bool {
         talk.send(&json!({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}}));
         true
     }
 
-    fn answer(&mut self, request: &Value, allow: bool, talk: &mut Talk) {
+    fn answer(&mut self, request: &Value, allow: bool, talk: &mut TurnState) {
         let decision = match allow {
             true => json!({"behavior": "allow", "updatedInput": request["request"]["input"]}),
             false => json!({"behavior": "deny", "message": DENIAL, "interrupt": true}),

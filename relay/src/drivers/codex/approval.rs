@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use crate::{
-    drivers::{ESCAPE, string, wish},
+    drivers::{ESCAPE, permission, string},
     machine::{Dialog, Keys},
     terminal::Screen,
 };
@@ -31,7 +31,7 @@ impl Approvals {
     pub fn ask(&mut self, event: &Value) {
         self.count += 1;
         let command = squeezed(string(event, "/tool_input/command"));
-        let summary = wish::with_pane(&wish::tool(string(event, "/tool_name"), &event["tool_input"]));
+        let summary = permission::with_pane(&permission::tool(string(event, "/tool_name"), &event["tool_input"]));
         self.pending.push(Pending { number: self.count, summary, command });
     }
 

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::drivers::{NESTING_MARKERS, Setup, string, utf8};
 
 const HOOKS: [&str; 4] = ["UserPromptSubmit", "PreToolUse", "PermissionRequest", "Stop"];
-const LIST_PATIENCE: Duration = Duration::from_secs(15);
+const LIST_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A JSON string is a TOML string too.
 fn quoted(text: &str) -> Value {
@@ -62,7 +62,7 @@ fn list_hooks(overrides: &[String]) -> Result<Value> {
         let mut replies = lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok());
         replies.find(|reply| reply["id"] == 2).map(|reply| tell.send(reply))
     });
-    let listed = asked.ok().and_then(|()| answer.recv_timeout(LIST_PATIENCE).ok());
+    let listed = asked.ok().and_then(|()| answer.recv_timeout(LIST_TIMEOUT).ok());
     // It ends when its input does. Killing npm's wrapper instead would orphan the real program.
     drop(input);
     thread::spawn(move || server.wait());

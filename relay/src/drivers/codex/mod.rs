@@ -19,7 +19,7 @@ pub use turns::can_resume;
 
 use super::{Driver, Product, Setup, paste_with};
 use crate::{
-    machine::{Activity, Door, InputBox, Keys, Sight, Signal},
+    machine::{Activity, InputBox, InputMethod, Keys, Observation, Signal},
     prompt::Prompt,
     terminal::{Looks, Screen, Terminal},
 };
@@ -72,7 +72,7 @@ impl Driver for Codex {
         self.turns.hear(event, &mut self.signals);
     }
 
-    fn look(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Sight {
+    fn look(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation {
         let (title, input) = (&screen.title, screen.input_box(&LOOKS));
         let idle = title.contains("Ready");
         self.turns.follow(THREAD.find(title).map(|id| id.as_str()), idle, now, &mut self.signals);
@@ -86,7 +86,7 @@ impl Driver for Codex {
             None if title.is_empty() || title.contains("Starting") => Activity::Starting,
             None => Activity::Working,
         };
-        Sight { activity, input, door: Door::Paste }
+        Observation { activity, input, input_method: InputMethod::Paste }
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {

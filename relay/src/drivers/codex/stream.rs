@@ -10,7 +10,7 @@ use super::launch;
 use crate::{
     drivers::{
         Program, Setup,
-        stream::{Stream, Talk, failure_in},
+        stream::{Stream, TurnState, failure_in},
         string, total,
     },
     machine::{Outcome, Signal},
@@ -29,7 +29,13 @@ impl Stream for CodexStream {
         "JSON stream"
     }
 
-    fn launch(&mut self, setup: &Setup, program: &Program, _: &Prompt<'_>, talk: &mut Talk) -> Result<Vec<OsString>> {
+    fn launch(
+        &mut self,
+        setup: &Setup,
+        program: &Program,
+        _: &Prompt<'_>,
+        talk: &mut TurnState,
+    ) -> Result<Vec<OsString>> {
         let mut argv: Vec<OsString> = ["codex", "exec", "--json"].map(Into::into).into();
         argv.extend(launch::server_overrides(setup)?.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
         argv.extend_from_slice(&program.args);
@@ -38,12 +44,12 @@ impl Stream for CodexStream {
         Ok(argv)
     }
 
-    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut Talk) {
+    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut TurnState) {
         talk.input.push(prompt.render(Reader::WithTools(&|_, text| !super::SKILL.is_match(text))));
         talk.ends_input = true;
     }
 
-    fn hear(&mut self, line: &str, talk: &mut Talk) {
+    fn hear(&mut self, line: &str, talk: &mut TurnState) {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
         match (string(&event, "/type"), string(&event, "/item/type")) {
             ("thread.started", _) => {

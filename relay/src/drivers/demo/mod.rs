@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 
 use super::{Driver, Setup, paste_with, string};
 use crate::{
-    machine::{Activity, Door, InputBox, Keys, Outcome, Sight, Signal},
+    machine::{Activity, InputBox, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::Prompt,
     terminal::{Looks, Screen, Terminal},
 };
@@ -47,12 +47,12 @@ impl Driver for Demo {
         self.signals.push(signal);
     }
 
-    fn look(&mut self, screen: &Screen, _: Keys, _: Instant) -> Sight {
+    fn look(&mut self, screen: &Screen, _: Keys, _: Instant) -> Observation {
         let input = screen.input_box(&LOOKS);
         if self.activity == Activity::Starting && input != InputBox::Unknown {
             self.activity = Activity::Idle;
         }
-        Sight { activity: self.activity.clone(), input, door: Door::Paste }
+        Observation { activity: self.activity.clone(), input, input_method: InputMethod::Paste }
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {

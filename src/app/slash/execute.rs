@@ -1,28 +1,28 @@
 //! Carrying out the commands that the prompt and the page share.
 
-use agent_room_protocol::api::Target;
+use agent_room_protocol::api::AgentTarget;
 use anyhow::{Result, bail, ensure};
 
 use super::Line;
 use crate::{
     app::{
-        actions::{self, Answer, Clerk, Said},
+        actions::{self, Actor, Answer, CommandOutput},
         output, tasks,
     },
-    cli::{FlowCommand, TaskCommand, Venue},
+    cli::{FlowCommand, TaskArgs, TaskCommand},
     config::trust::Consent,
 };
 
-impl Clerk<'_> {
+impl Actor<'_> {
     /// It says nothing where the room's own events will. `was_shown` says which requests the human has seen.
-    pub async fn obey(&self, line: Line<'_>, was_shown: impl Fn(&str) -> bool) -> Result<Said> {
+    pub async fn execute(&self, line: Line<'_>, was_shown: impl Fn(&str) -> bool) -> Result<CommandOutput> {
         let (client, name) = (self.client, self.name.clone());
-        let words = |text| Said { text, ..Said::default() };
+        let words = |text| CommandOutput { text, ..CommandOutput::default() };
         match line {
             Line::Archive => return Ok(words(output::archive_line(&client.archive().await?))),
-            Line::Steer(action, agent) => {
-                let done = client.steer(action, &Target { agent: agent.map(Into::into) }).await?;
-                return Ok(if action == "remove" { Said::default() } else { words(done.summary) });
+            Line::ControlAction(action, agent) => {
+                let done = client.steer(action, &AgentTarget { agent: agent.map(Into::into) }).await?;
+                return Ok(if action == "remove" { CommandOutput::default() } else { words(done.summary) });
             }
             Line::Mode(agent, mode) => drop(actions::set_mode(client, agent, mode).await?),
             Line::Allow(agent) => {
@@ -34,7 +34,7 @@ impl Clerk<'_> {
                 let is_echoed =
                     matches!(args.command, TaskCommand::New(_) | TaskCommand::Answer(_) | TaskCommand::Close(_));
                 let said = self.at(&args.venue)?.carry_out(args.command, was_shown).await?;
-                return Ok(if is_echoed { Said::default() } else { said });
+                return Ok(if is_echoed { CommandOutput::default() } else { said });
             }
             Line::Flow(args) => match args.command {
                 FlowCommand::Run(new) => drop(self.at(&args.venue)?.open_flow(new).await?),
@@ -43,11 +43,11 @@ impl Clerk<'_> {
             },
             _ => bail!("that command is for the terminal"),
         }
-        Ok(Said::default())
+        Ok(CommandOutput::default())
     }
 
-    fn at(&self, venue: &Venue) -> Result<Self> {
-        ensure!(*venue == Venue { trust: venue.trust, ..Venue::default() }, "that flag is for the shell");
+    fn at(&self, venue: &TaskArgs) -> Result<Self> {
+        ensure!(*venue == TaskArgs { trust: venue.trust, ..TaskArgs::default() }, "that flag is for the shell");
         let consent = if venue.trust && self.consent != Consent::Elsewhere { Consent::Given } else { self.consent };
         Ok(Self { consent, name: self.name.clone(), ..*self })
     }
