@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use agent_room_protocol::{Body, Handle, Message, Participant, Time, mentions, text};
+use agent_room_protocol::{Body, Handle, Message, Participant, ParticipantId, Time, text};
 use anyhow::{Context, Result};
 
 use crate::{Log, RoomFiles, create_private_dir, markdown, reading::NOTE};
@@ -72,8 +72,8 @@ impl Contents {
         Ok(contents)
     }
 
-    fn handle(&self, id: &str) -> Option<&str> {
-        self.participants.iter().find(|known| known.id == id).map(|known| &*known.identifier)
+    fn handle(&self, id: &ParticipantId) -> Option<&str> {
+        self.participants.iter().find(|known| known.id == *id).map(|known| &*known.identifier)
     }
 
     fn message(&mut self, files: &RoomFiles, message: &Message, out: &mut impl Write) -> io::Result<()> {
@@ -83,7 +83,7 @@ impl Contents {
         let by_name = Handle::of(&message.sender_name);
         let mut heading = format!("{} (@{})", message.speaker(), self.handle(&message.sender_id).unwrap_or(&by_name));
         for (place, id) in message.mentions.iter().enumerate() {
-            let handle = if id == mentions::ALL { "all" } else { self.handle(id).unwrap_or(id) };
+            let handle = if *id == ParticipantId::everyone() { "all" } else { self.handle(id).unwrap_or(id) };
             heading += &format!("{} @{handle}", if place == 0 { " →" } else { "," });
         }
         let (heading, body) = (markdown::literal(&heading), markdown::contained(&message.markdown()));

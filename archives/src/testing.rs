@@ -32,7 +32,7 @@ impl Scratch {
 pub fn message(room: &str, seq: u64, text: &str) -> Event {
     let created_at: Time = format!("2026-04-22T01:{:02}:{:02}Z", seq / 60, seq % 60).parse().unwrap();
     let message = Message {
-        id: format!("msg_{seq}"),
+        id: format!("msg_{seq}").into(),
         room: room.into(),
         sender_id: "p_alice".into(),
         sender_name: "Alice".into(),

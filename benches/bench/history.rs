@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use agent_room_protocol::{Body, Event, Message, Redacted, Time, ids};
+use agent_room_protocol::{Body, Event, Message, MessageId, Redacted, Time, ids};
 
 use crate::{harness::Sandbox, median, megabytes, posting::Poster, time};
 
@@ -23,7 +23,7 @@ fn write_transcript(path: &Path, count: u64) {
             (0..30).map(|place| WORDS[((seq * 7 + place * place + seq / 12 * place) % 12) as usize]).collect();
         words.extend((seq % 10_000 == 0).then_some("Deadlock"));
         let message = Message {
-            id: ids::generate("msg", created_at),
+            id: MessageId::generate(created_at),
             room: "shop".into(),
             sender_id: "p_9f6a82aeafc9".into(),
             sender_name: "pat".into(),

@@ -10,7 +10,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use agent_room_protocol::{api::Registration, client::Client};
+use agent_room_protocol::{ParticipantId, api::Registration, client::Client};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, model::*, service::RequestContext};
 
 /// The name under which agents know the server.
@@ -40,7 +40,7 @@ pub async fn serve(client: Client, identity: Identity) -> anyhow::Result<()> {
         running.waiting().await?;
     }
     if let (Identity::Guest(guest), true) = (&tools.identity, tools.announced.load(Ordering::Relaxed)) {
-        let id = agent_room_protocol::ids::participant(tools.client.room(), &guest.handle());
+        let id = ParticipantId::of(tools.client.room(), &guest.handle());
         // The room may have closed first, and then there is nobody to tell.
         let _ = tools.client.leave(&id).await;
     }

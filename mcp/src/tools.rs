@@ -106,11 +106,14 @@ impl Tools {
         let given = |text: Option<String>| text.filter(|text| !text.is_empty());
         let tag = ids::random_hex(3);
         if let Some(id) = given(message) {
-            return Ok(words::part(&self.client.part(&id, offset.unwrap_or(0), words::ANSWER_BYTES).await?, &tag));
+            return Ok(words::part(
+                &self.client.part(&id.into(), offset.unwrap_or(0), words::ANSWER_BYTES).await?,
+                &tag,
+            ));
         }
         let limit = limit.unwrap_or(DEFAULT_LIMIT);
         ensure!((1..=MAX_PAGE).contains(&limit), "limit must be from 1 to {MAX_PAGE}");
-        let (page, query) = (Page { limit: Some(limit), before: given(before) }, given(query));
+        let (page, query) = (Page { limit: Some(limit), before: given(before).map(Into::into) }, given(query));
         let found = match query.clone() {
             Some(query) => self.client.search(&SearchQuery { query }, &page).await?,
             None => self

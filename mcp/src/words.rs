@@ -95,7 +95,7 @@ mod tests {
 
     fn message(number: usize, text: &str) -> Match {
         let message = Message {
-            id: format!("msg_{number}"),
+            id: format!("msg_{number}").into(),
             sender_name: "Alice".into(),
             content: Redacted::new(text),
             ..Message::default()

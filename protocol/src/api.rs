@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Message, Mode, Name, Participant, Reason, Request, Role, RoomName, Time,
+    Message, MessageId, Mode, Name, Participant, Reason, Request, Role, RoomName, Time,
     tasks::TaskSummary,
     team::{AgentSettings, RoomLimits},
     text,
@@ -89,7 +89,7 @@ impl Envelope {
     pub fn from_sender(room: &RoomName, sender: &Registration) -> Self {
         let made = |text: String| text.parse::<Name>().expect("ids are short and plain");
         Self {
-            sender_id: made(crate::ids::participant(room, &sender.handle())),
+            sender_id: made(crate::ParticipantId::of(room, &sender.handle()).to_string()),
             sender_name: Some(sender.name.clone()),
             sender_type: sender.role,
             reply_to: None,
@@ -123,7 +123,7 @@ pub struct Posted {
 pub struct Page {
     pub limit: Option<usize>,
     /// A message id: only older messages are given.
-    pub before: Option<String>,
+    pub before: Option<MessageId>,
 }
 
 /// The query of `GET /rooms/R/search`, beside that of a `Page`.

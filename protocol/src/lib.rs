@@ -19,6 +19,7 @@ pub mod team;
 pub mod text;
 mod time;
 
+pub use ids::{MessageId, ParticipantId, RelayId, RequestId, TaskNumber};
 pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
 pub use receipts::{Delivery, DeliveryState, Reason};
 pub use records::*;

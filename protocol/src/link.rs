@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DeliveryState, Handle, Message, Reason, Redacted, RequestKind, RequestState,
+    DeliveryState, Handle, Message, MessageId, Reason, Redacted, RelayId, RequestId, RequestKind, RequestState,
     api::{AgentStatus, Registration},
     tasks::{RunId, Usage},
 };
@@ -20,7 +20,7 @@ pub const DELIBERATE_EXITS: [&str; 2] = [RESTARTING, PANE_CLOSED];
 pub struct Hello {
     pub agent: Registration,
     /// Tells this relay from another that wants the same name.
-    pub instance: String,
+    pub instance: RelayId,
     /// Whether this relay was linked before, and so still knows what it has in flight.
     pub rejoin: bool,
     /// Whether a server started it.
@@ -35,12 +35,12 @@ pub enum RelayCommand {
     Mail(QueueSummary),
     /// Names the messages that were in flight, so that a late order cannot hit a newer turn.
     Interrupt {
-        message_ids: Vec<String>,
+        message_ids: Vec<MessageId>,
     },
     Restart,
     Force,
     Answer {
-        request_id: String,
+        request_id: RequestId,
         allow: bool,
     },
     /// Whether a page shows the agent's terminal.
@@ -101,13 +101,13 @@ pub enum Report {
     Connected,
     Receipt(Receipt),
     Ask {
-        request_id: String,
+        request_id: RequestId,
         kind: RequestKind,
         summary: String,
     },
     /// A state of `Open` means that the room's answer could not be applied.
     Settle {
-        request_id: String,
+        request_id: RequestId,
         state: RequestState,
     },
     Notice(String),
@@ -121,7 +121,7 @@ pub enum Report {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
-    pub message_ids: Vec<String>,
+    pub message_ids: Vec<MessageId>,
     pub state: DeliveryState,
     pub reason: Option<Reason>,
     pub detail: Option<String>,

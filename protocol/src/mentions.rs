@@ -6,9 +6,6 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::{Handle, MAX_NAME_CHARS, text};
 
-/// How `@all` is stored among a message's mentions.
-pub const ALL: &str = "@all";
-
 /// More `@words` than this in one message are a pasted list, and the rest are not looked at.
 const MAX_CANDIDATES: usize = 1000;
 
@@ -117,6 +114,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    const ALL: &str = "@all";
 
     fn resolve(text: &str) -> Mentions {
         let roster = ["cc", "cc-2", "codex", "小明", "josé"].map(Handle::of);

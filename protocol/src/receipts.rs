@@ -2,20 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Redacted, tasks::RunId, text};
+use crate::{MessageId, ParticipantId, Redacted, tasks::RunId, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
-    pub message_id: String,
-    pub participant_id: String,
+    pub message_id: MessageId,
+    pub participant_id: ParticipantId,
     pub state: DeliveryState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<Redacted>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub reply_ids: Vec<String>,
+    pub reply_ids: Vec<MessageId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
 }

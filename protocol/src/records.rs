@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt, str::FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Delivery, Handle, Redacted, Time,
+    Delivery, Handle, MessageId, ParticipantId, Redacted, RequestId, Time,
     tasks::{BoardEntry, RunId, TaskEvent},
     team::{self, AgentSettings, Conversation, RoomLimits},
     text,
@@ -13,8 +13,6 @@ use crate::{
 
 /// The `v` of the events that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
-/// The sender of the room's own messages.
-pub const SYSTEM: &str = "system";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Wire", into = "Wire")]
@@ -66,7 +64,7 @@ impl Body {
     }
 
     /// The room's own line on it, if that is still worth reading later. `handle` gives that of a participant's id.
-    pub fn note(&self, handle: impl Fn(&str) -> String) -> Option<String> {
+    pub fn note(&self, handle: impl Fn(&ParticipantId) -> String) -> Option<String> {
         match self {
             Self::Message(message) => message.notice().map(Into::into),
             Self::Notice(notice) => Some(notice.text.to_string()),
@@ -160,24 +158,24 @@ impl From<Event> for Wire {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Message {
-    pub id: String,
+    pub id: MessageId,
     pub room: String,
-    pub sender_id: String,
+    pub sender_id: ParticipantId,
     pub sender_name: String,
     pub sender_type: Role,
     pub content: Redacted,
     /// Participant ids, or `@all`.
     #[serde(default)]
-    pub mentions: Vec<String>,
+    pub mentions: Vec<ParticipantId>,
     /// The participants that it triggers.
     #[serde(default)]
-    pub to: Vec<String>,
+    pub to: Vec<ParticipantId>,
     /// Those of `to` whose answer wakes the sender.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub handoffs: Vec<String>,
+    pub handoffs: Vec<ParticipantId>,
     /// The newest message that caused it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reply_to: Option<String>,
+    pub reply_to: Option<MessageId>,
     /// The run that it is the brief of, or a reply of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
@@ -196,7 +194,7 @@ pub struct Message {
 impl Message {
     /// Whether it is the room's own: a run's brief, or what agent-room-cli logged in the place of a notice.
     pub fn is_notice(&self) -> bool {
-        self.sender_id == SYSTEM
+        self.sender_id.is_system()
     }
 
     /// What a person is shown of one that is the room's own. Of a brief that is its first line.
@@ -216,8 +214,8 @@ impl Message {
         }
     }
 
-    pub fn is_reply_to(&self, id: &str) -> bool {
-        self.reply_to.as_deref() == Some(id)
+    pub fn is_reply_to(&self, id: &MessageId) -> bool {
+        self.reply_to.as_ref() == Some(id)
     }
 
     /// The sender's name, safe on one line whatever an old transcript holds.
@@ -240,7 +238,7 @@ pub struct Attachment {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Participant {
-    pub id: String,
+    pub id: ParticipantId,
     pub room: String,
     pub name: String,
     pub identifier: Handle,
@@ -323,8 +321,8 @@ pub struct Notice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
-    pub id: String,
-    pub participant_id: String,
+    pub id: RequestId,
+    pub participant_id: ParticipantId,
     pub kind: RequestKind,
     pub summary: Redacted,
     pub state: RequestState,

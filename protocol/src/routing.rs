@@ -1,6 +1,6 @@
 //! Which messages wake which agents.
 
-use crate::{Handle, Message, Mode, Participant, Role, mentions};
+use crate::{Handle, Message, Mode, Participant, ParticipantId, Role};
 
 /// Whether `message` should prompt `agent` now. Any other message that is not its own is context for it.
 ///
@@ -18,7 +18,7 @@ pub fn triggers(message: &Message, agent: &Participant, present: bool) -> bool {
     let in_reach = present || (named && from_human);
     in_reach
         && match agent.mode {
-            Mode::Mentioned => from_human && (named || message.mentions.iter().any(|id| id == mentions::ALL)),
+            Mode::Mentioned => from_human && (named || message.mentions.contains(&ParticipantId::everyone())),
             Mode::People => from_human,
             Mode::Agents => !from_human,
             Mode::Everyone => true,
@@ -29,7 +29,7 @@ pub fn triggers(message: &Message, agent: &Participant, present: bool) -> bool {
 /// Whether `message` hands work from `sender` to `agent`: it mentions an agent that the human lets the sender call.
 pub fn hands_off(message: &Message, sender: &Participant, agent: &Participant, present: bool) -> bool {
     let meant =
-        message.mentions.contains(&agent.id) || (present && message.mentions.iter().any(|id| id == mentions::ALL));
+        message.mentions.contains(&agent.id) || (present && message.mentions.contains(&ParticipantId::everyone()));
     message.sender_type == Role::Agent && meant && may_call(sender, agent)
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Handle, Message, Name, Reason, Redacted, Role, Time,
+    Handle, Message, MessageId, Name, Reason, Redacted, Role, TaskNumber, Time,
     api::Tokens,
     flows::{FlowPlan, FlowTurn, Verdict},
     text,
@@ -14,7 +14,7 @@ use crate::{
 /// Tasks count from 1 in their room, and runs from 1 in their task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RunId {
-    pub task: usize,
+    pub task: TaskNumber,
     pub run: usize,
 }
 
@@ -56,7 +56,7 @@ impl TaskState {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TaskEvent {
-    pub number: usize,
+    pub number: TaskNumber,
     #[serde(flatten)]
     pub change: Change,
 }
@@ -107,7 +107,7 @@ pub enum Change {
     /// `before` is a snapshot of the folder.
     Briefed {
         run: usize,
-        message_id: String,
+        message_id: MessageId,
         before: Option<String>,
     },
     /// A blind step's message. It becomes a message of the room when the step's answers are `Revealed`.
@@ -135,7 +135,7 @@ pub enum Change {
         state: TaskState,
         reason: Option<Redacted>,
         #[serde(skip_serializing_if = "Option::is_none")]
-        waits_for: Option<usize>,
+        waits_for: Option<TaskNumber>,
         seconds: f64,
     },
     #[serde(other)]
@@ -268,7 +268,7 @@ impl TaskEvent {
 }
 
 /// `task 3 failed: why`.
-pub fn describe_state(number: usize, state: TaskState, reason: Option<&str>) -> String {
+pub fn describe_state(number: TaskNumber, state: TaskState, reason: Option<&str>) -> String {
     format!("task {number} {}{}", state.words(), reason.map(|reason| format!(": {reason}")).unwrap_or_default())
 }
 
@@ -284,16 +284,16 @@ pub struct BoardEntry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskSummary {
-    pub number: usize,
+    pub number: TaskNumber,
     pub state: TaskState,
     pub reason: Option<Redacted>,
     pub title: String,
     /// That of its latest run.
     pub agent: Handle,
     pub flow: Option<String>,
-    pub parent: Option<usize>,
+    pub parent: Option<TaskNumber>,
     /// The delegated task that needs the human, where this one does only for that.
-    pub waits_for: Option<usize>,
+    pub waits_for: Option<TaskNumber>,
     /// The one that `answer` would answer.
     pub question: Option<Redacted>,
     /// Whether that wants approve or reject.

@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Handle, Redacted};
+use crate::{Handle, ParticipantId, Redacted};
 
 /// The `client` of a member that runs the human's commands.
 pub const SHELL: &str = "shell";
@@ -105,7 +105,7 @@ impl Minutes {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Conversation {
-    pub participant_id: String,
+    pub participant_id: ParticipantId,
     pub id: String,
     /// The id means nothing to another CLI, or in another folder.
     pub client: String,

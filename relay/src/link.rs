@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agent_room_protocol::{
-    DeliveryState, Reason, Redacted,
+    DeliveryState, MessageId, Reason, Redacted, RelayId,
     api::{Envelope, NewMessage},
     client::{Backoff, Client, Error, Frames, Result},
     link::{Claim, Hello, Receipt, RelayCommand, Report, ScreenContents},
@@ -40,7 +40,7 @@ pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Ev
 }
 
 /// Sends only the newest picture, on a line of its own, so that none delays a receipt.
-pub async fn show_screens(client: Client, instance: String, mut pictures: watch::Receiver<ScreenContents>) {
+pub async fn show_screens(client: Client, instance: RelayId, mut pictures: watch::Receiver<ScreenContents>) {
     while pictures.changed().await.is_ok() {
         let picture = pictures.borrow_and_update().clone();
         // A server that comes back asks afresh.
@@ -52,7 +52,7 @@ pub async fn show_screens(client: Client, instance: String, mut pictures: watch:
 pub enum ServerCall {
     Report(Report),
     Claim(Claim),
-    Answer { text: String, message_ids: Vec<String> },
+    Answer { text: String, message_ids: Vec<MessageId> },
 }
 
 /// Runs errands one at a time and in order, each until the server has taken or refused it.

@@ -147,7 +147,13 @@ mod tests {
 
     fn message(name: &str, sender_type: Role, text: &str) -> Message {
         let content = Redacted::new(text);
-        Message { id: format!("msg_{name}"), sender_name: name.into(), sender_type, content, ..Message::default() }
+        Message {
+            id: format!("msg_{name}").into(),
+            sender_name: name.into(),
+            sender_type,
+            content,
+            ..Message::default()
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Handle, RequestState, Time,
+    Handle, MessageId, RelayId, RequestId, RequestState, Time,
     api::Registration,
     client::Client,
     ids,
@@ -51,7 +51,7 @@ pub struct Config {
     /// The one run that it is started for.
     pub run: Option<RunId>,
     /// Tells this relay from any other that has the same name.
-    pub instance: String,
+    pub instance: RelayId,
     /// What the agent's processes are known by, so that they can be ended even if the relay is killed.
     pub mark: String,
     /// The agent-room binary, which the agent runs for its MCP server and its hooks.
@@ -67,7 +67,7 @@ pub(crate) enum Event {
     Runner(RunnerEvent),
     Attached,
     /// The agent is about to post, and needs to know what it replies to.
-    Sending(oneshot::Sender<Option<String>>),
+    Sending(oneshot::Sender<Option<MessageId>>),
     Sent(Option<String>),
     /// The human pressed Enter in the pane of an agent that has exited.
     Revive,
@@ -107,7 +107,7 @@ struct Session {
     is_briefed: bool,
     stopping: Option<(Then, Instant)>,
     /// The room's answers to requests, each with when it came.
-    verdicts: Vec<(String, bool, Instant)>,
+    verdicts: Vec<(RequestId, bool, Instant)>,
     glance: String,
     is_watched: bool,
     picture: watch::Sender<ScreenContents>,
@@ -341,7 +341,7 @@ impl Session {
     }
 
     /// Applies the room's answer, but only to the request that it was given for.
-    fn answer(&mut self, request_id: String, allow: bool) {
+    fn answer(&mut self, request_id: RequestId, allow: bool) {
         let Some(permission) = self.machine.permission(&request_id) else {
             return self.machine.settle(request_id, RequestState::Closed);
         };

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use agent_room_protocol::{
+    RelayId,
     api::{ActionSummary, Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
     client::{Client, Error},
     tasks::ToolCall,
@@ -31,7 +32,7 @@ use crate::{
 pub struct Socket {
     pub client: Client,
     pub agent: Registration,
-    pub instance: String,
+    pub instance: RelayId,
     pub events: Events,
 }
 

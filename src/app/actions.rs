@@ -1,7 +1,7 @@
 //! Room actions that take more than one route, or some choosing. The prompt, the page and the shell commands share them.
 
 use agent_room_protocol::{
-    Event, Handle, Message, Mode, Name, Request, RequestKind, Role, Time,
+    Event, Handle, Message, MessageId, Mode, Name, Request, RequestId, RequestKind, Role, TaskNumber, Time,
     api::{MAX_PAGE, Member, Page, PermissionAnswer, RoomStatus},
     client::{Client, Update},
     tasks::TaskState,
@@ -106,7 +106,7 @@ fn agent_called<'a>(status: &'a RoomStatus, typed: &str) -> Result<&'a Member> {
 pub struct Answer {
     pub allow: bool,
     pub agent: Option<String>,
-    pub task: Option<usize>,
+    pub task: Option<TaskNumber>,
     pub reason: Option<String>,
     pub name: Name,
 }
@@ -126,7 +126,7 @@ impl Answer {
     }
 
     /// Gives it to the one request that it can be meant for. `was_shown` says which ids the human has seen.
-    pub async fn give(mut self, client: &Client, was_shown: impl Fn(&str) -> bool) -> Result<String> {
+    pub async fn give(mut self, client: &Client, was_shown: impl Fn(&RequestId) -> bool) -> Result<String> {
         let status = client.status().await?;
         // `/deny cc` names an agent as surely as `/deny @cc` does.
         if let (None, None, Some(words)) = (&self.agent, self.task, &self.reason)
@@ -205,7 +205,7 @@ pub async fn whole_text(client: &Client, message: &Message) -> Result<String> {
     }
 }
 
-pub async fn attached_text(client: &Client, message_id: &str) -> Result<String> {
+pub async fn attached_text(client: &Client, message_id: &MessageId) -> Result<String> {
     let (mut whole, mut next) = (String::new(), Some(0));
     while let Some(offset) = next {
         let part = client.part(message_id, offset, usize::MAX).await?;

@@ -6,7 +6,7 @@ mod tasks;
 
 use std::{ffi::OsString, path::PathBuf};
 
-use agent_room_protocol::{Mode, Name, RoomName, Time, client::Url};
+use agent_room_protocol::{Mode, Name, RequestId, RoomName, Time, client::Url};
 use clap::{Args, Parser, Subcommand};
 pub use commands::run;
 pub use launching::*;
@@ -248,7 +248,7 @@ pub struct Answer {
     pub agent: Option<String>,
     /// Answer only this request, by its id in `status --json`
     #[arg(long, value_name = "ID")]
-    pub request: Option<String>,
+    pub request: Option<RequestId>,
     #[command(flatten)]
     pub place: RoomArgs,
 }
@@ -260,7 +260,7 @@ pub struct Deny {
     pub words: Vec<String>,
     /// Answer only this request, by its id in `status --json`
     #[arg(long, value_name = "ID")]
-    pub request: Option<String>,
+    pub request: Option<RequestId>,
     #[command(flatten)]
     pub place: RoomArgs,
     #[command(flatten)]

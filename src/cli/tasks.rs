@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use agent_room_protocol::{Name, RoomName};
+use agent_room_protocol::{Name, RoomName, TaskNumber};
 use clap::{Args, Parser, Subcommand};
 
 use super::seconds;
@@ -132,7 +132,7 @@ pub struct Waiting {
 pub struct Numbered {
     /// The task's number
     #[arg(value_name = "N", value_parser = |text: &str| text.trim_start_matches('#').parse::<usize>().map_err(|_| "a task is named by its number"))]
-    pub number: usize,
+    pub number: TaskNumber,
 }
 
 #[derive(Args, Debug, PartialEq)]

@@ -15,7 +15,7 @@ use agent_room_archives::{
     search::{Newest, Pattern, Query},
 };
 use agent_room_protocol::{
-    Body, Event, Name, Participant, Role, Time,
+    Body, Event, Name, Participant, RequestId, Role, Time,
     api::{Archived, Envelope, NewMessage, Registration, RoomStatus},
     client::{Client, Update},
     text,
@@ -288,7 +288,7 @@ impl Console {
     async fn carry_out(&mut self, line: Line<'_>, typed: &str, began: Instant) -> Result<()> {
         let (client, style, name) = (&self.client, Style::of_stdout(), self.sender.name.clone());
         // A request that came while the answer was being typed is not the one that it is meant for.
-        let was_shown = |id: &str| self.view.asked.get(id).is_some_and(|shown| *shown <= began);
+        let was_shown = |id: &RequestId| self.view.asked.get(id).is_some_and(|shown| *shown <= began);
         match line {
             Line::Blank | Line::Exit => {}
             Line::Message => self.post(typed).await?,

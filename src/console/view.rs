@@ -6,7 +6,8 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Event, Message, Participant, Reason, Request, RequestKind, RequestState, Role, Time,
+    Body, Delivery, DeliveryState, Event, Message, MessageId, Participant, ParticipantId, Reason, Request, RequestId,
+    RequestKind, RequestState, Role, TaskNumber, Time,
     api::RoomStatus,
     tasks::{Change, TaskEvent, TaskState},
     text,
@@ -31,22 +32,22 @@ pub struct View {
     /// One for each agent and reason.
     holds: Vec<Hold>,
     /// When each agent's present turn began.
-    turns: HashMap<String, Time>,
+    turns: HashMap<ParticipantId, Time>,
     /// The last receipt's line. Mentions that went in together end together, and need only one.
     last_receipt: Option<(String, Time)>,
     /// The last request's line. If it is a run's, its task needs the human for the same reason.
     last_ask: Option<String>,
     /// The tasks whose question has not been shown yet.
-    questioned: Vec<usize>,
+    questioned: Vec<TaskNumber>,
     /// The requests that have been shown and are still open, each with when it was shown.
-    pub asked: HashMap<String, Instant>,
+    pub asked: HashMap<RequestId, Instant>,
     /// Set when the human is wanted, until it is taken.
     pub bell: bool,
 }
 
 struct Hold {
     receipt: Delivery,
-    message_ids: Vec<String>,
+    message_ids: Vec<MessageId>,
     /// When to speak of it, or `None` once that is done.
     due: Option<Instant>,
 }
@@ -98,10 +99,10 @@ impl View {
         people.iter().map(|who| who.identifier.to_string()).collect()
     }
 
-    fn handle(&self, id: &str) -> String {
+    fn handle(&self, id: &ParticipantId) -> String {
         self.people
             .iter()
-            .find(|who| who.id == id)
+            .find(|who| who.id == *id)
             .map_or_else(|| text::one_line(id, 100), |who| who.identifier.to_string())
     }
 

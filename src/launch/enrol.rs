@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use agent_room_protocol::{
-    Participant, Role, Time,
+    Participant, ParticipantId, Role, Time,
     api::{AgentState, AgentStatus, Member, Registration},
     client::Client,
     ids,
@@ -170,7 +170,7 @@ pub async fn start(agent: &Agent, address: &Address, resume: bool, beside: Optio
     if outcome.is_err() {
         made.iter().for_each(Pane::kill);
         // The launch's own error is the one to show.
-        let _ = client.leave(&ids::participant(client.room(), &agent.handle())).await;
+        let _ = client.leave(&ParticipantId::of(client.room(), &agent.handle())).await;
     }
     outcome
 }

@@ -2,7 +2,7 @@
 
 use std::{env, fs, io::Write, path::PathBuf};
 
-use agent_room_protocol::{Handle, api::Registration, ids, tasks::RunId};
+use agent_room_protocol::{Handle, RelayId, api::Registration, ids, tasks::RunId};
 use agent_room_relay::{Config, Program};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ impl RelayJob {
         file.persist(&path).map(drop).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub async fn run(self, instance: String, mark: String, on_glance: Box<dyn FnMut(&str)>) -> Result<()> {
+    pub async fn run(self, instance: RelayId, mark: String, on_glance: Box<dyn FnMut(&str)>) -> Result<()> {
         let Self { address, agent, program, folder, resume, run } = self;
         let (client, exe) = (address.reviving_client()?, spawn::exe()?);
         env::set_current_dir(&folder).with_context(|| format!("cannot work in {}", folder.display()))?;

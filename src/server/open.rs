@@ -8,7 +8,7 @@ use std::{
 
 use agent_room_archives::{Log, RoomFiles, RoomLock, Transcript, archive};
 use agent_room_protocol::{
-    Time,
+    ParticipantId, Time,
     api::Archived,
     link::{RelayCommand, ScreenContents},
 };
@@ -72,7 +72,7 @@ pub struct OpenRoom {
     /// In JSON. It is kept up to date only while a page listens.
     pub status: watch::Sender<String>,
     /// By participant id.
-    pub screens: watch::Sender<BTreeMap<String, Arc<ScreenContents>>>,
+    pub screens: watch::Sender<BTreeMap<ParticipantId, Arc<ScreenContents>>>,
     held: Mutex<Option<(Listed, RoomLock)>>,
     closing: OnceCell<Result<Archived, ApiError>>,
 }

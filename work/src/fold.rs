@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_room_protocol::{
-    Body, Event, Message, Time,
+    Body, Event, Message, MessageId, TaskNumber, Time,
     tasks::{Change, Outcome, RunEnding, RunId, TaskEvent, TaskState},
 };
 
@@ -11,8 +11,8 @@ use crate::{Board, Phase, Question, Run, Task, task::Course};
 
 #[derive(Default)]
 pub struct Work {
-    tasks: BTreeMap<usize, Task>,
-    unfinished: BTreeSet<usize>,
+    tasks: BTreeMap<TaskNumber, Task>,
+    unfinished: BTreeSet<TaskNumber>,
     pub board: Board,
 }
 
@@ -26,7 +26,7 @@ impl Work {
         }
     }
 
-    pub fn task(&self, number: usize) -> Option<&Task> {
+    pub fn task(&self, number: TaskNumber) -> Option<&Task> {
         self.tasks.get(&number)
     }
 
@@ -53,7 +53,7 @@ impl Work {
     }
 
     /// The run that `message_id` is the brief of.
-    pub fn briefed_by(&self, message_id: &str) -> Option<&Run> {
+    pub fn briefed_by(&self, message_id: &MessageId) -> Option<&Run> {
         self.unfinished().flat_map(|task| &task.runs).find(|run| run.brief_id.as_deref() == Some(message_id))
     }
 

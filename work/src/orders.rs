@@ -1,7 +1,7 @@
 //! What a human or an agent can ask of a task. Each gives the event to log, or says why not.
 
 use agent_room_protocol::{
-    Handle, Redacted,
+    Handle, Redacted, TaskNumber,
     flows::Gate,
     tasks::{Change, Comment, RunId, TaskEvent, TaskRequest, TaskState},
     text,
@@ -38,7 +38,7 @@ impl Work {
         if self.unfinished().count() >= MAX_UNFINISHED {
             return Err(format!("a room can have at most {MAX_UNFINISHED} unfinished tasks; cancel some"));
         }
-        let number = self.tasks().next_back().map_or(1, |last| last.number + 1);
+        let number = self.tasks().next_back().map_or(TaskNumber::FIRST, |last| last.number.next());
         Ok(TaskEvent { number, change: Change::Opened(opening) })
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use agent_room_protocol::{Reason, tasks::TaskState};
+use agent_room_protocol::{Reason, TaskNumber, tasks::TaskState};
 
 use crate::{Phase, RoomView, Run, Task, Work};
 
@@ -10,7 +10,7 @@ use crate::{Phase, RoomView, Run, Task, Work};
 pub(crate) enum Wait {
     Slot,
     /// Which task has it.
-    Folder(usize),
+    Folder(TaskNumber),
     Agent(Reason),
 }
 

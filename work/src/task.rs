@@ -1,7 +1,7 @@
 //! A task and its runs, as `task show --json` gives them.
 
 use agent_room_protocol::{
-    Handle, Message, Redacted, Time,
+    Handle, Message, MessageId, Redacted, TaskNumber, Time,
     flows::FlowTurn,
     tasks::{Comment, Outcome, RunEnding, RunId, TaskRequest, TaskState, TaskSummary, Usage},
     text,
@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
-    pub number: usize,
+    pub number: TaskNumber,
     pub state: TaskState,
     pub reason: Option<Redacted>,
-    pub waits_for: Option<usize>,
+    pub waits_for: Option<TaskNumber>,
     #[serde(flatten)]
     pub opening: TaskRequest,
     pub created_at: Time,
@@ -25,7 +25,7 @@ pub struct Task {
     pub questions: Vec<Question>,
     pub runs: Vec<Run>,
     /// The tasks that its runs have delegated.
-    pub children: Vec<usize>,
+    pub children: Vec<TaskNumber>,
     pub undone_files: usize,
     #[serde(skip)]
     pub(crate) course: Course,
@@ -83,8 +83,8 @@ pub struct Run {
     pub ended_at: Option<Time>,
     pub ending: Option<RunEnding>,
     /// The ids of the message that it was prompted with, and of its last reply.
-    pub brief_id: Option<String>,
-    pub result_id: Option<String>,
+    pub brief_id: Option<MessageId>,
+    pub result_id: Option<MessageId>,
     /// That reply, or with `is_result_cut` the opening of its attachment.
     pub result: Option<Redacted>,
     pub is_result_cut: bool,

@@ -12,7 +12,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{Body, Event, Handle, Message, RoomName, Time, ids, text};
+use agent_room_protocol::{Body, Event, Handle, Message, ParticipantId, RoomName, TaskNumber, Time, ids, text};
 use anyhow::{Context, Result};
 pub use pattern::Pattern;
 
@@ -39,7 +39,7 @@ pub struct Hit {
     /// None for what was said on a task, or for a hit in an archive, which keeps no record.
     pub message: Option<Message>,
     /// The task that it was said on, or by a run of.
-    pub task: Option<usize>,
+    pub task: Option<TaskNumber>,
 }
 
 impl Hit {
@@ -136,7 +136,8 @@ impl Query {
             _ => return None,
         };
         let is_from = |handle: &Handle| {
-            let by_handle = message.room.parse().is_ok_and(|room| ids::participant(&room, handle) == message.sender_id);
+            let by_handle =
+                message.room.parse().is_ok_and(|room| ParticipantId::of(&room, handle) == message.sender_id);
             by_handle || *handle == Handle::of(&message.sender_name)
         };
         self.allows(message.created_at, is_from).then_some(())?;

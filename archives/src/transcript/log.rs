@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use agent_room_protocol::{Body, Event, Message, Time};
+use agent_room_protocol::{Body, Event, Message, MessageId, Time};
 
 use super::{json_of, parse};
 
@@ -125,9 +125,9 @@ impl Log {
         message.ok_or_else(|| io::Error::other(format!("message number {seq} has gone from the transcript")))
     }
 
-    pub fn message(&self, id: &str) -> io::Result<Option<(u64, Message)>> {
+    pub fn message(&self, id: &MessageId) -> io::Result<Option<(u64, Message)>> {
         self.messages_back(u64::MAX)
-            .find(|found| !found.as_ref().is_ok_and(|(_, message)| message.id != id))
+            .find(|found| !found.as_ref().is_ok_and(|(_, message)| message.id != *id))
             .transpose()
     }
 }

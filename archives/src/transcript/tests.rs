@@ -74,7 +74,7 @@ fn any_place_is_found_in_both_directions() {
         assert!(log.back_from(seq).map(|event| event.unwrap().seq).eq((1..=seq).rev()));
     }
     assert!(log.since(events[400].created_at).map(|record| record.unwrap().event.seq).eq(401..=600));
-    assert_eq!(log.message("msg_7").unwrap().unwrap().0, 7);
+    assert_eq!(log.message(&"msg_7".into()).unwrap().unwrap().0, 7);
 }
 
 #[test]

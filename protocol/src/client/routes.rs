@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Backoff, Client, Error, Frames, Method, Response, Result, decode, send};
 use crate::{
-    Message, Mode, Participant, Request,
+    Message, MessageId, Mode, Participant, ParticipantId, RelayId, Request, RequestId, TaskNumber,
     api::*,
     link::{Batch, Claim, Hello, Report, ScreenContents},
     tasks::{BoardEntry, Diff, NewTask, TaskOrder, TaskSummary, ToolCall},
@@ -27,11 +27,11 @@ impl Client {
         self.call(&["participants"], registration).await
     }
 
-    pub async fn leave(&self, id: &str) -> Result<()> {
+    pub async fn leave(&self, id: &ParticipantId) -> Result<()> {
         send(self.request(Method::DELETE, &["participants", id])?).await.map(drop)
     }
 
-    pub async fn set_mode(&self, id: &str, mode: Mode) -> Result<Participant> {
+    pub async fn set_mode(&self, id: &ParticipantId, mode: Mode) -> Result<Participant> {
         decode(self.request(Method::PATCH, &["participants", id, "mode"])?.json(&json!({ "mode": mode }))).await
     }
 
@@ -67,7 +67,7 @@ impl Client {
         decode(self.request(Method::GET, &["search"])?.query(sought).query(page)).await
     }
 
-    pub async fn part(&self, id: &str, offset: u64, bytes: usize) -> Result<Part> {
+    pub async fn part(&self, id: &MessageId, offset: u64, bytes: usize) -> Result<Part> {
         let query = [("offset", offset), ("bytes", bytes as u64)];
         decode(self.request(Method::GET, &["messages", id])?.query(&query)).await
     }
@@ -90,7 +90,7 @@ impl Client {
         self.call(&[action], target).await
     }
 
-    pub async fn answer(&self, request_id: &str, verdict: &PermissionAnswer) -> Result<Request> {
+    pub async fn answer(&self, request_id: &RequestId, verdict: &PermissionAnswer) -> Result<Request> {
         self.call(&["requests", request_id], verdict).await
     }
 
@@ -99,7 +99,7 @@ impl Client {
     }
 
     /// The whole of one task, whose type this crate does not know.
-    pub async fn task<T: DeserializeOwned>(&self, number: usize) -> Result<T> {
+    pub async fn task<T: DeserializeOwned>(&self, number: TaskNumber) -> Result<T> {
         decode(self.request(Method::GET, &["tasks", &number.to_string()])?).await
     }
 
@@ -108,11 +108,16 @@ impl Client {
     }
 
     /// `note`, `answer`, `rerun`, `cancel`, `close` or `undo`. The last may have many files to go through.
-    pub async fn order_task<T: DeserializeOwned>(&self, number: usize, action: &str, order: &TaskOrder) -> Result<T> {
+    pub async fn order_task<T: DeserializeOwned>(
+        &self,
+        number: TaskNumber,
+        action: &str,
+        order: &TaskOrder,
+    ) -> Result<T> {
         decode(self.untimed(Method::POST, &["tasks", &number.to_string(), action])?.json(order)).await
     }
 
-    pub async fn diff(&self, number: usize, run: Option<usize>) -> Result<Diff> {
+    pub async fn diff(&self, number: TaskNumber, run: Option<usize>) -> Result<Diff> {
         decode(self.untimed(Method::GET, &["tasks", &number.to_string(), "diff"])?.query(&[("run", run)])).await
     }
 
@@ -133,15 +138,15 @@ impl Client {
         Frames::open(self.untimed(Method::POST, &["relays"])?.json(hello)).await
     }
 
-    pub async fn report(&self, instance: &str, report: &Report) -> Result<()> {
+    pub async fn report(&self, instance: &RelayId, report: &Report) -> Result<()> {
         self.call::<IgnoredAny>(&["relays", instance, "report"], report).await.map(drop)
     }
 
-    pub async fn claim(&self, instance: &str, claim: &Claim) -> Result<Batch> {
+    pub async fn claim(&self, instance: &RelayId, claim: &Claim) -> Result<Batch> {
         self.call(&["relays", instance, "claim"], claim).await
     }
 
-    pub async fn show_screen(&self, instance: &str, picture: &ScreenContents) -> Result<()> {
+    pub async fn show_screen(&self, instance: &RelayId, picture: &ScreenContents) -> Result<()> {
         self.call::<IgnoredAny>(&["relays", instance, "screen"], picture).await.map(drop)
     }
 
@@ -155,7 +160,7 @@ impl Client {
         self.call::<IgnoredAny>(&["page", "recheck"], &json!({})).await.map(drop)
     }
 
-    pub async fn use_tool(&self, instance: &str, call: &ToolCall) -> Result<ActionSummary> {
+    pub async fn use_tool(&self, instance: &RelayId, call: &ToolCall) -> Result<ActionSummary> {
         self.call(&["relays", instance, "tool"], call).await
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use agent_room_protocol::{RequestKind, RequestState, link::Report};
+use agent_room_protocol::{RelayId, RequestId, RequestKind, RequestState, link::Report};
 
 use super::Activity;
 
@@ -10,7 +10,7 @@ use super::Activity;
 const SETTLE: Duration = Duration::from_secs(1);
 
 pub struct Asking {
-    instance: String,
+    instance: RelayId,
     count: u64,
     shown: Option<Shown>,
 }
@@ -19,13 +19,13 @@ struct Shown {
     permission: Option<u64>,
     summary: String,
     since: Instant,
-    id: Option<String>,
+    id: Option<RequestId>,
     answered: bool,
 }
 
 impl Asking {
-    pub fn new(instance: &str) -> Self {
-        Self { instance: instance.into(), count: 0, shown: None }
+    pub fn new(instance: &RelayId) -> Self {
+        Self { instance: instance.clone(), count: 0, shown: None }
     }
 
     pub fn watch(&mut self, activity: &Activity, matters: bool, now: Instant) -> Vec<Report> {
@@ -41,7 +41,7 @@ impl Asking {
         let shown = self.shown.get_or_insert_with(fresh);
         if shown.id.is_none() && (shown.permission.is_some() || (matters && now - shown.since >= SETTLE)) {
             self.count += 1;
-            shown.id = Some(format!("req_{}_{}", self.instance, self.count));
+            shown.id = Some(format!("req_{}_{}", self.instance, self.count).into());
             shown.summary.clone_from(&dialog.summary);
             reports.extend(self.repeat());
         }
@@ -55,12 +55,12 @@ impl Asking {
         Some(Report::Ask { request_id: shown.id.clone()?, kind, summary: shown.summary.clone() })
     }
 
-    pub fn permission(&self, request_id: &str) -> Option<u64> {
-        self.shown.as_ref().filter(|shown| !shown.answered && shown.id.as_deref() == Some(request_id))?.permission
+    pub fn permission(&self, request_id: &RequestId) -> Option<u64> {
+        self.shown.as_ref().filter(|shown| !shown.answered && shown.id.as_ref() == Some(request_id))?.permission
     }
 
-    pub fn answered(&mut self, request_id: &str) {
-        if let Some(shown) = self.shown.as_mut().filter(|shown| shown.id.as_deref() == Some(request_id)) {
+    pub fn answered(&mut self, request_id: &RequestId) {
+        if let Some(shown) = self.shown.as_mut().filter(|shown| shown.id.as_ref() == Some(request_id)) {
             shown.answered = true;
         }
     }

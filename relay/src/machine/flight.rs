@@ -1,7 +1,7 @@
 //! The one prompt that is on its way to the agent or being answered, and what its turn comes to.
 
 use agent_room_protocol::{
-    DeliveryState, Reason,
+    DeliveryState, MessageId, Reason,
     link::{Batch, Receipt, Report},
     tasks::Usage,
 };
@@ -54,7 +54,7 @@ impl Flight {
         }
     }
 
-    pub fn ids(&self) -> Vec<String> {
+    pub fn ids(&self) -> Vec<MessageId> {
         self.batch.triggers.iter().map(|message| message.id.clone()).collect()
     }
 

@@ -12,7 +12,7 @@ mod tests;
 use std::time::{Duration, Instant};
 
 use agent_room_protocol::{
-    DeliveryState, Reason, RequestState, Role,
+    DeliveryState, MessageId, Reason, RelayId, RequestId, RequestState, Role,
     link::{Batch, Claim, QueueSummary, RESTARTING, Receipt, Report},
 };
 use asking::Asking;
@@ -49,7 +49,7 @@ pub enum Output {
     /// Post the turn's last words for the agent, and then mark the messages as answered.
     Answer {
         text: String,
-        message_ids: Vec<String>,
+        message_ids: Vec<MessageId>,
     },
     Interrupt,
     /// The input box holds our own prompt and nothing else.
@@ -86,7 +86,7 @@ pub struct Machine {
     /// Since when an idle agent has shown no input box.
     unknown_since: Option<Instant>,
     /// Messages that an interrupt named before their claim came back.
-    cancelled: Vec<String>,
+    cancelled: Vec<MessageId>,
     interrupting: Option<Interrupting>,
     forced: bool,
     asking: Asking,
@@ -95,7 +95,7 @@ pub struct Machine {
 
 impl Machine {
     /// `instance` makes this relay's request ids its own.
-    pub fn new(instance: &str, capabilities: Capabilities, now: Instant) -> Self {
+    pub fn new(instance: &RelayId, capabilities: Capabilities, now: Instant) -> Self {
         Self {
             capabilities,
             outputs: Vec::new(),
@@ -146,12 +146,12 @@ impl Machine {
     }
 
     /// The permission that `request_id` stands for, if it is still the one that the agent shows.
-    pub fn permission(&self, request_id: &str) -> Option<u64> {
+    pub fn permission(&self, request_id: &RequestId) -> Option<u64> {
         self.asking.permission(request_id)
     }
 
     /// What came of the room's answer to a request.
-    pub fn settle(&mut self, request_id: String, state: RequestState) {
+    pub fn settle(&mut self, request_id: RequestId, state: RequestState) {
         if state != RequestState::Open {
             self.asking.answered(&request_id);
         }
@@ -162,7 +162,7 @@ impl Machine {
     }
 
     /// The message that the agent would be replying to if it spoke now.
-    pub fn reply_to(&self) -> Option<String> {
+    pub fn reply_to(&self) -> Option<MessageId> {
         self.flight.as_ref().filter(|flight| flight.is_running())?.ids().pop()
     }
 
@@ -254,7 +254,7 @@ impl Machine {
 
     fn receipt(
         &mut self,
-        message_ids: Vec<String>,
+        message_ids: Vec<MessageId>,
         state: DeliveryState,
         reason: Option<Reason>,
         detail: Option<String>,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use agent_room_protocol::{DeliveryState, link::Report};
+use agent_room_protocol::{DeliveryState, MessageId, link::Report};
 
 use super::{Activity, Flight, Machine, Output, Stage};
 
@@ -19,7 +19,7 @@ pub struct Interrupting {
 
 impl Machine {
     /// The human wants the turn ended. `message_ids` were in flight when the server heard of it.
-    pub fn interrupt(&mut self, message_ids: Vec<String>) {
+    pub fn interrupt(&mut self, message_ids: Vec<MessageId>) {
         match &mut self.flight {
             Some(flight) if !flight.ids().iter().any(|id| message_ids.contains(id)) => {}
             Some(flight) if flight.stage == Stage::Claimed => self.land(DeliveryState::Cancelled, None, None),

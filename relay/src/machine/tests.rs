@@ -9,6 +9,7 @@ use proptest::{
 };
 
 use super::*;
+use agent_room_protocol::MessageId;
 
 #[derive(Clone, Debug)]
 enum Happening {
@@ -67,7 +68,7 @@ fn happening() -> impl Strategy<Value = Happening> {
 enum ToRelay {
     Mail(QueueSummary),
     Batch(Batch),
-    Interrupt(Vec<String>),
+    Interrupt(Vec<MessageId>),
 }
 
 struct World {
@@ -97,7 +98,7 @@ impl World {
         let now = Instant::now();
         let (letters, hold, errands, orders, dialog, last_key, unread, written) = Default::default();
         let (exited, working, draft, strange, typed, serial) = Default::default();
-        let mut machine = Machine::new("test", Capabilities { awaits_tools: true, forgetful: false }, now);
+        let mut machine = Machine::new(&"test".into(), Capabilities { awaits_tools: true, forgetful: false }, now);
         machine.signal(Signal::Attached, now);
         Self {
             machine,
@@ -130,7 +131,7 @@ impl World {
         self.orders.push_back(ToRelay::Mail(QueueSummary { waiting: waiting.len(), from_human }));
     }
 
-    fn mark(&mut self, ids: &[String], state: DeliveryState) {
+    fn mark(&mut self, ids: &[MessageId], state: DeliveryState) {
         for number in ids.iter().map(|id| id.parse::<usize>().unwrap()) {
             if self.letters[number].1.is_in_flight() {
                 self.letters[number].1 = state;
@@ -147,7 +148,7 @@ impl World {
                 for number in self.numbers(DeliveryState::is_waiting) {
                     self.letters[number].1 = DeliveryState::Sending;
                     let sender_type = if self.letters[number].0 { Role::Human } else { Role::Agent };
-                    batch.triggers.push(Message { id: number.to_string(), sender_type, ..Message::default() });
+                    batch.triggers.push(Message { id: number.to_string().into(), sender_type, ..Message::default() });
                 }
                 self.orders.push_back(ToRelay::Batch(batch));
                 self.tell_mail();
@@ -220,7 +221,8 @@ impl World {
                 self.numbers(DeliveryState::is_waiting)
                     .into_iter()
                     .for_each(|number| self.letters[number].1 = DeliveryState::Cancelled);
-                let ids = self.numbers(DeliveryState::is_in_flight).iter().map(ToString::to_string).collect();
+                let ids =
+                    self.numbers(DeliveryState::is_in_flight).iter().map(|number| number.to_string().into()).collect();
                 self.orders.push_back(ToRelay::Interrupt(ids));
                 self.tell_mail();
             }

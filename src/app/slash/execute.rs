@@ -1,6 +1,6 @@
 //! Carrying out the commands that the prompt and the page share.
 
-use agent_room_protocol::api::AgentTarget;
+use agent_room_protocol::{RequestId, api::AgentTarget};
 use anyhow::{Result, bail, ensure};
 
 use super::Line;
@@ -15,7 +15,7 @@ use crate::{
 
 impl Actor<'_> {
     /// It says nothing where the room's own events will. `was_shown` says which requests the human has seen.
-    pub async fn execute(&self, line: Line<'_>, was_shown: impl Fn(&str) -> bool) -> Result<CommandOutput> {
+    pub async fn execute(&self, line: Line<'_>, was_shown: impl Fn(&RequestId) -> bool) -> Result<CommandOutput> {
         let (client, name) = (self.client, self.name.clone());
         let words = |text| CommandOutput { text, ..CommandOutput::default() };
         match line {

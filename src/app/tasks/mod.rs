@@ -3,7 +3,7 @@
 pub mod words;
 
 use agent_room_protocol::{
-    Handle, RequestKind,
+    Handle, RequestId, RequestKind, TaskNumber,
     api::MAX_JSON_BYTES,
     client::Client,
     flows::EVERYONE,
@@ -49,7 +49,7 @@ impl Actor<'_> {
     }
 
     /// Brings back the agents of a task that is to go on, after the room has been closed.
-    pub async fn recall(&self, number: usize) -> Result<()> {
+    pub async fn recall(&self, number: TaskNumber) -> Result<()> {
         let task: Task = self.client.task(number).await?;
         if !task.state.is_final() {
             let mut muster = TaskAgents::of(self.address).await?;
@@ -62,7 +62,11 @@ impl Actor<'_> {
     }
 
     /// All but `wait`. `was_shown` says which requests the human has seen.
-    pub async fn carry_out(&self, command: TaskCommand, was_shown: impl Fn(&str) -> bool) -> Result<CommandOutput> {
+    pub async fn carry_out(
+        &self,
+        command: TaskCommand,
+        was_shown: impl Fn(&RequestId) -> bool,
+    ) -> Result<CommandOutput> {
         let client = self.client;
         let worded = |words: Vec<String>| TaskOrder { text: words.join(" "), ..TaskOrder::default() };
         Ok(match command {
@@ -128,12 +132,17 @@ impl Actor<'_> {
         })
     }
 
-    async fn order(&self, number: usize, action: &str, order: TaskOrder) -> Result<TaskSummary> {
+    async fn order(&self, number: TaskNumber, action: &str, order: TaskOrder) -> Result<TaskSummary> {
         Ok(self.client.order_task(number, action, &TaskOrder { name: Some(self.name.clone()), ..order }).await?)
     }
 
     /// To its permission request, if it has one and the words fit that, and otherwise to its question.
-    async fn answer(&self, number: usize, order: TaskOrder, was_shown: impl Fn(&str) -> bool) -> Result<CommandOutput> {
+    async fn answer(
+        &self,
+        number: TaskNumber,
+        order: TaskOrder,
+        was_shown: impl Fn(&RequestId) -> bool,
+    ) -> Result<CommandOutput> {
         let (task, status) = (self.client.task::<Task>(number).await?, self.client.status().await?);
         let mut permissions = status.requests.iter().filter(|request| request.kind == RequestKind::Permission);
         let is_asking = permissions.any(|request| request.run.is_some_and(|run| run.task == number));

@@ -1,6 +1,6 @@
 //! The shell forms of the prompt's commands.
 
-use agent_room_protocol::{Time, api::AgentTarget};
+use agent_room_protocol::{RequestId, Time, api::AgentTarget};
 use anyhow::Result;
 
 use crate::{
@@ -51,8 +51,8 @@ pub async fn deny(Deny { words, request, place, speaker }: Deny) -> Result<()> {
     answer(Answer::denial(&words.join(" "), speaker.name()), request, place).await
 }
 
-async fn answer(answer: Answer, request: Option<String>, place: RoomArgs) -> Result<()> {
-    let is_meant = |id: &str| request.as_ref().is_none_or(|request| request == id);
+async fn answer(answer: Answer, request: Option<RequestId>, place: RoomArgs) -> Result<()> {
+    let is_meant = |id: &RequestId| request.as_ref().is_none_or(|request| request == id);
     Ok(output::say(&answer.give(&place.client().await?, is_meant).await?)?)
 }
 

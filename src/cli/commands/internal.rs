@@ -7,7 +7,7 @@ use std::{
     thread,
 };
 
-use agent_room_protocol::{client, ids, text};
+use agent_room_protocol::{RelayId, client, ids, text};
 use agent_room_relay::Cli;
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -76,7 +76,7 @@ async fn relay(mut job: RelayJob, args: Vec<OsString>) -> Result<()> {
         }
     });
     let on_glance = Box::new(move |glance: &str| drop(glances.send(glance.into())));
-    job.run(ids::random_hex(4), ids::random_hex(8), on_glance).await
+    job.run(RelayId::generate(), ids::random_hex(8), on_glance).await
 }
 
 /// Hands the event on stdin to the agent's relay, and prints the relay's answer for the agent.

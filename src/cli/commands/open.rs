@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use agent_room_archives::{DataDir, listing};
-use agent_room_protocol::{Handle, Time, api::Archived, client::Client, ids, team::EVERYONE, text};
+use agent_room_protocol::{Handle, ParticipantId, Time, api::Archived, client::Client, team::EVERYONE, text};
 use agent_room_relay::{Cli, Program};
 use anyhow::{Context, Result, bail, ensure};
 
@@ -200,7 +200,7 @@ async fn build(session: &Session, args: &OpenArgs, opened: &Opened, client: &Cli
 /// Leaves no half-built session. Failures here are dropped: the launch's own error is the one to show.
 async fn undo(session: &Session, opened: &Opened, client: &Client, agents: &[Agent]) {
     let members = client.status().await.map(|status| status.participants).unwrap_or_default();
-    for id in agents.iter().map(|agent| ids::participant(client.room(), &agent.handle())) {
+    for id in agents.iter().map(|agent| ParticipantId::of(client.room(), &agent.handle())) {
         if members
             .iter()
             .any(|member| member.participant.id == id && member.participant.relayed && member.agent.is_none())

@@ -3,7 +3,7 @@
 use std::{process::ExitCode, time::Duration};
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Message, Reason, Role,
+    Body, Delivery, DeliveryState, Message, ParticipantId, Reason, Role,
     api::{Envelope, NewMessage, Posted, Registration},
     client::{Client, Update},
 };
@@ -44,7 +44,7 @@ struct Waiting<'a> {
     client: &'a Client,
     posted: &'a Posted,
     /// The id and handle of each agent that it triggers.
-    agents: Vec<(String, String)>,
+    agents: Vec<(ParticipantId, String)>,
     /// The newest for each agent.
     receipts: Vec<Delivery>,
     /// What those agents have said since, of which a final receipt names the replies.
@@ -55,9 +55,9 @@ struct Waiting<'a> {
 
 async fn wait(client: &Client, posted: Posted, patience: Duration, json: bool) -> Result<ExitCode> {
     let members = client.status().await.map(|status| status.participants).unwrap_or_default();
-    let named = |id: &String| {
+    let named = |id: &ParticipantId| {
         let member = members.iter().find(|member| member.participant.id == *id);
-        (id.clone(), member.map_or(id.clone(), |member| member.participant.identifier.to_string()))
+        (id.clone(), member.map_or(id.to_string(), |member| member.participant.identifier.to_string()))
     };
     let agents = posted.message.to.iter().map(named).collect();
     let mut waiting =
@@ -84,15 +84,15 @@ async fn wait(client: &Client, posted: Posted, patience: Duration, json: bool) -
 }
 
 impl Waiting<'_> {
-    fn receipt(&self, agent: &str) -> Option<&Delivery> {
-        self.receipts.iter().find(|receipt| receipt.participant_id == agent)
+    fn receipt(&self, agent: &ParticipantId) -> Option<&Delivery> {
+        self.receipts.iter().find(|receipt| receipt.participant_id == *agent)
     }
 
-    fn is_done(&self, agent: &str) -> bool {
+    fn is_done(&self, agent: &ParticipantId) -> bool {
         self.receipt(agent).is_some_and(|receipt| receipt.state.is_final())
     }
 
-    fn handle(&self, agent: &str) -> Option<&str> {
+    fn handle(&self, agent: &ParticipantId) -> Option<&str> {
         self.agents.iter().find(|(id, _)| id == agent).map(|(_, handle)| handle.as_str())
     }
 

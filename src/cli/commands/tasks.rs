@@ -7,7 +7,7 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Body,
+    Body, TaskNumber,
     client::{Client, Update},
     tasks::{Change, TaskState, TaskSummary},
     text,
@@ -131,7 +131,7 @@ async fn wait_for_new(
     wait(client, venue, new.number, timeout).await
 }
 
-async fn wait(client: &Client, venue: &TaskArgs, number: usize, timeout: Option<Duration>) -> Result<ExitCode> {
+async fn wait(client: &Client, venue: &TaskArgs, number: TaskNumber, timeout: Option<Duration>) -> Result<ExitCode> {
     let resting = follow(client, number, |state| !state.is_moving());
     let task: Task = match tokio::time::timeout(timeout.unwrap_or(Duration::MAX), resting).await {
         Ok(task) => task?,
@@ -159,7 +159,7 @@ async fn wait(client: &Client, venue: &TaskArgs, number: usize, timeout: Option<
 }
 
 /// The task, once its state is one that is `awaited`.
-async fn follow(client: &Client, number: usize, awaited: fn(TaskState) -> bool) -> Result<Task> {
+async fn follow(client: &Client, number: TaskNumber, awaited: fn(TaskState) -> bool) -> Result<Task> {
     let mut follower = client.follow(client.status().await?.seq);
     let mut task: Task = client.task(number).await?;
     while !awaited(task.state) {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use agent_room_protocol::{
-    Handle, Role,
+    Handle, ParticipantId, Role,
     api::{Envelope, Registration},
     ids,
 };
@@ -65,7 +65,8 @@ async fn admit(caller: Caller, mut request: Request, next: Next) -> Result<Respo
         let is_in = |own: &str| path.get("room").is_none_or(|room| room == own);
         match &caller {
             Caller::Agent(grant)
-                if !is_in(&grant.room) || !is_for_agents(method, route, path.get("id") == Some(&id_of(grant))) =>
+                if !is_in(&grant.room)
+                    || !is_for_agents(method, route, path.get("id").is_some_and(|id| *id == *id_of(grant))) =>
             {
                 return Err(only(grant));
             }
@@ -100,8 +101,8 @@ fn is_for_browsers(method: &str, route: &str) -> bool {
     }
 }
 
-fn id_of(grant: &AgentToken) -> String {
-    ids::participant(&grant.room, &grant.agent)
+fn id_of(grant: &AgentToken) -> ParticipantId {
+    ParticipantId::of(&grant.room, &grant.agent)
 }
 
 fn only(AgentToken { room, agent, .. }: &AgentToken) -> ApiError {
@@ -110,9 +111,9 @@ fn only(AgentToken { room, agent, .. }: &AgentToken) -> ApiError {
 
 impl Caller {
     /// Refuses an agent's token for any participant but its own.
-    pub fn may_be(&self, id: &str) -> Result<(), ApiError> {
+    pub fn may_be(&self, id: &ParticipantId) -> Result<(), ApiError> {
         match self {
-            Self::Agent(grant) if id != id_of(grant) => Err(only(grant)),
+            Self::Agent(grant) if *id != id_of(grant) => Err(only(grant)),
             _ => Ok(()),
         }
     }

@@ -1,7 +1,7 @@
 //! The human's hand on the agents: interrupt, restart, continue, force, answer, and close.
 
 use agent_room_protocol::{
-    Body, DeliveryState, Handle, Participant, Presence, Reason, RequestKind,
+    Body, DeliveryState, Handle, MessageId, Participant, ParticipantId, Presence, Reason, RequestId, RequestKind,
     api::{ActionSummary, AgentTarget},
     link::RelayCommand,
     tasks::Comment,
@@ -51,7 +51,7 @@ impl Room {
         for mailbox in mailboxes {
             let handle = self.handle(&mailbox.agent);
             let in_flight = self.select(mailbox, |letter| letter.state.is_in_flight());
-            let message_ids: Vec<String> = in_flight.into_iter().map(|letter| letter.message_id).collect();
+            let message_ids: Vec<MessageId> = in_flight.into_iter().map(|letter| letter.message_id).collect();
             let in_turn =
                 !message_ids.is_empty() || self.linked(mailbox).is_some_and(|relay| relay.status.is_in_turn());
             if in_turn {
@@ -105,8 +105,8 @@ impl Room {
     }
 
     /// Its own, and those of its headless runs.
-    fn seats_of(&self, agent: &str) -> Vec<Mailbox> {
-        let of_runs = self.state.mail.keys().filter(|mailbox| mailbox.agent == agent && mailbox.run.is_some());
+    fn seats_of(&self, agent: &ParticipantId) -> Vec<Mailbox> {
+        let of_runs = self.state.mail.keys().filter(|mailbox| mailbox.agent == *agent && mailbox.run.is_some());
         of_runs.cloned().chain([Mailbox::of(agent)]).collect()
     }
 
@@ -130,9 +130,9 @@ impl Room {
     }
 
     /// Hands the human's answer to the relay, whose report settles the request. Returns the agent's handle.
-    pub fn answer(&mut self, request_id: &str, allow: bool, reason: Option<Comment>) -> Result<Handle, ApiError> {
+    pub fn answer(&mut self, request_id: &RequestId, allow: bool, reason: Option<Comment>) -> Result<Handle, ApiError> {
         let gone = || ApiError::Conflict("that request is no longer open, so nothing was answered".into());
-        let request = self.state.requests.iter().find(|open| open.id == request_id).ok_or_else(gone)?.clone();
+        let request = self.state.requests.iter().find(|open| open.id == *request_id).ok_or_else(gone)?.clone();
         let handle = self.handle(&request.participant_id);
         if request.kind != RequestKind::Permission {
             return Err(ApiError::Conflict(format!("that question can be answered only in @{handle}'s pane")));

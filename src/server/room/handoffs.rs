@@ -1,6 +1,6 @@
 //! Hand-offs: one agent asks another, and the answer wakes the asker. Both legs are mail like any other.
 
-use agent_room_protocol::{DeliveryState, Message, Participant, Reason, Role, Time, routing};
+use agent_room_protocol::{DeliveryState, Message, MessageId, Participant, ParticipantId, Reason, Role, Time, routing};
 
 use super::{Mailbox, Room, state::PendingDelivery};
 
@@ -31,7 +31,7 @@ impl Room {
     pub(super) fn uncalled(&self, message: &Message) -> Vec<String> {
         let askers =
             self.state.letters(&Mailbox::of(&message.sender_id)).iter().filter_map(|letter| letter.asker.as_ref());
-        let reached: Vec<&String> = askers.chain(&message.to).chain([&message.sender_id]).collect();
+        let reached: Vec<&ParticipantId> = askers.chain(&message.to).chain([&message.sender_id]).collect();
         let missed = move |agent: &&Participant| message.mentions.contains(&agent.id) && !reached.contains(&&agent.id);
         self.agents()
             .filter(missed)
@@ -43,8 +43,8 @@ impl Room {
     }
 
     /// The state has just turned `reply` into mail for `asker`, unless that no longer listens.
-    pub(super) fn wake_asker(&mut self, asker: &Mailbox, reply: &str) {
-        let is_new = |letter: &PendingDelivery| letter.message_id == reply && letter.queued == self.state.seq;
+    pub(super) fn wake_asker(&mut self, asker: &Mailbox, reply: &MessageId) {
+        let is_new = |letter: &PendingDelivery| letter.message_id == *reply && letter.queued == self.state.seq;
         self.select(asker, is_new).into_iter().for_each(|letter| self.admit(asker, letter));
     }
 

@@ -1,7 +1,7 @@
 //! Each mention's way from `queued` to a final receipt.
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Message, Reason, Redacted, Role,
+    Body, Delivery, DeliveryState, Message, MessageId, ParticipantId, Reason, Redacted, RelayId, Role,
     link::{Batch, Claim, QueueSummary, Receipt, RelayCommand},
     team::DEFAULT_CONTEXT,
     text,
@@ -16,7 +16,7 @@ const MAX_LEFT_OUT: usize = 10_000;
 
 /// Which messages make up a prompt. They are read from the log outside the room's turn.
 pub struct Claimed {
-    agent: String,
+    agent: ParticipantId,
     pub triggers: Vec<u64>,
     /// Context is what came after `after`, up to and including `up_to`.
     pub after: u64,
@@ -31,7 +31,7 @@ pub struct Claimed {
 impl Claimed {
     /// `recent` is the room's messages from `up_to` backwards.
     pub fn batch(&self, triggers: Vec<Message>, recent: impl Iterator<Item = (u64, Message)>) -> Batch {
-        let mut answered: Option<String> = None;
+        let mut answered: Option<MessageId> = None;
         let is_context = |(seq, message): &(u64, Message)| {
             let is_own = message.sender_id == self.agent;
             answered = message.reply_to.clone().filter(|_| is_own).or(answered.take());
@@ -79,7 +79,7 @@ impl Room {
     }
 
     /// Marks the oldest waiting mail as `sending`. A claim whose answer was lost gets the same mail again.
-    pub fn claim(&mut self, instance: &str, claim: &Claim) -> Result<Claimed, ApiError> {
+    pub fn claim(&mut self, instance: &RelayId, claim: &Claim) -> Result<Claimed, ApiError> {
         self.expire_handoffs();
         let (mailbox, relay) = self.relay_of(instance)?;
         (relay.told, relay.has_claimed) = (None, true);

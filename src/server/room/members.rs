@@ -1,9 +1,8 @@
 //! Who is in the room.
 
 use agent_room_protocol::{
-    Body, Handle, Mode, Participant, Presence, Reason, Redacted, Role,
+    Body, Handle, Mode, Participant, ParticipantId, Presence, Reason, Redacted, Role,
     api::{AgentState, AgentStatus, Member, Registration, RoomStatus},
-    ids,
     team::{AgentSettings, MAX_CONTEXT, RESERVED_HANDLES},
     text,
 };
@@ -127,23 +126,23 @@ impl Room {
     }
 
     /// Whether the participant was known.
-    pub fn leave(&mut self, id: &str) -> bool {
+    pub fn leave(&mut self, id: &ParticipantId) -> bool {
         let known = self.state.participant(id).cloned();
         known.map(|who| self.change(Participant { status: Presence::Offline, ..who }, Body::Left)).is_some()
     }
 
-    pub fn set_mode(&mut self, id: &str, mode: Mode) -> Result<Participant, ApiError> {
+    pub fn set_mode(&mut self, id: &ParticipantId, mode: Mode) -> Result<Participant, ApiError> {
         let who = self.member(id)?.clone();
         Ok(self.change(Participant { mode, ..who }, Body::ModeChanged))
     }
 
-    pub(super) fn member(&self, id: &str) -> Result<&Participant, ApiError> {
+    pub(super) fn member(&self, id: &ParticipantId) -> Result<&Participant, ApiError> {
         let missing = || ApiError::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
         self.state.participant(id).ok_or_else(missing)
     }
 
-    pub(super) fn id_for(&self, who: &Registration) -> String {
-        who.id.as_ref().map_or_else(|| ids::participant(&self.name, &who.handle()), ToString::to_string)
+    pub(super) fn id_for(&self, who: &Registration) -> ParticipantId {
+        who.id.as_ref().map_or_else(|| ParticipantId::of(&self.name, &who.handle()), |id| ParticipantId::from(&**id))
     }
 
     /// Logs `who`, unless nothing about it is new.
@@ -155,7 +154,7 @@ impl Room {
         who
     }
 
-    pub(super) fn handle(&self, id: &str) -> Handle {
+    pub(super) fn handle(&self, id: &ParticipantId) -> Handle {
         self.state.participant(id).map_or_else(|| Handle::of(id), |who| who.identifier.clone())
     }
 

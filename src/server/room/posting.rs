@@ -1,10 +1,10 @@
 //! Taking in a message: whom it names, whom it triggers, and what its sender should know.
 
 use agent_room_protocol::{
-    Attachment, Body, DeliveryState, Handle, Message, Mode, Participant, Reason, Redacted, Role,
+    Attachment, Body, DeliveryState, Handle, Message, MessageId, Mode, Participant, ParticipantId, Reason, Redacted,
+    Role,
     api::{Envelope, NewMessage, Posted},
-    ids,
-    mentions::{self, Candidates, Mentions},
+    mentions::{Candidates, Mentions},
     routing, text,
 };
 
@@ -56,7 +56,7 @@ pub enum Posting {
 impl Room {
     pub fn post(&mut self, draft: Draft) -> Result<Posting, ApiError> {
         let (redaction, envelope) = (draft.redaction(), draft.envelope);
-        let sender_id = envelope.sender_id.to_string();
+        let sender_id = ParticipantId::from(&*envelope.sender_id);
         if let Some(seq) = envelope.client_key.as_ref().and_then(|key| self.state.posted(&sender_id, key)) {
             return Ok(Posting::Again(seq));
         }
@@ -90,13 +90,13 @@ impl Room {
         }
         let named = mentions.named.iter().flat_map(|handle| self.with_handle(handle)).map(|who| who.id.clone());
         let mut message = Message {
-            id: ids::generate("msg", self.now),
+            id: MessageId::generate(self.now),
             room: self.name.to_string(),
             sender_name: envelope.sender_name.as_deref().or(known.map(|who| &*who.name)).unwrap_or(&sender_id).into(),
             sender_id,
             sender_type,
             content: draft.content,
-            mentions: mentions.all.then(|| mentions::ALL.into()).into_iter().chain(named).collect(),
+            mentions: mentions.all.then(|| ParticipantId::everyone()).into_iter().chain(named).collect(),
             to: Vec::new(),
             handoffs: Vec::new(),
             reply_to: envelope.reply_to.as_deref().or(answered.map(|last| &*last.message_id)).map(Into::into),

@@ -1,7 +1,8 @@
 //! The relays that run agents: their links, their reports, and what happens when one goes.
 
 use agent_room_protocol::{
-    Body, DeliveryState, Participant, Presence, Reason, Redacted, Request, RequestKind, RequestState, Role,
+    Body, DeliveryState, Participant, ParticipantId, Presence, Reason, Redacted, RelayId, Request, RequestId,
+    RequestKind, RequestState, Role,
     api::{AgentState, AgentStatus},
     link::{DELIBERATE_EXITS, Hello, QueueSummary, RelayCommand, Report},
     team::Conversation,
@@ -16,7 +17,7 @@ pub struct Link(pub u64);
 
 #[derive(Default)]
 pub struct Relay {
-    pub instance: String,
+    pub instance: RelayId,
     pub link: Link,
     /// A relay whose link is down has a few seconds to come back.
     pub up: bool,
@@ -32,7 +33,7 @@ pub struct Relay {
 
 impl Relay {
     /// One that has not linked yet.
-    pub fn awaited(instance: String, link: Link) -> Self {
+    pub fn awaited(instance: RelayId, link: Link) -> Self {
         Self { instance, link, ..Self::default() }
     }
 }
@@ -110,7 +111,7 @@ impl Room {
         }
     }
 
-    pub fn report(&mut self, instance: &str, report: Report) -> Result<(), ApiError> {
+    pub fn report(&mut self, instance: &RelayId, report: Report) -> Result<(), ApiError> {
         let (mailbox, relay) = self.relay_of(instance)?;
         let agent = &mailbox.agent;
         match report {
@@ -142,7 +143,7 @@ impl Room {
         Ok(())
     }
 
-    fn ask(&mut self, mailbox: &Mailbox, id: String, kind: RequestKind, summary: &str) -> Result<(), ApiError> {
+    fn ask(&mut self, mailbox: &Mailbox, id: RequestId, kind: RequestKind, summary: &str) -> Result<(), ApiError> {
         self.end_requests(mailbox, |_| true, RequestState::Closed);
         let ((summary, secrets), state) = (Redacted::with_findings(summary), RequestState::Open);
         // Nobody should allow a command that redaction may have hidden a part of.
@@ -180,7 +181,7 @@ impl Room {
         }
     }
 
-    fn come_online(&mut self, agent: &str, confirmed: Option<bool>) {
+    fn come_online(&mut self, agent: &ParticipantId, confirmed: Option<bool>) {
         if let Some(who) = self.state.participant(agent).cloned() {
             self.change(Participant { status: Presence::Online, confirmed, ..who }, Body::Joined);
         }
@@ -206,18 +207,18 @@ impl Room {
     }
 
     /// Whether a live agent holds this id. One that has exited gives its name up to the next.
-    pub(super) fn is_running(&self, agent: &str) -> bool {
+    pub(super) fn is_running(&self, agent: &ParticipantId) -> bool {
         let relay = self.linked(&Mailbox::of(agent));
         self.is_headless(agent) || relay.is_some_and(|relay| relay.status.state != AgentState::Exited)
     }
 
     /// The agent that a relay runs.
-    pub fn run_by(&mut self, instance: &str) -> Result<String, ApiError> {
+    pub fn run_by(&mut self, instance: &RelayId) -> Result<ParticipantId, ApiError> {
         self.relay_of(instance).map(|(mailbox, _)| mailbox.agent)
     }
 
-    pub(super) fn relay_of(&mut self, instance: &str) -> Result<(Mailbox, &mut Relay), ApiError> {
-        let found = self.relays.iter_mut().find(|(_, relay)| relay.instance == instance);
+    pub(super) fn relay_of(&mut self, instance: &RelayId) -> Result<(Mailbox, &mut Relay), ApiError> {
+        let found = self.relays.iter_mut().find(|(_, relay)| relay.instance == *instance);
         // It tries again, and by then it has linked or been told why it cannot.
         found
             .map(|(mailbox, relay)| (mailbox.clone(), relay))

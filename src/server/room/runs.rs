@@ -1,9 +1,9 @@
 //! Carrying out what `Work` decides. A run's brief is mail like any other, and its final receipt ends the run.
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Message, Participant, Reason, Redacted, Request, RequestState, Role, SYSTEM, Time,
+    Body, Delivery, DeliveryState, Message, MessageId, Participant, ParticipantId, Reason, Redacted, Request,
+    RequestState, Role, TaskNumber, Time,
     api::{AgentState, Envelope},
-    ids,
     link::RelayCommand,
     tasks::{Change, Comment, Outcome, RunEnding, RunId, TaskEvent, Usage},
     text,
@@ -99,7 +99,7 @@ impl Room {
         self.state.work.unfinished().next().and_then(|_| self.state.work.deadline(&self.scene()))
     }
 
-    pub(super) fn log_task(&mut self, number: usize, change: Change) {
+    pub(super) fn log_task(&mut self, number: TaskNumber, change: Change) {
         self.emit(Body::Task(Box::new(TaskEvent { number, change })));
     }
 
@@ -170,9 +170,9 @@ impl Room {
             return self.log_task(id.task, Change::Ended { run: id.run, ending });
         };
         let message = Message {
-            id: ids::generate("msg", self.now),
+            id: MessageId::generate(self.now),
             room: self.name.to_string(),
-            sender_id: SYSTEM.into(),
+            sender_id: ParticipantId::system(),
             sender_name: "room".into(),
             sender_type: Role::Human,
             content: Redacted::new(&work.brief(task, run, diff)),
@@ -227,8 +227,8 @@ impl Room {
 
     /// The run whose brief a new message answers. Only the run that holds a task can speak for it.
     pub(super) fn run_replied_to(&self, envelope: &Envelope) -> Result<Option<RunId>, ApiError> {
-        let run = envelope.reply_to.as_ref().and_then(|id| self.state.work.briefed_by(id));
-        match run.filter(|run| run.agent == self.handle(&envelope.sender_id)) {
+        let run = envelope.reply_to.as_deref().and_then(|id| self.state.work.briefed_by(&id.into()));
+        match run.filter(|run| run.agent == self.handle(&ParticipantId::from(&*envelope.sender_id))) {
             Some(run) if run.phase != Phase::Running => {
                 Err(ApiError::Conflict(format!("your run of task {} has ended, so nothing was posted", run.id.task)))
             }

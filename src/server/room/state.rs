@@ -6,7 +6,8 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Event, Message, Mode, Participant, Reason, Request, RequestState, Role, Time,
+    Body, Delivery, DeliveryState, Event, Message, MessageId, Mode, Participant, ParticipantId, Reason, Request,
+    RequestState, Role, Time,
     api::MAX_PAGE,
     tasks::RunId,
     team::{Conversation, RoomLimits},
@@ -22,7 +23,7 @@ pub struct State {
     /// In the order in which they first joined.
     pub participants: Vec<Participant>,
     /// The event with which each participant last came online.
-    pub joined: HashMap<String, u64>,
+    pub joined: HashMap<ParticipantId, u64>,
     /// Each seat's mentions that have not reached a final state, oldest first. No list is empty.
     pub mail: BTreeMap<Mailbox, Vec<PendingDelivery>>,
     pub work: Work,
@@ -31,7 +32,7 @@ pub struct State {
     pub turns: usize,
     pub rules: RoomLimits,
     /// Each agent's latest, with the `since` of the launch that had it.
-    conversations: HashMap<String, (Option<u64>, Conversation)>,
+    conversations: HashMap<ParticipantId, (Option<u64>, Conversation)>,
     /// The `seq` of each recent message, by a hash of its sender and key.
     keys: HashMap<u64, u64>,
     key_order: VecDeque<u64>,
@@ -41,20 +42,20 @@ pub struct State {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mailbox {
     /// The participant's id.
-    pub agent: String,
+    pub agent: ParticipantId,
     pub run: Option<RunId>,
 }
 
 impl Mailbox {
-    pub fn of(agent: &str) -> Self {
-        Self { agent: agent.into(), run: None }
+    pub fn of(agent: &ParticipantId) -> Self {
+        Self { agent: agent.clone(), run: None }
     }
 }
 
 /// One message, for one agent. Its text stays on disk.
 #[derive(Clone, Debug)]
 pub struct PendingDelivery {
-    pub message_id: String,
+    pub message_id: MessageId,
     pub seq: u64,
     /// The event that last queued it: its message, or its release.
     pub queued: u64,
@@ -63,17 +64,17 @@ pub struct PendingDelivery {
     pub run: Option<RunId>,
     pub state: DeliveryState,
     pub reason: Option<Reason>,
-    pub reply_ids: Vec<String>,
+    pub reply_ids: Vec<MessageId>,
     /// The `seq` of the last of those.
     reply_seq: u64,
     /// Whom the answer wakes.
-    pub asker: Option<String>,
+    pub asker: Option<ParticipantId>,
     /// For a hand-off or its answer: when it was last queued.
     handed: Option<Time>,
 }
 
 impl PendingDelivery {
-    fn new(message_id: String, seq: u64, queued: u64, from_human: bool) -> Self {
+    fn new(message_id: MessageId, seq: u64, queued: u64, from_human: bool) -> Self {
         let (state, reply_ids) = (DeliveryState::Queued, Vec::new());
         Self {
             message_id,
@@ -132,13 +133,13 @@ impl State {
         }
     }
 
-    pub fn participant(&self, id: &str) -> Option<&Participant> {
-        self.participants.iter().find(|known| known.id == id)
+    pub fn participant(&self, id: &ParticipantId) -> Option<&Participant> {
+        self.participants.iter().find(|known| known.id == *id)
     }
 
     /// Where `agent` does that run, or with none where it chats.
-    pub fn mailbox(&self, agent: &str, run: Option<RunId>) -> Mailbox {
-        Mailbox { agent: agent.into(), run: run.filter(|id| self.work.run(*id).is_some_and(|run| run.headless)) }
+    pub fn mailbox(&self, agent: &ParticipantId, run: Option<RunId>) -> Mailbox {
+        Mailbox { agent: agent.clone(), run: run.filter(|id| self.work.run(*id).is_some_and(|run| run.headless)) }
     }
 
     pub fn letters(&self, mailbox: &Mailbox) -> &[PendingDelivery] {
@@ -146,7 +147,7 @@ impl State {
     }
 
     /// The conversation that `agent` would go on with.
-    pub fn conversation(&self, agent: &str) -> Option<String> {
+    pub fn conversation(&self, agent: &ParticipantId) -> Option<String> {
         let (who, (since, latest)) = self.participant(agent).zip(self.conversations.get(agent))?;
         let is_its =
             latest.client == who.client && latest.folder == who.settings.folder && *since == who.settings.since;
@@ -159,7 +160,7 @@ impl State {
     }
 
     /// The `seq` of the message that `sender` has already posted with this key.
-    pub fn posted(&self, sender: &str, key: &str) -> Option<u64> {
+    pub fn posted(&self, sender: &ParticipantId, key: &str) -> Option<u64> {
         self.keys.get(&self.keys.hasher().hash_one((sender, key))).copied()
     }
 
@@ -234,7 +235,7 @@ impl State {
     /// The last reply to a hand-off becomes mail for the asker.
     fn hand_back(&mut self, PendingDelivery { asker, mut reply_ids, reply_seq, .. }: PendingDelivery, at: Time) {
         let listens =
-            |asker: &String| self.participant(asker).is_some_and(|who| who.mode != Mode::Silent && !who.removed);
+            |asker: &ParticipantId| self.participant(asker).is_some_and(|who| who.mode != Mode::Silent && !who.removed);
         let Some((asker, reply)) = asker.filter(listens).zip(reply_ids.pop()) else { return };
         let letters = self.mail.entry(Mailbox::of(&asker)).or_default();
         if let Err(place) = letters.binary_search_by_key(&reply_seq, |letter| letter.seq) {

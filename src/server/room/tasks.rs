@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use agent_room_protocol::{
-    Handle, Mode, Participant, Redacted,
+    Handle, Mode, Participant, Redacted, TaskNumber,
     flows::Flow,
     tasks::{Change, NewTask, RunId, TaskEvent, TaskRequest, TaskSummary},
 };
@@ -16,7 +16,7 @@ impl Room {
         &self.state.work
     }
 
-    pub fn task(&self, number: usize) -> Result<&Task, ApiError> {
+    pub fn task(&self, number: TaskNumber) -> Result<&Task, ApiError> {
         let last = self.work().tasks().next_back().map(|last| format!("; the newest is {}", last.number));
         let missing =
             || ApiError::NotFound(format!("room {} has no task {number}{}", self.name, last.unwrap_or_default()));
@@ -24,7 +24,7 @@ impl Room {
     }
 
     /// Gives its number. `flow` is the one that `new` names.
-    pub fn open_task(&mut self, new: NewTask, by: String, flow: Option<Flow>) -> Result<usize, ApiError> {
+    pub fn open_task(&mut self, new: NewTask, by: String, flow: Option<Flow>) -> Result<TaskNumber, ApiError> {
         self.ensure_staying()?;
         let team = self.team(&new.team);
         let named = |(role, typed): (&String, &String)| Ok((role.to_lowercase(), self.worker_called(typed)?));
@@ -41,7 +41,7 @@ impl Room {
         self.open(TaskRequest { text, by, agent, parent: None, read_only: new.read_only, flow })
     }
 
-    pub(super) fn open(&mut self, opening: TaskRequest) -> Result<usize, ApiError> {
+    pub(super) fn open(&mut self, opening: TaskRequest) -> Result<TaskNumber, ApiError> {
         let TaskEvent { number, change } = self.work().open(opening).map_err(ApiError::Invalid)?;
         self.log_task(number, change);
         Ok(number)
@@ -65,7 +65,7 @@ impl Room {
         }
     }
 
-    pub fn order_task(&mut self, number: usize, order: TaskAction) -> Result<(), ApiError> {
+    pub fn order_task(&mut self, number: TaskNumber, order: TaskAction) -> Result<(), ApiError> {
         self.ensure_staying()?;
         let change = self.work().order(self.task(number)?, order, &self.scene()).map_err(ApiError::Conflict)?;
         self.log_task(number, change);
@@ -73,13 +73,13 @@ impl Room {
     }
 
     /// How the task stands once all that is due has been done.
-    pub fn settled(&mut self, number: usize) -> Result<TaskSummary, ApiError> {
+    pub fn settled(&mut self, number: TaskNumber) -> Result<TaskSummary, ApiError> {
         self.reconcile();
         self.task(number).map(Task::line)
     }
 
     /// `runs` are those of which nothing is left.
-    pub fn undone(&mut self, number: usize, runs: Vec<RunId>, files: usize) {
+    pub fn undone(&mut self, number: TaskNumber, runs: Vec<RunId>, files: usize) {
         self.log_task(number, Change::Undone { runs, files });
     }
 }

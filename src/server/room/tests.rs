@@ -6,6 +6,7 @@ use agent_room_protocol::{
 };
 
 use super::*;
+use agent_room_protocol::MessageId;
 
 fn member(name: &str) -> Registration {
     let role = if name == "pat" { Role::Human } else { Role::Agent };
@@ -33,7 +34,7 @@ impl Room {
         Self { unwritten: self.unwritten, ..Room::new(self.name, state, self.now) }
     }
 
-    fn say(&mut self, sender: &str, content: &str) -> String {
+    fn say(&mut self, sender: &str, content: &str) -> MessageId {
         self.reply(sender, content, None).message.id
     }
 
@@ -47,7 +48,7 @@ impl Room {
     }
 
     fn take(&mut self, agent: &str, seen: Option<u64>) -> Batch {
-        let claimed = self.claim(agent, &Claim { seen, forgetful: false }).unwrap();
+        let claimed = self.claim(&agent.into(), &Claim { seen, forgetful: false }).unwrap();
         let messages = self.unwritten.iter().filter_map(|event| Some((event.seq, event.body.clone().into_message()?)));
         let triggers = messages.clone().filter(|(seq, _)| claimed.triggers.contains(seq)).map(|(_, message)| message);
         claimed.batch(
@@ -59,7 +60,7 @@ impl Room {
     fn finish(&mut self, agent: &str, batch: &Batch) {
         let message_ids = batch.triggers.iter().map(|message| message.id.clone()).collect();
         let receipt = Receipt { message_ids, state: DeliveryState::Answered, reason: None, detail: None };
-        self.report(agent, Report::Receipt(receipt)).unwrap();
+        self.report(&agent.into(), Report::Receipt(receipt)).unwrap();
     }
 
     fn receipts(&self) -> impl Iterator<Item = &Delivery> {
@@ -68,9 +69,9 @@ impl Room {
             .filter_map(|event| if let Body::Delivery(receipt) = &event.body { Some(receipt) } else { None })
     }
 
-    fn fate(&self, id: &str) -> (DeliveryState, Option<Reason>) {
+    fn fate(&self, id: &MessageId) -> (DeliveryState, Option<Reason>) {
         self.receipts()
-            .filter(|receipt| receipt.message_id == id)
+            .filter(|receipt| receipt.message_id == *id)
             .map(|receipt| (receipt.state, receipt.reason))
             .last()
             .unwrap()
@@ -153,7 +154,7 @@ fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
 fn mail_for_an_absent_agent_is_bounded_and_each_piece_is_accounted_for() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
     room.give_up_on(Link(1));
-    let ids: Vec<String> = (0..1002).map(|_| room.say("pat", "@cc hello?")).collect();
+    let ids: Vec<MessageId> = (0..1002).map(|_| room.say("pat", "@cc hello?")).collect();
     assert_eq!(room.fate(&ids[1]), (DeliveryState::Expired, Some(Reason::Overflow)));
     assert_eq!(room.fate(&ids[2]), (DeliveryState::Held, Some(Reason::Away)));
     assert_eq!(room.status().participants[0].waiting, 1000);
@@ -203,8 +204,12 @@ fn a_command_that_redaction_hides_a_part_of_cannot_be_allowed_from_the_room() {
     let hidden = "run: echo '-----BEGIN PRIVATE KEY-----'; touch hidden; echo '-----END PRIVATE KEY-----'";
     for (summary, is_allowed) in [("run: login ghp_Zq8Xw7Vk6Jm5Hn4Gp3Fr2Ds1", true), (hidden, false)] {
         let (request_id, kind) = (is_allowed.to_string(), agent_room_protocol::RequestKind::Permission);
-        room.report("cc", Report::Ask { request_id: request_id.clone(), kind, summary: summary.into() }).unwrap();
-        assert_eq!(room.answer(&request_id, true, None).is_ok(), is_allowed);
+        room.report(
+            &"cc".into(),
+            Report::Ask { request_id: request_id.as_str().into(), kind, summary: summary.into() },
+        )
+        .unwrap();
+        assert_eq!(room.answer(&request_id.into(), true, None).is_ok(), is_allowed);
     }
 }
 

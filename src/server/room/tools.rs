@@ -1,7 +1,7 @@
 //! The agents' tools for tasks. None of them blocks: the caller ends its turn, and another run has the answer.
 
 use agent_room_protocol::{
-    Body, Participant, Redacted, routing,
+    Body, Participant, Redacted, RelayId, routing,
     tasks::{BoardEntry, RunId, TaskEvent, TaskRequest, ToolCall},
     text,
 };
@@ -11,7 +11,7 @@ use super::{ApiError, Mailbox, Room};
 
 impl Room {
     /// Gives the words for the agent.
-    pub fn use_tool(&mut self, instance: &str, call: ToolCall) -> Result<String, ApiError> {
+    pub fn use_tool(&mut self, instance: &RelayId, call: ToolCall) -> Result<String, ApiError> {
         let (mailbox, _) = self.relay_of(instance)?;
         let (who, run) = (self.member(&mailbox.agent)?.clone(), self.run_at(&mailbox));
         let in_task =

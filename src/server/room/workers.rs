@@ -1,6 +1,6 @@
 //! Headless members. They are in the room with no process, and a relay is summoned when one has mail.
 
-use agent_room_protocol::{DeliveryState, Handle, Reason, Redacted, ids, tasks::RunId};
+use agent_room_protocol::{DeliveryState, Handle, ParticipantId, Reason, Redacted, RelayId, tasks::RunId};
 use serde::{Deserialize, Serialize};
 
 use super::{Effect, Link, Mailbox, Room, relays::Relay, state::PendingDelivery};
@@ -12,13 +12,13 @@ const SUMMONED: Link = Link(u64::MAX);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SpawnRelay {
     pub handle: Handle,
-    pub instance: String,
+    pub instance: RelayId,
     pub resume: Option<String>,
     pub run: Option<RunId>,
 }
 
 impl Room {
-    pub(super) fn is_headless(&self, agent: &str) -> bool {
+    pub(super) fn is_headless(&self, agent: &ParticipantId) -> bool {
         self.state.participant(agent).is_some_and(|who| who.settings.headless && who.is_online())
     }
 
@@ -29,7 +29,7 @@ impl Room {
 
     pub(super) fn summon(&mut self, mailbox: &Mailbox) {
         if self.is_on_call(mailbox) && self.state.letters(mailbox).iter().any(PendingDelivery::is_due) {
-            let (handle, instance, run) = (self.handle(&mailbox.agent), ids::random_hex(4), mailbox.run);
+            let (handle, instance, run) = (self.handle(&mailbox.agent), RelayId::generate(), mailbox.run);
             let resume = self.state.conversation(&mailbox.agent).filter(|_| run.is_none());
             self.relays.insert(mailbox.clone(), Relay::awaited(instance.clone(), SUMMONED));
             self.effects.push(Effect::Summon(SpawnRelay { handle, instance, resume, run }));
@@ -43,8 +43,8 @@ impl Room {
     }
 
     /// A summoned relay's process has ended.
-    pub fn worker_ended(&mut self, instance: &str, why: &str) {
-        let Some((mailbox, relay)) = self.relays.extract_if(.., |_, relay| relay.instance == instance).next() else {
+    pub fn worker_ended(&mut self, instance: &RelayId, why: &str) {
+        let Some((mailbox, relay)) = self.relays.extract_if(.., |_, relay| relay.instance == *instance).next() else {
             return;
         };
         self.abandon(&mailbox, Reason::Lost);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use agent_room_protocol::{
-    Body, Redacted, Request, RequestState, Role,
+    Body, Redacted, Request, RequestId, RequestState, Role,
     api::{ActionSummary, AgentTarget, Archived, Envelope, NewMessage, PermissionAnswer, Registration},
     tasks::Comment,
     team::RoomLimits,
@@ -34,7 +34,7 @@ pub async fn steer(
 
 pub async fn answer(
     InRoom(room): InRoom,
-    Id(id): Id,
+    Id(id): Id<RequestId>,
     JsonBody(verdict): JsonBody<PermissionAnswer>,
 ) -> Answer<Request> {
     let (asked, allow, name) =
@@ -62,12 +62,12 @@ pub async fn answer(
 }
 
 /// The first event about a request after `seq`.
-async fn next_state(room: &OpenRoom, id: &str, seq: u64) -> Result<Request, ApiError> {
+async fn next_state(room: &OpenRoom, id: &RequestId, seq: u64) -> Result<Request, ApiError> {
     let (mut head, mut cursor) = (room.head.subscribe(), room.log.after(seq));
     loop {
         for record in cursor.by_ref() {
             match record?.event.body {
-                Body::Request(request) if request.id == id => return Ok(request),
+                Body::Request(request) if request.id == *id => return Ok(request),
                 _ => {}
             }
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use agent_room_protocol::{
-    RoomName,
+    RoomName, TaskNumber,
     api::{MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES},
     text,
 };
@@ -33,25 +33,25 @@ impl FromRequestParts<Arc<App>> for InRoom {
 }
 
 /// The `{id}` in the path.
-pub struct Id(pub String);
+pub struct Id<T>(pub T);
 
-impl<S: Send + Sync> FromRequestParts<S> for Id {
+impl<T: From<String>, S: Send + Sync> FromRequestParts<S> for Id<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
         let path = Path::<(String, String)>::from_request_parts(parts, state).await;
-        path.map(|Path((_, id))| Self(id)).map_err(|error| ApiError::Invalid(error.body_text()))
+        path.map(|Path((_, id))| Self(id.into())).map_err(|error| ApiError::Invalid(error.body_text()))
     }
 }
 
 /// The `{id}` in the path, where it is a task's.
-pub struct Number(pub usize);
+pub struct Number(pub TaskNumber);
 
 impl<S: Send + Sync> FromRequestParts<S> for Number {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
-        let Id(id) = Id::from_request_parts(parts, state).await?;
+        let Id(id) = Id::<String>::from_request_parts(parts, state).await?;
         id.parse().map(Self).map_err(|_| ApiError::Invalid("a task is named by its number".into()))
     }
 }

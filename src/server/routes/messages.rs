@@ -7,7 +7,7 @@ use agent_room_archives::{
     search::{Pattern, Query},
 };
 use agent_room_protocol::{
-    Message, Time,
+    Message, MessageId, Time,
     api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Part, Posted, SearchQuery},
     text,
 };
@@ -125,14 +125,14 @@ pub struct PartQuery {
 
 pub async fn part(
     InRoom(room): InRoom,
-    Id(id): Id,
+    Id(id): Id<MessageId>,
     Params(PartQuery { offset, bytes }): Params<PartQuery>,
 ) -> Answer<Part> {
     let bytes = bytes.unwrap_or(MAX_PART_BYTES).min(MAX_PART_BYTES);
     blocking(move || Ok(Json(attachments::part(&room.files, find(&room.log, &id)?, offset.unwrap_or(0), bytes)?))).await
 }
 
-fn find(log: &Log, id: &str) -> Result<(u64, Message), ApiError> {
+fn find(log: &Log, id: &MessageId) -> Result<(u64, Message), ApiError> {
     log.message(id)?.ok_or_else(|| ApiError::NotFound(format!("this room has no message {}", text::one_line(id, 100))))
 }
 

@@ -1,7 +1,7 @@
 //! Joining, leaving, modes, and who is doing what.
 
 use agent_room_protocol::{
-    Mode, Participant,
+    Mode, Participant, ParticipantId,
     api::{Registration, RoomStatus},
 };
 use axum::{Extension, Json};
@@ -22,7 +22,7 @@ pub async fn register(
     room.writer.act(move |room| room.register(&new)).await.map(Json)
 }
 
-pub async fn leave(InRoom(room): InRoom, Id(id): Id) -> Answer<Value> {
+pub async fn leave(InRoom(room): InRoom, Id(id): Id<ParticipantId>) -> Answer<Value> {
     room.writer.act(move |room| Ok(json!({ "ok": room.leave(&id) }))).await.map(Json)
 }
 
@@ -31,7 +31,11 @@ pub struct NewMode {
     mode: Mode,
 }
 
-pub async fn set_mode(InRoom(room): InRoom, Id(id): Id, JsonBody(new): JsonBody<NewMode>) -> Answer<Participant> {
+pub async fn set_mode(
+    InRoom(room): InRoom,
+    Id(id): Id<ParticipantId>,
+    JsonBody(new): JsonBody<NewMode>,
+) -> Answer<Participant> {
     room.writer.act(move |room| room.set_mode(&id, new.mode)).await.map(Json)
 }
 

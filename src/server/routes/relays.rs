@@ -10,6 +10,7 @@ use std::{
 };
 
 use agent_room_protocol::{
+    RelayId,
     api::ActionSummary,
     link::{Batch, Claim, Hello, RelayCommand, Report, ScreenContents},
     tasks::ToolCall,
@@ -85,7 +86,7 @@ async fn hold(room: &OpenRoom, link: Link, mut orders: broadcast::Receiver<(Link
 pub async fn report(
     InRoom(room): InRoom,
     Extension(caller): Extension<Caller>,
-    Id(instance): Id,
+    Id(instance): Id<RelayId>,
     JsonBody(report): JsonBody<Report>,
 ) -> Answer<()> {
     room.writer
@@ -97,7 +98,7 @@ pub async fn report(
 pub async fn claim(
     InRoom(room): InRoom,
     Extension(caller): Extension<Caller>,
-    Id(instance): Id,
+    Id(instance): Id<RelayId>,
     JsonBody(claim): JsonBody<Claim>,
 ) -> Answer<Batch> {
     let claimed = room
@@ -115,7 +116,7 @@ pub async fn claim(
 pub async fn tool(
     InRoom(room): InRoom,
     Extension(caller): Extension<Caller>,
-    Id(instance): Id,
+    Id(instance): Id<RelayId>,
     JsonBody(call): JsonBody<ToolCall>,
 ) -> Answer<ActionSummary> {
     let used = room
@@ -127,7 +128,7 @@ pub async fn tool(
 pub async fn screen(
     InRoom(room): InRoom,
     Extension(caller): Extension<Caller>,
-    Id(instance): Id,
+    Id(instance): Id<RelayId>,
     JsonBody(picture): JsonBody<ScreenContents>,
 ) -> Answer<()> {
     let agent = room.writer.act(move |room| room.run_by(&instance)).await?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use agent_room_protocol::{
-    Name, Redacted,
+    Name, Redacted, TaskNumber,
     flows::Flow,
     tasks::{BoardEntry, Comment, Diff, NewTask, TaskOrder, TaskSummary, Undo, UndoAction},
 };
@@ -93,7 +93,7 @@ pub struct Which {
 }
 
 /// One run, or all of the task's and of those that it delegated, but for what has been undone.
-fn chosen(room: &Room, number: usize, run: Option<usize>) -> Result<Vec<Run>, ApiError> {
+fn chosen(room: &Room, number: TaskNumber, run: Option<usize>) -> Result<Vec<Run>, ApiError> {
     let task = room.task(number)?;
     let missing = |run| ApiError::NotFound(format!("task {number} has no run {run}"));
     let runs = match run {

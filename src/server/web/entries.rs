@@ -3,7 +3,7 @@
 use std::io;
 
 use agent_room_protocol::{
-    Body, Delivery, Event, Handle, Message, Participant, Time,
+    Body, Delivery, Event, Handle, Message, Participant, ParticipantId, TaskNumber, Time,
     tasks::{Change, TaskState},
     text,
 };
@@ -38,7 +38,7 @@ enum Shown {
     Line {
         text: String,
         is_warning: bool,
-        task: Option<usize>,
+        task: Option<TaskNumber>,
         more: Option<String>,
     },
     Receipt {
@@ -50,8 +50,8 @@ enum Shown {
 
 impl Entry {
     pub fn of(Event { seq, created_at: at, body, .. }: Event, people: &[Participant]) -> Option<Self> {
-        let handle = |id: &str| {
-            people.iter().find(|who| who.id == id).map_or_else(|| Handle::of(id), |who| who.identifier.clone())
+        let handle = |id: &ParticipantId| {
+            people.iter().find(|who| who.id == *id).map_or_else(|| Handle::of(id), |who| who.identifier.clone())
         };
         let line = |words: &str, is_warning, task| Shown::Line {
             text: text::plain(words).into(),
@@ -101,7 +101,7 @@ pub struct Wanted {
     before: Option<u64>,
     after: Option<u64>,
     /// Only this participant's messages.
-    from: Option<String>,
+    from: Option<ParticipantId>,
     /// No lines.
     #[serde(default)]
     quiet: bool,
@@ -110,7 +110,7 @@ pub struct Wanted {
 impl Wanted {
     /// The speaker comes first, so that nobody else's markdown is parsed.
     fn entry(&self, event: Event, people: &[Participant]) -> Option<Entry> {
-        let is_by = |from: &String| matches!(&event.body, Body::Message(message) if message.sender_id == *from);
+        let is_by = |from: &ParticipantId| matches!(&event.body, Body::Message(message) if message.sender_id == *from);
         let entry = self.from.as_ref().is_none_or(is_by).then(|| Entry::of(event, people))??;
         (!self.quiet || !matches!(entry.shown, Shown::Line { .. })).then_some(entry)
     }

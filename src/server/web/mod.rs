@@ -7,7 +7,7 @@ mod markdown;
 
 use std::sync::Arc;
 
-use agent_room_protocol::{Handle, api::MAX_ATTACHMENT_BYTES, ids, link::Keystrokes};
+use agent_room_protocol::{Handle, ParticipantId, RequestId, api::MAX_ATTACHMENT_BYTES, link::Keystrokes};
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, Path, State},
@@ -113,7 +113,7 @@ fn file(name: &str) -> Result<Response, ApiError> {
 async fn mailbox(Browser { room, name, can_type, .. }: Browser) -> Json<Value> {
     let command = |(name, usage, purpose)| json!({"name": name, "usage": usage, "purpose": purpose});
     let commands = slash::COMMANDS.into_iter().filter(|(name, ..)| !slash::ONLY_IN_A_TERMINAL.contains(name));
-    let (id, commands) = (ids::participant(&room, &Handle::of(&name)), commands.map(command).collect::<Vec<_>>());
+    let (id, commands) = (ParticipantId::of(&room, &Handle::of(&name)), commands.map(command).collect::<Vec<_>>());
     Json(json!({"room": room, "name": name, "id": id, "canType": can_type, "commands": commands}))
 }
 
@@ -126,7 +126,7 @@ struct Typed {
     line: String,
     /// The requests that were on the screen before the human began to type it.
     #[serde(default)]
-    shown: Vec<String>,
+    shown: Vec<RequestId>,
 }
 
 /// Reads a `/command` as the prompt does, and carries it out through the same routes. Gives null for a message.

@@ -164,7 +164,7 @@ impl Agent<'_> {
 
     /// Every receipt that this agent has for a message.
     pub fn receipts(&self, id: &str) -> Vec<Value> {
-        let me = agent_room_protocol::ids::participant(
+        let me = agent_room_protocol::ParticipantId::of(
             &"shop".parse().unwrap(),
             &agent_room_protocol::Handle::of(self.handle),
         );
