@@ -33,7 +33,7 @@ export function upToDate(view, load) {
 /** The agents that can be named for a task. */
 export const workers = () =>
   agents()
-    .filter((one) => one.client !== "shell")
+    .filter((one) => one.runner !== "shell")
     .map(({ identifier }) => identifier);
 
 /** @param {TaskLine} task */

@@ -14,6 +14,7 @@ type Member = {
   status: "online" | "offline";
   role?: string;
   mayCall?: string[];
+  runner: "unmanaged" | "pane" | "shell" | "headless" | "remote";
   headless?: boolean;
   folder?: string;
   removed?: boolean;

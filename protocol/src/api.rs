@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Message, MessageId, Mode, Name, Participant, Reason, Request, Role, RoomName, Time,
+    Message, MessageId, Mode, Name, Participant, Reason, Request, Role, RoomName, RunnerKind, Time,
     tasks::TaskSummary,
     team::{AgentSettings, RoomLimits},
     text,
@@ -33,19 +33,29 @@ pub struct Registration {
     pub client: Option<Name>,
     pub mode: Option<Mode>,
     pub confirmed: Option<bool>,
+    /// Internal.
     #[serde(default)]
-    pub relayed: bool,
-    /// Internal: a launcher's word on the agent. Without it, what is known stays.
-    pub settings: Option<AgentSettings>,
-    /// Internal: with `terms`, whether the agent goes on with its last conversation.
-    #[serde(default)]
-    pub resume: bool,
-    /// Internal: with `terms`, that the agent is not here yet and will join by itself.
-    #[serde(default)]
-    pub away: bool,
-    /// Internal: with `terms`, that it joins only to do tasks, and so keeps its conversation for the chat.
-    #[serde(default)]
-    pub for_tasks: bool,
+    pub runner: RunnerKind,
+    /// Internal: only a launcher gives this. Without it, the settings that the room knows stay.
+    pub launch: Option<Launch>,
+}
+
+/// What a launcher has decided about the agent that it enrols.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Launch {
+    pub settings: AgentSettings,
+    pub conversation: ConversationChoice,
+}
+
+/// What becomes of the conversation that an agent last had in the room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ConversationChoice {
+    #[default]
+    Fresh,
+    Resume,
+    /// This launch does not decide. The agent joins for tasks, whose runs have conversations of their own, or is
+    /// launched on another machine.
+    Unchanged,
 }
 
 impl Registration {
@@ -58,11 +68,8 @@ impl Registration {
             client: None,
             mode: None,
             confirmed: None,
-            relayed: false,
-            settings: None,
-            resume: false,
-            away: false,
-            for_tasks: false,
+            runner: RunnerKind::Unmanaged,
+            launch: None,
         }
     }
 
@@ -172,6 +179,9 @@ pub struct RoomStatus {
 pub struct Member {
     #[serde(flatten)]
     pub participant: Participant,
+    /// Internal: the participant's runner, in one field, for the web UI.
+    #[serde(default)]
+    pub runner: RunnerKind,
     /// Present while a relay runs this agent, or would as soon as it had mail.
     pub agent: Option<AgentStatus>,
     /// Mentions that have not gone in yet, and why the oldest has not.

@@ -10,6 +10,7 @@ pub mod ids;
 pub mod link;
 pub mod mentions;
 mod names;
+mod participant;
 mod receipts;
 mod records;
 mod redact;
@@ -21,6 +22,7 @@ mod time;
 
 pub use ids::{MessageId, ParticipantId, RelayId, RequestId, TaskNumber};
 pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
+pub use participant::{Mode, Participant, Presence, Role, RunnerKind};
 pub use receipts::{Delivery, DeliveryState, Reason};
 pub use records::*;
 pub use redact::Redacted;

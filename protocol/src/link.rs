@@ -23,8 +23,6 @@ pub struct Hello {
     pub instance: RelayId,
     /// Whether this relay was linked before, and so still knows what it has in flight.
     pub rejoin: bool,
-    /// Whether a server started it.
-    pub headless: bool,
     /// The one run that it was started for.
     pub run: Option<RunId>,
 }

@@ -1,13 +1,13 @@
 //! What a room's log holds. Readers ignore fields and event types that they do not know.
 
-use std::{borrow::Cow, fmt, str::FromStr};
+use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Delivery, Handle, MessageId, ParticipantId, Redacted, RequestId, Time,
+    Delivery, MessageId, Mode, Participant, ParticipantId, Presence, Redacted, RequestId, Role, Time,
     tasks::{BoardEntry, RunId, TaskEvent},
-    team::{self, AgentSettings, Conversation, RoomLimits},
+    team::{Conversation, RoomLimits},
     text,
 };
 
@@ -233,82 +233,6 @@ impl Message {
 pub struct Attachment {
     pub id: String,
     pub bytes: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Participant {
-    pub id: ParticipantId,
-    pub room: String,
-    pub name: String,
-    pub identifier: Handle,
-    #[serde(rename = "type")]
-    pub role: Role,
-    pub client: String,
-    pub mode: Mode,
-    pub joined_at: Time,
-    pub last_seen_at: Time,
-    pub status: Presence,
-    /// Whether an agent's MCP server has attached.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub confirmed: Option<bool>,
-    /// Whether a relay runs it, so that it has left once no relay does.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub relayed: bool,
-    /// Taken out of the team, so that its name no longer counts as a mention.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub removed: bool,
-    #[serde(flatten)]
-    pub settings: AgentSettings,
-}
-
-impl Participant {
-    pub fn is_shell(&self) -> bool {
-        self.relayed && self.client == team::SHELL
-    }
-
-    pub fn is_online(&self) -> bool {
-        self.status == Presence::Online
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    #[default]
-    Human,
-    Agent,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Presence {
-    Online,
-    Offline,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Mentioned,
-    People,
-    Agents,
-    Everyone,
-    Silent,
-}
-
-impl Mode {
-    pub const ALL: [Self; 5] = [Self::Mentioned, Self::People, Self::Agents, Self::Everyone, Self::Silent];
-}
-
-impl FromStr for Mode {
-    type Err = String;
-
-    fn from_str(word: &str) -> Result<Self, String> {
-        let known = Self::ALL.into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(word));
-        known.ok_or_else(|| format!("{word:?} is no mode: use mentioned, people, agents, everyone or silent"))
-    }
 }
 
 /// The room's own words. They wake nobody.

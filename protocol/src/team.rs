@@ -29,9 +29,6 @@ pub struct AgentSettings {
     /// The most context messages in one prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<usize>,
-    /// The server starts it when it has mail.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub headless: bool,
     /// Where it works, if that is on the server's machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,

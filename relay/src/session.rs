@@ -128,7 +128,8 @@ pub async fn run(config: Config) -> Result<()> {
     let listener = UnixListener::bind(&socket)
         .with_context(|| format!("cannot listen at {}; try a shorter TMPDIR", socket.display()))?;
 
-    let hello = Hello { agent: agent.clone(), instance, rejoin: false, headless: program.headless, run };
+    let agent = Registration { runner: program.runner(), ..agent };
+    let hello = Hello { agent: agent.clone(), instance, rejoin: false, run };
     let frames = client.link(&hello).await?;
     let (errands, queue) = mpsc::unbounded_channel();
     let me = agent.handle();

@@ -7,7 +7,7 @@ use std::{
 
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Event, Message, MessageId, Participant, ParticipantId, Reason, Request, RequestId,
-    RequestKind, RequestState, Role, TaskNumber, Time,
+    RequestKind, RequestState, Role, RunnerKind, TaskNumber, Time,
     api::RoomStatus,
     tasks::{Change, TaskEvent, TaskState},
     text,
@@ -202,10 +202,10 @@ impl View {
             // It was enrolled as away, and has never been here.
             (Body::Left(_), ..) if who.joined_at == who.last_seen_at => return None,
             (Body::Left(_), ..) => format!("@{handle} left"),
-            _ if who.settings.headless => format!("@{handle} joined ({client}, headless)"),
+            _ if who.runner == RunnerKind::Headless => format!("@{handle} joined ({client}, headless)"),
             (_, Role::Agent, Some(false)) => format!("launching @{handle} ({client})…"),
             (_, Role::Agent, Some(true)) => format!("@{handle} connected ({client})"),
-            _ if who.relayed => format!("@{handle} joined ({client})"),
+            _ if who.runner.has_relay() => format!("@{handle} joined ({client})"),
             _ => format!("@{handle} joined"),
         })
     }

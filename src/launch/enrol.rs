@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use agent_room_protocol::{
-    Participant, ParticipantId, Role, Time,
-    api::{AgentState, AgentStatus, Member, Registration},
+    Participant, ParticipantId, Role, RunnerKind, Time,
+    api::{AgentState, AgentStatus, ConversationChoice, Launch, Member, Registration},
     client::Client,
     ids,
     team::AgentSettings,
@@ -32,25 +32,18 @@ use crate::{
 const WATCH: Duration = Duration::from_secs(3);
 const START_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// What becomes of the conversation that an agent had.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Memory {
-    Fresh,
-    Resumed,
-    /// It joins for tasks, whose runs are sessions of their own.
-    Untouched,
-}
-
-impl Memory {
-    pub fn of(resume: bool) -> Self {
-        if resume { Self::Resumed } else { Self::Fresh }
-    }
+pub fn conversation(resume: bool) -> ConversationChoice {
+    if resume { ConversationChoice::Resume } else { ConversationChoice::Fresh }
 }
 
 /// Takes the agent's name in the room, so that a mention finds it from the first second. Gives the ticket for its
 /// pane, if it is to have one.
-pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Memory) -> Result<Option<PaneStartFile>> {
-    let (resume, for_tasks) = (memory == Memory::Resumed, memory == Memory::Untouched);
+pub async fn enrol(
+    agent: &Agent,
+    client: &Client,
+    address: &Address,
+    conversation: ConversationChoice,
+) -> Result<Option<PaneStartFile>> {
     let (handle, headless) = (agent.handle(), agent.program.headless);
     let is_person = |who: &Participant| who.identifier == handle && who.role == Role::Human && who.is_online();
     if client.status().await?.participants.iter().any(|member| is_person(&member.participant)) {
@@ -64,18 +57,18 @@ pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Me
     let who = Registration {
         identifier: agent.identifier.clone(),
         client: agent.program.cli.name().parse().ok(),
-        relayed: true,
+        runner: agent.program.runner(),
         ..Registration::new(agent.name.clone(), Role::Agent)
     };
     let folder = agent.folder(client.room(), &key)?;
     let shown = folder.as_ref().filter(|_| matches!(address, Address::Local { .. }));
-    let settings =
-        AgentSettings { headless, folder: shown.map(|folder| folder.display().to_string()), ..agent.settings.clone() };
+    let settings = AgentSettings { folder: shown.map(|folder| folder.display().to_string()), ..agent.settings.clone() };
     let confirmed = (folder.is_some() && !headless && agent.program.cli.has_tools()).then_some(false);
-    let enrolment =
-        Registration { mode: agent.mode, confirmed, settings: Some(settings), resume, for_tasks, ..who.clone() };
+    let conversation = if folder.is_some() { conversation } else { ConversationChoice::Unchanged };
+    let launch = Some(Launch { settings, conversation });
+    let enrolment = Registration { mode: agent.mode, confirmed, launch, ..who.clone() };
     let Some(folder) = folder else {
-        client.register(&Registration { client: None, relayed: false, away: true, ..enrolment }).await?;
+        client.register(&Registration { client: None, runner: RunnerKind::Remote, ..enrolment }).await?;
         return Ok(None);
     };
     let mut job = RelayJob {
@@ -91,7 +84,7 @@ pub async fn enrol(agent: &Agent, client: &Client, address: &Address, memory: Me
         return client.register(&enrolment).await.map(|_| None).map_err(Into::into);
     }
     let id = client.register(&enrolment).await?.id;
-    if resume {
+    if conversation == ConversationChoice::Resume {
         let members = client.status().await?.participants;
         job.resume = members.into_iter().find(|member| member.participant.id == id).and_then(|own| own.conversation);
     }
@@ -150,7 +143,7 @@ pub async fn start(agent: &Agent, address: &Address, resume: bool, beside: Optio
     if !agent.program.headless {
         tmux::ensure_installed()?;
     }
-    let Some(ticket) = enrol(agent, &client, address, Memory::of(resume)).await? else { return Ok(None) };
+    let Some(ticket) = enrol(agent, &client, address, conversation(resume)).await? else { return Ok(None) };
     let mut made = None;
     let launch = async {
         let (launched, argv) = (Time::now(), ticket.argv()?);

@@ -1,6 +1,11 @@
 //! Making a room ready for tasks with no terminal: its limits, and its members, headless.
 
-use agent_room_protocol::{Handle, Participant, Role, api::RoomStatus, client::Client, team::RoomLimits};
+use agent_room_protocol::{
+    Handle, Participant, Role, RunnerKind,
+    api::{ConversationChoice, RoomStatus},
+    client::Client,
+    team::RoomLimits,
+};
 use agent_room_relay::{Cli, Program};
 use anyhow::{Result, bail, ensure};
 
@@ -11,7 +16,7 @@ use crate::{
         trust::Consent,
     },
     discovery::{locate::Address, registry},
-    launch::enrol::{self, Memory},
+    launch::enrol,
 };
 
 /// Those who could be called on: the team file's agents, or else one for each CLI that is installed.
@@ -98,7 +103,7 @@ impl TaskAgents {
         let here = || self.status.participants.iter().map(|member| &member.participant).filter(|who| who.is_online());
         let workers = here().filter(|who| who.role == Role::Agent && !who.is_shell()).count();
         // While the human has the room open, its team is as they have made it.
-        let is_attended = workers > 0 && here().any(|who| !who.settings.headless);
+        let is_attended = workers > 0 && here().any(|who| who.runner != RunnerKind::Headless);
         let mut able: Vec<&Agent> = self.roster.iter().filter(|agent| can_be_headless(agent)).collect();
         if self.is_chosen && !is_attended {
             // Work never goes to another than the team file says.
@@ -107,7 +112,8 @@ impl TaskAgents {
         able.retain(|agent| agent.ensure_installed().is_ok());
         let is_due = |(place, agent): &(usize, &Agent)| {
             let (handle, is_usual) = (agent.handle(), !is_attended && (self.file.is_some() || *place < count));
-            let is_taken = self.member(&handle).is_some_and(|who| who.is_online() && !who.settings.headless);
+            let is_taken =
+                self.member(&handle).is_some_and(|who| who.is_online() && who.runner != RunnerKind::Headless);
             !is_taken && (is_usual || (self.named.contains(&handle) && !self.is_here(&handle)))
         };
         let due: Vec<&Agent> = able.iter().copied().enumerate().filter(is_due).map(|(_, agent)| agent).collect();
@@ -131,7 +137,7 @@ impl TaskAgents {
         }
         for agent in due {
             let agent = Agent { program: Program { headless: true, ..agent.program.clone() }, ..agent.clone() };
-            let enrolled = enrol::enrol(&agent, &self.client, &self.address, Memory::Untouched).await;
+            let enrolled = enrol::enrol(&agent, &self.client, &self.address, ConversationChoice::Unchanged).await;
             // One that is in the middle of a reply stays as it is.
             if !self.is_here(&agent.handle()) {
                 enrolled?;

@@ -267,7 +267,8 @@ fn an_agents_token_is_good_for_that_agent_alone() {
     let mut far = owner.clone();
     far.token = sandbox.run(&["token", "--agent", "Far"]).ok().trim().into();
     let call = |method, path: &str, body| Api::answer(far.request(method, path).json(&body));
-    let widened = json!({"name": "far", "type": "human", "mode": "everyone", "terms": {"mayCall": ["all"]}});
+    let launch = json!({"settings": {"mayCall": ["all"]}, "conversation": "Fresh"});
+    let widened = json!({"name": "far", "type": "human", "mode": "everyone", "launch": launch});
     let (_, who) = call(Method::POST, "/rooms/shop/participants", widened);
     assert_eq!([&who["type"], &who["mode"], &who["mayCall"]], [&json!("agent"), &json!("mentioned"), &json!(null)]);
     let (_, posted) =

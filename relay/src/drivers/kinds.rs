@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use agent_room_protocol::team;
+use agent_room_protocol::{RunnerKind, team};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +112,16 @@ pub struct Program {
 impl Program {
     pub fn new(cli: Cli, args: Vec<OsString>) -> Self {
         Self { cli, headless: !cli.can_have_pane(), command: Vec::new(), args, patterns: custom::Patterns::default() }
+    }
+
+    pub fn runner(&self) -> RunnerKind {
+        if self.headless {
+            RunnerKind::Headless
+        } else if self.cli == Cli::Shell {
+            RunnerKind::Shell
+        } else {
+            RunnerKind::Pane
+        }
     }
 
     pub(crate) fn argv(&self) -> Vec<OsString> {

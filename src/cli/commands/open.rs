@@ -162,7 +162,7 @@ async fn vacate(session: &Session, opened: Opened, spec: &ServerConfig, agents: 
             .await?
             .participants
             .iter()
-            .filter(|member| member.agent.is_some() && !member.participant.settings.headless)
+            .filter(|member| member.agent.is_some() && member.runner.has_terminal())
             .any(|member| is_ours(&member.participant.identifier))
     {
         tokio::time::sleep(Duration::from_millis(30)).await;
@@ -178,7 +178,7 @@ async fn build(session: &Session, args: &OpenArgs, opened: &Opened, client: &Cli
     }
     let (mut tickets, mut with_panes) = (Vec::new(), Vec::new());
     for agent in &cast.team.agents {
-        if let Some(ticket) = enrol::enrol(agent, client, &address, enrol::Memory::of(args.resume)).await? {
+        if let Some(ticket) = enrol::enrol(agent, client, &address, enrol::conversation(args.resume)).await? {
             tickets.push(ticket);
             with_panes.push(agent);
         }
@@ -203,7 +203,7 @@ async fn undo(session: &Session, opened: &Opened, client: &Client, agents: &[Age
     for id in agents.iter().map(|agent| ParticipantId::of(client.room(), &agent.handle())) {
         if members
             .iter()
-            .any(|member| member.participant.id == id && member.participant.relayed && member.agent.is_none())
+            .any(|member| member.participant.id == id && member.runner.has_relay() && member.agent.is_none())
         {
             let _ = client.leave(&id).await;
         }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use agent_room_protocol::{
-    Handle, ParticipantId, Role,
+    Handle, ParticipantId, Role, RunnerKind,
     api::{Envelope, Registration},
     ids,
 };
@@ -122,13 +122,18 @@ impl Caller {
     pub fn vet(&self, who: Registration) -> Result<Registration, ApiError> {
         match self {
             Self::Owner => Ok(who),
-            Self::Anyone | Self::Browser(_) => Ok(Registration { settings: None, away: false, ..who }),
+            Self::Anyone | Self::Browser(_) => Ok(Registration { launch: None, runner: RunnerKind::Unmanaged, ..who }),
             Self::Agent(grant) if who.handle() != grant.agent || Handle::of(&who.name) != grant.agent => {
                 Err(only(grant))
             }
-            Self::Agent(_) => {
-                Ok(Registration { id: None, role: Some(Role::Agent), mode: None, settings: None, away: false, ..who })
-            }
+            Self::Agent(_) => Ok(Registration {
+                id: None,
+                role: Some(Role::Agent),
+                mode: None,
+                launch: None,
+                runner: RunnerKind::Unmanaged,
+                ..who
+            }),
         }
     }
 

@@ -158,7 +158,7 @@ impl Room {
             (Some(relay), _) => relay.hold,
             (None, _) if self.is_on_call(mailbox) => None,
             (None, None) => Some(Reason::Away),
-            (None, Some(who)) if who.relayed => Some(Reason::Starting),
+            (None, Some(who)) if who.runner.has_relay() => Some(Reason::Starting),
             (None, Some(_)) => Some(Reason::NoRelay),
         }
     }

@@ -1,8 +1,8 @@
 //! Who is in the room.
 
 use agent_room_protocol::{
-    Body, Handle, Mode, Participant, ParticipantId, Presence, Reason, Redacted, Role,
-    api::{AgentState, AgentStatus, Member, Registration, RoomStatus},
+    Body, Handle, Mode, Participant, ParticipantId, Presence, Reason, Redacted, Role, RunnerKind,
+    api::{AgentState, AgentStatus, ConversationChoice, Launch, Member, Registration, RoomStatus},
     team::{AgentSettings, MAX_CONTEXT, RESERVED_HANDLES},
     text,
 };
@@ -23,6 +23,7 @@ impl Room {
                 self.state.letters(&Mailbox::of(&who.id)).iter().filter(|letter| letter.state.is_waiting());
             Member {
                 participant: who.clone(),
+                runner: who.runner,
                 agent: self.agent_status(who),
                 conversation: self.state.conversation(&who.id),
                 waiting: waiting.clone().count(),
@@ -64,10 +65,10 @@ impl Room {
             return Err(ApiError::Invalid(format!("an agent cannot be called @{handle}; choose another name")));
         }
         // A launcher may put another in the place of a headless member that has nothing to do.
-        let is_spare = new.settings.is_some()
+        let is_spare = new.launch.is_some()
             && self.is_headless(&id)
             && !self.state.letters(&Mailbox::of(&id)).iter().any(|letter| letter.state.is_in_flight());
-        if self.is_running(&id) && !is_spare && !new.away {
+        if self.is_running(&id) && !is_spare && new.runner != RunnerKind::Remote {
             return Err(ApiError::Conflict(format!("@{handle} is already running in this room; choose another name")));
         }
         if known.is_none() && self.state.participants.len() >= MAX_PARTICIPANTS {
@@ -75,6 +76,14 @@ impl Room {
             return Err(ApiError::Conflict(message));
         }
         let client = new.client.as_deref().or(known.map(|known| &*known.client));
+        let (runner, status) = match (new.runner, known) {
+            // An agent that is expected from another machine may have joined already.
+            (RunnerKind::Remote, Some(known)) if known.is_online() && known.runner != RunnerKind::Headless => {
+                (known.runner, Presence::Online)
+            }
+            (RunnerKind::Remote, _) => (RunnerKind::Remote, Presence::Offline),
+            (runner, _) => (runner, Presence::Online),
+        };
         let who = Participant {
             room: self.name.to_string(),
             name: new.name.to_string(),
@@ -84,11 +93,9 @@ impl Room {
             mode: new.mode.or(known.map(|known| known.mode)).unwrap_or_default(),
             joined_at: known.map_or(self.now, |known| known.joined_at),
             last_seen_at: known.map_or(self.now, |known| known.last_seen_at),
-            status: known
-                .filter(|_| new.away)
-                .map_or(if new.away { Presence::Offline } else { Presence::Online }, |known| known.status),
-            confirmed: new.confirmed.or(known.filter(|_| new.settings.is_none()).and_then(|known| known.confirmed)),
-            relayed: new.relayed || (new.away && self.is_running(&id)),
+            status,
+            confirmed: new.confirmed.or(known.filter(|_| new.launch.is_none()).and_then(|known| known.confirmed)),
+            runner,
             removed: false,
             settings: self.settings(new, known),
             id,
@@ -103,7 +110,10 @@ impl Room {
                 "@{} is to join from another machine, with `agent-room run --server`",
                 who.identifier
             ));
-        } else if new.resume && !new.away && !who.is_shell() && self.state.conversation(&who.id).is_none() {
+        } else if new.launch.as_ref().is_some_and(|launch| launch.conversation == ConversationChoice::Resume)
+            && !who.is_shell()
+            && self.state.conversation(&who.id).is_none()
+        {
             self.notice(&format!("@{} has no earlier conversation here, so it starts fresh", who.identifier));
         }
         Ok(who)
@@ -112,14 +122,14 @@ impl Room {
     fn settings(&self, new: &Registration, known: Option<&Participant>) -> AgentSettings {
         let resumed = known.and_then(|known| self.state.resumed_since(known));
         let known = known.map(|known| known.settings.clone()).unwrap_or_default();
-        let Some(settings) = new.settings.clone() else { return AgentSettings { headless: false, ..known } };
+        let Some(Launch { settings, conversation }) = new.launch.clone() else { return known };
         AgentSettings {
             role: settings.role.map(|role| Redacted::new(&role)),
             context: settings.context.map(|context| context.min(MAX_CONTEXT)),
-            since: match new {
-                Registration { away: true, .. } | Registration { for_tasks: true, .. } => known.since,
-                Registration { resume: true, .. } => resumed,
-                _ => Some(self.state.seq),
+            since: match conversation {
+                ConversationChoice::Unchanged => known.since,
+                ConversationChoice::Resume => resumed,
+                ConversationChoice::Fresh => Some(self.state.seq),
             },
             ..settings
         }

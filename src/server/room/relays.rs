@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Body, DeliveryState, Participant, ParticipantId, Presence, Reason, Redacted, RelayId, Request, RequestId,
-    RequestKind, RequestState, Role,
+    RequestKind, RequestState, Role, RunnerKind,
     api::{AgentState, AgentStatus},
     link::{DELIBERATE_EXITS, Hello, QueueSummary, RelayCommand, Report},
     team::Conversation,
@@ -42,19 +42,16 @@ impl Room {
     /// The relays of a server that was killed are still running, and will link again.
     pub(super) fn expect_relays(&mut self) {
         // A headless member may well have had no relay, and its mail must not wait for one.
-        let in_panes = self.agents().filter(|who| who.relayed && who.is_online() && !who.settings.headless);
+        let in_panes = self.agents().filter(|who| who.runner.has_terminal() && who.is_online());
         let is_busy = |mailbox: &Mailbox| self.state.letters(mailbox).iter().any(|letter| letter.state.is_in_flight());
         let busy = self.with_mail().into_iter().filter(|mailbox| self.is_on_call(mailbox) && is_busy(mailbox));
         self.relays =
             in_panes.map(|who| Mailbox::of(&who.id)).chain(busy).map(|mailbox| (mailbox, Relay::default())).collect();
     }
 
-    pub fn link(
-        &mut self,
-        link: Link,
-        Hello { agent, instance, rejoin, headless, run }: Hello,
-    ) -> Result<(), ApiError> {
+    pub fn link(&mut self, link: Link, Hello { agent, instance, rejoin, run }: Hello) -> Result<(), ApiError> {
         let (mailbox, handle) = (Mailbox { agent: self.id_for(&agent), run }, agent.handle());
+        let headless = agent.runner == RunnerKind::Headless;
         let known = self.state.participant(&mailbox.agent);
         if known.is_some_and(|who| who.role == Role::Human && who.is_online()) {
             return Err(ApiError::Conflict(format!("@{handle} is a person in this room; give the agent another name")));

@@ -1,6 +1,9 @@
 //! The agents' terminals, as pages watch them and type into them. None of this is logged.
 
-use agent_room_protocol::link::{Keystrokes, RelayCommand};
+use agent_room_protocol::{
+    RunnerKind,
+    link::{Keystrokes, RelayCommand},
+};
 
 use super::{ApiError, Mailbox, Room};
 
@@ -24,7 +27,7 @@ impl Room {
     /// Keys are never kept for later, when the screen may be another.
     pub fn press(&mut self, typed: &str, keys: Keystrokes) -> Result<(), ApiError> {
         let who = self.agent_called(typed)?;
-        if who.settings.headless || who.settings.folder.is_none() {
+        if who.runner == RunnerKind::Headless || who.settings.folder.is_none() {
             return Err(ApiError::Conflict(format!("@{} has no terminal on this machine", who.identifier)));
         }
         self.order(&Mailbox::of(&who.id), RelayCommand::Keys(keys))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use agent_room_protocol::{
-    Handle, Mode, Participant, Redacted, TaskNumber,
+    Handle, Mode, Participant, Redacted, RunnerKind, TaskNumber,
     flows::Flow,
     tasks::{Change, NewTask, RunId, TaskEvent, TaskRequest, TaskSummary},
 };
@@ -29,7 +29,7 @@ impl Room {
         let team = self.team(&new.team);
         let named = |(role, typed): (&String, &String)| Ok((role.to_lowercase(), self.worker_called(typed)?));
         let cast = new.cast.iter().map(named).collect::<Result<BTreeMap<_, _>, ApiError>>()?;
-        let has_pane = |handle: &Handle| self.agent_called(handle).is_ok_and(|who| !who.settings.headless);
+        let has_pane = |handle: &Handle| self.agent_called(handle).is_ok_and(|who| who.runner != RunnerKind::Headless);
         let flow = flow.map(|flow| flow::cast(flow, &cast, &team, has_pane)).transpose().map_err(ApiError::Invalid)?;
         let agent = match (&flow, &new.agent) {
             (Some(plan), _) => plan.flow.steps.first().and_then(|step| plan.cast.get(&step.role)?.first().cloned()),
@@ -49,8 +49,9 @@ impl Room {
 
     /// Those who get work that names nobody: those of `preferred` first, and then in the order in which they joined.
     fn team(&self, preferred: &[Handle]) -> Vec<Handle> {
-        let is_free =
-            |who: &&Participant| who.is_online() && who.relayed && !who.is_shell() && who.mode != Mode::Silent;
+        let is_free = |who: &&Participant| {
+            who.is_online() && matches!(who.runner, RunnerKind::Pane | RunnerKind::Headless) && who.mode != Mode::Silent
+        };
         let mut team: Vec<Handle> = self.agents().filter(is_free).map(|who| who.identifier.clone()).collect();
         team.sort_by_key(|handle| preferred.iter().position(|first| first == handle).unwrap_or(usize::MAX));
         team

@@ -6,11 +6,14 @@ use agent_room_protocol::{
 };
 
 use super::*;
-use agent_room_protocol::MessageId;
+use agent_room_protocol::{MessageId, RunnerKind, api::Launch};
 
 fn member(name: &str) -> Registration {
     let role = if name == "pat" { Role::Human } else { Role::Agent };
-    Registration { relayed: role == Role::Agent, ..Registration::new(name.parse().unwrap(), role) }
+    Registration {
+        runner: if role == Role::Agent { RunnerKind::Pane } else { RunnerKind::Unmanaged },
+        ..Registration::new(name.parse().unwrap(), role)
+    }
 }
 
 /// Each agent's relay is known by the agent's name. Nothing is ever written, so `unwritten` is the whole log.
@@ -19,11 +22,7 @@ impl Room {
         let mut room = Room::new("shop".parse().unwrap(), State::default(), Time::default());
         for (name, number) in agents.iter().zip(1..) {
             let agent = Registration { mode: Some(mode), ..member(name) };
-            room.link(
-                Link(number),
-                Hello { agent, instance: (*name).into(), rejoin: false, headless: false, run: None },
-            )
-            .unwrap();
+            room.link(Link(number), Hello { agent, instance: (*name).into(), rejoin: false, run: None }).unwrap();
         }
         room
     }
@@ -130,8 +129,7 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
         room.take("cc", None);
         let waiting = room.say("pat", "@cc two");
         let mut room = room.restarted();
-        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, headless: false, run: None })
-            .unwrap();
+        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, run: None }).unwrap();
         room.give_up_on(Link::default());
         let kept = [(DeliveryState::Sending, None), (DeliveryState::Queued, None)];
         let reported = [(DeliveryState::Failed, Some(Reason::Lost)), (DeliveryState::Held, Some(Reason::EarlierRun))];
@@ -142,7 +140,7 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
 #[test]
 fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
-    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, headless: false, run: None };
+    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, run: None };
     assert!(matches!(room.link(Link(2), hello.clone()), Err(ApiError::Conflict(why)) if why.contains("@cc")));
     room.link_dropped(Link(1));
     room.link(Link(2), hello).unwrap();
@@ -186,14 +184,13 @@ fn a_claim_reaches_as_far_as_the_first_human_message() {
 #[test]
 fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
-    room.register(&Registration { confirmed: Some(true), relayed: false, ..member("script") }).unwrap();
+    room.register(&Registration { confirmed: Some(true), runner: RunnerKind::Unmanaged, ..member("script") }).unwrap();
     let id = room.say("pat", "@cc later");
     room.close();
     let mut room = room.restarted();
     room.give_up_on(Link::default());
     room.steer(ControlAction::Continue, &AgentTarget::default()).unwrap();
-    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, headless: false, run: None })
-        .unwrap();
+    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, run: None }).unwrap();
     assert_eq!(room.fate(&id), (DeliveryState::Queued, None));
     assert!(room.participants()[1].is_online());
 }
@@ -219,12 +216,8 @@ fn ring(names: &[&str]) -> Room {
     for (place, name) in names.iter().enumerate() {
         let settings =
             AgentSettings { may_call: vec![Handle::of(names[(place + 1) % names.len()])], ..AgentSettings::default() };
-        let agent = Registration { settings: Some(settings), ..member(name) };
-        room.link(
-            Link(place as u64 + 1),
-            Hello { agent, instance: (*name).into(), rejoin: false, headless: false, run: None },
-        )
-        .unwrap();
+        let agent = Registration { launch: Some(Launch { settings, ..Launch::default() }), ..member(name) };
+        room.link(Link(place as u64 + 1), Hello { agent, instance: (*name).into(), rejoin: false, run: None }).unwrap();
     }
     room
 }
@@ -279,11 +272,8 @@ fn a_handoff_expires_but_not_while_it_waits_for_the_human() {
 #[test]
 fn a_headless_member_is_summoned_once_and_not_again_if_it_cannot_start() {
     let mut room = Room::with(&[], Mode::Mentioned);
-    room.register(&Registration {
-        settings: Some(AgentSettings { headless: true, ..AgentSettings::default() }),
-        ..member("h")
-    })
-    .unwrap();
+    room.register(&Registration { launch: Some(Launch::default()), runner: RunnerKind::Headless, ..member("h") })
+        .unwrap();
     let ids = ["@h one", "@h two"].map(|text| room.say("pat", text));
     let [Effect::Summon(summons)] = &std::mem::take(&mut room.effects)[..] else { panic!("not one summons") };
     room.worker_ended(&summons.instance, "no such folder");

@@ -50,7 +50,7 @@ impl Room {
     fn offer(&self, mailbox: &Mailbox, who: &Participant) -> String {
         let (has_runs, can_delegate) = match mailbox.run {
             Some(run) => (true, self.callees(who, Some(run)).next().is_some()),
-            None => (!who.settings.headless, !who.settings.headless && !who.settings.may_call.is_empty()),
+            None => (who.runner.has_terminal(), who.runner.has_terminal() && !who.settings.may_call.is_empty()),
         };
         let tools = [(true, "board"), (has_runs, "ask_human"), (can_delegate, "delegate")];
         tools.into_iter().filter_map(|(is_offered, tool)| is_offered.then_some(tool)).collect::<Vec<_>>().join(" ")

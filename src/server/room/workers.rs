@@ -1,6 +1,6 @@
 //! Headless members. They are in the room with no process, and a relay is summoned when one has mail.
 
-use agent_room_protocol::{DeliveryState, Handle, ParticipantId, Reason, Redacted, RelayId, tasks::RunId};
+use agent_room_protocol::{DeliveryState, Handle, ParticipantId, Reason, Redacted, RelayId, RunnerKind, tasks::RunId};
 use serde::{Deserialize, Serialize};
 
 use super::{Effect, Link, Mailbox, Room, relays::Relay, state::PendingDelivery};
@@ -19,7 +19,7 @@ pub struct SpawnRelay {
 
 impl Room {
     pub(super) fn is_headless(&self, agent: &ParticipantId) -> bool {
-        self.state.participant(agent).is_some_and(|who| who.settings.headless && who.is_online())
+        self.state.participant(agent).is_some_and(|who| who.runner == RunnerKind::Headless && who.is_online())
     }
 
     /// Whether the server starts a relay for this seat when it has mail.

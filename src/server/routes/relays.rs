@@ -10,8 +10,8 @@ use std::{
 };
 
 use agent_room_protocol::{
-    RelayId,
-    api::ActionSummary,
+    RelayId, RunnerKind,
+    api::{ActionSummary, Registration},
     link::{Batch, Claim, Hello, RelayCommand, Report, ScreenContents},
     tasks::ToolCall,
 };
@@ -36,7 +36,8 @@ pub async fn link(
     Extension(caller): Extension<Caller>,
     JsonBody(hello): JsonBody<Hello>,
 ) -> Result<Response, ApiError> {
-    let (hello, headless) = (Hello { agent: caller.vet(hello.agent)?, ..hello }, hello.headless);
+    let hello = Hello { agent: Registration { runner: hello.agent.runner, ..caller.vet(hello.agent)? }, ..hello };
+    let headless = hello.agent.runner == RunnerKind::Headless;
     let (tell, answer) = oneshot::channel();
     // In a task from the start, so that a link is tidied up even if its relay dies before it has the answer.
     tokio::spawn(async move {

@@ -1,0 +1,223 @@
+//! The people and agents in a room.
+
+use std::{ops::Not, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Handle, ParticipantId, Time,
+    team::{self, AgentSettings},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredParticipant", into = "StoredParticipant")]
+pub struct Participant {
+    pub id: ParticipantId,
+    pub room: String,
+    pub name: String,
+    pub identifier: Handle,
+    pub role: Role,
+    pub client: String,
+    pub mode: Mode,
+    pub joined_at: Time,
+    pub last_seen_at: Time,
+    pub status: Presence,
+    /// Whether an agent's MCP server has attached.
+    pub confirmed: Option<bool>,
+    pub runner: RunnerKind,
+    /// The agent was taken out of the team, so its name does not count as a mention.
+    pub removed: bool,
+    pub settings: AgentSettings,
+}
+
+impl Participant {
+    pub fn is_shell(&self) -> bool {
+        self.runner == RunnerKind::Shell
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.status == Presence::Online
+    }
+}
+
+/// How a participant runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunnerKind {
+    /// The room does not run it and cannot prompt it: a person, a script, or an MCP client that reads by itself.
+    #[default]
+    Unmanaged,
+    /// A relay runs its CLI in a terminal.
+    Pane,
+    /// A relay runs the human's commands in a shell.
+    Shell,
+    /// It has no process until it has a message. Then the server starts a relay for it.
+    Headless,
+    /// It is expected to join from another machine, and has not yet.
+    Remote,
+}
+
+impl RunnerKind {
+    /// Whether a relay passes it its messages.
+    pub fn has_relay(self) -> bool {
+        matches!(self, Self::Pane | Self::Shell | Self::Headless)
+    }
+
+    pub fn has_terminal(self) -> bool {
+        matches!(self, Self::Pane | Self::Shell)
+    }
+}
+
+/// A participant as the log and the routes have it. There, the runner is spread over several fields.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StoredParticipant {
+    id: ParticipantId,
+    room: String,
+    name: String,
+    identifier: Handle,
+    #[serde(rename = "type")]
+    role: Role,
+    client: String,
+    mode: Mode,
+    joined_at: Time,
+    last_seen_at: Time,
+    status: Presence,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    confirmed: Option<bool>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    relayed: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    headless: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    remote: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    removed: bool,
+    #[serde(flatten)]
+    settings: AgentSettings,
+}
+
+impl StoredParticipant {
+    fn runner(&self) -> RunnerKind {
+        if self.headless {
+            RunnerKind::Headless
+        } else if self.relayed && self.client == team::SHELL {
+            RunnerKind::Shell
+        } else if self.relayed {
+            RunnerKind::Pane
+        } else if self.remote {
+            RunnerKind::Remote
+        } else {
+            RunnerKind::Unmanaged
+        }
+    }
+}
+
+impl From<StoredParticipant> for Participant {
+    fn from(stored: StoredParticipant) -> Self {
+        Self {
+            runner: stored.runner(),
+            id: stored.id,
+            room: stored.room,
+            name: stored.name,
+            identifier: stored.identifier,
+            role: stored.role,
+            client: stored.client,
+            mode: stored.mode,
+            joined_at: stored.joined_at,
+            last_seen_at: stored.last_seen_at,
+            status: stored.status,
+            confirmed: stored.confirmed,
+            removed: stored.removed,
+            settings: stored.settings,
+        }
+    }
+}
+
+impl From<Participant> for StoredParticipant {
+    fn from(participant: Participant) -> Self {
+        Self {
+            relayed: participant.runner.has_relay(),
+            headless: participant.runner == RunnerKind::Headless,
+            remote: participant.runner == RunnerKind::Remote,
+            id: participant.id,
+            room: participant.room,
+            name: participant.name,
+            identifier: participant.identifier,
+            role: participant.role,
+            client: participant.client,
+            mode: participant.mode,
+            joined_at: participant.joined_at,
+            last_seen_at: participant.last_seen_at,
+            status: participant.status,
+            confirmed: participant.confirmed,
+            removed: participant.removed,
+            settings: participant.settings,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[default]
+    Human,
+    Agent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Presence {
+    Online,
+    Offline,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Mentioned,
+    People,
+    Agents,
+    Everyone,
+    Silent,
+}
+
+impl Mode {
+    pub const ALL: [Self; 5] = [Self::Mentioned, Self::People, Self::Agents, Self::Everyone, Self::Silent];
+}
+
+impl FromStr for Mode {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(word));
+        known.ok_or_else(|| format!("{word:?} is no mode: use mentioned, people, agents, everyone or silent"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn the_stored_flags_give_the_runner_and_are_written_back_unchanged() {
+        let time = "2026-01-01T00:00:00.000Z";
+        for (flags, runner) in [
+            (json!({"client": "shell"}), RunnerKind::Unmanaged),
+            (json!({"client": "claude", "relayed": true}), RunnerKind::Pane),
+            (json!({"client": "shell", "relayed": true}), RunnerKind::Shell),
+            (json!({"client": "codex", "relayed": true, "headless": true}), RunnerKind::Headless),
+            (json!({"client": "unknown", "remote": true}), RunnerKind::Remote),
+        ] {
+            let mut stored = json!({"id": "p", "room": "r", "name": "a", "identifier": "a", "type": "agent",
+                "mode": "mentioned", "joinedAt": time, "lastSeenAt": time, "status": "online"});
+            stored.as_object_mut().unwrap().extend(flags.as_object().unwrap().clone());
+            let participant: Participant = from_value(stored.clone()).unwrap();
+            assert_eq!(participant.runner, runner);
+            assert_eq!(json!(participant), stored);
+        }
+    }
+}
