@@ -49,7 +49,7 @@ fn send_prints_ids_and_replies_and_its_status_says_what_happened() {
     assert_eq!(printed, format!("sent {}\n", text(&newest["id"])));
     check(
         &sandbox.pipe(&["send", "--json", "--stdin", "--", "-n"], b"@a piped").json(),
-        json!({"id": TEXT, "seq": NUMBER, "senderName": "pat", "content": "-n\n\n@a piped", "to": [], "createdAt": TIME}),
+        json!({"id": TEXT, "seq": NUMBER, "senderName": "pat", "content": "-n\n\n@a piped", "to": []}),
     );
 
     assert_eq!(run(&sandbox, "send -w @a hello"), "from a\n");

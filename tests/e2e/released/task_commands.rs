@@ -78,7 +78,10 @@ fn a_wait_prints_the_result_and_its_status_says_how_the_task_stands() {
     }
     check(
         &sandbox.task("show 3 --json").json(),
-        json!({"state": "failed", "result": null, "runs": [{"ending": {"outcome": "failed", "reason": "crashed", "detail": TEXT}}]}),
+        json!({
+            "state": "failed", "result": null,
+            "runs": [{"ending": {"outcome": "failed", "reason": "crashed", "detail": TEXT}}],
+        }),
     );
     sandbox.task("cancel 4").ok();
     assert_eq!(sandbox.task("wait 4").code, Some(3));

@@ -85,7 +85,10 @@ fn a_task_is_opened_shown_undone_rerun_cancelled_and_closed() {
     let changes = records(&sandbox, "task");
     find(
         &changes,
-        json!({"number": 1, "change": "opened", "text": "mend it", "by": "ann", "agent": "first", "parent": null, "flow": null}),
+        json!({
+            "number": 1, "change": "opened", "text": "mend it", "by": "ann", "agent": "first", "parent": null,
+            "flow": null,
+        }),
     );
     find(&changes, json!({"number": 1, "change": "state", "state": "ready", "reason": null}));
     find(&records(&sandbox, "message"), json!({"senderId": "system", "run": {"task": 1, "run": 1}}));
