@@ -10,11 +10,6 @@ use crate::{
     tasks::{RunId, Usage},
 };
 
-/// The details of an `exited` status that the human asked for, and so needs no word of.
-pub const RESTARTING: &str = "restarting";
-pub const PANE_CLOSED: &str = "its pane was closed";
-pub const DELIBERATE_EXITS: [&str; 2] = [RESTARTING, PANE_CLOSED];
-
 /// Opens a relay's link. The agent is present for as long as the link's stream is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
@@ -94,6 +89,9 @@ pub enum Report {
     Status {
         status: AgentStatus,
         hold: Option<Reason>,
+        /// Why the agent's process ended, when the state is `exited`.
+        #[serde(default)]
+        exit: Option<ExitCause>,
     },
     /// The agent's MCP server has attached.
     Connected,
@@ -115,6 +113,22 @@ pub enum Report {
         spent: Usage,
         goes_on: bool,
     },
+}
+
+/// Why the process of an agent in a pane ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ExitCause {
+    Restart,
+    PaneClosed,
+    /// The agent quit, crashed or could not start.
+    ByItself,
+}
+
+impl ExitCause {
+    /// Whether the human asked for the exit, and so needs no notice of it.
+    pub fn is_deliberate(self) -> bool {
+        self != Self::ByItself
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use agent_room_protocol::{
     api::Registration,
     client::Client,
     ids,
-    link::{Batch, Hello, PANE_CLOSED, RESTARTING, RelayCommand, Report, ScreenContents},
+    link::{Batch, ExitCause, Hello, RelayCommand, Report, ScreenContents},
     tasks::RunId,
 };
 use anyhow::{Context, Result};
@@ -220,7 +220,7 @@ impl Session {
 
     fn stop(&mut self, then: Then) {
         if !matches!(self.stopping, Some((Then::Quit(_), _))) {
-            self.runner.stop(if matches!(then, Then::Restart) { RESTARTING } else { PANE_CLOSED });
+            self.runner.stop(if matches!(then, Then::Restart) { ExitCause::Restart } else { ExitCause::PaneClosed });
             self.stopping = Some((then, Instant::now()));
         }
     }

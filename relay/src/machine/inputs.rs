@@ -1,6 +1,6 @@
 //! The few words in which every driver describes its agent.
 
-use agent_room_protocol::{Reason, api::Tokens};
+use agent_room_protocol::{Reason, api::Tokens, link::ExitCause};
 
 /// How things stand at one look.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,7 +17,15 @@ pub enum Activity {
     Idle,
     Working,
     Dialog(Dialog),
-    Exited(String),
+    Exited(Exit),
+}
+
+/// How the agent's process ended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exit {
+    pub cause: ExitCause,
+    /// Words for people, such as `status 1`. No code branches on them.
+    pub detail: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]

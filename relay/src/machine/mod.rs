@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use agent_room_protocol::{
     DeliveryState, MessageId, Reason, RelayId, RequestId, RequestState, Role,
-    link::{Batch, Claim, QueueSummary, RESTARTING, Receipt, Report},
+    link::{Batch, Claim, ExitCause, QueueSummary, Receipt, Report},
 };
 use asking::Asking;
 use flight::{Flight, Stage};
@@ -320,8 +320,8 @@ impl Machine {
     fn check_flight(&mut self, now: Instant) {
         let waited = now - self.since;
         match (self.stage(), self.observation.activity.clone()) {
-            (Some(Stage::Written | Stage::Accepted), Activity::Exited(how)) => {
-                self.finish(Outcome::Failed(Reason::Exited, Some(how)));
+            (Some(Stage::Written | Stage::Accepted), Activity::Exited(exit)) => {
+                self.finish(Outcome::Failed(Reason::Exited, Some(exit.detail)));
             }
             (Some(Stage::Written), Activity::Idle | Activity::Starting) if waited >= CONFIRM_TIMEOUT => {
                 self.given_up = self.flight.clone();
@@ -354,7 +354,8 @@ impl Machine {
     /// Why a prompt cannot go in now.
     fn obstacle(&self, from_human: bool, now: Instant) -> Option<Reason> {
         match (&self.observation.activity, self.observation.input_method, &self.observation.input) {
-            (Activity::Exited(how), ..) => Some(if how == RESTARTING { Reason::Starting } else { Reason::Exited }),
+            (Activity::Exited(exit), ..) if exit.cause == ExitCause::Restart => Some(Reason::Starting),
+            (Activity::Exited(_), ..) => Some(Reason::Exited),
             (Activity::Dialog(_), ..) => Some(Reason::Dialog),
             (.., input) if self.forced => {
                 (matches!(input, InputBox::Draft(_)) || self.keys.recent).then_some(Reason::Draft)

@@ -54,7 +54,7 @@ impl Machine {
     /// The report to send, if the status has changed. `via` names the way that prompts go in.
     pub fn changed_status(&mut self, via: &str, now: Instant, clock: Time) -> Option<Report> {
         let (state, detail) = match &self.observation.activity {
-            Activity::Exited(how) => (AgentState::Exited, Some(how.clone())),
+            Activity::Exited(exit) => (AgentState::Exited, Some(exit.detail.clone())),
             Activity::Dialog(dialog) => (AgentState::NeedsYou, Some(text::one_line(&dialog.summary, 200))),
             _ if !self.ready && self.flight.is_none() => (AgentState::Starting, None),
             Activity::Idle if self.flight.is_none() && !self.claiming => match self.gauge.failure {
@@ -80,7 +80,11 @@ impl Machine {
             return None;
         }
         (gauge.status, gauge.hold, gauge.reported) = (status.clone(), hold, true);
-        Some(Report::Status { status, hold })
+        let exit = match &self.observation.activity {
+            Activity::Exited(exit) => Some(exit.cause),
+            _ => None,
+        };
+        Some(Report::Status { status, hold, exit })
     }
 
     pub fn glance(&self, clock: Time) -> String {

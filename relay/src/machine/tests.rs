@@ -247,7 +247,7 @@ impl World {
 
     fn look(&mut self) {
         let activity = match &self.dialog {
-            _ if self.exited => Activity::Exited("status 1".into()),
+            _ if self.exited => Activity::Exited(Exit { cause: ExitCause::ByItself, detail: "status 1".into() }),
             Some(dialog) => Activity::Dialog(dialog.clone()),
             None if self.working => Activity::Working,
             None => Activity::Idle,

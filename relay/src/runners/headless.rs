@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use agent_room_protocol::{Reason, Redacted, api::MAX_ATTACHMENT_BYTES, text};
+use agent_room_protocol::{Reason, Redacted, api::MAX_ATTACHMENT_BYTES, link::ExitCause, text};
 use anyhow::{Context, Result};
 use portable_pty::ExitStatus;
 use rustix::process::{Pid, Signal as Kill, kill_process_group};
@@ -164,7 +164,7 @@ impl Runner for Headless {
         self.process.is_some()
     }
 
-    fn stop(&mut self, _: &'static str) {
+    fn stop(&mut self, _: ExitCause) {
         self.interrupted = true;
         // In mid-turn its children are found while they still are its children. An idle one may have files to close.
         match &self.process {

@@ -6,6 +6,7 @@ mod shell;
 
 use std::time::Instant;
 
+use agent_room_protocol::link::ExitCause;
 use anyhow::Result;
 use portable_pty::ExitStatus;
 use serde_json::Value;
@@ -41,8 +42,8 @@ pub trait Runner {
 
     fn is_running(&self) -> bool;
 
-    /// Asks its process to end. `why` is what the room is told then.
-    fn stop(&mut self, why: &'static str);
+    /// Asks its process to end. `cause` is what the room is told then.
+    fn stop(&mut self, cause: ExitCause);
 
     fn kill(&mut self);
 

@@ -2,13 +2,14 @@
 
 use std::time::Instant;
 
+use agent_room_protocol::link::ExitCause;
 use anyhow::Result;
 use rustix::process::Signal as Kill;
 
 use super::{Runner, RunnerEvent, ending};
 use crate::{
     drivers::{self, Driver, Program, Setup},
-    machine::{Activity, Capabilities, InputMethod, Keys, Observation, Signal},
+    machine::{Activity, Capabilities, Exit, InputMethod, Keys, Observation, Signal},
     prompt::{Prompt, Reader},
     session::{Event, Events},
     terminal::Terminal,
@@ -22,8 +23,8 @@ pub struct Pane {
     events: Events,
     signals: Vec<Signal>,
     /// Why we are ending the process.
-    farewell: Option<&'static str>,
-    exited: Option<String>,
+    farewell: Option<ExitCause>,
+    exited: Option<Exit>,
     has_had_prompt: bool,
 }
 
@@ -57,7 +58,7 @@ impl Pane {
             Some(_) => String::new(),
             None => format!("[agent-room] @{me} has exited ({how}).\nEnter restarts it, and q closes this pane."),
         });
-        self.exited = Some(how);
+        self.exited = Some(Exit { cause: self.farewell.unwrap_or(ExitCause::ByItself), detail: how });
     }
 
     /// A first prompt that was one of the arguments must not run again at a restart.
@@ -99,8 +100,8 @@ impl Runner for Pane {
         self.terminal.is_running()
     }
 
-    fn stop(&mut self, why: &'static str) {
-        self.farewell = Some(why);
+    fn stop(&mut self, cause: ExitCause) {
+        self.farewell = Some(cause);
         self.terminal.kill(Kill::TERM);
     }
 
@@ -120,9 +121,10 @@ impl Runner for Pane {
                 let last_words = self.terminal.last_words();
                 let is_plain = status.success() || status.signal().is_some() || last_words.is_empty();
                 self.ended(match self.farewell {
-                    Some(why) => why.into(),
-                    None if is_plain => ending(&status),
-                    None => format!("{}: {last_words}", ending(&status)),
+                    Some(ExitCause::Restart) => "restarting".into(),
+                    Some(ExitCause::PaneClosed) => "its pane was closed".into(),
+                    _ if is_plain => ending(&status),
+                    _ => format!("{}: {last_words}", ending(&status)),
                 });
             }
             RunnerEvent::Keys(_) | RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) => {}

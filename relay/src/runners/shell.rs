@@ -3,7 +3,7 @@
 
 use std::{ffi::OsString, time::Instant};
 
-use agent_room_protocol::{Reason, Redacted, routing, text};
+use agent_room_protocol::{Reason, Redacted, link::ExitCause, routing, text};
 use anyhow::{Context, Result};
 use rustix::process::Signal as Kill;
 
@@ -73,7 +73,7 @@ impl Runner for Shell {
         self.terminal.is_running()
     }
 
-    fn stop(&mut self, _: &'static str) {
+    fn stop(&mut self, _: ExitCause) {
         self.interrupted = true;
         self.terminal.kill(Kill::HUP);
     }

@@ -30,7 +30,7 @@ use rustix::{
     termios::{self, OptionalActions, Termios},
 };
 use screen::Title;
-pub use screen::{Looks, Screen};
+pub use screen::{InputBoxStyle, Screen};
 
 use crate::{
     machine::Keys,

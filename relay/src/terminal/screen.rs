@@ -13,7 +13,7 @@ static DIALOG: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// How one CLI draws its input box.
-pub struct Looks {
+pub struct InputBoxStyle {
     /// The first two columns of the box.
     pub marker: &'static str,
     /// Whether it sits under a rule. Without one, the terminal's cursor must show.
@@ -71,7 +71,7 @@ impl Screen {
     }
 
     /// The box is found from the cursor, so that nothing an old reply quotes can pass for it.
-    pub fn input_box(&self, looks: &Looks) -> InputBox {
+    pub fn input_box(&self, looks: &InputBoxStyle) -> InputBox {
         let (row, column) = self.cursor;
         let is_rule = |row: usize| self.rows.get(row).is_some_and(|text| text.starts_with("──"));
         let is_indented = |row: &usize| self.rows[*row].trim().is_empty() || self.rows[*row].starts_with("  ");
@@ -136,7 +136,7 @@ mod tests {
 
     /// Draws a ruled box under `above`. `^` marks where the cursor ends up.
     fn read(above: &str, inside: &str) -> InputBox {
-        let looks = Looks { marker: "> ", ruled: true, placeholder: false };
+        let looks = InputBoxStyle { marker: "> ", ruled: true, placeholder: false };
         Screen::drawn(&format!("{above}\n────\n{}\n────\x1b8", inside.replace('^', "\x1b7"))).input_box(&looks)
     }
 

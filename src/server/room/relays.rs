@@ -4,7 +4,7 @@ use agent_room_protocol::{
     Body, DeliveryState, Participant, ParticipantId, Presence, Reason, Redacted, RelayId, Request, RequestId,
     RequestKind, RequestState, Role, RunnerKind,
     api::{AgentState, AgentStatus},
-    link::{DELIBERATE_EXITS, Hello, QueueSummary, RelayCommand, Report},
+    link::{ExitCause, Hello, QueueSummary, RelayCommand, Report},
     team::Conversation,
     text,
 };
@@ -112,10 +112,10 @@ impl Room {
         let (mailbox, relay) = self.relay_of(instance)?;
         let agent = &mailbox.agent;
         match report {
-            Report::Status { status, hold } => {
+            Report::Status { status, hold, exit } => {
                 let detail = status.detail.as_deref().map(|detail| Redacted::new(detail).to_string());
                 (relay.status, relay.hold) = (AgentStatus { detail, ..status }, hold);
-                self.follow_status(&mailbox);
+                self.follow_status(&mailbox, exit);
             }
             // A headless run is a session of its own, which says nothing of the member.
             Report::Connected | Report::Conversation(_) if mailbox.run.is_some() => {}
@@ -155,7 +155,7 @@ impl Room {
         Ok(())
     }
 
-    fn follow_status(&mut self, mailbox @ Mailbox { agent, run }: &Mailbox) {
+    fn follow_status(&mut self, mailbox @ Mailbox { agent, run }: &Mailbox, exit: Option<ExitCause>) {
         let Some(status) = self.relays.get(mailbox).filter(|_| run.is_none()).map(|relay| relay.status.clone()) else {
             return;
         };
@@ -163,7 +163,7 @@ impl Room {
         match (status.state == AgentState::Exited, is_online) {
             (true, true) => {
                 self.leave(agent);
-                if let Some(how) = status.detail.filter(|how| !DELIBERATE_EXITS.contains(&how.as_str())) {
+                if let Some(how) = status.detail.filter(|_| !exit.is_some_and(ExitCause::is_deliberate)) {
                     let handle = self.handle(agent);
                     self.notice(&format!(
                         "@{handle} has exited ({how}). Its mail is kept; /restart @{handle} brings it back."

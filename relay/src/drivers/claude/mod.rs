@@ -27,12 +27,12 @@ use super::{Driver, ESCAPE, Product, Setup, paste_with, permission, string, tota
 use crate::{
     machine::{Activity, Dialog, InputBox, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::Prompt,
-    terminal::{Looks, Screen, Terminal},
+    terminal::{InputBoxStyle, Screen, Terminal},
 };
 
 pub const PRODUCT: Product = Product { title: "Claude Code", package: "@anthropic-ai/claude-code", tested: "2.1.358" };
 
-const LOOKS: Looks = Looks { marker: "❯\u{a0}", ruled: true, placeholder: false };
+const LOOKS: InputBoxStyle = InputBoxStyle { marker: "❯\u{a0}", ruled: true, placeholder: false };
 /// How long after the input box shows the module may yet report. On a busy machine the box comes first.
 const MODULE_TIMEOUT: Duration = Duration::from_secs(2);
 const DENIAL: &str = "The user denied this from the room.";

@@ -21,12 +21,12 @@ use super::{Driver, Product, Setup, paste_with};
 use crate::{
     machine::{Activity, InputBox, InputMethod, Keys, Observation, Signal},
     prompt::Prompt,
-    terminal::{Looks, Screen, Terminal},
+    terminal::{InputBoxStyle, Screen, Terminal},
 };
 
 pub const PRODUCT: Product = Product { title: "Codex", package: "@openai/codex", tested: "0.177.3" };
 
-const LOOKS: Looks = Looks { marker: "› ", ruled: false, placeholder: true };
+const LOOKS: InputBoxStyle = InputBoxStyle { marker: "› ", ruled: false, placeholder: true };
 
 /// `$name` loads the skill of that name. Skills are named in lower case, so `$HOME` is safe.
 static SKILL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$[A-Za-z0-9_-]*[a-z]").unwrap());

@@ -14,10 +14,10 @@ use super::{Driver, Setup, paste_with, string};
 use crate::{
     machine::{Activity, InputBox, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::Prompt,
-    terminal::{Looks, Screen, Terminal},
+    terminal::{InputBoxStyle, Screen, Terminal},
 };
 
-const LOOKS: Looks = Looks { marker: "> ", ruled: false, placeholder: true };
+const LOOKS: InputBoxStyle = InputBoxStyle { marker: "> ", ruled: false, placeholder: true };
 
 #[derive(Default)]
 pub struct Demo {
