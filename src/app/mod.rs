@@ -5,4 +5,5 @@ pub mod output;
 pub mod render;
 pub mod slash;
 pub mod tasks;
+pub mod trust_prompt;
 pub mod web_link;

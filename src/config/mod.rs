@@ -3,6 +3,7 @@
 pub mod environment;
 pub mod flows;
 pub mod paths;
+pub mod slug;
 pub mod team;
 mod toml_file;
 pub mod trust;

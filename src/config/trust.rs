@@ -1,112 +1,137 @@
 //! A project's files can start programs, so they run only once the human has seen what they say. The user's own
 //! files, under `~/.agent-room`, need no confirming.
+//!
+//! A file is trusted by the digest of its description, so a change to the wording of a description asks every user
+//! again.
 
 use std::{
-    fs,
-    io::{self, IsTerminal, Write},
+    fmt, fs,
+    io::Write,
     path::{Path, PathBuf},
 };
 
 use agent_room_archives::private_file;
-use agent_room_protocol::{Mode, ids, text};
+use agent_room_protocol::{ids, text};
 use anyhow::{Context, Result, bail, ensure};
 
-use super::team::{Agent, Site, Team, TeamFile};
-use crate::{app::output, config::paths};
+use super::paths;
 
-/// How a file that is new or has changed gets its yes.
-#[derive(Clone, Copy, PartialEq)]
+/// What to do about a file that the human has not trusted yet.
+#[derive(Clone, Copy)]
 pub enum Consent {
-    /// By `--trust`.
+    /// Trust it, because the human passed `--trust`.
     Given,
-    Ask,
-    /// The keyboard is in other use, so the human is shown it and told to add `--trust`.
+    /// Ask the human with this function, which returns whether they agreed.
+    Ask(fn(&Untrusted) -> Result<bool>),
+    /// Fail, show the file and say to add `--trust`. This is for when the keyboard cannot be read.
     Tell,
-    /// The human is at a page, which cannot let a program run.
+    /// Fail with [`Untrusted`]. This is for the server, because a browser cannot let a program run.
     Elsewhere,
 }
 
-impl Consent {
-    pub fn of(trust: bool) -> Self {
-        match (trust, io::stdin().is_terminal()) {
-            (true, _) => Self::Given,
-            (false, true) => Self::Ask,
-            (false, false) => Self::Tell,
-        }
+impl PartialEq for Consent {
+    fn eq(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
     }
 }
 
-/// Returns whether the file was new or had changed. `meaning` is all that it says, as the human is shown it.
-pub fn confirm(path: &Path, meaning: &str, consent: Consent) -> Result<bool> {
-    let (record, digest) = (record(path)?, ids::digest(meaning, 64));
-    let known = fs::read_to_string(&record).ok();
-    if path.starts_with(paths::dir()?) || known.as_ref() == Some(&digest) {
-        return Ok(false);
+/// A project's file that the human has to confirm before it is used.
+#[derive(Debug, thiserror::Error)]
+#[error("{} {reason}; confirm it in a terminal first, with the same command", path.display())]
+pub struct Untrusted {
+    pub path: PathBuf,
+    pub reason: UntrustedReason,
+    /// All that the file says, as the human is shown it.
+    pub description: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum UntrustedReason {
+    New,
+    Changed,
+}
+
+impl fmt::Display for UntrustedReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::New => "is new to you",
+            Self::Changed => "has changed",
+        })
     }
-    let news = if known.is_some() { "has changed" } else { "is new to you" };
-    let shown = format!("{} {news}. It says:\n\n{}\n", path.display(), text::escaped(meaning));
+}
+
+impl Untrusted {
+    /// What the human reads before deciding. Control characters are spelled out, so that none can hide a line.
+    pub fn report(&self) -> String {
+        format!("{} {}. It says:\n\n{}\n", self.path.display(), self.reason, text::escaped(&self.description))
+    }
+}
+
+/// Fails unless the file is trusted already or `consent` leads to a yes, which is then recorded. Returns whether the
+/// file became trusted by this call.
+pub fn confirm(path: &Path, description: &str, consent: Consent) -> Result<bool> {
+    let Some(untrusted) = check(path, description)? else { return Ok(false) };
     match consent {
         Consent::Given => {}
-        Consent::Tell => bail!("{shown}\nIf you trust that, add --trust."),
-        Consent::Elsewhere => bail!("{} {news}; confirm it in a terminal first, with the same command", path.display()),
-        Consent::Ask => {
-            output::warn(&shown);
-            write!(io::stderr(), "Trust it, and run it? [y/N] ")?;
-            let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-            ensure!(["y", "yes"].contains(&&*answer.trim().to_lowercase()), "nothing was started");
-        }
+        Consent::Ask(ask) => ensure!(ask(&untrusted)?, "nothing was started"),
+        Consent::Tell => bail!("{}\nIf you trust that, add --trust.", untrusted.report()),
+        Consent::Elsewhere => bail!(untrusted),
     }
-    let written = private_file().write(true).truncate(true).open(&record).and_then(|mut file| write!(file, "{digest}"));
-    written.with_context(|| format!("cannot write {}", record.display()))?;
+    record(path, description)?;
     Ok(true)
 }
 
-fn record(path: &Path) -> Result<PathBuf> {
+/// Returns `None` if the file is trusted as it stands.
+fn check(path: &Path, description: &str) -> Result<Option<Untrusted>> {
+    let recorded = fs::read_to_string(record_path(path)?).ok();
+    if path.starts_with(paths::dir()?) {
+        return Ok(None);
+    }
+    let reason = match recorded {
+        Some(recorded) if recorded == digest(description) => return Ok(None),
+        Some(_) => UntrustedReason::Changed,
+        None => UntrustedReason::New,
+    };
+    Ok(Some(Untrusted { path: path.into(), reason, description: description.into() }))
+}
+
+fn record(path: &Path, description: &str) -> Result<()> {
+    let record_path = record_path(path)?;
+    private_file()
+        .write(true)
+        .truncate(true)
+        .open(&record_path)
+        .and_then(|mut file| file.write_all(digest(description).as_bytes()))
+        .with_context(|| format!("cannot write {}", record_path.display()))
+}
+
+/// The file that holds the digest of what the human last trusted at `path`.
+fn record_path(path: &Path) -> Result<PathBuf> {
     Ok(paths::folder("trusted")?.join(ids::digest(&path.to_string_lossy(), 32)))
 }
 
-impl TeamFile {
-    /// The team, once it is trusted, and whether that is only now.
-    pub fn trusted(&self, consent: Consent) -> Result<(Team, bool)> {
-        let team = self.team()?;
-        let is_news = confirm(&self.source.path, &describe(&team), consent)?;
-        Ok((team, is_news))
+fn digest(description: &str) -> String {
+    ids::digest(description, 64)
+}
+
+/// Sets off a value of several lines in a description. Its later lines then cannot pass for facts of their own, and
+/// its empty lines, which are dropped, cannot push a fact off the screen.
+pub fn indented(value: &str) -> String {
+    let lines: Vec<&str> = value.lines().filter(|line| !line.trim().is_empty()).collect();
+    lines.join("\n    | ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_error_for_the_server_can_be_told_apart_and_does_not_quote_the_file() {
+        let untrusted =
+            Untrusted { path: "/p/f.toml".into(), reason: UntrustedReason::Changed, description: "a\x1b[2J".into() };
+        assert_eq!(untrusted.report(), "/p/f.toml has changed. It says:\n\na\\u{1b}[2J\n");
+        let error = anyhow::anyhow!(untrusted);
+        assert_eq!(error.to_string(), "/p/f.toml has changed; confirm it in a terminal first, with the same command");
+        assert!(error.is::<Untrusted>());
     }
-}
-
-/// Made from what was read and not from the file's text, so that no layout or comment can hide a thing.
-pub fn describe(team: &Team) -> String {
-    let agents = team.agents.iter().map(describe_agent);
-    agents.chain([format!("limits: {}", team.rules)]).collect::<Vec<_>>().join("\n")
-}
-
-fn describe_agent(agent: &Agent) -> String {
-    let (program, settings) = (&agent.program, &agent.settings);
-    let own = program.cli.product().map(|_| program.cli.name().into());
-    let args = program.args.iter().map(|arg| arg.to_string_lossy().into_owned());
-    let argv: Vec<String> = own.into_iter().chain(program.command.iter().cloned()).chain(args).collect();
-    let patterns = [&program.patterns.ready, &program.patterns.busy, &program.patterns.dialog];
-    let facts = [
-        ("runs", Some(shell_words::join(argv)).filter(|argv| !argv.is_empty() && agent.site != Site::Remote)),
-        (
-            "in",
-            Some(match &agent.site {
-                Site::Folder(folder) => folder.display().to_string(),
-                Site::Worktree(_) => "a git worktree of its own".into(),
-                Site::Remote => "a terminal on another machine".into(),
-            }),
-        ),
-        ("mode", agent.mode.filter(|mode| *mode != Mode::default()).map(|mode| mode.to_string())),
-        ("may call", (!settings.may_call.is_empty()).then(|| text::handles(&settings.may_call))),
-        ("patterns", patterns[0].as_ref().map(|_| shell_words::join(patterns.into_iter().flatten()))),
-        ("role", settings.role.as_ref().map(ToString::to_string)),
-    ];
-    let line = |(name, fact): (&str, Option<String>)| Some(format!("\n  {name}: {}", indented(&fact?)));
-    let kind = format!("{}{}", program.cli.name(), if program.headless { ", headless" } else { "" });
-    format!("@{} ({kind}){}", agent.handle(), facts.into_iter().filter_map(line).collect::<String>())
-}
-
-/// Later lines cannot pass for facts of their own, and empty ones cannot push a fact off the screen.
-pub fn indented(text: &str) -> String {
-    text.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>().join("\n    | ")
 }

@@ -3,5 +3,3 @@
 mod command;
 pub mod snapshots;
 pub mod worktree;
-
-use command::Git;

@@ -1,26 +1,30 @@
-//! A git worktree for one agent. It is made once, on a branch of its own, and is never removed by us.
+//! A git worktree for one agent. It is made once, on a branch of its own, and we never remove it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use agent_room_protocol::{Handle, RoomName};
+use agent_room_protocol::Handle;
 use anyhow::{Context, Result, ensure};
 
-use crate::{config::paths, git::Git, launch::tmux::slug};
+use super::command::Git;
 
-pub fn of(project: &Path, room: &RoomName, key: &str, agent: &Handle) -> Result<PathBuf> {
-    let (room, name, git) = (slug(room), slug(agent), Git::at(project));
-    let folder = paths::folder("worktrees")?.canonicalize()?.join(format!("{room}-{}", &key[..6])).join(&name);
+/// Makes a worktree of `project` at `folder`, unless one is there. `branch` is made from `HEAD` if it does not exist.
+pub fn ensure_exists(project: &Path, folder: &Path, branch: &str, agent: &Handle) -> Result<()> {
     if folder.join(".git").exists() {
-        return Ok(folder);
+        return Ok(());
     }
-    let has = |revision: &str| git.run(&["rev-parse", "--verify", "--quiet", revision]).is_ok();
-    ensure!(has("HEAD"), "@{agent} is to have a worktree, which needs a git repository with a commit");
-    let (branch, path) = (format!("agent-room/{room}/{name}"), folder.to_string_lossy());
-    // With --force, git takes back a worktree whose folder was deleted by hand.
-    let made = match has(&format!("refs/heads/{branch}")) {
-        true => git.run(&["worktree", "add", "--force", &path, &branch]),
-        false => git.run(&["worktree", "add", "-b", &branch, &path]),
+    let git = Git::at(project);
+    ensure!(has_revision(&git, "HEAD"), "@{agent} is to have a worktree, which needs a git repository with a commit");
+    let folder = folder.to_string_lossy();
+    let added = if has_revision(&git, &format!("refs/heads/{branch}")) {
+        // With --force, git takes back a worktree whose folder was deleted by hand.
+        git.run(&["worktree", "add", "--force", &folder, branch])
+    } else {
+        git.run(&["worktree", "add", "-b", branch, &folder])
     };
-    made.with_context(|| format!("cannot make a worktree for @{agent}"))?;
-    Ok(folder)
+    added.with_context(|| format!("cannot make a worktree for @{agent}"))?;
+    Ok(())
+}
+
+fn has_revision(git: &Git, revision: &str) -> bool {
+    git.run(&["rev-parse", "--verify", "--quiet", revision]).is_ok()
 }

@@ -6,9 +6,10 @@ use std::{
     process::{Command, Stdio},
 };
 
-use agent_room_protocol::{ids, text};
+use agent_room_protocol::text;
 use anyhow::{Context, Result, ensure};
 
+pub use crate::config::slug::slug;
 use crate::{
     config::environment,
     launch::layout::{self, Cut},
@@ -55,14 +56,6 @@ fn words(words: &[&str]) -> Vec<OsString> {
 /// Text that a tmux format shows as it is.
 fn literal(words: &str) -> String {
     text::one_line(words, 200).replace('#', "##")
-}
-
-/// `name` as part of a session's name. One that had to be changed gets a digest, so that no two end up the same.
-pub fn slug(name: &str) -> String {
-    match text::replace_runs(name, |c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'), '_') {
-        slug if slug == name => slug,
-        slug => format!("{slug}-{}", ids::digest(name, 6)),
-    }
 }
 
 pub struct Session {

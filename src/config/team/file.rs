@@ -11,10 +11,14 @@ use agent_room_relay::{Cli, PLACEHOLDER, Patterns, Program};
 use anyhow::Result;
 use regex::Regex;
 
-use super::{Agent, Site, Team, resolve};
+use super::{
+    agent::{Agent, Site, Team},
+    describe::describe,
+};
 use crate::config::{
     paths,
     toml_file::{Field, Source, Table, read_text},
+    trust::{self, Consent},
 };
 
 pub const FILE_NAME: &str = "agent-room.toml";
@@ -95,6 +99,13 @@ impl TeamFile {
         Ok(Team { rules: rules(&top)?, agents })
     }
 
+    /// The team, once it is trusted, and whether it became trusted by this call.
+    pub fn trusted(&self, consent: Consent) -> Result<(Team, bool)> {
+        let team = self.team()?;
+        let is_newly_trusted = trust::confirm(&self.source.path, &describe(&team), consent)?;
+        Ok((team, is_newly_trusted))
+    }
+
     fn agent(&self, table: &Field<'_>, handles: &[Handle]) -> Result<Agent> {
         let keys = table.table(&AGENT_KEYS, &TOP_KEYS)?;
         let site = self.site(&keys)?;
@@ -145,6 +156,10 @@ impl TeamFile {
             (.., None) => Ok(Site::Folder(self.project.clone())),
         }
     }
+}
+
+fn resolve(base: &Path, path: &str) -> PathBuf {
+    base.join(paths::expanded(Path::new(path)))
 }
 
 fn name(table: &Field<'_>) -> Result<Name> {

@@ -1,6 +1,7 @@
-use super::*;
+use agent_room_relay::Cli;
+
+use super::{describe::describe, *};
 use crate::config::toml_file::Source;
-use crate::config::trust;
 
 const CLEAN: &str = r#"room = "shop"
 max_handoffs = 3
@@ -32,7 +33,7 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Team, String> {
 
 #[test]
 fn what_the_human_is_shown() {
-    insta::assert_snapshot!(trust::describe(&read(CLEAN).unwrap()));
+    insta::assert_snapshot!(describe(&read(CLEAN).unwrap()));
 }
 
 #[test]

@@ -1,8 +1,9 @@
-use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command};
 
 use agent_room_protocol::tasks::UndoAction::{self, Delete, Refuse, Restore};
+use agent_room_work::SnapshotRange;
 
-use super::*;
+use super::Snapshots;
 
 struct Project {
     folder: PathBuf,

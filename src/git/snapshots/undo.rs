@@ -16,7 +16,7 @@ use agent_room_protocol::tasks::{UndoAction, UndoneFile};
 use agent_room_work::SnapshotRange;
 use anyhow::{Context, Result};
 
-use super::{Blob, FileChange, Snapshots, is_inside};
+use super::store::{Blob, FileChange, Snapshots, is_inside};
 
 /// git's modes.
 const PLAIN: u32 = 0o100_644;

@@ -1,0 +1,101 @@
+//! An agent as the user has configured it, in the team file or on the command line.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use agent_room_protocol::{
+    Handle, Mode, Name, RoomName,
+    team::{AgentSettings, RoomLimits},
+};
+use agent_room_relay::Program;
+use anyhow::{Context, Result, bail, ensure};
+
+use super::installed::missing;
+use crate::{
+    config::{paths, slug::slug},
+    git::worktree,
+};
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Team {
+    pub rules: RoomLimits,
+    pub agents: Vec<Agent>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Agent {
+    pub name: Name,
+    /// What follows `@` in a mention, if that is not made from the name.
+    pub identifier: Option<Name>,
+    /// If no mode is given, the agent keeps the mode that it had in the room.
+    pub mode: Option<Mode>,
+    pub settings: AgentSettings,
+    pub program: Program,
+    pub site: Site,
+}
+
+/// Where an agent works.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Site {
+    Folder(PathBuf),
+    /// The agent has its own git worktree of the project at this path.
+    Worktree(PathBuf),
+    /// The agent joins by itself, from another machine.
+    Remote,
+}
+
+impl Agent {
+    /// An agent with default settings, which works in the current directory.
+    pub fn new(name: Name, program: Program) -> Result<Self> {
+        let site = Site::Folder(env::current_dir().context("the working directory has gone")?);
+        Ok(Self { name, identifier: None, mode: None, settings: AgentSettings::default(), program, site })
+    }
+
+    pub fn handle(&self) -> Handle {
+        Handle::of(self.identifier.as_ref().unwrap_or(&self.name))
+    }
+
+    /// The first word of the agent's command line.
+    pub fn executable(&self) -> &str {
+        self.program.command.first().map_or(self.program.cli.name(), String::as_str)
+    }
+
+    /// Fails if the agent is to run on this machine and its program is not there.
+    pub fn ensure_installed(&self) -> Result<()> {
+        let folder = match &self.site {
+            Site::Folder(folder) | Site::Worktree(folder) => folder,
+            Site::Remote => return Ok(()),
+        };
+        if let Some(how_to_install) = missing(self.program.cli) {
+            bail!(how_to_install);
+        }
+        if let Some(program) = self.program.command.first() {
+            let is_found = which::which_in(program, env::var_os("PATH"), folder).is_ok();
+            ensure!(is_found, "@{} runs `{program}`, which cannot be found", self.handle());
+        }
+        Ok(())
+    }
+
+    /// The folder that the agent works in, or `None` for a remote agent. A worktree is made if it is not there yet.
+    /// `room_key` tells the room from other rooms of the same name.
+    pub fn folder(&self, room: &RoomName, room_key: &str) -> Result<Option<PathBuf>> {
+        match &self.site {
+            Site::Folder(folder) => Ok(Some(folder.clone())),
+            Site::Worktree(project) => self.ensure_worktree(project, room, room_key).map(Some),
+            Site::Remote => Ok(None),
+        }
+    }
+
+    fn ensure_worktree(&self, project: &Path, room: &RoomName, room_key: &str) -> Result<PathBuf> {
+        let handle = self.handle();
+        let room_slug = slug(room);
+        let agent_slug = slug(&handle);
+        let worktrees = paths::folder("worktrees")?.canonicalize()?;
+        let folder = worktrees.join(format!("{room_slug}-{}", &room_key[..6])).join(&agent_slug);
+        let branch = format!("agent-room/{room_slug}/{agent_slug}");
+        worktree::ensure_exists(project, &folder, &branch, &handle)?;
+        Ok(folder)
+    }
+}

@@ -1,0 +1,70 @@
+//! A team as the human is shown it before trusting its file.
+//!
+//! The description is made from what was parsed and not from the file's text, so that no layout or comment can hide
+//! anything. Its digest is the record of trust, so a change to its wording asks every user again.
+
+use agent_room_protocol::{Mode, text};
+use agent_room_relay::Program;
+
+use super::agent::{Agent, Site, Team};
+use crate::config::trust;
+
+pub fn describe(team: &Team) -> String {
+    let mut parts: Vec<String> = team.agents.iter().map(describe_agent).collect();
+    parts.push(format!("limits: {}", team.rules));
+    parts.join("\n")
+}
+
+fn describe_agent(agent: &Agent) -> String {
+    let headless = if agent.program.headless { ", headless" } else { "" };
+    let mut description = format!("@{} ({}{headless})", agent.handle(), agent.program.cli.name());
+    for (label, value) in facts(agent) {
+        description += &format!("\n  {label}: {}", trust::indented(&value));
+    }
+    description
+}
+
+/// Each of the agent's settings that is worth showing, with its label.
+fn facts(agent: &Agent) -> Vec<(&'static str, String)> {
+    let mut facts = Vec::new();
+    let command_line = command_line(&agent.program);
+    if !command_line.is_empty() && agent.site != Site::Remote {
+        facts.push(("runs", command_line));
+    }
+    facts.push(("in", describe_site(&agent.site)));
+    if let Some(mode) = agent.mode
+        && mode != Mode::default()
+    {
+        facts.push(("mode", mode.to_string()));
+    }
+    if !agent.settings.may_call.is_empty() {
+        facts.push(("may call", text::handles(&agent.settings.may_call)));
+    }
+    let patterns = &agent.program.patterns;
+    if patterns.ready.is_some() {
+        let given = [&patterns.ready, &patterns.busy, &patterns.dialog].into_iter().flatten();
+        facts.push(("patterns", shell_words::join(given)));
+    }
+    if let Some(role) = &agent.settings.role {
+        facts.push(("role", role.to_string()));
+    }
+    facts
+}
+
+fn command_line(program: &Program) -> String {
+    let mut argv: Vec<String> = Vec::new();
+    if program.cli.product().is_some() {
+        argv.push(program.cli.name().into());
+    }
+    argv.extend_from_slice(&program.command);
+    argv.extend(program.args.iter().map(|arg| arg.to_string_lossy().into_owned()));
+    shell_words::join(argv)
+}
+
+fn describe_site(site: &Site) -> String {
+    match site {
+        Site::Folder(folder) => folder.display().to_string(),
+        Site::Worktree(_) => "a git worktree of its own".into(),
+        Site::Remote => "a terminal on another machine".into(),
+    }
+}

@@ -1,0 +1,18 @@
+//! Which of the agents' CLIs are on this machine.
+
+use agent_room_relay::Cli;
+
+/// If `cli` is a product that is not installed, a sentence that says so and how to get it.
+pub fn missing(cli: Cli) -> Option<String> {
+    let product = cli.product()?;
+    let program = cli.name();
+    if which::which(program).is_ok() {
+        return None;
+    }
+    Some(format!("{} (`{program}`) is not installed; get it with `npm install -g {}`", product.title, product.package))
+}
+
+/// The CLIs that are installed, the preferred one first.
+pub fn installed() -> Vec<Cli> {
+    Cli::PRODUCTS.into_iter().filter(|cli| missing(*cli).is_none()).collect()
+}
