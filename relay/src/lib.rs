@@ -13,6 +13,6 @@ mod session;
 mod socket;
 mod terminal;
 
-pub use drivers::{Cli, PLACEHOLDER, Patterns, Program, demo::agent::run as run_demo_agent};
+pub use drivers::{Cli, PLACEHOLDER, Patterns, Program, run_demo_agent};
 pub use processes::{end_all, wait_out};
 pub use session::{Config, run};

@@ -29,18 +29,21 @@ pub struct Prompt<'a> {
     pub is_first: bool,
 }
 
+/// Says whether a text by that author can go into a prompt as it is.
+pub type TextFilter = fn(Role, &str) -> bool;
+
 /// How an agent can be told things.
 #[derive(Clone, Copy)]
-pub enum Reader<'a> {
+pub enum Reader {
     /// It has the room's tools. For text that this refuses, the prompt carries a pointer.
-    WithTools(&'a dyn Fn(Role, &str) -> bool),
+    WithTools(TextFilter),
     /// It has only the prompt.
     Bare,
 }
 
-impl Reader<'_> {
+impl Reader {
     /// For a way in that alters nothing.
-    pub const EXACT: Self = Self::WithTools(&|_, _| true);
+    pub const EXACT: Self = Self::WithTools(|_, _| true);
 
     fn takes(self, author: Role, text: &str) -> bool {
         match self {
@@ -62,7 +65,7 @@ impl Prompt<'_> {
             || triggers.iter().map(|message| message.content.len()).sum::<usize>() > REQUEST_BYTES
     }
 
-    pub fn render(&self, reader: Reader<'_>) -> String {
+    pub fn render(&self, reader: Reader) -> String {
         let Self { me, room, batch, tag, .. } = self;
         let has_tools = matches!(reader, Reader::WithTools(_));
         let mut lines = vec![format!(
@@ -107,7 +110,7 @@ impl Prompt<'_> {
     }
 }
 
-fn quote(messages: &[Message], tag: &str, mut budget: usize, each: usize, reader: Reader<'_>) -> Vec<String> {
+fn quote(messages: &[Message], tag: &str, mut budget: usize, each: usize, reader: Reader) -> Vec<String> {
     let mut block = |message: &Message| {
         // A brief quotes agents, whoever it is from.
         let (header, author) = match message.is_notice() {
@@ -141,7 +144,7 @@ mod tests {
 
     use super::*;
 
-    fn render(batch: &Batch, reader: Reader<'_>) -> String {
+    fn render(batch: &Batch, reader: Reader) -> String {
         Prompt { me: &Handle::of("cc"), room: "dev", batch, tag: "a1b2c3", is_first: false }.render(reader)
     }
 
@@ -172,7 +175,7 @@ mod tests {
             may_call: vec![Handle::of("codex")],
             patience: None,
         };
-        insta::assert_snapshot!(render(&batch, Reader::WithTools(&|_, text| !text.contains('\t'))));
+        insta::assert_snapshot!(render(&batch, Reader::WithTools(|_, text| !text.contains('\t'))));
         assert!(!render(&batch, Reader::Bare).contains("agent_room"), "it names tools to an agent that has none");
     }
 

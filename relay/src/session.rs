@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use crate::{
-    drivers::{Program, Setup},
+    drivers::{Program, Setup, nesting_markers},
     link::{self, ServerCall},
     machine::{Activity, InputMethod, Machine, Output, Signal},
     prompt::Prompt,
@@ -138,7 +138,14 @@ pub async fn run(config: Config) -> Result<()> {
             .serve(listener),
     );
     tokio::spawn(link::listen(client.clone(), hello.clone(), frames, events.clone()));
-    let setup = Setup { handle: me.clone(), mark, exe, folder: folder.path().into(), socket };
+    let setup = Setup {
+        handle: me.clone(),
+        mark,
+        exe,
+        folder: folder.path().into(),
+        socket,
+        nesting_markers: nesting_markers(),
+    };
     let runner = runners::open(program, setup, resume, events.clone())?;
     let mut session = Session {
         me,

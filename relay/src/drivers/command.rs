@@ -6,12 +6,24 @@ use agent_room_protocol::{Reason, Redacted, api::MAX_ATTACHMENT_BYTES, text};
 use anyhow::{Result, bail};
 
 use super::{
-    Program, Setup,
+    descriptor::{Descriptor, Origin, Requires, Resume, StreamFactory},
+    setup::Setup,
     stream::{Stream, TurnState, failure_in},
 };
 use crate::{
     machine::Outcome,
     prompt::{Prompt, Reader},
+};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    name: "command",
+    usual_name: "command",
+    origin: Origin::UserCommand(Requires::PromptPlaceholder),
+    pane: None,
+    headless: Some(StreamFactory { via: "argv", create: || Box::<Command>::default() }),
+    has_tools: false,
+    resume: Resume::FromRoomLog,
+    nesting_markers: &[],
 };
 
 /// Where the prompt goes in the argv.
@@ -25,41 +37,37 @@ pub struct Command {
 }
 
 impl Stream for Command {
-    fn via(&self) -> &'static str {
-        "argv"
-    }
-
     fn launch(
         &mut self,
         _: &Setup,
-        program: &Program,
+        user_argv: &[OsString],
         prompt: &Prompt<'_>,
-        talk: &mut TurnState,
+        state: &mut TurnState,
     ) -> Result<Vec<OsString>> {
         let words = prompt.render(Reader::Bare);
         if words.len() > MAX_PROMPT_BYTES || prompt.is_cut() {
             let limit = format!("a command takes at most {}", text::size(MAX_PROMPT_BYTES as u64));
-            talk.fault = Some(Outcome::Failed(Reason::TooLong, Some(limit.clone())));
+            state.fault = Some(Outcome::Failed(Reason::TooLong, Some(limit.clone())));
             bail!(limit);
         }
         // The room's own log is its memory.
-        talk.conversation = Some("room".into());
-        Ok(program.argv().iter().map(|arg| arg.to_string_lossy().replace(PLACEHOLDER, &words).into()).collect())
+        state.conversation = Some("room".into());
+        Ok(user_argv.iter().map(|arg| arg.to_string_lossy().replace(PLACEHOLDER, &words).into()).collect())
     }
 
-    fn prompt(&mut self, _: &Prompt<'_>, talk: &mut TurnState) {
-        talk.ends_input = true;
-        talk.begin();
+    fn send_prompt(&mut self, _: &Prompt<'_>, state: &mut TurnState) {
+        state.ends_input = true;
+        state.begin();
     }
 
-    fn hear(&mut self, line: &str, talk: &mut TurnState) {
+    fn on_line(&mut self, line: &str, state: &mut TurnState) {
         match self.output.len() + line.len() > MAX_ATTACHMENT_BYTES {
-            true => talk.give_up(&format!("it printed more than {}", text::size(MAX_ATTACHMENT_BYTES as u64))),
+            true => state.give_up(&format!("it printed more than {}", text::size(MAX_ATTACHMENT_BYTES as u64))),
             false => self.output += line,
         }
     }
 
-    fn exited(&mut self, success: bool, stderr: &str) -> Option<Outcome> {
+    fn outcome_at_exit(&mut self, success: bool, stderr: &str) -> Option<Outcome> {
         let output = text::plain(self.output.trim());
         match success {
             true => Some(Outcome::Answer(output.into())),

@@ -8,13 +8,28 @@ use std::{
 use agent_room_protocol::{Reason, text};
 use anyhow::Result;
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
-use super::{CTRL_C, Driver, ESCAPE, Setup};
+use super::{
+    descriptor::{Descriptor, Origin, PaneSupport, Requires, Resume},
+    driver::{CTRL_C, Driver, ESCAPE, bracketed},
+    patterns::Patterns,
+    setup::Setup,
+};
 use crate::{
     machine::{Activity, Dialog, InputBox, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::{LAST_WORDS, Prompt, Reader},
     terminal::{Screen, Terminal},
+};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    name: "custom",
+    usual_name: "custom",
+    origin: Origin::UserCommand(Requires::ScreenPatterns),
+    pane: Some(PaneSupport::Driver(|options| Ok(Box::new(Custom::new(options.command.to_vec(), options.patterns)?)))),
+    headless: None,
+    has_tools: false,
+    resume: Resume::Unsupported,
+    nesting_markers: &[],
 };
 
 /// Many programs take an Enter that follows a paste at once for a part of it.
@@ -25,14 +40,6 @@ const STILL: Duration = Duration::from_secs(1);
 const MAX_LINE_BYTES: usize = 4000;
 /// A state shows near the end of the screen. Further up, the same words are an old answer's.
 const LAST_ROWS: usize = 8;
-
-/// Regular expressions from the team file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Patterns {
-    pub ready: Option<String>,
-    pub busy: Option<String>,
-    pub dialog: Option<String>,
-}
 
 pub struct Custom {
     command: Vec<String>,
@@ -132,7 +139,7 @@ impl Driver for Custom {
             return true;
         }
         terminal.record();
-        let is_written = terminal.write(if terminal.takes_pastes() { super::bracketed(&words) } else { line }.into());
+        let is_written = terminal.write(if terminal.takes_pastes() { bracketed(&words) } else { line }.into());
         self.turn = is_written.then(|| Turn { tag: prompt.tag.into(), stage: Stage::Pasted, since: Instant::now() });
         is_written
     }
@@ -164,7 +171,7 @@ impl Driver for Custom {
         }
     }
 
-    fn look(&mut self, screen: &Screen, _: Keys, _: Instant) -> Observation {
+    fn observe(&mut self, screen: &Screen, _: Keys, _: Instant) -> Observation {
         let input = self.input(screen);
         self.has_been_ready |= input == InputBox::Empty;
         let activity = match self.question(screen) {
@@ -206,7 +213,8 @@ mod tests {
         let pattern = |text: &str| Some(text.to_owned());
         let patterns = Patterns { ready: pattern("^ask> "), busy: pattern("thinking"), dialog: pattern(r"\[y/n\]") };
         let mut custom = Custom { has_been_ready: true, ..Custom::new(vec![], &patterns).unwrap() };
-        let observation = custom.look(&Screen::drawn(&format!("\x1b[?2004l{output}")), Keys::default(), Instant::now());
+        let observation =
+            custom.observe(&Screen::drawn(&format!("\x1b[?2004l{output}")), Keys::default(), Instant::now());
         (observation.activity, observation.input)
     }
 

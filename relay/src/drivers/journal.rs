@@ -26,7 +26,7 @@ impl Journal {
         loop {
             self.reader.read_until(b'\n', &mut self.line).ok().filter(|_| self.line.ends_with(b"\n"))?;
             let record: Value = serde_json::from_slice(&std::mem::take(&mut self.line)).unwrap_or_default();
-            if super::string(&record, "/timestamp").parse().is_ok_and(|time: Time| time >= self.since) {
+            if super::json::text_at(&record, "/timestamp").parse().is_ok_and(|time: Time| time >= self.since) {
                 return Some(record);
             }
         }

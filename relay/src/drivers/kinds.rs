@@ -1,150 +1,166 @@
-//! The kinds of agent, and the driver for each.
+//! The one list of the kinds of agent, and what can be asked about a kind.
 
-use std::ffi::OsString;
-
-use agent_room_protocol::{RunnerKind, team};
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Driver, acp, claude, codex, command, custom, demo, stream::Stream};
+use super::{
+    acp, claude, codex, command, custom, demo,
+    descriptor::{Descriptor, Origin, Product, Requires, Resume},
+    driver::conversation_lost,
+    gemini, shell,
+};
 use crate::machine::Signal;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Cli {
-    Claude,
-    Codex,
-    Gemini,
-    Acp,
-    Command,
-    Custom,
-    Shell,
-    Demo,
+/// Defines the enum `Cli`, `Cli::ALL` and `Cli::descriptor` from one list, so that they cannot disagree.
+macro_rules! list_kinds {
+    ($($variant:ident => $descriptor:path,)+) => {
+        /// A kind of agent. Job files store the names of the variants, so those names cannot change.
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+        pub enum Cli {
+            $($variant,)+
+        }
+
+        impl Cli {
+            const ALL: &[Self] = &[$(Self::$variant,)+];
+
+            pub(super) fn descriptor(self) -> &'static Descriptor {
+                match self {
+                    $(Self::$variant => &$descriptor,)+
+                }
+            }
+        }
+    };
 }
 
-/// What people need to know of a real CLI.
-pub struct Product {
-    pub title: &'static str,
-    pub package: &'static str,
-    /// The version that the end-to-end tests run.
-    pub tested: &'static str,
+// Messages show the kinds in this order, and an earlier product is preferred to a later one.
+list_kinds! {
+    Claude => claude::DESCRIPTOR,
+    Codex => codex::DESCRIPTOR,
+    Gemini => gemini::DESCRIPTOR,
+    Acp => acp::DESCRIPTOR,
+    Command => command::DESCRIPTOR,
+    Custom => custom::DESCRIPTOR,
+    Shell => shell::DESCRIPTOR,
+    Demo => demo::DESCRIPTOR,
 }
 
 impl Cli {
-    /// Those that a team file can name.
+    /// The kinds that a team file can name.
     pub const OFFERED: [Self; 7] =
         [Self::Claude, Self::Codex, Self::Gemini, Self::Acp, Self::Command, Self::Custom, Self::Shell];
-    /// Those that are products, in the order in which we prefer them.
+    /// The kinds that are products, in the order in which we prefer them.
     pub const PRODUCTS: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
 
-    /// The participant's `client`, and for a product also its program.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Acp => "acp",
-            Self::Command => "command",
-            Self::Custom => "custom",
-            Self::Shell => team::SHELL,
-            Self::Demo => "demo",
-        }
+    /// The kinds that a team file can name.
+    pub fn offered() -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|cli| !cli.is_scripted()).collect()
     }
 
-    /// What an agent of this kind is called if nobody names it.
+    /// The kinds that are products, in the order in which we prefer them.
+    pub fn products() -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|cli| cli.product().is_some()).collect()
+    }
+
+    /// The value of `cli` in a team file, and the participant's `client`. For a product it is also the program to run.
+    pub fn name(self) -> &'static str {
+        self.descriptor().name
+    }
+
+    /// The handle that an agent of this kind gets if nobody names it.
     pub fn usual_name(self) -> &'static str {
-        match self {
-            Self::Claude => "cc",
-            Self::Shell => "sh",
-            other => other.name(),
-        }
+        self.descriptor().usual_name
     }
 
     pub fn product(self) -> Option<&'static Product> {
-        match self {
-            Self::Claude => Some(&claude::PRODUCT),
-            Self::Codex => Some(&codex::PRODUCT),
-            Self::Gemini => Some(&acp::GEMINI),
-            _ => None,
+        match &self.descriptor().origin {
+            Origin::Product(product) => Some(product),
+            Origin::UserCommand(_) | Origin::UserShell | Origin::Scripted => None,
         }
     }
 
     pub fn can_have_pane(self) -> bool {
-        !matches!(self, Self::Gemini | Self::Acp | Self::Command)
+        self.descriptor().pane.is_some()
     }
 
     pub fn can_be_headless(self) -> bool {
-        !matches!(self, Self::Custom | Self::Shell | Self::Demo)
+        self.descriptor().headless.is_some()
     }
 
-    /// Whether we give it the room's tools.
+    /// Whether we give the agent the room's tools.
     pub fn has_tools(self) -> bool {
-        !matches!(self, Self::Command | Self::Custom | Self::Shell)
+        self.descriptor().has_tools
     }
 
-    /// Whether only the user can say which program it is.
+    /// Whether only the user can say which program the agent is.
     pub fn needs_command(self) -> bool {
-        matches!(self, Self::Acp | Self::Command | Self::Custom)
+        matches!(self.descriptor().origin, Origin::UserCommand(_))
     }
 
-    /// `conversation`, unless the CLI no longer has it. Then the room is told.
+    /// Whether one of the command's arguments must have `PLACEHOLDER` in it.
+    pub fn needs_placeholder(self) -> bool {
+        matches!(self.descriptor().origin, Origin::UserCommand(Requires::PromptPlaceholder))
+    }
+
+    /// Whether the agent's screen is read by the team file's `Patterns`.
+    pub fn needs_patterns(self) -> bool {
+        matches!(self.descriptor().origin, Origin::UserCommand(Requires::ScreenPatterns))
+    }
+
+    /// Whether the agent's answers come from a script, which people must not take for a model.
+    pub fn is_scripted(self) -> bool {
+        matches!(self.descriptor().origin, Origin::Scripted)
+    }
+
+    /// Whether the agent remembers nothing between turns.
+    pub(crate) fn is_forgetful(self) -> bool {
+        matches!(self.descriptor().resume, Resume::FromRoomLog)
+    }
+
+    /// Returns `conversation`, unless the CLI has lost it. In that case a notice for the room is added to `signals`.
     pub(crate) fn resumable(self, conversation: Option<String>, signals: &mut Vec<Signal>) -> Option<String> {
-        let is_there = match (self, &conversation) {
-            (Self::Claude, Some(id)) => claude::can_resume(id),
-            (Self::Codex, Some(id)) => codex::can_resume(id),
-            _ => true,
-        };
-        signals.extend((!is_there).then(super::conversation_lost));
-        conversation.filter(|_| is_there)
+        let id = conversation?;
+        if let Resume::IfStored(is_stored) = self.descriptor().resume
+            && !is_stored(&id)
+        {
+            signals.push(conversation_lost());
+            return None;
+        }
+        Some(id)
     }
 }
 
-/// All that says which program an agent is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Program {
-    pub cli: Cli,
-    pub headless: bool,
-    /// The start of the argv, for kinds that have no program of their own.
-    pub command: Vec<String>,
-    pub args: Vec<OsString>,
-    pub patterns: custom::Patterns,
+/// The nesting markers of every kind. No agent inherits any of them, whichever CLI agent-room was started from.
+pub fn nesting_markers() -> Vec<&'static str> {
+    Cli::ALL.iter().flat_map(|cli| cli.descriptor().nesting_markers).copied().collect()
 }
 
-impl Program {
-    pub fn new(cli: Cli, args: Vec<OsString>) -> Self {
-        Self { cli, headless: !cli.can_have_pane(), command: Vec::new(), args, patterns: custom::Patterns::default() }
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn no_two_kinds_share_a_name_or_a_handle() {
+        let names: HashSet<&str> = Cli::ALL.iter().map(|cli| cli.name()).collect();
+        let handles: HashSet<&str> = Cli::ALL.iter().map(|cli| cli.usual_name()).collect();
+        assert_eq!(names.len(), Cli::ALL.len());
+        assert_eq!(handles.len(), Cli::ALL.len());
     }
 
-    pub fn runner(&self) -> RunnerKind {
-        if self.headless {
-            RunnerKind::Headless
-        } else if self.cli == Cli::Shell {
-            RunnerKind::Shell
-        } else {
-            RunnerKind::Pane
+    #[test]
+    fn every_kind_can_run_in_some_way() {
+        for cli in Cli::ALL {
+            assert!(cli.can_have_pane() || cli.can_be_headless(), "{cli:?}");
         }
     }
 
-    pub(crate) fn argv(&self) -> Vec<OsString> {
-        self.command.iter().map(Into::into).chain(self.args.iter().cloned()).collect()
-    }
-
-    /// For an agent in a pane.
-    pub(crate) fn driver(&self, resume: Option<String>) -> Result<Box<dyn Driver>> {
-        Ok(match self.cli {
-            Cli::Claude => Box::new(claude::Claude::resuming(resume)),
-            Cli::Codex => Box::new(codex::Codex::resuming(resume)),
-            Cli::Demo => Box::<demo::Demo>::default(),
-            _ => Box::new(custom::Custom::new(self.command.clone(), &self.patterns)?),
-        })
-    }
-
-    /// For one process of a headless agent.
-    pub(crate) fn stream(&self) -> Box<dyn Stream> {
-        match self.cli {
-            Cli::Claude => Box::<claude::ClaudeStream>::default(),
-            Cli::Codex => Box::<codex::CodexStream>::default(),
-            Cli::Gemini | Cli::Acp => Box::<acp::Acp>::default(),
-            _ => Box::<command::Command>::default(),
+    #[test]
+    fn each_product_is_tested_with_the_version_that_it_names() {
+        let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/node/package.json");
+        let manifest = std::fs::read_to_string(manifest).unwrap();
+        for product in Cli::ALL.iter().filter_map(|cli| cli.product()) {
+            let pin = format!("\"{}\": \"{}\"", product.package, product.tested);
+            assert!(manifest.contains(&pin), "tests/node/package.json lacks {pin}");
         }
     }
 }

@@ -26,11 +26,11 @@ pub fn edit(verb: &str, path: &str, old: &str, new: &str) -> String {
     format!("{verb} {}{}", text::escaped(path), lines.collect::<String>())
 }
 
-pub fn with_pane(wish: &str) -> String {
+pub fn summary_with_pane(wish: &str) -> String {
     shown(wish, BYTES_WITH_PANE, "which only its pane shows")
 }
 
-pub fn with_no_pane(wish: &str) -> String {
+pub fn summary_without_pane(wish: &str) -> String {
     shown(wish, BYTES_WITH_NO_PANE, "which cannot be shown here")
 }
 

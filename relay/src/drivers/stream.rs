@@ -1,93 +1,99 @@
-//! What the drivers of headless agents share. They have no pipe and no clock: they are given lines, and leave lines
-//! and signals in a `TurnState`.
+//! The interface of a driver for a headless agent.
+//!
+//! Such a driver has no pipe and no clock. It is given the lines that the agent prints, and leaves signals and the
+//! lines for the agent's stdin in a `TurnState`.
 
-use std::{ffi::OsString, sync::LazyLock};
+use std::{ffi::OsString, mem, sync::LazyLock};
 
 use agent_room_protocol::{Reason, api::Tokens};
 use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Program, Setup, permission};
+use super::{permission, setup::Setup};
 use crate::{
     machine::{Outcome, Signal},
     prompt::Prompt,
 };
 
-static LIMIT: LazyLock<Regex> =
+static USAGE_LIMIT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\b429\b|quota|(?:rate|usage)[ _-]?limit|resource_exhausted").unwrap());
-static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
+static NOT_LOGGED_IN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)\b401\b|unauthori[sz]ed|unauthenticated|not logged in|invalid api[ _-]?key|api key not valid")
         .unwrap()
 });
 
-/// Speaks one process's protocol.
+/// Speaks the protocol of one process of a headless agent.
 pub trait Stream {
-    fn via(&self) -> &'static str;
-
-    /// The argv of a process that goes on with `talk.conversation`. `prompt` follows as soon as it runs.
+    /// Returns the argv of a process that continues `state.conversation`. `user_argv` is the user's command, if there
+    /// is one, and the user's arguments. `send_prompt` is called with the same prompt as soon as the process runs.
     fn launch(
         &mut self,
         setup: &Setup,
-        program: &Program,
+        user_argv: &[OsString],
         prompt: &Prompt<'_>,
-        talk: &mut TurnState,
+        state: &mut TurnState,
     ) -> Result<Vec<OsString>>;
 
-    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut TurnState);
+    fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState);
 
-    /// Takes a line of its stdout.
-    fn hear(&mut self, line: &str, talk: &mut TurnState);
+    /// Takes a line of the agent's stdout.
+    fn on_line(&mut self, line: &str, state: &mut TurnState);
 
-    /// Asks it to end the turn, if its protocol has a way to. Otherwise it is killed.
-    fn interrupt(&mut self, _talk: &mut TurnState) -> bool {
+    /// Asks the agent to end the turn. Returns false if the protocol has no way to ask, and then the agent is killed.
+    fn interrupt(&mut self, _state: &mut TurnState) -> bool {
         false
     }
 
-    fn answer(&mut self, _request: &Value, _allow: bool, _talk: &mut TurnState) {}
+    /// `request` is the message in which the agent asked.
+    fn answer_permission(&mut self, _request: &Value, _allow: bool, _state: &mut TurnState) {}
 
-    /// What the turn came to, if the process has ended in it and has not simply crashed.
-    fn exited(&mut self, _success: bool, _stderr: &str) -> Option<Outcome> {
+    /// The outcome of a turn in which the process has ended, or `None` if the process has simply crashed.
+    fn outcome_at_exit(&mut self, _success: bool, _stderr: &str) -> Option<Outcome> {
         None
     }
 }
 
-/// How things stand with a headless agent. It outlasts the agent's processes.
+/// What a headless agent's runner and its driver share. It outlasts the agent's processes.
 #[derive(Default)]
 pub struct TurnState {
+    /// The CLI's id for the conversation.
     pub conversation: Option<String>,
-    /// Of the prompt that is on its way in.
+    /// The tag of the prompt that is on its way in.
     pub tag: String,
     pub in_turn: bool,
-    /// For stdin, which is closed after them if `ends_input`.
+    /// The text that the runner is to write to the agent's stdin.
     pub input: Vec<String>,
+    /// Whether the runner is to close stdin after it has written `input`.
     pub ends_input: bool,
     pub signals: Vec<Signal>,
-    /// Oldest first. The room is shown one at a time.
+    /// The open permission requests, oldest first. The room is shown one at a time.
     pub permissions: Vec<Permission>,
+    /// How many permission requests there have been, which gives the next one its number.
     pub permissions_asked: u64,
-    /// Set when the process is of no more use. It is killed, and the turn ends with this.
+    /// This is set when the process is of no more use. The runner kills it, and the turn ends with this outcome.
     pub fault: Option<Outcome>,
-    /// For a CLI that reports only a conversation's running total.
+    /// The tokens of the conversation so far, for a CLI that reports only a running total.
     pub total: Tokens,
 }
 
 pub struct Permission {
     pub number: u64,
     pub summary: String,
-    /// The message that asked.
+    /// The message in which the agent asked.
     pub request: Value,
 }
 
 impl TurnState {
+    /// Queues one line of JSON for the agent's stdin.
     pub fn send(&mut self, message: &Value) {
         self.input.push(format!("{message}\n"));
     }
 
-    /// A turn has begun: that of our prompt, if one is on its way in.
+    /// Reports that a turn has begun. If one of our prompts is on its way in, the turn is that prompt's.
     pub fn begin(&mut self) {
         self.in_turn = true;
-        self.signals.push(Signal::Prompt(std::mem::take(&mut self.tag)));
+        self.signals.push(Signal::Prompt(mem::take(&mut self.tag)));
     }
 
     pub fn end(&mut self, outcome: Outcome) {
@@ -96,26 +102,32 @@ impl TurnState {
         self.signals.push(Signal::Ended(outcome));
     }
 
+    /// Has the runner kill the process. The first reason that is given is the one that the room is told.
     pub fn give_up(&mut self, why: &str) {
-        self.fault.get_or_insert(failure_in(why, Reason::Crashed));
+        if self.fault.is_none() {
+            self.fault = Some(failure_in(why, Reason::Crashed));
+        }
     }
 
-    /// `what` follows "wants to".
-    pub fn ask(&mut self, what: &str, request: Value) {
+    /// Opens a permission request. `action` is worded to follow "wants to".
+    pub fn ask_permission(&mut self, action: &str, request: Value) {
         self.permissions_asked += 1;
-        let summary = permission::with_no_pane(what);
+        let summary = permission::summary_without_pane(action);
         self.permissions.push(Permission { number: self.permissions_asked, summary, request });
     }
 }
 
-/// A failure of which the agent gives only words.
-pub fn failure_in(words: &str, otherwise: Reason) -> Outcome {
-    let reason = match () {
-        () if LIMIT.is_match(words) => Reason::UsageLimit,
-        () if LOGIN.is_match(words) => Reason::NotLoggedIn,
-        () => otherwise,
+/// The failure that an error message describes, for an agent that gives no error code. The reason is `default` unless
+/// the message speaks of a usage limit or a login.
+pub fn failure_in(message: &str, default: Reason) -> Outcome {
+    let reason = if USAGE_LIMIT.is_match(message) {
+        Reason::UsageLimit
+    } else if NOT_LOGGED_IN.is_match(message) {
+        Reason::NotLoggedIn
+    } else {
+        default
     };
-    Outcome::Failed(reason, Some(words.trim_end_matches([':', ' ']).into()))
+    Outcome::Failed(reason, Some(message.trim_end_matches([':', ' ']).into()))
 }
 
 #[cfg(test)]
@@ -123,14 +135,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_failure_is_known_by_its_words() {
-        let reason = |words| match failure_in(words, Reason::Crashed) {
-            Outcome::Failed(reason, _) => reason,
-            other => panic!("{other:?}"),
-        };
-        assert_eq!(
-            ["Rate-limit hit", "HTTP 401", "line 4290"].map(reason),
-            [Reason::UsageLimit, Reason::NotLoggedIn, Reason::Crashed]
-        );
+    fn a_failure_is_known_by_its_message() {
+        for (message, reason) in
+            [("Rate-limit hit", Reason::UsageLimit), ("HTTP 401", Reason::NotLoggedIn), ("line 4290", Reason::Crashed)]
+        {
+            assert_eq!(failure_in(message, Reason::Crashed), Outcome::Failed(reason, Some(message.into())));
+        }
     }
 }

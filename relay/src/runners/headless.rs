@@ -19,7 +19,7 @@ use tokio::{
 use super::{Runner, RunnerEvent, ending};
 use crate::{
     drivers::{
-        Cli, Program, Setup,
+        Program, Setup, StreamFactory,
         stream::{Stream, TurnState, failure_in},
     },
     machine::{Activity, Capabilities, Dialog, InputMethod, Keys, Observation, Outcome, Signal},
@@ -35,6 +35,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Headless {
     program: Program,
+    streams: StreamFactory,
     setup: Setup,
     events: Events,
     talk: TurnState,
@@ -55,8 +56,9 @@ struct Process {
 }
 
 impl Headless {
-    pub fn new(program: Program, setup: Setup, conversation: Option<String>, events: Events) -> Self {
-        Self {
+    pub fn new(program: Program, setup: Setup, conversation: Option<String>, events: Events) -> Result<Self> {
+        Ok(Self {
+            streams: program.stream_factory()?,
             program,
             setup,
             events,
@@ -65,13 +67,13 @@ impl Headless {
             interrupted: false,
             heard: None,
             patience: None,
-        }
+        })
     }
 
     fn spawn(&mut self, prompt: &Prompt<'_>) -> Result<Process> {
         self.talk.conversation = self.program.cli.resumable(self.talk.conversation.take(), &mut self.talk.signals);
-        let mut stream = self.program.stream();
-        let argv = stream.launch(&self.setup, &self.program, prompt, &mut self.talk)?;
+        let mut stream = (self.streams.create)();
+        let argv = stream.launch(&self.setup, &self.program.argv(), prompt, &mut self.talk)?;
         let (program, args) = argv.split_first().context("it has no command")?;
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(self.setup.environment()).process_group(0);
@@ -112,7 +114,7 @@ impl Headless {
 
     fn pass_line(&mut self) {
         let line = self.process.as_mut().map(|process| std::mem::take(&mut process.stdout)).unwrap_or_default();
-        self.with_stream(|stream, talk| stream.hear(&String::from_utf8_lossy(&line), talk));
+        self.with_stream(|stream, talk| stream.on_line(&String::from_utf8_lossy(&line), talk));
     }
 
     fn check_silence(&mut self, now: Instant) {
@@ -135,7 +137,9 @@ impl Headless {
             let said = Redacted::new(&String::from_utf8_lossy(&process.stderr));
             let failure = || failure_in(&format!("{}: {}", ending(status), text::last_lines(&said)), Reason::Crashed);
             let outcome = fault.or_else(|| interrupted.then_some(Outcome::Failed(Reason::Interrupted, None)));
-            self.talk.end(outcome.or_else(|| process.stream.exited(status.success(), &said)).unwrap_or_else(failure));
+            self.talk.end(
+                outcome.or_else(|| process.stream.outcome_at_exit(status.success(), &said)).unwrap_or_else(failure),
+            );
         }
     }
 }
@@ -151,11 +155,11 @@ impl Drop for Headless {
 
 impl Runner for Headless {
     fn capabilities(&self) -> Capabilities {
-        Capabilities { awaits_tools: false, forgetful: self.program.cli == Cli::Command }
+        Capabilities { awaits_tools: false, forgetful: self.program.cli.is_forgetful() }
     }
 
     fn via(&self) -> &'static str {
-        self.program.stream().via()
+        self.streams.via
     }
 
     fn launch(&mut self) {}
@@ -220,7 +224,7 @@ impl Runner for Headless {
                 }
             }
         }
-        self.with_stream(|stream, talk| stream.prompt(prompt, talk));
+        self.with_stream(|stream, talk| stream.send_prompt(prompt, talk));
     }
 
     fn interrupt(&mut self) {
@@ -238,7 +242,7 @@ impl Runner for Headless {
             return false;
         };
         self.heard = Some(Instant::now());
-        self.with_stream(|stream, talk| stream.answer(&permission.request, allow, talk));
+        self.with_stream(|stream, talk| stream.answer_permission(&permission.request, allow, talk));
         true
     }
 

@@ -6,6 +6,7 @@ mod shell;
 
 use std::time::Instant;
 
+use agent_room_protocol::RunnerKind;
 use agent_room_protocol::link::ExitCause;
 use anyhow::Result;
 use portable_pty::ExitStatus;
@@ -13,7 +14,7 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::{
-    drivers::{Cli, Program, Setup},
+    drivers::{Program, Setup},
     machine::{Capabilities, InputMethod, Keys, Observation, Signal},
     prompt::Prompt,
     session::Events,
@@ -77,9 +78,9 @@ pub trait Runner {
 }
 
 pub fn open(program: Program, setup: Setup, resume: Option<String>, events: Events) -> Result<Box<dyn Runner>> {
-    Ok(match program.cli {
-        _ if program.headless => Box::new(headless::Headless::new(program, setup, resume, events)),
-        Cli::Shell => Box::new(shell::Shell::open(program, setup, events)?),
+    Ok(match program.runner() {
+        RunnerKind::Headless => Box::new(headless::Headless::new(program, setup, resume, events)?),
+        RunnerKind::Shell => Box::new(shell::Shell::open(program, setup, events)?),
         _ => Box::new(pane::Pane::open(program, setup, resume, events)?),
     })
 }

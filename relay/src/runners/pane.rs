@@ -48,7 +48,7 @@ impl Pane {
 
     fn spawn(&mut self) -> Result<u32> {
         let mut command = self.setup.pty_command(self.driver.launch(&self.setup, &self.program.args)?)?;
-        self.driver.variables().iter().for_each(|(name, value)| command.env(name, value));
+        self.driver.extra_environment().iter().for_each(|(name, value)| command.env(name, value));
         self.terminal.spawn(command)
     }
 
@@ -86,7 +86,7 @@ impl Runner for Pane {
         match self.spawn() {
             Ok(pid) => {
                 self.exited = None;
-                self.driver.started(pid);
+                self.driver.on_started(pid);
             }
             Err(error) => self.ended(format!("could not start: {error:#}")),
         }
@@ -111,7 +111,7 @@ impl Runner for Pane {
 
     fn take(&mut self, stir: RunnerEvent) {
         match stir {
-            RunnerEvent::Hook(event, reply) => self.driver.hear(&event, reply),
+            RunnerEvent::Hook(event, reply) => self.driver.on_hook(&event, reply),
             RunnerEvent::Resized => self.terminal.resize(),
             RunnerEvent::Keys(keys) if keys == b"\r" => self.events.send(Event::Revive),
             RunnerEvent::Keys(keys) if matches!(&keys[..], b"q" | b"\x03" | b"\x04") => {
@@ -137,7 +137,7 @@ impl Runner for Pane {
             return (Observation { activity: Activity::Exited(how.clone()), ..Observation::default() }, keys);
         }
         self.driver.follow_up(&screen, &self.terminal, now);
-        (self.driver.look(&screen, keys, now), keys)
+        (self.driver.observe(&screen, keys, now), keys)
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
@@ -166,7 +166,7 @@ impl Runner for Pane {
 
     fn answer(&mut self, permission: u64, allow: bool) -> bool {
         let (screen, keys) = self.terminal.look(Instant::now());
-        self.driver.answer(permission, allow, &screen, keys, &|bytes| self.terminal.write(bytes.into()))
+        self.driver.answer_permission(permission, allow, &screen, keys, &|bytes| self.terminal.write(bytes.into()))
     }
 
     fn conversation(&self) -> Option<String> {

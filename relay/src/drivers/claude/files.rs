@@ -9,12 +9,12 @@ use std::{
 use agent_room_protocol::{Reason, Time};
 use serde_json::Value;
 
-use super::{failure, tokens};
+use super::events::{failure, tokens};
 use crate::{
     drivers::{
-        config_folder,
         journal::{self, Journal},
-        string,
+        json::text_at,
+        setup::config_folder,
     },
     machine::{Outcome, Signal},
 };
@@ -83,9 +83,9 @@ impl Turns {
         let (message, content) = (&record["message"], &record["message"]["content"]);
         let blocks = content.as_array().map_or(&[][..], Vec::as_slice);
         let text =
-            content.as_str().map_or_else(|| blocks.iter().map(|block| string(block, "/text")).collect(), String::from);
+            content.as_str().map_or_else(|| blocks.iter().map(|block| text_at(block, "/text")).collect(), String::from);
         let queued = &record["attachment"];
-        match string(record, "/type") {
+        match text_at(record, "/type") {
             "user" if text.starts_with("[Request interrupted") => {
                 let reason = if text.contains("tool use") { Reason::Denied } else { Reason::Interrupted };
                 self.outcome = Some(Outcome::Failed(reason, None));
@@ -101,22 +101,22 @@ impl Turns {
                 signals.push(Signal::Prompt(text));
             }
             "attachment" if queued["type"] == "queued_command" && queued["commandMode"] == "prompt" => {
-                signals.push(Signal::Prompt(string(queued, "/prompt").into()));
+                signals.push(Signal::Prompt(text_at(queued, "/prompt").into()));
             }
             "assistant" if record["isApiErrorMessage"] == true => {
-                self.outcome = Some(failure(string(record, "/error"), &text))
+                self.outcome = Some(failure(text_at(record, "/error"), &text))
             }
             "assistant" => {
                 // Each block of a response is a record of its own, with the whole response's usage.
-                if self.counted != string(message, "/id") {
-                    self.counted = string(message, "/id").into();
+                if self.counted != text_at(message, "/id") {
+                    self.counted = text_at(message, "/id").into();
                     self.outcome = None;
                     signals.extend(tokens(&message["usage"]).map(Signal::Used));
                 }
                 let tools = blocks.iter().filter(|block| block["type"] == "tool_use");
-                signals.extend(tools.map(|block| Signal::Tool(string(block, "/name").into())));
+                signals.extend(tools.map(|block| Signal::Tool(text_at(block, "/name").into())));
                 let has_text = blocks.is_empty() || blocks.iter().any(|block| block["type"] == "text");
-                if has_text && !matches!(string(message, "/stop_reason"), "tool_use" | "") {
+                if has_text && !matches!(text_at(message, "/stop_reason"), "tool_use" | "") {
                     let earlier =
                         if let Some(Outcome::Answer(earlier)) = self.outcome.take() { earlier } else { String::new() };
                     self.outcome = Some(Outcome::Answer(earlier + &text));

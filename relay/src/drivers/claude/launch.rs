@@ -6,7 +6,7 @@ use agent_room_protocol::client::SOCKET_VARIABLE;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::drivers::{Setup, utf8};
+use crate::drivers::setup::{Setup, utf8};
 
 /// A permission hook waits for the human, who may be away for the day.
 const HOOK_SECONDS: u64 = 24 * 60 * 60;

@@ -6,9 +6,9 @@ use agent_room_protocol::Reason;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::{failure, tokens};
+use super::events::{failure, tokens};
 use crate::{
-    drivers::string,
+    drivers::json::text_at,
     machine::{Outcome, Signal},
 };
 
@@ -54,23 +54,23 @@ impl Module {
     }
 
     pub fn hear(&mut self, event: &Value, reply: oneshot::Sender<Value>, signals: &mut Vec<Signal>) {
-        match string(event, "/module") {
+        match text_at(event, "/module") {
             "listen" => {
                 self.listener = Some(reply);
                 self.hand_over();
             }
-            "state" => self.status = string(event, "/status").into(),
+            "state" => self.status = text_at(event, "/status").into(),
             "start" => {
                 (self.stopped, self.asked, self.aborting, self.failure) = (false, false, false, None);
-                signals.push(Signal::Prompt(string(event, "/text").into()));
+                signals.push(Signal::Prompt(text_at(event, "/text").into()));
             }
             "joined" => signals.push(Signal::Prompt(String::new())),
             "tool" => {
                 self.asked = false;
-                signals.push(Signal::Tool(string(event, "/tool").into()));
+                signals.push(Signal::Tool(text_at(event, "/tool").into()));
             }
             "failure" => {
-                self.failure = Some(failure(string(event, "/error"), string(event, "/last_assistant_message")))
+                self.failure = Some(failure(text_at(event, "/error"), text_at(event, "/last_assistant_message")))
             }
             "complete" => {
                 signals.extend(tokens(&event["usage"]).map(Signal::Used));
@@ -83,7 +83,7 @@ impl Module {
             }
             "broken" => {
                 self.broken = true;
-                let why = string(event, "/why");
+                let why = text_at(event, "/why");
                 signals.extend([
                     Signal::Refused,
                     Signal::Notice(format!("refused a prompt ({why}); mentions are pasted from now on")),
@@ -94,7 +94,7 @@ impl Module {
     }
 
     fn outcome(&mut self, event: &Value) -> Outcome {
-        match (string(event, "/reason"), string(event, "/answer")) {
+        match (text_at(event, "/reason"), text_at(event, "/answer")) {
             // A denial in the pane ends the turn as if it had been answered.
             ("answer", "") if self.asked => Outcome::Failed(Reason::Denied, None),
             ("answer", answer) => Outcome::Answer(answer.into()),

@@ -6,12 +6,15 @@ use agent_room_protocol::{Reason, api::Tokens};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{DENIAL, describe, failure, launch, tokens};
+use super::{
+    events::{DENIAL, describe, failure, tokens},
+    launch,
+};
 use crate::{
     drivers::{
-        Program, Setup,
+        json::{text_at, total},
+        setup::Setup,
         stream::{Stream, TurnState, failure_in},
-        string, total,
     },
     machine::{Outcome, Signal},
     prompt::{Prompt, Reader},
@@ -39,22 +42,18 @@ pub struct ClaudeStream {
 }
 
 impl Stream for ClaudeStream {
-    fn via(&self) -> &'static str {
-        "JSON stream"
-    }
-
     fn launch(
         &mut self,
         setup: &Setup,
-        program: &Program,
+        user_argv: &[OsString],
         _: &Prompt<'_>,
-        talk: &mut TurnState,
+        state: &mut TurnState,
     ) -> Result<Vec<OsString>> {
-        launch::connected(setup, &FLAGS, &program.args, talk.conversation.as_deref())
+        launch::connected(setup, &FLAGS, user_argv, state.conversation.as_deref())
     }
 
-    fn prompt(&mut self, prompt: &Prompt<'_>, talk: &mut TurnState) {
-        talk.send(&json!({
+    fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState) {
+        state.send(&json!({
             "type": "user",
             "message": {"role": "user", "content": prompt.render(Reader::EXACT)},
             // Otherwise `@path` attaches that file.
@@ -63,64 +62,63 @@ impl Stream for ClaudeStream {
         }));
     }
 
-    fn hear(&mut self, line: &str, talk: &mut TurnState) {
+    fn on_line(&mut self, line: &str, state: &mut TurnState) {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
-        match (string(&event, "/type"), string(&event, "/subtype"), string(&event, "/request/subtype")) {
+        match (text_at(&event, "/type"), text_at(&event, "/subtype"), text_at(&event, "/request/subtype")) {
             ("system", "init", _) => {
-                talk.conversation = event["session_id"].as_str().map(Into::into);
+                state.conversation = event["session_id"].as_str().map(Into::into);
                 self.error.clear();
-                talk.begin();
+                state.begin();
             }
             ("assistant", ..) => {
-                string(&event, "/error").clone_into(&mut self.error);
+                text_at(&event, "/error").clone_into(&mut self.error);
                 let calls = event["message"]["content"].as_array().into_iter().flatten();
-                talk.signals.extend(calls.filter_map(|block| Some(Signal::Tool(block["name"].as_str()?.into()))));
+                state.signals.extend(calls.filter_map(|block| Some(Signal::Tool(block["name"].as_str()?.into()))));
             }
             ("stream_event", ..) if event["event"]["type"] == "message_delta" => {
                 let used = Tokens { input: 0, output: total(&event["event"]["usage"], &["output_tokens"]) };
                 self.counted += used;
-                talk.signals.push(Signal::Used(used));
+                state.signals.push(Signal::Used(used));
             }
-            ("control_request", _, "can_use_tool") => {
-                talk.ask(&describe(string(&event, "/request/tool_name"), &event["request"]["input"]), event)
-            }
+            ("control_request", _, "can_use_tool") => state
+                .ask_permission(&describe(text_at(&event, "/request/tool_name"), &event["request"]["input"]), event),
             ("control_request", ..) => {
                 let refusal = json!({"subtype": "error", "request_id": event["request_id"], "error": "not supported"});
-                talk.send(&json!({"type": "control_response", "response": refusal}));
+                state.send(&json!({"type": "control_response", "response": refusal}));
             }
             ("control_cancel_request", ..) => {
-                talk.permissions.retain(|open| open.request["request_id"] != event["request_id"]);
+                state.permissions.retain(|open| open.request["request_id"] != event["request_id"]);
             }
             ("result", ..) => {
                 let counted = std::mem::take(&mut self.counted);
-                talk.signals.extend(tokens(&event["usage"]).map(|total| Signal::Used(total.since(counted))));
-                talk.signals.extend(event["total_cost_usd"].as_f64().map(Signal::Cost));
-                talk.end(self.outcome(&event));
+                state.signals.extend(tokens(&event["usage"]).map(|total| Signal::Used(total.since(counted))));
+                state.signals.extend(event["total_cost_usd"].as_f64().map(Signal::Cost));
+                state.end(self.outcome(&event));
             }
             _ => {}
         }
     }
 
-    fn interrupt(&mut self, talk: &mut TurnState) -> bool {
-        talk.send(&json!({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}}));
+    fn interrupt(&mut self, state: &mut TurnState) -> bool {
+        state.send(&json!({"type": "control_request", "request_id": "interrupt", "request": {"subtype": "interrupt"}}));
         true
     }
 
-    fn answer(&mut self, request: &Value, allow: bool, talk: &mut TurnState) {
+    fn answer_permission(&mut self, request: &Value, allow: bool, state: &mut TurnState) {
         let decision = match allow {
             true => json!({"behavior": "allow", "updatedInput": request["request"]["input"]}),
             false => json!({"behavior": "deny", "message": DENIAL, "interrupt": true}),
         };
         let response = json!({"subtype": "success", "request_id": request["request_id"], "response": decision});
-        talk.send(&json!({"type": "control_response", "response": response}));
+        state.send(&json!({"type": "control_response", "response": response}));
     }
 }
 
 impl ClaudeStream {
     fn outcome(&self, result: &Value) -> Outcome {
-        let words = string(result, "/result");
+        let words = text_at(result, "/result");
         match () {
-            () if string(result, "/terminal_reason").starts_with("aborted") => {
+            () if text_at(result, "/terminal_reason").starts_with("aborted") => {
                 Outcome::Failed(Reason::Interrupted, None)
             }
             () if result["is_error"] != true => Outcome::Answer(words.into()),

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use crate::{
-    drivers::{ESCAPE, permission, string},
+    drivers::{driver::ESCAPE, json::text_at, permission},
     machine::{Dialog, Keys},
     terminal::Screen,
 };
@@ -30,8 +30,9 @@ struct Pending {
 impl Approvals {
     pub fn ask(&mut self, event: &Value) {
         self.count += 1;
-        let command = squeezed(string(event, "/tool_input/command"));
-        let summary = permission::with_pane(&permission::tool(string(event, "/tool_name"), &event["tool_input"]));
+        let command = squeezed(text_at(event, "/tool_input/command"));
+        let summary =
+            permission::summary_with_pane(&permission::tool(text_at(event, "/tool_name"), &event["tool_input"]));
         self.pending.push(Pending { number: self.count, summary, command });
     }
 

@@ -13,7 +13,10 @@ use agent_room_protocol::client::SOCKET_VARIABLE;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::drivers::{NESTING_MARKERS, Setup, string, utf8};
+use crate::drivers::{
+    json::text_at,
+    setup::{Setup, utf8},
+};
 
 const HOOKS: [&str; 4] = ["UserPromptSubmit", "PreToolUse", "PermissionRequest", "Stop"];
 const LIST_TIMEOUT: Duration = Duration::from_secs(15);
@@ -29,10 +32,10 @@ pub fn hook_overrides(setup: &Setup) -> Result<Vec<String>> {
     let mut overrides: Vec<String> = HOOKS
         .map(|event| format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={}}}]}}]", quoted(&command)))
         .into();
-    let listed = list_hooks(&overrides)?;
+    let listed = list_hooks(setup, &overrides)?;
     let hooks = listed.pointer("/result/data/0/hooks").and_then(Value::as_array).into_iter().flatten();
     let trust =
-        |hook| format!("{}={{trusted_hash={}}}", quoted(string(hook, "/key")), quoted(string(hook, "/currentHash")));
+        |hook| format!("{}={{trusted_hash={}}}", quoted(text_at(hook, "/key")), quoted(text_at(hook, "/currentHash")));
     let ours: Vec<String> =
         hooks.filter(|hook| hook["command"] == *command && hook["source"] == "sessionFlags").map(trust).collect();
     ensure!(ours.len() == HOOKS.len(), "it lists {} of {}", ours.len(), HOOKS.len());
@@ -41,9 +44,9 @@ pub fn hook_overrides(setup: &Setup) -> Result<Vec<String>> {
 }
 
 /// Asks a short-lived app-server what it makes of our hooks: only Codex knows how it hashes them.
-fn list_hooks(overrides: &[String]) -> Result<Value> {
+fn list_hooks(setup: &Setup, overrides: &[String]) -> Result<Value> {
     let mut command = Command::new("codex");
-    NESTING_MARKERS.iter().fold(&mut command, |command, name| command.env_remove(name));
+    setup.nesting_markers.iter().fold(&mut command, |command, name| command.env_remove(name));
     command.args(overrides.iter().flat_map(|setting| ["-c", setting])).arg("app-server");
     let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let (mut input, output) = server.stdin.take().zip(server.stdout.take()).context("it has no pipes")?;

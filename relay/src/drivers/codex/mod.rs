@@ -1,114 +1,21 @@
-//! Codex. Prompts are pasted and submitted with Tab, because Enter would approve a dialog that had just opened.
-//! Its state is in the terminal's title.
+//! Codex, in a pane and headless.
 
 mod approval;
 mod launch;
+mod pane;
+mod skills;
 mod stream;
 mod turns;
 
-use std::{ffi::OsString, sync::LazyLock, time::Instant};
+use super::descriptor::{Descriptor, Origin, PaneSupport, Product, Resume, StreamFactory};
 
-use anyhow::Result;
-use approval::Approvals;
-use regex::Regex;
-use serde_json::Value;
-pub use stream::CodexStream;
-use tokio::sync::oneshot;
-use turns::Turns;
-pub use turns::can_resume;
-
-use super::{Driver, Product, Setup, paste_with};
-use crate::{
-    machine::{Activity, InputBox, InputMethod, Keys, Observation, Signal},
-    prompt::Prompt,
-    terminal::{InputBoxStyle, Screen, Terminal},
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    name: "codex",
+    usual_name: "codex",
+    origin: Origin::Product(Product { title: "Codex", package: "@openai/codex", tested: "0.177.3", is_expected: true }),
+    pane: Some(PaneSupport::Driver(|options| Ok(Box::new(pane::Codex::resuming(options.resume))))),
+    headless: Some(StreamFactory { via: "JSON stream", create: || Box::<stream::CodexStream>::default() }),
+    has_tools: true,
+    resume: Resume::IfStored(turns::can_resume),
+    nesting_markers: &["CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"],
 };
-
-pub const PRODUCT: Product = Product { title: "Codex", package: "@openai/codex", tested: "0.177.3" };
-
-const LOOKS: InputBoxStyle = InputBoxStyle { marker: "› ", ruled: false, placeholder: true };
-
-/// `$name` loads the skill of that name. Skills are named in lower case, so `$HOME` is safe.
-static SKILL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$[A-Za-z0-9_-]*[a-z]").unwrap());
-static THREAD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9a-f]{8}-[0-9a-f-]{14,}").unwrap());
-
-#[derive(Default)]
-pub struct Codex {
-    turns: Turns,
-    approvals: Approvals,
-    signals: Vec<Signal>,
-}
-
-impl Codex {
-    pub fn resuming(thread: Option<String>) -> Self {
-        Self { turns: Turns::resuming(thread), ..Self::default() }
-    }
-}
-
-impl Driver for Codex {
-    fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
-        let resume = self.turns.start_over();
-        self.approvals.clear();
-        let hooks = launch::hook_overrides(setup).unwrap_or_else(|error| {
-            let text =
-                format!("runs without the room's hooks ({error}), so its permissions can be answered only in its pane");
-            self.signals.push(Signal::Notice(text));
-            Vec::new()
-        });
-        self.turns.hooked = !hooks.is_empty();
-        launch::argv(setup, &hooks, args, resume.as_deref())
-    }
-
-    fn via(&self) -> &'static str {
-        if self.turns.hooked { "paste" } else { "paste, no hooks" }
-    }
-
-    fn hear(&mut self, event: &Value, _: oneshot::Sender<Value>) {
-        match event["hook_event_name"].as_str() {
-            Some("PermissionRequest") => self.approvals.ask(event),
-            Some("UserPromptSubmit" | "Stop") => self.approvals.clear(),
-            _ => {}
-        }
-        self.turns.hear(event, &mut self.signals);
-    }
-
-    fn look(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation {
-        let (title, input) = (&screen.title, screen.input_box(&LOOKS));
-        let idle = title.contains("Ready");
-        self.turns.follow(THREAD.find(title).map(|id| id.as_str()), idle, now, &mut self.signals);
-        let approval = self.approvals.watch(title.contains("Action Required"), screen, keys);
-        // Menus and the questions at the start do not show in the title.
-        let activity = match approval
-            .or_else(|| screen.dialog().filter(|_| input == InputBox::Unknown && (idle || title.is_empty())))
-        {
-            Some(dialog) => Activity::Dialog(dialog),
-            None if idle => Activity::Idle,
-            None if title.is_empty() || title.contains("Starting") => Activity::Starting,
-            None => Activity::Working,
-        };
-        Observation { activity, input, input_method: InputMethod::Paste }
-    }
-
-    fn take_signals(&mut self) -> Vec<Signal> {
-        std::mem::take(&mut self.signals)
-    }
-
-    fn conversation(&self) -> Option<String> {
-        self.turns.resumable()
-    }
-
-    fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
-        paste_with('\t', &|_, text| !SKILL.is_match(text), prompt, terminal)
-    }
-
-    fn answer(
-        &mut self,
-        permission: u64,
-        allow: bool,
-        screen: &Screen,
-        keys: Keys,
-        press: &dyn Fn(&[u8]) -> bool,
-    ) -> bool {
-        self.approvals.answer(permission, allow, screen, keys, press)
-    }
-}

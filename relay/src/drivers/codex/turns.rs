@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use crate::{
     drivers::{
-        config_folder,
         journal::{self, Journal},
-        string, total,
+        json::{text_at, total},
+        setup::config_folder,
     },
     machine::{Outcome, Signal},
 };
@@ -65,19 +65,19 @@ impl Turns {
     }
 
     pub fn hear(&mut self, event: &Value, signals: &mut Vec<Signal>) {
-        match string(event, "/hook_event_name") {
+        match text_at(event, "/hook_event_name") {
             _ if event["agent_id"].is_string() => {}
             "UserPromptSubmit" => {
                 // The end of the turn before may not have been read yet.
                 self.read_rollout(signals);
-                let path = PathBuf::from(string(event, "/transcript_path"));
+                let path = PathBuf::from(text_at(event, "/transcript_path"));
                 if self.rollout.as_ref().is_none_or(|(known, _)| *known != path) {
                     self.rollout = Journal::open(&path, Time::now().before(ROLLOUT_LAG)).map(|journal| (path, journal));
                 }
-                self.begin(string(event, "/turn_id"), string(event, "/prompt"), signals);
+                self.begin(text_at(event, "/turn_id"), text_at(event, "/prompt"), signals);
             }
-            "PreToolUse" => signals.push(Signal::Tool(string(event, "/tool_name").into())),
-            "Stop" => self.stop_answer = Some(string(event, "/last_assistant_message").into()),
+            "PreToolUse" => signals.push(Signal::Tool(text_at(event, "/tool_name").into())),
+            "Stop" => self.stop_answer = Some(text_at(event, "/last_assistant_message").into()),
             _ => {}
         }
     }
@@ -119,21 +119,21 @@ impl Turns {
     fn read_rollout(&mut self, signals: &mut Vec<Signal>) {
         while let Some(record) = self.rollout.as_mut().and_then(|(_, journal)| journal.next()) {
             let payload = &record["payload"];
-            let (turn, item) = (string(payload, "/turn_id"), &payload["item"]);
+            let (turn, item) = (text_at(payload, "/turn_id"), &payload["item"]);
             let is_current = self.turn.as_deref() == Some(turn);
-            match (string(&record, "/type"), string(payload, "/type")) {
+            match (text_at(&record, "/type"), text_at(payload, "/type")) {
                 ("token_usage_record", _) => {
                     let [input, output] = ["input_tokens", "output_tokens"].map(|key| total(&payload["usage"], &[key]));
                     signals.push(Signal::Used(Tokens { input, output }));
                 }
                 (_, "item_completed") if item["type"] == "UserMessage" && !self.hooked => {
-                    self.begin(turn, string(item, "/content/0/text"), signals);
+                    self.begin(turn, text_at(item, "/content/0/text"), signals);
                 }
                 (_, "function_call" | "custom_tool_call") if !self.hooked => {
                     signals.push(Signal::Tool(format!(
                         "{}__{}",
-                        string(payload, "/namespace"),
-                        string(payload, "/name")
+                        text_at(payload, "/namespace"),
+                        text_at(payload, "/name")
                     )));
                 }
                 (_, "item_completed") if item["status"].is_string() => self.declined = item["status"] == "declined",
@@ -153,9 +153,9 @@ impl Turns {
 fn completion(payload: &Value) -> Outcome {
     let error = &payload["error"];
     if error.is_null() {
-        return Outcome::Answer(string(payload, "/last_agent_message").into());
+        return Outcome::Answer(text_at(payload, "/last_agent_message").into());
     }
-    let (kind, message) = (error["codex_error_info"].to_string(), string(error, "/message"));
+    let (kind, message) = (error["codex_error_info"].to_string(), text_at(error, "/message"));
     let reason = match () {
         () if ["usage_limit", "rate_limit", ":429"].iter().any(|mark| kind.contains(mark)) => Reason::UsageLimit,
         () if kind.contains("unauthorized") || kind.contains(":401") || message.contains("401 Unauthorized") => {

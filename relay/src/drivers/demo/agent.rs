@@ -58,7 +58,10 @@ pub async fn run(relay: Server) -> Result<()> {
         report("tool", "agent_room__send_message").await?;
         let result =
             tools.call("tools/call", json!({"name": "send_message", "arguments": {"content": plan.reply}})).await?;
-        show(&format!("send_message: {}\n", text::one_line(super::string(&result, "/result/content/0/text"), 200)));
+        show(&format!(
+            "send_message: {}\n",
+            text::one_line(crate::drivers::json::text_at(&result, "/result/content/0/text"), 200)
+        ));
         report("answer", &plan.reply).await?;
     }
     Ok(())

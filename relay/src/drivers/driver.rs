@@ -1,0 +1,92 @@
+//! The interface of a driver for an agent in a pane. `stream.rs` has the interface for a headless agent.
+
+use std::{ffi::OsString, time::Instant};
+
+use anyhow::Result;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::setup::Setup;
+use crate::{
+    machine::{Keys, Observation, Signal},
+    prompt::{Prompt, Reader, TextFilter},
+    terminal::{Screen, Terminal},
+};
+
+/// This key empties an input box that has text in it, and interrupts a program whose box is empty.
+pub const CTRL_C: &[u8] = b"\x03";
+pub const ESCAPE: &[u8] = b"\x1b";
+
+/// Turns what one agent shows and reports into the delivery machine's inputs, and carries out the machine's outputs.
+pub trait Driver {
+    /// Forgets the last process, and returns the argv of the next. The next resumes the conversation, if there is one.
+    fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>>;
+
+    /// The variables that are added to the environment of each launch.
+    fn extra_environment(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
+    fn on_started(&mut self, _pid: u32) {}
+
+    /// The way that prompts go in, in words for people.
+    fn via(&self) -> &'static str;
+
+    /// Takes an event from one of the agent's hooks. The hook waits until `reply` is sent or dropped.
+    fn on_hook(&mut self, _event: &Value, _reply: oneshot::Sender<Value>) {}
+
+    /// Says what the agent is doing, and whether its input box is empty.
+    fn observe(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation;
+
+    /// What has happened since the last call.
+    fn take_signals(&mut self) -> Vec<Signal>;
+
+    /// The CLI's id for the conversation on screen.
+    fn conversation(&self) -> Option<String> {
+        None
+    }
+
+    /// Types a prompt in. Returns false, and writes nothing, if the human has pressed a key first.
+    fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool;
+
+    /// Runs before each `observe`, for a driver whose pastes and answers take more than one step.
+    fn follow_up(&mut self, _screen: &Screen, _terminal: &Terminal, _now: Instant) {}
+
+    /// Hands over a prompt with no keys. It is called only if `observe` offered `InputMethod::Direct`.
+    fn submit(&mut self, _prompt: String, _from_human: bool) {}
+
+    /// Returns the keys that end the turn, or `None` if the driver has ended the turn in another way.
+    fn interrupt(&mut self) -> Option<Vec<u8>> {
+        Some(ESCAPE.into())
+    }
+
+    /// Answers the permission request with that number, if the driver can be sure of answering no other request.
+    /// `press` writes keys to the agent. Returns whether the request was answered.
+    fn answer_permission(
+        &mut self,
+        _number: u64,
+        _allow: bool,
+        _screen: &Screen,
+        _keys: Keys,
+        _press: &dyn Fn(&[u8]) -> bool,
+    ) -> bool {
+        false
+    }
+}
+
+/// The text between the markers by which a terminal tells a program that it was pasted.
+pub fn bracketed(text: &str) -> String {
+    format!("\x1b[200~{text}\x1b[201~")
+}
+
+/// Pastes the prompt and presses `submit_key` in one write, so that no key of the human's can come between.
+pub fn paste_and_submit(prompt: &Prompt<'_>, can_paste: TextFilter, submit_key: char, terminal: &Terminal) -> bool {
+    let mut keys = bracketed(&prompt.render(Reader::WithTools(can_paste)));
+    keys.push(submit_key);
+    terminal.write(keys.into())
+}
+
+/// The notice for a conversation that was to be resumed, and cannot be.
+pub fn conversation_lost() -> Signal {
+    Signal::Notice("starts fresh: its CLI cannot go on with the earlier conversation".into())
+}

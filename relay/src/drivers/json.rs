@@ -1,0 +1,13 @@
+//! Reading the CLIs' JSON. It changes between versions, so a missing field reads as an empty one.
+
+use serde_json::Value;
+
+/// The string at a JSON pointer, or an empty string.
+pub fn text_at<'a>(value: &'a Value, pointer: &str) -> &'a str {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+/// The sum of those counts in a usage record.
+pub fn total(usage: &Value, keys: &[&str]) -> u64 {
+    keys.iter().filter_map(|key| usage[key].as_u64()).sum()
+}

@@ -1,0 +1,16 @@
+//! A member that runs each mention as a shell command. It has no driver, because `runners/shell.rs` runs the commands.
+
+use agent_room_protocol::team;
+
+use super::descriptor::{Descriptor, Origin, PaneSupport, Resume};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    name: team::SHELL,
+    usual_name: "sh",
+    origin: Origin::UserShell,
+    pane: Some(PaneSupport::Shell),
+    headless: None,
+    has_tools: false,
+    resume: Resume::Unsupported,
+    nesting_markers: &[],
+};
