@@ -3,6 +3,7 @@
 use std::io;
 
 use agent_room_protocol::RoomName;
+use agent_room_room::RoomError;
 use axum::{
     Json,
     http::StatusCode,
@@ -37,6 +38,19 @@ pub enum ApiError {
 impl ApiError {
     pub fn disk(error: anyhow::Error) -> Self {
         Self::Disk(format!("{error:#}"))
+    }
+}
+
+impl From<RoomError> for ApiError {
+    fn from(error: RoomError) -> Self {
+        match error {
+            RoomError::Invalid(message) => Self::Invalid(message),
+            RoomError::Forbidden(message) => Self::Forbidden(message),
+            RoomError::NotFound(message) => Self::NotFound(message),
+            RoomError::Conflict(message) => Self::Conflict(message),
+            RoomError::Closed(room) => Self::Closed(room),
+            RoomError::RelayNotLinked => Self::Unavailable(error.to_string()),
+        }
     }
 }
 

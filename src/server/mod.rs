@@ -4,7 +4,7 @@ pub mod auth;
 mod effects;
 mod error;
 mod open;
-mod room;
+use agent_room_room as room;
 mod routes;
 mod web;
 mod writer;

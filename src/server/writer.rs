@@ -14,7 +14,7 @@ use tokio::sync::{broadcast, mpsc::UnboundedSender, oneshot, watch};
 use super::{
     ApiError,
     open::{KeepAlive, LogHead},
-    room::{Effect, Link, Room, State},
+    room::{Effect, Link, Room, RoomError, State},
 };
 
 /// The most actions in one append, which bounds how long the first of them waits.
@@ -70,14 +70,14 @@ impl Writer {
     }
 
     /// Queues `action` at once. Its result comes when its events are on disk.
-    pub fn act<T: Send + 'static, A: FnOnce(&mut Room) -> Result<T, ApiError> + Send + 'static>(
+    pub fn act<T: Send + 'static, A: FnOnce(&mut Room) -> Result<T, RoomError> + Send + 'static>(
         &self,
         action: A,
     ) -> impl Future<Output = Result<T, ApiError>> + use<T, A> {
         let (reply, result) = oneshot::channel();
         // If the thread has gone, the reply is dropped with the job.
         let _ = self.0.send(Box::new(move |room| {
-            let outcome = room.ensure_open().and_then(|()| action(room));
+            let outcome = room.ensure_open().and_then(|()| action(room)).map_err(ApiError::from);
             Box::new(move |written| drop(reply.send(written.and(outcome))))
         }));
         async { result.await.unwrap_or_else(|_| Err(ApiError::Unavailable("the room's writer has stopped".into()))) }

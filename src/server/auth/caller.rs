@@ -111,9 +111,11 @@ fn only(AgentToken { room, agent, .. }: &AgentToken) -> ApiError {
 
 impl Caller {
     /// Refuses an agent's token for any participant but its own.
-    pub fn may_be(&self, id: &ParticipantId) -> Result<(), ApiError> {
+    pub fn may_be(&self, id: &ParticipantId) -> Result<(), agent_room_room::RoomError> {
         match self {
-            Self::Agent(grant) if *id != id_of(grant) => Err(only(grant)),
+            Self::Agent(grant) if *id != id_of(grant) => {
+                Err(agent_room_room::RoomError::Forbidden(only(grant).to_string()))
+            }
             _ => Ok(()),
         }
     }

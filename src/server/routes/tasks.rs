@@ -17,7 +17,10 @@ use super::{
 };
 use crate::{
     config::{environment, flows, trust::Consent},
-    server::{ApiError, App, OpenRoom, room::Room},
+    server::{
+        ApiError, App, OpenRoom,
+        room::{Room, RoomError},
+    },
 };
 
 #[derive(Clone, Copy)]
@@ -93,9 +96,9 @@ pub struct Which {
 }
 
 /// One run, or all of the task's and of those that it delegated, but for what has been undone.
-fn chosen(room: &Room, number: TaskNumber, run: Option<usize>) -> Result<Vec<Run>, ApiError> {
+fn chosen(room: &Room, number: TaskNumber, run: Option<usize>) -> Result<Vec<Run>, RoomError> {
     let task = room.task(number)?;
-    let missing = |run| ApiError::NotFound(format!("task {number} has no run {run}"));
+    let missing = |run| RoomError::NotFound(format!("task {number} has no run {run}"));
     let runs = match run {
         Some(run) => vec![task.run(run).ok_or_else(|| missing(run))?],
         None => room.work().family_runs(task),
@@ -107,7 +110,7 @@ fn chosen(room: &Room, number: TaskNumber, run: Option<usize>) -> Result<Vec<Run
             true => "a read-only run takes none",
             false => "only a folder in a git repository on this machine has them",
         };
-        return Err(ApiError::Conflict(format!("task {number} has no snapshots: {why}")));
+        return Err(RoomError::Conflict(format!("task {number} has no snapshots: {why}")));
     }
     Ok(runs.into_iter().filter(|one| run.is_some() || !one.is_undone).cloned().collect())
 }
@@ -148,7 +151,7 @@ pub async fn undo(InRoom(room): InRoom, Number(number): Number, JsonBody(order):
             runs.iter().find_map(|run| room.work().writer_in(run.folder.as_ref()?)).map(|writer| writer.id.task);
         match writer.or(room.task(number)?.state.is_moving().then_some(number)) {
             Some(task) => {
-                Err(ApiError::Conflict(format!("task {task} is at work in that folder; wait for it, or cancel it")))
+                Err(RoomError::Conflict(format!("task {task} is at work in that folder; wait for it, or cancel it")))
             }
             None => Ok(runs),
         }

@@ -7,7 +7,7 @@ use agent_room_protocol::{
     text,
 };
 
-use super::{ApiError, Mailbox, Room, state::PendingDelivery};
+use super::{Mailbox, Room, RoomError, state::PendingDelivery};
 
 const MAX_WAITING: usize = 1000;
 const TRIGGERS_PER_PROMPT: usize = 20;
@@ -50,7 +50,7 @@ impl Claimed {
 
 impl Room {
     /// Logs the first receipt for each agent that `message` triggers.
-    pub(super) fn queue(&mut self, message: &Message) {
+    pub(crate) fn queue(&mut self, message: &Message) {
         if message.sender_type == Role::Human && !message.is_notice() {
             for mailbox in self.with_mail() {
                 let capped = |letter: &PendingDelivery| letter.reason == Some(Reason::Cap);
@@ -70,7 +70,7 @@ impl Room {
     }
 
     /// Queues a letter, or holds it if it would be one agent-caused turn too many.
-    pub(super) fn admit(&mut self, mailbox: &Mailbox, letter: PendingDelivery) {
+    pub(crate) fn admit(&mut self, mailbox: &Mailbox, letter: PendingDelivery) {
         if letter.from_human || self.state.turns < self.state.rules.max_handoffs {
             self.receipt(mailbox, letter, DeliveryState::Queued, None, None);
         } else if letter.reason != Some(Reason::Cap) {
@@ -79,7 +79,7 @@ impl Room {
     }
 
     /// Marks the oldest waiting mail as `sending`. A claim whose answer was lost gets the same mail again.
-    pub fn claim(&mut self, instance: &RelayId, claim: &Claim) -> Result<Claimed, ApiError> {
+    pub fn claim(&mut self, instance: &RelayId, claim: &Claim) -> Result<Claimed, RoomError> {
         self.expire_handoffs();
         let (mailbox, relay) = self.relay_of(instance)?;
         (relay.told, relay.has_claimed) = (None, true);
@@ -117,7 +117,7 @@ impl Room {
     }
 
     /// Logs a relay's word on what it has in flight. One that comes twice or too late changes nothing.
-    pub(super) fn take_receipt(&mut self, mailbox: &Mailbox, Receipt { message_ids, state, reason, detail }: Receipt) {
+    pub(crate) fn take_receipt(&mut self, mailbox: &Mailbox, Receipt { message_ids, state, reason, detail }: Receipt) {
         let named = |letter: &PendingDelivery| {
             letter.state.is_in_flight() && letter.state != state && message_ids.contains(&letter.message_id)
         };
@@ -153,7 +153,7 @@ impl Room {
     }
 
     /// Why mail for `seat` cannot go in now.
-    pub(super) fn hold(&self, mailbox: &Mailbox) -> Option<Reason> {
+    pub(crate) fn hold(&self, mailbox: &Mailbox) -> Option<Reason> {
         match (self.relays.get(mailbox), self.state.participant(&mailbox.agent).filter(|who| who.is_online())) {
             (Some(relay), _) => relay.hold,
             (None, _) if self.is_on_call(mailbox) => None,
@@ -163,7 +163,7 @@ impl Room {
         }
     }
 
-    pub(super) fn tell_mail(&mut self) {
+    pub(crate) fn tell_mail(&mut self) {
         for (mailbox, relay) in self.relays.iter_mut().filter(|(_, relay)| relay.up) {
             let mut due = self.state.letters(mailbox).iter().filter(|letter| letter.is_due());
             let mail = QueueSummary { waiting: due.clone().count(), from_human: due.any(|letter| letter.from_human) };
@@ -173,16 +173,16 @@ impl Room {
         }
     }
 
-    pub(super) fn with_mail(&self) -> Vec<Mailbox> {
+    pub(crate) fn with_mail(&self) -> Vec<Mailbox> {
         self.state.mail.keys().cloned().collect()
     }
 
-    pub(super) fn select(&self, mailbox: &Mailbox, which: impl Fn(&PendingDelivery) -> bool) -> Vec<PendingDelivery> {
+    pub(crate) fn select(&self, mailbox: &Mailbox, which: impl Fn(&PendingDelivery) -> bool) -> Vec<PendingDelivery> {
         self.state.letters(mailbox).iter().filter(|letter| which(letter)).cloned().collect()
     }
 
     /// Gives some of an agent's mail one receipt each, and says for how many in words.
-    pub(super) fn mark(
+    pub(crate) fn mark(
         &mut self,
         mailbox: &Mailbox,
         which: impl Fn(&PendingDelivery) -> bool,
@@ -195,7 +195,7 @@ impl Room {
         count
     }
 
-    pub(super) fn receipt(
+    pub(crate) fn receipt(
         &mut self,
         mailbox: &Mailbox,
         PendingDelivery { message_id, reply_ids, asker, run, .. }: PendingDelivery,

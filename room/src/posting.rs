@@ -8,7 +8,7 @@ use agent_room_protocol::{
     routing, text,
 };
 
-use super::{ApiError, Mailbox, Room, state::PendingDelivery};
+use super::{Mailbox, Room, RoomError, state::PendingDelivery};
 
 /// Mail is the part of a room's memory that grows with its messages, and this bounds it.
 const MAX_OPEN_MAIL: usize = 10_000;
@@ -26,9 +26,9 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(NewMessage { envelope, content }: NewMessage) -> Result<Self, ApiError> {
+    pub fn new(NewMessage { envelope, content }: NewMessage) -> Result<Self, RoomError> {
         if content.trim().is_empty() {
-            return Err(ApiError::Invalid("the message is empty; content needs some text".into()));
+            return Err(RoomError::Invalid("the message is empty; content needs some text".into()));
         }
         let (redacted, secrets) = Redacted::with_findings(&content);
         let own_words = text::head(&content, envelope.quoted_from.unwrap_or(usize::MAX));
@@ -54,7 +54,7 @@ pub enum Posting {
 }
 
 impl Room {
-    pub fn post(&mut self, draft: Draft) -> Result<Posting, ApiError> {
+    pub fn post(&mut self, draft: Draft) -> Result<Posting, RoomError> {
         let (redaction, envelope) = (draft.redaction(), draft.envelope);
         let sender_id = ParticipantId::from(&*envelope.sender_id);
         if let Some(seq) = envelope.client_key.as_ref().and_then(|key| self.state.posted(&sender_id, key)) {
@@ -63,7 +63,10 @@ impl Room {
         let known = self.state.participant(&sender_id);
         let sender_type = envelope.sender_type.or(known.map(|known| known.role)).unwrap_or_default();
         if sender_type == Role::Human && self.is_running(&sender_id) {
-            return Err(ApiError::Conflict(format!("@{} is an agent here; use another name", self.handle(&sender_id))));
+            return Err(RoomError::Conflict(format!(
+                "@{} is an agent here; use another name",
+                self.handle(&sender_id)
+            )));
         }
         // An agent that no relay runs reads the room by itself, and its next message is its answer.
         let unrelayed = |letter: &PendingDelivery| letter.reason == Some(Reason::NoRelay);
@@ -86,7 +89,7 @@ impl Room {
         let is_exact = draft.secrets.is_empty() && draft.attachment.is_none() && envelope.quoted_from.is_none();
         if let Some(shell) = shell.filter(|_| !is_exact) {
             let why = "a command cannot hold a secret, piped text or more than 64 KB, because the room would alter it";
-            return Err(ApiError::Invalid(format!("@{} ran nothing: {why}", shell.identifier)));
+            return Err(RoomError::Invalid(format!("@{} ran nothing: {why}", shell.identifier)));
         }
         let named = mentions.named.iter().flat_map(|handle| self.with_handle(handle)).map(|who| who.id.clone());
         let mut message = Message {
@@ -112,7 +115,7 @@ impl Room {
             && self.state.mail.values().map(Vec::len).sum::<usize>() + message.to.len() > MAX_OPEN_MAIL
         {
             let limit = format!("a room keeps at most {MAX_OPEN_MAIL} unanswered mentions");
-            return Err(ApiError::Conflict(format!("{limit}; `agent-room interrupt` cancels those that wait")));
+            return Err(RoomError::Conflict(format!("{limit}; `agent-room interrupt` cancels those that wait")));
         }
         let warnings =
             redaction.into_iter().chain(self.unreached(&message, &mentions)).chain(self.uncalled(&message)).collect();

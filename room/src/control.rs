@@ -8,7 +8,7 @@ use agent_room_protocol::{
     text,
 };
 
-use super::{ApiError, Mailbox, Room, state::PendingDelivery};
+use super::{Mailbox, Room, RoomError, state::PendingDelivery};
 
 #[derive(Clone, Copy, Debug)]
 pub enum ControlAction {
@@ -20,14 +20,14 @@ pub enum ControlAction {
 }
 
 impl Room {
-    pub fn steer(&mut self, action: ControlAction, target: &AgentTarget) -> Result<ActionSummary, ApiError> {
+    pub fn steer(&mut self, action: ControlAction, target: &AgentTarget) -> Result<ActionSummary, RoomError> {
         let mailboxes = match (target.agent.as_ref().filter(|typed| *Handle::typed(typed) != *"all"), action) {
             (Some(typed), _) => vec![Mailbox::of(&self.agent_called(typed)?.id)],
             (None, ControlAction::Interrupt | ControlAction::Continue) => {
                 self.agents().map(|agent| Mailbox::of(&agent.id)).collect()
             }
             (None, ControlAction::Restart | ControlAction::Force | ControlAction::Remove) => {
-                return Err(ApiError::Invalid("name one agent, as in @cc".into()));
+                return Err(RoomError::Invalid("name one agent, as in @cc".into()));
             }
         };
         let summary = match action {
@@ -95,7 +95,7 @@ impl Room {
         format!("released {}", text::count(count - left, "mention"))
     }
 
-    fn remove(&mut self, Mailbox { agent, .. }: &Mailbox) -> Result<String, ApiError> {
+    fn remove(&mut self, Mailbox { agent, .. }: &Mailbox) -> Result<String, RoomError> {
         for mailbox in self.seats_of(agent) {
             self.dismiss(&mailbox, Reason::Removed);
             self.mark(&mailbox, |_| true, DeliveryState::Cancelled, Some(Reason::Removed));
@@ -111,31 +111,36 @@ impl Room {
     }
 
     /// Ends a seat's relay, if it has one.
-    pub(super) fn dismiss(&mut self, mailbox: &Mailbox, reason: Reason) {
+    pub(crate) fn dismiss(&mut self, mailbox: &Mailbox, reason: Reason) {
         self.orders.extend(self.relays.remove(mailbox).map(|relay| (relay.link, RelayCommand::Close)));
         self.abandon(mailbox, reason);
     }
 
-    fn force(&mut self, mailbox: &Mailbox) -> Result<String, ApiError> {
+    fn force(&mut self, mailbox: &Mailbox) -> Result<String, RoomError> {
         let handle = self.handle(&mailbox.agent);
         if !self.state.letters(mailbox).iter().any(PendingDelivery::is_due) {
-            return Err(ApiError::Conflict(format!("no mention is waiting for @{handle}")));
+            return Err(RoomError::Conflict(format!("no mention is waiting for @{handle}")));
         }
         // A paste would answer the dialog, or be sent together with the draft.
         if let Some(reason @ (Reason::Dialog | Reason::Draft | Reason::Exited | Reason::Busy)) = self.hold(mailbox) {
-            return Err(ApiError::Conflict(format!("nothing is forced on @{handle} while {}", reason.why())));
+            return Err(RoomError::Conflict(format!("nothing is forced on @{handle} while {}", reason.why())));
         }
         self.order(mailbox, RelayCommand::Force)?;
         Ok(format!("pasting the waiting mail into @{handle}'s pane"))
     }
 
     /// Hands the human's answer to the relay, whose report settles the request. Returns the agent's handle.
-    pub fn answer(&mut self, request_id: &RequestId, allow: bool, reason: Option<Comment>) -> Result<Handle, ApiError> {
-        let gone = || ApiError::Conflict("that request is no longer open, so nothing was answered".into());
+    pub fn answer(
+        &mut self,
+        request_id: &RequestId,
+        allow: bool,
+        reason: Option<Comment>,
+    ) -> Result<Handle, RoomError> {
+        let gone = || RoomError::Conflict("that request is no longer open, so nothing was answered".into());
         let request = self.state.requests.iter().find(|open| open.id == *request_id).ok_or_else(gone)?.clone();
         let handle = self.handle(&request.participant_id);
         if request.kind != RequestKind::Permission {
-            return Err(ApiError::Conflict(format!("that question can be answered only in @{handle}'s pane")));
+            return Err(RoomError::Conflict(format!("that question can be answered only in @{handle}'s pane")));
         }
         let mailbox = self.state.mailbox(&request.participant_id, request.run);
         self.order(&mailbox, RelayCommand::Answer { request_id: request.id, allow })?;
@@ -160,9 +165,9 @@ impl Room {
         self.closed = true;
     }
 
-    pub(super) fn order(&mut self, mailbox: &Mailbox, order: RelayCommand) -> Result<(), ApiError> {
+    pub(crate) fn order(&mut self, mailbox: &Mailbox, order: RelayCommand) -> Result<(), RoomError> {
         let absent = || {
-            ApiError::Conflict(format!(
+            RoomError::Conflict(format!(
                 "@{} is not running. /add with --resume brings back its conversation; \
                  arguments that are not in the team file must be given again, after --",
                 self.handle(&mailbox.agent)
@@ -173,9 +178,9 @@ impl Room {
         Ok(())
     }
 
-    pub(super) fn agent_called(&self, typed: &str) -> Result<&Participant, ApiError> {
+    pub(crate) fn agent_called(&self, typed: &str) -> Result<&Participant, RoomError> {
         let handle = Handle::typed(typed);
         let found = self.agents().find(|who| who.identifier == handle);
-        found.ok_or_else(|| ApiError::NotFound(text::no_such("no agent", &handle, self.agents())))
+        found.ok_or_else(|| RoomError::NotFound(text::no_such("no agent", &handle, self.agents())))
     }
 }

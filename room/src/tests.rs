@@ -141,7 +141,7 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
 fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
     let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, run: None };
-    assert!(matches!(room.link(Link(2), hello.clone()), Err(ApiError::Conflict(why)) if why.contains("@cc")));
+    assert!(matches!(room.link(Link(2), hello.clone()), Err(RoomError::Conflict(why)) if why.contains("@cc")));
     room.link_dropped(Link(1));
     room.link(Link(2), hello).unwrap();
     room.give_up_on(Link(1));
@@ -165,7 +165,7 @@ fn a_room_full_of_mail_refuses_only_more_mentions() {
     (0..100).for_each(|_| drop(room.say("pat", "@all hello")));
     let envelope = Envelope::from_sender(&room.name, &member("pat"));
     let one_more = room.post(Draft::new(NewMessage { envelope, content: "@a1 hello".into() }).unwrap());
-    assert!(matches!(one_more, Err(ApiError::Conflict(why)) if why.contains("10000")));
+    assert!(matches!(one_more, Err(RoomError::Conflict(why)) if why.contains("10000")));
     room.say("pat", "plain talk goes on");
 }
 

@@ -5,7 +5,7 @@ use agent_room_protocol::{
     link::{Keystrokes, RelayCommand},
 };
 
-use super::{ApiError, Mailbox, Room};
+use super::{Mailbox, Room, RoomError};
 
 impl Room {
     /// One page more or fewer shows the terminals.
@@ -15,7 +15,7 @@ impl Room {
         self.relays.values_mut().for_each(|relay| relay.is_watched = None);
     }
 
-    pub(super) fn tell_watched(&mut self) {
+    pub(crate) fn tell_watched(&mut self) {
         let is_watched = self.watchers > 0;
         for (_, relay) in self.relays.iter_mut().filter(|(mailbox, relay)| relay.up && mailbox.run.is_none()) {
             if relay.is_watched.replace(is_watched) != Some(is_watched) {
@@ -25,10 +25,10 @@ impl Room {
     }
 
     /// Keys are never kept for later, when the screen may be another.
-    pub fn press(&mut self, typed: &str, keys: Keystrokes) -> Result<(), ApiError> {
+    pub fn press(&mut self, typed: &str, keys: Keystrokes) -> Result<(), RoomError> {
         let who = self.agent_called(typed)?;
         if who.runner == RunnerKind::Headless || who.settings.folder.is_none() {
-            return Err(ApiError::Conflict(format!("@{} has no terminal on this machine", who.identifier)));
+            return Err(RoomError::Conflict(format!("@{} has no terminal on this machine", who.identifier)));
         }
         self.order(&Mailbox::of(&who.id), RelayCommand::Keys(keys))
     }

@@ -9,40 +9,41 @@ use agent_room_protocol::{
 };
 use agent_room_work::{Task, TaskAction, Work, flow};
 
-use super::{ApiError, Room};
+use super::{Room, RoomError};
 
 impl Room {
     pub fn work(&self) -> &Work {
         &self.state.work
     }
 
-    pub fn task(&self, number: TaskNumber) -> Result<&Task, ApiError> {
+    pub fn task(&self, number: TaskNumber) -> Result<&Task, RoomError> {
         let last = self.work().tasks().next_back().map(|last| format!("; the newest is {}", last.number));
         let missing =
-            || ApiError::NotFound(format!("room {} has no task {number}{}", self.name, last.unwrap_or_default()));
+            || RoomError::NotFound(format!("room {} has no task {number}{}", self.name, last.unwrap_or_default()));
         self.work().task(number).ok_or_else(missing)
     }
 
     /// Gives its number. `flow` is the one that `new` names.
-    pub fn open_task(&mut self, new: NewTask, by: String, flow: Option<Flow>) -> Result<TaskNumber, ApiError> {
+    pub fn open_task(&mut self, new: NewTask, by: String, flow: Option<Flow>) -> Result<TaskNumber, RoomError> {
         self.ensure_staying()?;
         let team = self.team(&new.team);
         let named = |(role, typed): (&String, &String)| Ok((role.to_lowercase(), self.worker_called(typed)?));
-        let cast = new.cast.iter().map(named).collect::<Result<BTreeMap<_, _>, ApiError>>()?;
+        let cast = new.cast.iter().map(named).collect::<Result<BTreeMap<_, _>, RoomError>>()?;
         let has_pane = |handle: &Handle| self.agent_called(handle).is_ok_and(|who| who.runner != RunnerKind::Headless);
-        let flow = flow.map(|flow| flow::cast(flow, &cast, &team, has_pane)).transpose().map_err(ApiError::Invalid)?;
+        let flow = flow.map(|flow| flow::cast(flow, &cast, &team, has_pane)).transpose().map_err(RoomError::Invalid)?;
         let agent = match (&flow, &new.agent) {
             (Some(plan), _) => plan.flow.steps.first().and_then(|step| plan.cast.get(&step.role)?.first().cloned()),
             (None, Some(typed)) => Some(self.worker_called(typed)?),
             (None, None) => team.first().cloned(),
         };
-        let agent = agent.ok_or_else(|| ApiError::Conflict("no agent in the room can take a task; /add one".into()))?;
+        let agent =
+            agent.ok_or_else(|| RoomError::Conflict("no agent in the room can take a task; /add one".into()))?;
         let text = Redacted::new(new.text.trim());
         self.open(TaskRequest { text, by, agent, parent: None, read_only: new.read_only, flow })
     }
 
-    pub(super) fn open(&mut self, opening: TaskRequest) -> Result<TaskNumber, ApiError> {
-        let TaskEvent { number, change } = self.work().open(opening).map_err(ApiError::Invalid)?;
+    pub(crate) fn open(&mut self, opening: TaskRequest) -> Result<TaskNumber, RoomError> {
+        let TaskEvent { number, change } = self.work().open(opening).map_err(RoomError::Invalid)?;
         self.log_task(number, change);
         Ok(number)
     }
@@ -57,24 +58,24 @@ impl Room {
         team
     }
 
-    pub fn worker_called(&self, typed: &str) -> Result<Handle, ApiError> {
+    pub fn worker_called(&self, typed: &str) -> Result<Handle, RoomError> {
         match self.agent_called(typed)? {
             who if who.is_shell() => {
-                Err(ApiError::Invalid(format!("@{} is a shell, and takes no tasks", who.identifier)))
+                Err(RoomError::Invalid(format!("@{} is a shell, and takes no tasks", who.identifier)))
             }
             who => Ok(who.identifier.clone()),
         }
     }
 
-    pub fn order_task(&mut self, number: TaskNumber, order: TaskAction) -> Result<(), ApiError> {
+    pub fn order_task(&mut self, number: TaskNumber, order: TaskAction) -> Result<(), RoomError> {
         self.ensure_staying()?;
-        let change = self.work().order(self.task(number)?, order, &self.scene()).map_err(ApiError::Conflict)?;
+        let change = self.work().order(self.task(number)?, order, &self.scene()).map_err(RoomError::Conflict)?;
         self.log_task(number, change);
         Ok(())
     }
 
     /// How the task stands once all that is due has been done.
-    pub fn settled(&mut self, number: TaskNumber) -> Result<TaskSummary, ApiError> {
+    pub fn settled(&mut self, number: TaskNumber) -> Result<TaskSummary, RoomError> {
         self.reconcile();
         self.task(number).map(Task::line)
     }

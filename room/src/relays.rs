@@ -9,7 +9,7 @@ use agent_room_protocol::{
     text,
 };
 
-use super::{ApiError, Mailbox, Room, state::PendingDelivery};
+use super::{Mailbox, Room, RoomError, state::PendingDelivery};
 
 /// One connection from a relay. The default stands for those that the last server had.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,7 +40,7 @@ impl Relay {
 
 impl Room {
     /// The relays of a server that was killed are still running, and will link again.
-    pub(super) fn expect_relays(&mut self) {
+    pub(crate) fn expect_relays(&mut self) {
         // A headless member may well have had no relay, and its mail must not wait for one.
         let in_panes = self.agents().filter(|who| who.runner.has_terminal() && who.is_online());
         let is_busy = |mailbox: &Mailbox| self.state.letters(mailbox).iter().any(|letter| letter.state.is_in_flight());
@@ -49,16 +49,18 @@ impl Room {
             in_panes.map(|who| Mailbox::of(&who.id)).chain(busy).map(|mailbox| (mailbox, Relay::default())).collect();
     }
 
-    pub fn link(&mut self, link: Link, Hello { agent, instance, rejoin, run }: Hello) -> Result<(), ApiError> {
+    pub fn link(&mut self, link: Link, Hello { agent, instance, rejoin, run }: Hello) -> Result<(), RoomError> {
         let (mailbox, handle) = (Mailbox { agent: self.id_for(&agent), run }, agent.handle());
         let headless = agent.runner == RunnerKind::Headless;
         let known = self.state.participant(&mailbox.agent);
         if known.is_some_and(|who| who.role == Role::Human && who.is_online()) {
-            return Err(ApiError::Conflict(format!("@{handle} is a person in this room; give the agent another name")));
+            return Err(RoomError::Conflict(format!(
+                "@{handle} is a person in this room; give the agent another name"
+            )));
         }
         let is_summoned = headless || run.is_some();
         if (is_summoned && !self.is_on_call(&mailbox)) || (rejoin && known.is_some_and(|who| who.removed)) {
-            return Err(ApiError::Conflict(format!("@{handle} is no longer in this room")));
+            return Err(RoomError::Conflict(format!("@{handle} is no longer in this room")));
         }
         let is_rival =
             |relay: &&Relay| relay.instance != instance && (relay.up || (headless && !relay.instance.is_empty()));
@@ -66,7 +68,7 @@ impl Room {
         if (rival.is_some() && (rejoin || headless))
             || self.relays.iter().any(|(other, relay)| *other != mailbox && relay.instance == instance)
         {
-            return Err(ApiError::Conflict(format!("another agent has taken the name @{handle}")));
+            return Err(RoomError::Conflict(format!("another agent has taken the name @{handle}")));
         }
         // A relay that comes back finds its mode and its mail as it left them.
         if !rejoin || known.is_none() {
@@ -108,7 +110,7 @@ impl Room {
         }
     }
 
-    pub fn report(&mut self, instance: &RelayId, report: Report) -> Result<(), ApiError> {
+    pub fn report(&mut self, instance: &RelayId, report: Report) -> Result<(), RoomError> {
         let (mailbox, relay) = self.relay_of(instance)?;
         let agent = &mailbox.agent;
         match report {
@@ -140,7 +142,7 @@ impl Room {
         Ok(())
     }
 
-    fn ask(&mut self, mailbox: &Mailbox, id: RequestId, kind: RequestKind, summary: &str) -> Result<(), ApiError> {
+    fn ask(&mut self, mailbox: &Mailbox, id: RequestId, kind: RequestKind, summary: &str) -> Result<(), RoomError> {
         self.end_requests(mailbox, |_| true, RequestState::Closed);
         let ((summary, secrets), state) = (Redacted::with_findings(summary), RequestState::Open);
         // Nobody should allow a command that redaction may have hidden a part of.
@@ -185,7 +187,7 @@ impl Room {
     }
 
     /// What an agent had in flight is reported, never sent again: it may have acted on it.
-    pub(super) fn abandon(&mut self, mailbox: &Mailbox, reason: Reason) {
+    pub(crate) fn abandon(&mut self, mailbox: &Mailbox, reason: Reason) {
         self.mark(mailbox, |letter| letter.state.is_in_flight(), DeliveryState::Failed, Some(reason));
         self.end_requests(mailbox, |_| true, RequestState::Closed);
     }
@@ -199,26 +201,24 @@ impl Room {
         }
     }
 
-    pub(super) fn linked(&self, mailbox: &Mailbox) -> Option<&Relay> {
+    pub(crate) fn linked(&self, mailbox: &Mailbox) -> Option<&Relay> {
         self.relays.get(mailbox).filter(|relay| relay.up)
     }
 
     /// Whether a live agent holds this id. One that has exited gives its name up to the next.
-    pub(super) fn is_running(&self, agent: &ParticipantId) -> bool {
+    pub(crate) fn is_running(&self, agent: &ParticipantId) -> bool {
         let relay = self.linked(&Mailbox::of(agent));
         self.is_headless(agent) || relay.is_some_and(|relay| relay.status.state != AgentState::Exited)
     }
 
     /// The agent that a relay runs.
-    pub fn run_by(&mut self, instance: &RelayId) -> Result<ParticipantId, ApiError> {
+    pub fn run_by(&mut self, instance: &RelayId) -> Result<ParticipantId, RoomError> {
         self.relay_of(instance).map(|(mailbox, _)| mailbox.agent)
     }
 
-    pub(super) fn relay_of(&mut self, instance: &RelayId) -> Result<(Mailbox, &mut Relay), ApiError> {
+    pub(crate) fn relay_of(&mut self, instance: &RelayId) -> Result<(Mailbox, &mut Relay), RoomError> {
         let found = self.relays.iter_mut().find(|(_, relay)| relay.instance == *instance);
         // It tries again, and by then it has linked or been told why it cannot.
-        found
-            .map(|(mailbox, relay)| (mailbox.clone(), relay))
-            .ok_or_else(|| ApiError::Unavailable("this relay is not linked".into()))
+        found.map(|(mailbox, relay)| (mailbox.clone(), relay)).ok_or(RoomError::RelayNotLinked)
     }
 }

@@ -6,7 +6,7 @@ use super::{Mailbox, Room, state::PendingDelivery};
 
 impl Room {
     /// Fills in whom `message` triggers.
-    pub(super) fn route(&self, message: &mut Message) {
+    pub(crate) fn route(&self, message: &mut Message) {
         let sender = self.state.participant(&message.sender_id);
         if sender.is_some_and(Participant::is_shell) || message.run.is_some() {
             return;
@@ -28,7 +28,7 @@ impl Room {
     }
 
     /// What an agent should know of the mentions in `message` that wake nobody.
-    pub(super) fn uncalled(&self, message: &Message) -> Vec<String> {
+    pub(crate) fn uncalled(&self, message: &Message) -> Vec<String> {
         let askers =
             self.state.letters(&Mailbox::of(&message.sender_id)).iter().filter_map(|letter| letter.asker.as_ref());
         let reached: Vec<&ParticipantId> = askers.chain(&message.to).chain([&message.sender_id]).collect();
@@ -43,12 +43,12 @@ impl Room {
     }
 
     /// The state has just turned `reply` into mail for `asker`, unless that no longer listens.
-    pub(super) fn wake_asker(&mut self, asker: &Mailbox, reply: &MessageId) {
+    pub(crate) fn wake_asker(&mut self, asker: &Mailbox, reply: &MessageId) {
         let is_new = |letter: &PendingDelivery| letter.message_id == *reply && letter.queued == self.state.seq;
         self.select(asker, is_new).into_iter().for_each(|letter| self.admit(asker, letter));
     }
 
-    pub(super) fn expire_handoffs(&mut self) {
+    pub(crate) fn expire_handoffs(&mut self) {
         let (now, patience) = (self.now, self.state.rules.handoff_minutes.span());
         for mailbox in self.with_mail() {
             let is_stale =
@@ -57,7 +57,7 @@ impl Room {
         }
     }
 
-    pub(super) fn next_expiry(&self) -> Option<Time> {
+    pub(crate) fn next_expiry(&self) -> Option<Time> {
         let oldest = self.state.mail.values().flatten().filter_map(PendingDelivery::ageing_since).min()?;
         Some(oldest.after(self.state.rules.handoff_minutes.span()))
     }

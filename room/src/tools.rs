@@ -7,20 +7,20 @@ use agent_room_protocol::{
 };
 use agent_room_work::Run;
 
-use super::{ApiError, Mailbox, Room};
+use super::{Mailbox, Room, RoomError};
 
 impl Room {
     /// Gives the words for the agent.
-    pub fn use_tool(&mut self, instance: &RelayId, call: ToolCall) -> Result<String, ApiError> {
+    pub fn use_tool(&mut self, instance: &RelayId, call: ToolCall) -> Result<String, RoomError> {
         let (mailbox, _) = self.relay_of(instance)?;
         let (who, run) = (self.member(&mailbox.agent)?.clone(), self.run_at(&mailbox));
         let in_task =
-            |instead: &str| run.ok_or_else(|| ApiError::Conflict(format!("you are not in a task; {instead}")));
+            |instead: &str| run.ok_or_else(|| RoomError::Conflict(format!("you are not in a task; {instead}")));
         match call {
             ToolCall::Offer => Ok(self.offer(&mailbox, &who)),
             ToolCall::AskHuman { question } => {
                 let asked = self.work().ask(in_task("ask in your reply")?, &question);
-                let TaskEvent { number, change } = asked.map_err(ApiError::Conflict)?;
+                let TaskEvent { number, change } = asked.map_err(RoomError::Conflict)?;
                 self.log_task(number, change);
                 Ok("The human is asked. End your turn now, with a word on where you stand. You are woken with the answer.".into())
             }
@@ -28,10 +28,10 @@ impl Room {
                 self.delegate(&who, in_task("mention the agent in your reply")?, &agent, &request, read_only)
             }
             ToolCall::Board { key, value, delete: false } if value.is_empty() => {
-                self.work().board.read(key.trim()).map_err(ApiError::NotFound)
+                self.work().board.read(key.trim()).map_err(RoomError::NotFound)
             }
             ToolCall::Board { .. } if run.and_then(|id| self.work().run(id)).is_some_and(Run::is_blind) => {
-                Err(ApiError::Conflict("others answer this step unseen, so the board cannot be written now".into()))
+                Err(RoomError::Conflict("others answer this step unseen, so the board cannot be written now".into()))
             }
             ToolCall::Board { key, value, delete } => {
                 let pin = BoardEntry {
@@ -39,7 +39,7 @@ impl Room {
                     value: (!delete).then(|| Redacted::new(&value)),
                     by: who.identifier,
                 };
-                self.work().board.check(&pin).map_err(ApiError::Invalid)?;
+                self.work().board.check(&pin).map_err(RoomError::Invalid)?;
                 self.emit(Body::Board(pin));
                 Ok(if delete { "Deleted." } else { "Written." }.into())
             }
@@ -57,7 +57,7 @@ impl Room {
     }
 
     /// Whom `who` may ask, in the chat or in that run. A flow alone says who works in it.
-    pub(super) fn callees(&self, who: &Participant, run: Option<RunId>) -> impl Iterator<Item = &Participant> {
+    pub(crate) fn callees(&self, who: &Participant, run: Option<RunId>) -> impl Iterator<Item = &Participant> {
         let is_step = run.and_then(|id| self.work().run(id)).is_some_and(|run| run.turn.is_some());
         self.agents().filter(move |other| !is_step && routing::may_call(who, other))
     }
@@ -69,16 +69,16 @@ impl Room {
         agent: &str,
         request: &str,
         read_only: bool,
-    ) -> Result<String, ApiError> {
+    ) -> Result<String, RoomError> {
         let agent = self.agent_called(agent)?.identifier.clone();
         let callees: Vec<_> = self.callees(who, Some(run)).map(|callee| &callee.identifier).collect();
         if !callees.contains(&&agent) {
             let others = if callees.is_empty() { "nobody".into() } else { text::handles(callees) };
-            return Err(ApiError::Forbidden(format!("you may not delegate to @{agent}; here you may call {others}")));
+            return Err(RoomError::Forbidden(format!("you may not delegate to @{agent}; here you may call {others}")));
         }
         if let Some(why) = self.work().cannot_delegate(run, &self.scene()) {
             self.notice(&format!("task {} could not delegate to @{agent}: {why}", run.task));
-            return Err(ApiError::Conflict(format!("nothing was delegated: {why}. Do it yourself.")));
+            return Err(RoomError::Conflict(format!("nothing was delegated: {why}. Do it yourself.")));
         }
         let read_only = read_only || self.work().run(run).is_some_and(|parent| parent.read_only);
         let (text, by) = (Redacted::new(request.trim()), who.identifier.to_string());

@@ -10,7 +10,7 @@ use agent_room_protocol::{
 };
 use agent_room_work::{AgentAvailability, Phase, RoomView, Run, SnapshotRange, flow};
 
-use super::{ApiError, Mailbox, Room, SpawnRelay, state::PendingDelivery};
+use super::{Mailbox, Room, RoomError, SpawnRelay, state::PendingDelivery};
 
 /// What the room needs done outside itself.
 #[derive(Debug)]
@@ -43,7 +43,7 @@ pub struct Watch {
 }
 
 impl Room {
-    pub(super) fn expect_runs(&mut self) {
+    pub(crate) fn expect_runs(&mut self) {
         let begun = self.state.work.live_runs().filter(|run| run.phase > Phase::Starting);
         self.watches = begun.map(|run| (run.id, Watch { is_late: true, ..Watch::default() })).collect();
     }
@@ -58,7 +58,7 @@ impl Room {
         self.closing = true;
     }
 
-    pub(super) fn scene(&self) -> RoomView {
+    pub(crate) fn scene(&self) -> RoomView {
         let going = self.watches.iter().filter(|(_, watch)| watch.goes_on);
         let asks = |request: &Request| Some((request.run?, request.asks(&self.handle(&request.participant_id))?));
         let held = self.state.mail.iter().flat_map(|(mailbox, letters)| {
@@ -95,15 +95,15 @@ impl Room {
         AgentAvailability { folder: who.settings.folder.clone(), headless, hold }
     }
 
-    pub(super) fn work_deadline(&self) -> Option<Time> {
+    pub(crate) fn work_deadline(&self) -> Option<Time> {
         self.state.work.unfinished().next().and_then(|_| self.state.work.deadline(&self.scene()))
     }
 
-    pub(super) fn log_task(&mut self, number: TaskNumber, change: Change) {
+    pub(crate) fn log_task(&mut self, number: TaskNumber, change: Change) {
         self.emit(Body::Task(Box::new(TaskEvent { number, change })));
     }
 
-    pub(super) fn drive_work(&mut self) {
+    pub(crate) fn drive_work(&mut self) {
         while self.state.work.unfinished().next().is_some() {
             self.tend_runs();
             let Some(TaskEvent { number, change }) = self.state.work.decide(&self.scene()) else { break };
@@ -188,7 +188,7 @@ impl Room {
     }
 
     /// `receipt` is the last of the run's brief.
-    pub(super) fn end_run(&mut self, id: RunId, mailbox: &Mailbox, Delivery { state, reason, detail, .. }: Delivery) {
+    pub(crate) fn end_run(&mut self, id: RunId, mailbox: &Mailbox, Delivery { state, reason, detail, .. }: Delivery) {
         let Some((task, run)) = self.state.work.task(id.task).zip(self.state.work.run(id)) else { return };
         let outcome = match (state, reason) {
             (DeliveryState::Answered, _) if run.result.is_some() => Outcome::Answered,
@@ -221,23 +221,23 @@ impl Room {
     }
 
     /// The run that is in flight at a seat.
-    pub(super) fn run_at(&self, mailbox: &Mailbox) -> Option<RunId> {
+    pub(crate) fn run_at(&self, mailbox: &Mailbox) -> Option<RunId> {
         mailbox.run.or_else(|| self.state.letters(mailbox).iter().find(|letter| letter.state.is_in_flight())?.run)
     }
 
     /// The run whose brief a new message answers. Only the run that holds a task can speak for it.
-    pub(super) fn run_replied_to(&self, envelope: &Envelope) -> Result<Option<RunId>, ApiError> {
+    pub(crate) fn run_replied_to(&self, envelope: &Envelope) -> Result<Option<RunId>, RoomError> {
         let run = envelope.reply_to.as_deref().and_then(|id| self.state.work.briefed_by(&id.into()));
         match run.filter(|run| run.agent == self.handle(&ParticipantId::from(&*envelope.sender_id))) {
             Some(run) if run.phase != Phase::Running => {
-                Err(ApiError::Conflict(format!("your run of task {} has ended, so nothing was posted", run.id.task)))
+                Err(RoomError::Conflict(format!("your run of task {} has ended, so nothing was posted", run.id.task)))
             }
             run => Ok(run.map(|run| run.id)),
         }
     }
 
     /// Keeps a blind run's message back, and gives it as it is kept.
-    pub(super) fn seal(&mut self, message: &Message) -> Option<Message> {
+    pub(crate) fn seal(&mut self, message: &Message) -> Option<Message> {
         let id = message.run.filter(|id| self.state.work.run(*id).is_some_and(Run::is_blind))?;
         let is_retry = |kept: &&Message| kept.client_key.is_some() && kept.client_key == message.client_key;
         self.state.work.task(id.task)?.sealed().iter().find(is_retry).cloned().or_else(|| {
@@ -247,7 +247,7 @@ impl Room {
     }
 
     /// A run cannot be sent a message, so the reason for a denial goes into its task.
-    pub(super) fn pass_on_denial(&mut self, request: &Request) {
+    pub(crate) fn pass_on_denial(&mut self, request: &Request) {
         let Some(id) = request.run else { return };
         let reason = self.watches.get_mut(&id).and_then(|watch| watch.denial.take());
         if let Some(Comment { text, by }) = reason.filter(|_| request.state == RequestState::Denied) {

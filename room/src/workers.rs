@@ -18,16 +18,16 @@ pub struct SpawnRelay {
 }
 
 impl Room {
-    pub(super) fn is_headless(&self, agent: &ParticipantId) -> bool {
+    pub(crate) fn is_headless(&self, agent: &ParticipantId) -> bool {
         self.state.participant(agent).is_some_and(|who| who.runner == RunnerKind::Headless && who.is_online())
     }
 
     /// Whether the server starts a relay for this seat when it has mail.
-    pub(super) fn is_on_call(&self, mailbox: &Mailbox) -> bool {
+    pub(crate) fn is_on_call(&self, mailbox: &Mailbox) -> bool {
         if mailbox.run.is_some() { self.state.mail.contains_key(mailbox) } else { self.is_headless(&mailbox.agent) }
     }
 
-    pub(super) fn summon(&mut self, mailbox: &Mailbox) {
+    pub(crate) fn summon(&mut self, mailbox: &Mailbox) {
         if self.is_on_call(mailbox) && self.state.letters(mailbox).iter().any(PendingDelivery::is_due) {
             let (handle, instance, run) = (self.handle(&mailbox.agent), RelayId::generate(), mailbox.run);
             let resume = self.state.conversation(&mailbox.agent).filter(|_| run.is_none());

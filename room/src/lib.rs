@@ -2,6 +2,7 @@
 //! events to be written and orders to be sent.
 
 mod control;
+mod error;
 mod handoffs;
 mod mail;
 mod members;
@@ -22,6 +23,7 @@ use agent_room_protocol::{
     Body, Event, Notice, Redacted, RoomName, Time, ids, link::RelayCommand, tasks::RunId, team::RoomLimits,
 };
 pub use control::ControlAction;
+pub use error::RoomError;
 pub use posting::{Draft, Posting};
 pub use relays::Link;
 use relays::Relay;
@@ -30,8 +32,6 @@ use runs::Watch;
 use state::Mailbox;
 pub use state::State;
 pub use workers::SpawnRelay;
-
-use super::ApiError;
 
 pub struct Room {
     name: RoomName,
@@ -108,13 +108,13 @@ impl Room {
         }
     }
 
-    pub fn ensure_open(&self) -> Result<(), ApiError> {
-        if self.closed { Err(ApiError::Closed(self.name.clone())) } else { Ok(()) }
+    pub fn ensure_open(&self) -> Result<(), RoomError> {
+        if self.closed { Err(RoomError::Closed(self.name.clone())) } else { Ok(()) }
     }
 
     /// For what would be left undone in a room that is about to close.
-    pub fn ensure_staying(&self) -> Result<(), ApiError> {
-        if self.closing { Err(ApiError::Closed(self.name.clone())) } else { Ok(()) }
+    pub fn ensure_staying(&self) -> Result<(), RoomError> {
+        if self.closing { Err(RoomError::Closed(self.name.clone())) } else { Ok(()) }
     }
 
     fn emit(&mut self, body: Body) {

@@ -8,7 +8,7 @@ use agent_room_protocol::{
 };
 use agent_room_work::Task;
 
-use super::{ApiError, Mailbox, Room};
+use super::{Mailbox, Room, RoomError};
 
 const MAX_PARTICIPANTS: usize = 1000;
 
@@ -57,23 +57,23 @@ impl Room {
     }
 
     /// Adds a participant, or merges `new` with what is known of it.
-    pub fn register(&mut self, new: &Registration) -> Result<Participant, ApiError> {
+    pub fn register(&mut self, new: &Registration) -> Result<Participant, RoomError> {
         let (handle, id) = (new.handle(), self.id_for(new));
         let known = self.state.participant(&id);
         let role = new.role.or(known.map(|known| known.role)).unwrap_or_default();
         if role == Role::Agent && RESERVED_HANDLES.contains(&&*handle) {
-            return Err(ApiError::Invalid(format!("an agent cannot be called @{handle}; choose another name")));
+            return Err(RoomError::Invalid(format!("an agent cannot be called @{handle}; choose another name")));
         }
         // A launcher may put another in the place of a headless member that has nothing to do.
         let is_spare = new.launch.is_some()
             && self.is_headless(&id)
             && !self.state.letters(&Mailbox::of(&id)).iter().any(|letter| letter.state.is_in_flight());
         if self.is_running(&id) && !is_spare && new.runner != RunnerKind::Remote {
-            return Err(ApiError::Conflict(format!("@{handle} is already running in this room; choose another name")));
+            return Err(RoomError::Conflict(format!("@{handle} is already running in this room; choose another name")));
         }
         if known.is_none() && self.state.participants.len() >= MAX_PARTICIPANTS {
             let message = format!("a room can have at most {MAX_PARTICIPANTS} participants; use another room");
-            return Err(ApiError::Conflict(message));
+            return Err(RoomError::Conflict(message));
         }
         let client = new.client.as_deref().or(known.map(|known| &*known.client));
         let (runner, status) = match (new.runner, known) {
@@ -141,22 +141,22 @@ impl Room {
         known.map(|who| self.change(Participant { status: Presence::Offline, ..who }, Body::Left)).is_some()
     }
 
-    pub fn set_mode(&mut self, id: &ParticipantId, mode: Mode) -> Result<Participant, ApiError> {
+    pub fn set_mode(&mut self, id: &ParticipantId, mode: Mode) -> Result<Participant, RoomError> {
         let who = self.member(id)?.clone();
         Ok(self.change(Participant { mode, ..who }, Body::ModeChanged))
     }
 
-    pub(super) fn member(&self, id: &ParticipantId) -> Result<&Participant, ApiError> {
-        let missing = || ApiError::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
+    pub(crate) fn member(&self, id: &ParticipantId) -> Result<&Participant, RoomError> {
+        let missing = || RoomError::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
         self.state.participant(id).ok_or_else(missing)
     }
 
-    pub(super) fn id_for(&self, who: &Registration) -> ParticipantId {
+    pub(crate) fn id_for(&self, who: &Registration) -> ParticipantId {
         who.id.as_ref().map_or_else(|| ParticipantId::of(&self.name, &who.handle()), |id| ParticipantId::from(&**id))
     }
 
     /// Logs `who`, unless nothing about it is new.
-    pub(super) fn change(&mut self, mut who: Participant, body: fn(Participant) -> Body) -> Participant {
+    pub(crate) fn change(&mut self, mut who: Participant, body: fn(Participant) -> Body) -> Participant {
         if self.state.participant(&who.id) != Some(&who) {
             who.last_seen_at = self.now;
             self.emit(body(who.clone()));
@@ -164,16 +164,16 @@ impl Room {
         who
     }
 
-    pub(super) fn handle(&self, id: &ParticipantId) -> Handle {
+    pub(crate) fn handle(&self, id: &ParticipantId) -> Handle {
         self.state.participant(id).map_or_else(|| Handle::of(id), |who| who.identifier.clone())
     }
 
     /// Those whom a mention can name.
-    pub(super) fn members(&self) -> impl Iterator<Item = &Participant> + Clone {
+    pub(crate) fn members(&self) -> impl Iterator<Item = &Participant> + Clone {
         self.state.participants.iter().filter(|who| !who.removed)
     }
 
-    pub(super) fn agents(&self) -> impl Iterator<Item = &Participant> + Clone {
+    pub(crate) fn agents(&self) -> impl Iterator<Item = &Participant> + Clone {
         self.members().filter(|who| who.role == Role::Agent)
     }
 }
