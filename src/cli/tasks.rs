@@ -131,7 +131,7 @@ pub struct Waiting {
 #[derive(Args, Clone, Copy, Debug, PartialEq)]
 pub struct Numbered {
     /// The task's number
-    #[arg(value_name = "N", value_parser = |text: &str| text.trim_start_matches('#').parse::<usize>().map_err(|_| "a task is named by its number"))]
+    #[arg(value_name = "N", value_parser = |text: &str| text.trim_start_matches('#').parse::<TaskNumber>().map_err(|_| "a task is named by its number"))]
     pub number: TaskNumber,
 }
 
