@@ -7,6 +7,7 @@ mod console;
 mod discovery;
 mod git;
 mod launch;
+mod markdown;
 mod server;
 mod signals;
 

@@ -16,8 +16,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::app::render::{
     markdown,
-    style::{BOLD, DIM, SPEAKERS, Style, YELLOW},
-    wrap::Filler,
+    style::{BOLD, DIM, Style, YELLOW, speaker_colour},
+    wrap::LineWrapper,
 };
 use crate::app::slash;
 
@@ -54,8 +54,8 @@ struct Hold {
 
 /// The room's own words.
 pub fn notice(words: &str, codes: &str, style: Style) -> String {
-    let mut line = Filler::new(style, codes, "[room]");
-    line.text(codes, &text::plain(words));
+    let mut line = LineWrapper::new(style, codes, "[room]");
+    line.write(codes, &text::plain(words));
     line.finish()
 }
 
@@ -64,8 +64,8 @@ Ctrl-C clears the draft. To send a line that starts like a command, put a space 
 
 pub fn help(style: Style) -> String {
     let entry = |(command, usage, purpose): &(&str, &str, &str)| {
-        let mut line = Filler::new(style, BOLD, format!("{command} {usage}").trim_end());
-        line.text(DIM, &format!("- {purpose}"));
+        let mut line = LineWrapper::new(style, BOLD, format!("{command} {usage}").trim_end());
+        line.write(DIM, &format!("- {purpose}"));
         line.finish()
     };
     let (common, rest) = slash::COMMANDS.split_at(slash::COMMON);
@@ -79,8 +79,8 @@ pub fn row(row: &str, style: Style) -> String {
     else {
         return text::plain(row).into();
     };
-    let mut line = Filler::new(style, "", first);
-    line.text("", &text::one_line(rest, usize::MAX));
+    let mut line = LineWrapper::new(style, "", first);
+    line.write("", &text::one_line(rest, usize::MAX));
     line.finish()
 }
 
@@ -111,8 +111,7 @@ impl View {
             return notice(words, DIM, style);
         }
         let place = self.people.iter().position(|who| who.id == message.sender_id);
-        let colour =
-            SPEAKERS[place.unwrap_or_else(|| message.sender_id.bytes().map(usize::from).sum()) % SPEAKERS.len()];
+        let colour = speaker_colour(place.unwrap_or_else(|| message.sender_id.bytes().map(usize::from).sum()));
         let mut speaker = message.speaker();
         let is_persons = |who: &Participant| who.role == Role::Human && who.name.eq_ignore_ascii_case(&speaker);
         if message.sender_type == Role::Agent

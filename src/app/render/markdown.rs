@@ -1,18 +1,18 @@
-//! A message's markdown, for the terminal.
+//! Drawing a message's markdown in the terminal.
 
 use std::sync::LazyLock;
 
 use agent_room_protocol::text;
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::{
-    style::{BOLD, CODE, DIM, ITALIC, STRUCK, Style},
-    wrap::{Filler, INDENT},
+    style::{BOLD, CODE, DIM, ITALIC, PLAIN, STRUCK, Style},
+    wrap::{INDENT, LineWrapper},
 };
+use crate::markdown::{self, Element, Node, Tables};
 
-/// Code that could pass for a speaker or a notice if it stood at the left edge.
-static IMPOSTOR: LazyLock<Regex> =
+/// Matches code that could pass for a speaker or a notice if it stood at the left edge.
+static LOOKS_LIKE_A_SPEAKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)you> |\[room\]|^[^ \t\n<>=(){}-][^\n<>=(){}|-]*[^ \n<>=|-]> ").unwrap());
 
 /// `name> text` for a pipe: the text as it was written, with its later lines indented.
@@ -20,156 +20,141 @@ pub fn signed(speaker: &str, body: &str) -> String {
     format!("{speaker}> {}", text::plain(body).trim_end().replace('\n', &format!("\n{INDENT}")))
 }
 
-pub fn render(speaker: &str, codes: &str, body: &str, style: Style) -> String {
+/// `name> text`, with the text's markdown drawn and wrapped if `style` is that of a terminal.
+pub fn render(speaker: &str, speaker_codes: &str, body: &str, style: Style) -> String {
     if style.width.is_none() {
         return signed(speaker, body);
     }
-    let body = text::plain(body);
-    let out = Filler::new(style, codes, &format!("{speaker}>"));
-    let mut page = Page {
-        out,
-        style,
-        codes: Vec::new(),
-        lists: Vec::new(),
-        margins: Vec::new(),
-        links: Vec::new(),
-        code: None,
-        gap: false,
+    let mut renderer = Renderer {
+        lines: LineWrapper::new(style, speaker_codes, &format!("{speaker}>")),
+        has_colour: style.colour,
+        active_codes: Vec::new(),
+        next_numbers: Vec::new(),
+        needs_blank_line: false,
     };
-    for (event, range) in Parser::new_ext(&body, Options::ENABLE_STRIKETHROUGH).into_offset_iter() {
-        page.take(event, &body[range]);
+    for node in markdown::parse(body, Tables::AsWritten) {
+        renderer.draw(node);
     }
-    page.out.finish()
+    renderer.lines.finish()
 }
 
-struct Page {
-    out: Filler,
-    style: Style,
-    codes: Vec<&'static str>,
-    /// The next number of each open list, or `None` for bullets.
-    lists: Vec<Option<u64>>,
-    /// The margin's length before each open item or quote.
-    margins: Vec<usize>,
-    /// The address of each open link, unless its text is the address.
-    links: Vec<Option<String>>,
-    /// The language and text of the open code block.
-    code: Option<(String, String)>,
+struct Renderer {
+    lines: LineWrapper,
+    has_colour: bool,
+    /// The SGR codes of the elements that are open.
+    active_codes: Vec<&'static str>,
+    /// The next number of each open list, or `None` for a list with bullets.
+    next_numbers: Vec<Option<u64>>,
     /// Whether a blank line goes before the next block.
-    gap: bool,
+    needs_blank_line: bool,
 }
 
-impl Page {
-    fn take(&mut self, event: Event<'_>, source: &str) {
-        match (event, &mut self.code) {
-            (Event::Text(text), Some((_, code))) => code.push_str(&text),
-            (Event::Text(text) | Event::Html(text) | Event::InlineHtml(text), _) => self.words(&text),
-            (Event::Code(code), _) if self.style.colour => self.out.text(CODE, &code),
-            (Event::Code(_), _) => self.words(source),
-            // People break a line in a chat because they want it broken.
-            (Event::SoftBreak | Event::HardBreak, _) => self.out.break_line(),
-            (Event::Rule, _) => {
-                self.block();
-                self.out.text(DIM, "───");
-                self.gap = true;
+impl Renderer {
+    fn draw(&mut self, node: Node) {
+        match node {
+            Node::Open(element) => self.open(element),
+            Node::Close(element) => self.close(element),
+            Node::Text(words) => self.write(&words),
+            Node::InlineCode { code, .. } if self.has_colour => self.lines.write(CODE, &code),
+            Node::InlineCode { source, .. } => self.write(&source),
+            Node::CodeBlock { language, code } => self.draw_code_block(&language, &code),
+            Node::LineBreak => self.lines.break_line(),
+            Node::Rule => {
+                self.start_block();
+                self.lines.write(DIM, "───");
+                self.needs_blank_line = true;
             }
-            (Event::Start(tag), _) => self.start(tag, source),
-            (Event::End(tag), _) => self.end(tag, source),
-            _ => {}
+            Node::Checkbox { is_checked: true } => self.write("[x] "),
+            Node::Checkbox { is_checked: false } => self.write("[ ] "),
         }
     }
 
-    fn words(&mut self, text: &str) {
-        self.out.text(&self.codes.join(";"), text);
-    }
-
-    fn block(&mut self) {
-        if std::mem::take(&mut self.gap) {
-            self.out.end_line();
-            self.out.break_line();
+    fn open(&mut self, element: Element) {
+        match element {
+            Element::Paragraph => self.start_block(),
+            Element::Heading => {
+                self.start_block();
+                self.active_codes.push(BOLD);
+            }
+            Element::Quote => {
+                self.start_block();
+                self.lines.end_line();
+                self.lines.indent("│ ");
+            }
+            Element::List { first_number } => self.next_numbers.push(first_number),
+            Element::ListItem => self.start_list_item(),
+            Element::Strikethrough if !self.has_colour => self.write("~~"),
+            Element::Strikethrough => self.active_codes.push(STRUCK),
+            Element::Strong => self.active_codes.push(BOLD),
+            Element::Emphasis => self.active_codes.push(ITALIC),
+            Element::Link { .. } | Element::Image { .. } => {}
+            Element::Table | Element::TableHead | Element::TableRow | Element::TableCell => {}
         }
     }
 
-    fn indent(&mut self, by: &str) {
-        self.margins.push(self.out.margin.len());
-        self.out.margin += by;
-    }
-
-    fn start(&mut self, tag: Tag<'_>, source: &str) {
-        match tag {
-            Tag::Paragraph | Tag::HtmlBlock => self.block(),
-            Tag::Heading { .. } => {
-                self.block();
-                self.codes.push(BOLD);
+    fn close(&mut self, element: Element) {
+        match element {
+            Element::Paragraph => self.needs_blank_line = true,
+            Element::Heading => {
+                self.active_codes.pop();
+                self.needs_blank_line = true;
             }
-            Tag::BlockQuote(_) => {
-                self.block();
-                self.out.end_line();
-                self.indent("│ ");
+            Element::Quote | Element::ListItem => {
+                self.lines.end_line();
+                self.lines.unindent();
             }
-            Tag::CodeBlock(kind) => {
-                self.gap = false;
-                let language =
-                    if let CodeBlockKind::Fenced(info) = kind { text::one_line(&info, 20) } else { String::new() };
-                self.code = Some((language, String::new()));
+            Element::List { .. } => {
+                self.next_numbers.pop();
+                self.needs_blank_line = self.next_numbers.is_empty();
             }
-            Tag::List(first) => self.lists.push(first),
-            Tag::Item => {
-                self.gap = false;
-                self.out.end_line();
-                let marker = match self.lists.last_mut() {
-                    Some(Some(number)) => format!("{}. ", std::mem::replace(number, *number + 1)),
-                    _ => "• ".into(),
-                };
-                self.out.text("", &marker);
-                self.indent(&" ".repeat(marker.chars().count()));
+            Element::Strikethrough if !self.has_colour => self.write("~~"),
+            Element::Strikethrough | Element::Strong | Element::Emphasis => {
+                self.active_codes.pop();
             }
-            // `__init__` is a name far more often than it is emphasis.
-            Tag::Strong if source.starts_with('_') => self.words("__"),
-            Tag::Strikethrough if !self.style.colour => self.words("~~"),
-            Tag::Strong => self.codes.push(BOLD),
-            Tag::Emphasis => self.codes.push(ITALIC),
-            Tag::Strikethrough => self.codes.push(STRUCK),
-            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-                self.links.push((!source.starts_with('<')).then(|| dest_url.to_string()))
+            Element::Link { shows_address: true, .. } => {}
+            Element::Link { address, .. } | Element::Image { address } => {
+                self.lines.write(DIM, &format!(" ({address})"));
             }
-            _ => {}
+            Element::Table | Element::TableHead | Element::TableRow | Element::TableCell => {}
         }
     }
 
-    fn end(&mut self, tag: TagEnd, source: &str) {
-        match tag {
-            TagEnd::Paragraph | TagEnd::HtmlBlock => self.gap = true,
-            TagEnd::Heading(_) => {
-                self.codes.pop();
-                self.gap = true;
-            }
-            TagEnd::BlockQuote(_) | TagEnd::Item => {
-                self.out.end_line();
-                self.out.margin.truncate(self.margins.pop().unwrap_or(INDENT.len()));
-            }
-            TagEnd::CodeBlock => self.code_block(),
-            TagEnd::List(_) => self.gap = self.lists.pop().is_some() && self.lists.is_empty(),
-            TagEnd::Strong if source.starts_with('_') => self.words("__"),
-            TagEnd::Strikethrough if !self.style.colour => self.words("~~"),
-            TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough => drop(self.codes.pop()),
-            TagEnd::Link | TagEnd::Image => {
-                if let Some(address) = self.links.pop().flatten() {
-                    self.out.text(DIM, &format!(" ({address})"));
-                }
-            }
-            _ => {}
+    fn write(&mut self, words: &str) {
+        self.lines.write(&self.active_codes.join(";"), words);
+    }
+
+    fn start_block(&mut self) {
+        if self.needs_blank_line {
+            self.needs_blank_line = false;
+            self.lines.end_line();
+            self.lines.break_line();
         }
     }
 
-    fn code_block(&mut self) {
-        let Some((language, code)) = self.code.take() else { return };
-        self.out.verbatim(DIM, &format!("```{}", language.replace('>', "")));
-        if IMPOSTOR.is_match(&code) {
-            self.out.text(CODE, code.trim_end());
+    fn start_list_item(&mut self) {
+        let mut marker = String::from("• ");
+        if let Some(Some(number)) = self.next_numbers.last_mut() {
+            marker = format!("{number}. ");
+            *number += 1;
+        }
+        self.needs_blank_line = false;
+        self.lines.end_line();
+        self.lines.write(PLAIN, &marker);
+        self.lines.indent(&" ".repeat(marker.chars().count()));
+    }
+
+    /// Code stands at the left edge so that it can be copied, unless it could pass for another speaker there.
+    fn draw_code_block(&mut self, language: &str, code: &str) {
+        self.needs_blank_line = false;
+        self.lines.write_verbatim_line(DIM, &format!("```{}", language.replace('>', "")));
+        if LOOKS_LIKE_A_SPEAKER.is_match(code) {
+            self.lines.write(CODE, code.trim_end());
         } else {
-            code.lines().for_each(|line| self.out.verbatim(CODE, line));
+            for line in code.lines() {
+                self.lines.write_verbatim_line(CODE, line);
+            }
         }
-        self.out.verbatim(DIM, "```");
+        self.lines.write_verbatim_line(DIM, "```");
     }
 }
 
@@ -190,6 +175,15 @@ mod tests {
             > A quoted remark that is long enough to wrap around.\n\n\
             ```go\nif !job.Claimed {\n\tjob.Claimed = true // a long line of code is left for the terminal to fold\n}\n```\nDone. Vec<T> stays.";
         insta::assert_snapshot!(plain(body, 40));
+    }
+
+    #[test]
+    fn paths_patterns_logs_and_tables_are_shown_as_written() {
+        for body in ["2*3*4 in src/*/x/*.rs", r"grep a\.b", "[ERROR]: timeout", "| a   | b |\n|-----|---|\n| one | 2 |"]
+        {
+            assert_eq!(plain(body, 40), signed("cc", body));
+        }
+        assert_eq!(plain("- [x] one\n- [ ] two", 40), "cc>\n  • [x] one\n  • [ ] two");
     }
 
     #[test]

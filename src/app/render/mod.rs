@@ -1,8 +1,12 @@
 //! Turning messages and tables into text for a terminal.
 
+mod archive;
 pub mod markdown;
 pub mod search_hit;
 pub mod style;
+mod table;
 pub mod wrap;
 
-pub use style::{Style, table};
+pub use archive::archive;
+pub use style::Style;
+pub use table::table;

@@ -2,10 +2,10 @@
 
 use std::io::{self, IsTerminal};
 
-use unicode_width::UnicodeWidthStr;
-
 use crate::config::environment;
 
+// These are SGR parameters, which the rest of the code calls "codes". Several are joined with `;`.
+pub const PLAIN: &str = "";
 pub const BOLD: &str = "1";
 pub const DIM: &str = "2";
 pub const ITALIC: &str = "3";
@@ -13,8 +13,16 @@ pub const STRUCK: &str = "9";
 pub const YELLOW: &str = "33";
 pub const MATCH: &str = "1;7";
 pub const CODE: &str = "36";
-/// Magenta, green, blue, cyan and red, from the terminal's own palette. Yellow is for what needs the human.
-pub const SPEAKERS: [&str; 5] = ["1;35", "1;32", "1;34", "1;36", "1;31"];
+/// Magenta, green, blue, cyan and red, from the terminal's own palette. Yellow is kept for what needs the human.
+const SPEAKERS: [&str; 5] = ["1;35", "1;32", "1;34", "1;36", "1;31"];
+
+/// The width that is assumed of a terminal that does not report one.
+const DEFAULT_WIDTH: usize = 80;
+
+/// The colour of the speaker with that index. The colours repeat when they run out.
+pub fn speaker_colour(index: usize) -> &'static str {
+    SPEAKERS[index % SPEAKERS.len()]
+}
 
 #[derive(Clone, Copy)]
 pub struct Style {
@@ -24,19 +32,20 @@ pub struct Style {
 }
 
 impl Style {
-    /// Asked afresh for each message, because panes get resized.
+    /// Call this again for each message, because panes get resized.
     pub fn of_stdout() -> Self {
-        let is_terminal = io::stdout().is_terminal();
-        let columns = rustix::termios::tcgetwinsize(io::stdout()).map_or(0, |size| usize::from(size.ws_col));
-        let wants_colour =
-            environment::variable("NO_COLOR").is_none() && environment::variable("TERM").as_deref() != Some("dumb");
-        Self {
-            width: is_terminal.then_some(if columns == 0 { 80 } else { columns }),
-            colour: is_terminal && wants_colour,
+        if !io::stdout().is_terminal() {
+            return Self { width: None, colour: false };
         }
+        let width = match rustix::termios::tcgetwinsize(io::stdout()) {
+            Ok(size) if size.ws_col > 0 => usize::from(size.ws_col),
+            _ => DEFAULT_WIDTH,
+        };
+        let is_dumb = environment::variable("TERM").as_deref() == Some("dumb");
+        Self { width: Some(width), colour: environment::variable("NO_COLOR").is_none() && !is_dumb }
     }
 
-    /// `codes` are SGR parameters.
+    /// `text` with the SGR `codes` applied, if this style has colour.
     pub fn paint(self, codes: &str, text: &str) -> String {
         if self.colour && !codes.is_empty() && !text.is_empty() {
             format!("\x1b[{codes}m{text}\x1b[0m")
@@ -44,12 +53,4 @@ impl Style {
             text.into()
         }
     }
-}
-
-/// Rows with their columns lined up.
-pub fn table<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    let padded = |(cell, width): (&String, usize)| format!("{cell}{}", " ".repeat(width - cell.width() + 2));
-    rows.iter().map(|row| row.iter().zip(widths).map(padded).collect::<String>().trim_end().into()).collect()
 }

@@ -1,104 +1,159 @@
-//! Filling lines by what is displayed: wide characters count twice, and no character is split.
+//! Wrapping styled text by its displayed width: wide characters count twice, and no character is split.
 
 use agent_room_protocol::text;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::style::Style;
+use super::style::{PLAIN, Style};
 
 /// Every line after a message's first starts with this, so that nothing in a message can pass for a new speaker.
 pub const INDENT: &str = "  ";
 
-/// SGR codes, and the text that has them.
-type Run = (String, String);
-
-pub struct Filler {
-    style: Style,
-    width: usize,
-    lines: Vec<String>,
-    line: Vec<Run>,
-    used: usize,
-    /// The word that has not been placed yet. Its style can change halfway.
-    word: Vec<Run>,
-    pub margin: String,
+/// A stretch of text in one style.
+struct Span {
+    codes: String,
+    text: String,
 }
 
-impl Filler {
-    pub fn new(style: Style, codes: &str, lead: &str) -> Self {
-        let line = vec![(codes.into(), lead.into()), (String::new(), " ".into())];
-        let (width, used) = (style.width.unwrap_or(usize::MAX), lead.width() + 1);
-        Self { style, width, lines: Vec::new(), line, used, word: Vec::new(), margin: INDENT.into() }
+impl Span {
+    fn new(codes: &str, text: &str) -> Self {
+        Self { codes: codes.into(), text: text.into() }
+    }
+}
+
+/// Takes text piece by piece, and breaks it into lines between words.
+pub struct LineWrapper {
+    style: Style,
+    max_width: usize,
+    finished_lines: Vec<String>,
+    /// The line that is being filled.
+    line: Vec<Span>,
+    line_width: usize,
+    /// The word that has not been put on a line yet. Its style can change halfway.
+    word: Vec<Span>,
+    /// What each new line starts with.
+    margin: String,
+    /// The length of `margin` before each `indent` that is still in force.
+    outer_margins: Vec<usize>,
+}
+
+impl LineWrapper {
+    /// The first line starts with `label`, such as `cc>`, and a space.
+    pub fn new(style: Style, label_codes: &str, label: &str) -> Self {
+        Self {
+            style,
+            max_width: style.width.unwrap_or(usize::MAX),
+            finished_lines: Vec::new(),
+            line: vec![Span::new(label_codes, label), Span::new(PLAIN, " ")],
+            line_width: label.width() + 1,
+            word: Vec::new(),
+            margin: INDENT.into(),
+            outer_margins: Vec::new(),
+        }
     }
 
-    pub fn text(&mut self, codes: &str, text: &str) {
-        for piece in text::plain(text).replace('\t', "    ").split_inclusive([' ', '\n']) {
-            self.word.push((codes.into(), piece.trim_end_matches('\n').into()));
-            match piece.chars().next_back() {
-                Some('\n') => self.break_line(),
-                Some(' ') => self.place_word(),
-                _ => {}
+    /// Adds `words` without any terminal controls that they hold.
+    pub fn write(&mut self, codes: &str, words: &str) {
+        let words = text::plain(words).replace('\t', "    ");
+        for piece in words.split_inclusive([' ', '\n']) {
+            self.word.push(Span::new(codes, piece.trim_end_matches('\n')));
+            if piece.ends_with('\n') {
+                self.break_line();
+            } else if piece.ends_with(' ') {
+                self.place_word();
             }
         }
     }
 
-    /// A word that no line could hold starts where it is, and is split.
-    fn place_word(&mut self) {
-        let word = std::mem::take(&mut self.word);
-        let width: usize = word.iter().map(|(_, text)| text.trim_end().width()).sum();
-        if width > 0 && self.used + width > self.width && self.margin.width() + width <= self.width {
-            self.break_line();
-        }
-        for (codes, text) in &word {
-            for piece in text.graphemes(true) {
-                if piece != " " && !self.line.is_empty() && self.used + piece.width() > self.width {
-                    self.break_line();
-                }
-                self.put(codes, piece);
-            }
+    /// Adds a line with no margin and no wrapping, so that copying it from the terminal gives the same text.
+    pub fn write_verbatim_line(&mut self, codes: &str, line: &str) {
+        self.end_line();
+        self.finished_lines.push(self.style.paint(codes, line));
+    }
+
+    /// Adds `prefix` to the margin of the lines that follow, until the matching `unindent`.
+    pub fn indent(&mut self, prefix: &str) {
+        self.outer_margins.push(self.margin.len());
+        self.margin += prefix;
+    }
+
+    pub fn unindent(&mut self) {
+        if let Some(length) = self.outer_margins.pop() {
+            self.margin.truncate(length);
         }
     }
 
-    fn put(&mut self, codes: &str, piece: &str) {
-        if self.line.is_empty() {
-            // Deep nesting gives way to the text.
-            let margin: String = self.margin.chars().take((self.width / 2).max(INDENT.len())).collect();
-            self.used = margin.width();
-            self.line.push((String::new(), margin));
-        }
-        match self.line.last_mut() {
-            Some((last, text)) if last == codes => text.push_str(piece),
-            _ => self.line.push((codes.into(), piece.into())),
-        }
-        self.used += piece.width();
-    }
-
+    /// Ends the current line, even an empty one.
     pub fn break_line(&mut self) {
-        if !self.word.is_empty() {
-            self.place_word();
-        }
-        while self.line.pop_if(|(_, text)| text.trim_end().is_empty()).is_some() {}
-        if let Some((_, text)) = self.line.last_mut() {
-            text.truncate(text.trim_end().len());
-        }
-        self.lines.push(self.line.drain(..).map(|(codes, text)| self.style.paint(&codes, &text)).collect());
-        self.used = 0;
+        self.place_word();
+        self.trim_line();
+        let painted = self.line.iter().map(|span| self.style.paint(&span.codes, &span.text)).collect();
+        self.finished_lines.push(painted);
+        self.line.clear();
+        self.line_width = 0;
     }
 
-    /// Ends the line in hand, if there is one.
+    /// Ends the current line, unless it is empty.
     pub fn end_line(&mut self) {
         if !self.line.is_empty() || !self.word.is_empty() {
             self.break_line();
         }
     }
 
-    /// A line with no margin and no wrapping of ours, so that copying it gives the same text.
-    pub fn verbatim(&mut self, codes: &str, line: &str) {
-        self.end_line();
-        self.lines.push(self.style.paint(codes, line));
-    }
-
     pub fn finish(mut self) -> String {
         self.end_line();
-        self.lines.join("\n").trim_end().into()
+        self.finished_lines.join("\n").trim_end().into()
+    }
+
+    /// Puts the pending word on this line or the next. A word that is too long for any line starts here, and is split.
+    fn place_word(&mut self) {
+        let word = std::mem::take(&mut self.word);
+        let word_width: usize = word.iter().map(|span| span.text.trim_end().width()).sum();
+        let fits_on_a_new_line = self.margin.width() + word_width <= self.max_width;
+        if word_width > 0 && !self.has_room_for(word_width) && fits_on_a_new_line {
+            self.break_line();
+        }
+        for span in &word {
+            for grapheme in span.text.graphemes(true) {
+                if grapheme != " " && !self.line.is_empty() && !self.has_room_for(grapheme.width()) {
+                    self.break_line();
+                }
+                self.place_grapheme(&span.codes, grapheme);
+            }
+        }
+    }
+
+    fn has_room_for(&self, width: usize) -> bool {
+        self.line_width + width <= self.max_width
+    }
+
+    fn place_grapheme(&mut self, codes: &str, grapheme: &str) {
+        if self.line.is_empty() {
+            self.place_margin();
+        }
+        match self.line.last_mut() {
+            Some(span) if span.codes == codes => span.text.push_str(grapheme),
+            _ => self.line.push(Span::new(codes, grapheme)),
+        }
+        self.line_width += grapheme.width();
+    }
+
+    /// The margin takes at most half of the line, so that deep nesting leaves room for the text.
+    fn place_margin(&mut self) {
+        let max_chars = (self.max_width / 2).max(INDENT.len());
+        let margin: String = self.margin.chars().take(max_chars).collect();
+        self.line_width = margin.width();
+        self.line.push(Span::new(PLAIN, &margin));
+    }
+
+    /// Removes the white space at the end of the current line.
+    fn trim_line(&mut self) {
+        while let Some(span) = self.line.last_mut() {
+            span.text.truncate(span.text.trim_end().len());
+            if !span.text.is_empty() {
+                return;
+            }
+            self.line.pop();
+        }
     }
 }

@@ -105,7 +105,7 @@ pub fn show(Show { what, room, storage }: Show) -> Result<()> {
     let what = what.or(room.map(|room| room.to_string().into()));
     let path = choose(what.as_deref(), &storage.dir()?)?;
     let archive = reading::load(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    let mut blocks = render::search_hit::archive(&archive, Style::of_stdout());
+    let mut blocks = render::archive(&archive, Style::of_stdout());
     let pager = environment::variable("PAGER").or_else(|| which::which("less").ok().map(|_| "less".into()));
     let Some(pager) = pager.filter(|_| io::stdout().is_terminal()) else {
         let mut out = BufWriter::new(io::stdout().lock());

@@ -1,11 +1,10 @@
-//! A message's markdown as a flat list of tokens, from which the page builds elements. No HTML is ever made, and any
-//! in the message stays text. So do the marks that in a chat are mostly parts of paths, patterns and logs.
+//! A message's markdown as the flat list of tokens from which the web UI builds its elements. No HTML is ever made.
 
-use agent_room_protocol::text;
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use serde::Serialize;
 
-/// Deeper nesting gives way to the text.
+use crate::markdown::{self, Element, Node, Tables};
+
+/// Elements that are nested deeper than this are left out, and only their text is shown.
 const MAX_DEPTH: usize = 20;
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -17,125 +16,117 @@ pub enum Token {
     Close,
 }
 
-#[derive(Default)]
-struct Tokens(Vec<Token>);
-
-impl Tokens {
-    /// Words that follow each other are one token, in which the page can find a whole address.
-    fn push(&mut self, token: Token) {
-        match (self.0.last_mut(), token) {
-            (Some(Token::Text(last)), Token::Text(more)) => last.push_str(&more),
-            (_, token) => self.0.push(token),
-        }
-    }
-
-    fn wrap(&mut self, name: &'static str, inner: &str) {
-        self.0.extend([Token::Open(name, String::new()), words(inner), Token::Close]);
-    }
-
-    /// What lies between two blocks is a link's definition to markdown, such as `[ERROR]: timeout`.
-    fn keep(&mut self, between: &str) {
-        if !between.trim().is_empty() {
-            self.wrap("p", between.trim());
-        }
-    }
-}
-
-fn words(words: &str) -> Token {
-    Token::Text(text::plain(words).into())
-}
-
-pub fn tokens(markdown: &str) -> Vec<Token> {
-    let markdown = text::plain(markdown);
-    let options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    // What ends each tag that is open, and how much of the source has been accounted for.
-    let (mut tokens, mut endings, mut done) = (Tokens::default(), Vec::<Option<Token>>::new(), 0);
-    for (event, range) in Parser::new_ext(&markdown, options).into_offset_iter() {
-        let (skipped, source) = (markdown.get(done..range.start).unwrap_or_default(), &markdown[range.clone()]);
-        if endings.is_empty() {
-            tokens.keep(skipped);
-        }
-        done = if matches!(event, Event::Start(_)) { range.start } else { range.end };
-        match event {
-            Event::Start(tag @ (Tag::Strong | Tag::Emphasis)) if is_literal(&markdown[..range.start], source) => {
-                let marks = &source[..if tag == Tag::Strong { 2 } else { 1 }];
-                tokens.push(words(marks));
-                endings.push(Some(words(marks)));
+pub fn tokens(source: &str) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    let mut depth = 0;
+    for node in markdown::parse(source, Tables::AsCells) {
+        match node {
+            Node::Open(element) => {
+                if depth < MAX_DEPTH {
+                    tokens.push(opening(element));
+                }
+                depth += 1;
             }
-            Event::Start(tag) => {
-                let opening = element(tag).filter(|_| endings.len() < MAX_DEPTH);
-                endings.push(opening.as_ref().map(|_| Token::Close));
-                tokens.0.extend(opening);
+            Node::Close(_) => {
+                depth -= 1;
+                if depth < MAX_DEPTH {
+                    tokens.push(Token::Close);
+                }
             }
-            Event::End(_) => endings.pop().flatten().into_iter().for_each(|ending| tokens.push(ending)),
-            // A backslash is mostly a pattern's, unless it is before a mark that markdown would take.
-            Event::Text(text) if skipped.ends_with('\\') && !text.starts_with(['*', '_', '|', '`']) => {
-                tokens.push(words(&format!("\\{text}")));
-            }
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => tokens.push(words(&text)),
-            Event::Code(code) => tokens.wrap("code", &code),
-            // People break a line in a chat because they want it broken.
-            Event::SoftBreak | Event::HardBreak => tokens.push(words("\n")),
-            Event::Rule => tokens.wrap("hr", ""),
-            Event::TaskListMarker(is_done) => tokens.push(words(if is_done { "☑ " } else { "☐ " })),
-            _ => {}
+            Node::CodeBlock { language, code } => push_code_block(&mut tokens, language, &code),
+            Node::InlineCode { code, .. } => tokens.extend([open("code"), Token::Text(code), Token::Close]),
+            Node::Rule => tokens.extend([open("hr"), Token::Text(String::new()), Token::Close]),
+            Node::Text(words) => push_text(&mut tokens, &words),
+            Node::LineBreak => push_text(&mut tokens, "\n"),
+            Node::Checkbox { is_checked: true } => push_text(&mut tokens, "☑ "),
+            Node::Checkbox { is_checked: false } => push_text(&mut tokens, "☐ "),
         }
     }
-    tokens.keep(&markdown[done..]);
-    tokens.0
+    tokens
 }
 
-/// `__init__`, `2*3*4` and `src/*/x/*.rs` are far more often themselves than emphasis.
-fn is_literal(before: &str, emphasis: &str) -> bool {
-    emphasis.starts_with("__") || before.ends_with(|c: char| c.is_ascii_alphanumeric() || "/.=)".contains(c))
+/// Text that follows text joins its token, so that the web UI can find a whole address in it.
+fn push_text(tokens: &mut Vec<Token>, words: &str) {
+    match tokens.last_mut() {
+        Some(Token::Text(last)) => last.push_str(words),
+        _ => tokens.push(Token::Text(words.into())),
+    }
 }
 
-fn element(tag: Tag<'_>) -> Option<Token> {
-    let (name, detail) = match tag {
-        Tag::Link { dest_url, .. } => ("a", dest_url.to_string()),
-        Tag::Image { dest_url, .. } => ("image", dest_url.to_string()),
-        Tag::CodeBlock(CodeBlockKind::Fenced(language)) => ("pre", text::one_line(&language, 20)),
-        Tag::List(Some(first)) => ("ol", first.to_string()),
-        plain => (plain_element(&plain)?, String::new()),
-    };
-    Some(Token::Open(name, detail))
+fn push_code_block(tokens: &mut Vec<Token>, language: String, code: &str) {
+    tokens.push(Token::Open("pre", language));
+    if !code.is_empty() {
+        push_text(tokens, code);
+    }
+    tokens.push(Token::Close);
 }
 
-fn plain_element(tag: &Tag<'_>) -> Option<&'static str> {
-    Some(match tag {
-        Tag::Paragraph | Tag::HtmlBlock => "p",
-        Tag::Heading { .. } => "h4",
-        Tag::BlockQuote(_) => "blockquote",
-        Tag::CodeBlock(_) => "pre",
-        Tag::List(_) => "ul",
-        Tag::Item => "li",
-        Tag::Table(_) => "table",
-        Tag::TableHead => "thead",
-        Tag::TableRow => "tr",
-        Tag::TableCell => "td",
-        Tag::Emphasis => "em",
-        Tag::Strong => "strong",
-        Tag::Strikethrough => "del",
-        _ => return None,
-    })
+fn opening(element: Element) -> Token {
+    match element {
+        Element::Link { address, .. } => Token::Open("a", address),
+        Element::Image { address } => Token::Open("image", address),
+        Element::List { first_number: Some(number) } => Token::Open("ol", number.to_string()),
+        Element::List { first_number: None } => open("ul"),
+        Element::ListItem => open("li"),
+        Element::Paragraph => open("p"),
+        Element::Heading => open("h4"),
+        Element::Quote => open("blockquote"),
+        Element::Table => open("table"),
+        Element::TableHead => open("thead"),
+        Element::TableRow => open("tr"),
+        Element::TableCell => open("td"),
+        Element::Emphasis => open("em"),
+        Element::Strong => open("strong"),
+        Element::Strikethrough => open("del"),
+    }
+}
+
+fn open(name: &'static str) -> Token {
+    Token::Open(name, String::new())
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
-    fn paths_patterns_and_logs_lose_nothing() {
-        let paragraph = |text| [Token::Open("p", String::new()), words(text), Token::Close];
-        for text in ["use 2*3*4", "see src/*/tests/*.rs", r#"grep "a\.b" \\host"#, "[ERROR]: timeout", "__init__.py"] {
-            assert_eq!(tokens(text), paragraph(text));
-        }
-        assert_eq!(
-            tokens("[a]: b\n\nnot \\*this\\*").split_at(3),
-            (&paragraph("[a]: b")[..], &paragraph("not *this*")[..])
-        );
-        for text in ["a **b**", "这是**重要**的", "(**b**)"] {
-            assert!(tokens(text).contains(&Token::Open("strong", String::new())), "{text}");
-        }
+    fn the_json_that_the_web_ui_reads() {
+        let source = "see src/*/x/*.rs\nand [this](https://example.com)\n\n3. [x] `done`\n\n```rs\ncode\n```\n|a|\n|-|";
+        let expected = json!([
+            ["p", ""],
+            "see src/*/x/*.rs\nand ",
+            ["a", "https://example.com"],
+            "this",
+            null,
+            null,
+            ["ol", "3"],
+            ["li", ""],
+            "☑ ",
+            ["code", ""],
+            "done",
+            null,
+            null,
+            null,
+            ["pre", "rs"],
+            "code\n",
+            null,
+            ["table", ""],
+            ["thead", ""],
+            ["td", ""],
+            "a",
+            null,
+            null,
+            null
+        ]);
+        assert_eq!(json!(tokens(source)), expected);
+    }
+
+    #[test]
+    fn deep_nesting_gives_way_to_the_text() {
+        let tokens = tokens(&format!("{} deep", ">".repeat(10_000)));
+        assert_eq!(tokens.len(), 2 * MAX_DEPTH + 1);
+        assert_eq!(tokens[MAX_DEPTH], Token::Text("deep".into()));
     }
 }
