@@ -5,5 +5,6 @@ pub mod flows;
 pub mod paths;
 pub mod slug;
 pub mod team;
+mod text_file;
 mod toml_file;
 pub mod trust;

@@ -10,44 +10,57 @@ use agent_room_archives::create_private_dir;
 use agent_room_protocol::ids;
 use anyhow::{Context, Result, ensure};
 
-/// It holds the token and the list of open rooms whatever `--data-dir` is, and is the default for that too.
+/// `~/.agent-room`. It is the default data directory, and it holds the token and the list of open rooms whatever
+/// `--data-dir` says.
 pub fn dir() -> Result<PathBuf> {
     Ok(env::home_dir().context("cannot find your home directory; set HOME")?.join(".agent-room"))
 }
 
-/// A private folder inside it, made if need be.
+/// A private folder inside `~/.agent-room`, which is created if it is not there.
 pub fn folder(name: &str) -> Result<PathBuf> {
     let folder = dir()?.join(name);
     create_private_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     Ok(folder)
 }
 
-/// No shell expands the `~` of `--data-dir=~/rooms`, or of a path in a file.
-pub fn expanded(path: &Path) -> PathBuf {
-    path.strip_prefix("~").ok().zip(env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest))
+/// Expands a leading `~`. No shell does that for `--data-dir=~/rooms`, or for a path in a file.
+pub fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
 }
 
-/// One spelling for each data directory, so that two commands agree on which room they mean.
+/// The given data directory or the default one, always spelled the same way, so that two commands agree on which room
+/// they mean.
 pub fn data_dir(given: Option<&Path>) -> Result<PathBuf> {
-    let path = given.map_or_else(dir, |given| Ok(expanded(given)))?;
+    let path = match given {
+        Some(given) => expand_home(given),
+        None => dir()?,
+    };
     ensure!(!path.exists() || path.is_dir(), "the data directory {} is a file; name a folder", path.display());
-    let path = std::path::absolute(&path)?;
-    let resolved = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
-    Ok(path.ancestors().find_map(resolved).unwrap_or_else(|| path.clone()).components().collect())
+    let resolved = resolve_existing_part(&std::path::absolute(&path)?);
+    // Collecting the components drops a trailing slash.
+    Ok(resolved.components().collect())
 }
 
-/// The owner's token, made on first use.
+/// Resolves the links in as much of `path` as exists, and keeps the rest as it is.
+fn resolve_existing_part(path: &Path) -> PathBuf {
+    for ancestor in path.ancestors() {
+        if let Ok(resolved) = ancestor.canonicalize()
+            && let Ok(rest) = path.strip_prefix(ancestor)
+        {
+            return resolved.join(rest);
+        }
+    }
+    path.into()
+}
+
+/// The owner's token, which is created on first use.
 pub fn token() -> Result<String> {
     let path = dir()?.join("token");
     if !path.exists() {
-        let mut file = tempfile::NamedTempFile::new_in(folder("")?)
-            .with_context(|| format!("cannot create {}", path.display()))?;
-        writeln!(file, "{}", ids::random_hex(32))?;
-        file.as_file().sync_all()?;
-        // Of two commands that start together, the first wins and both read its token.
-        if let Err(failure) = file.persist_noclobber(&path) {
-            ensure!(failure.error.kind() == io::ErrorKind::AlreadyExists, failure.error);
-        }
+        create_token(&path)?;
     }
     let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let token = text.trim_start_matches('\u{feff}').trim();
@@ -56,11 +69,27 @@ pub fn token() -> Result<String> {
     Ok(token.into())
 }
 
+fn create_token(path: &Path) -> Result<()> {
+    let mut file =
+        tempfile::NamedTempFile::new_in(folder("")?).with_context(|| format!("cannot create {}", path.display()))?;
+    writeln!(file, "{}", ids::random_hex(32))?;
+    file.as_file().sync_all()?;
+    // Of two commands that start together, the first wins and both read its token.
+    if let Err(failure) = file.persist_noclobber(path) {
+        ensure!(failure.error.kind() == io::ErrorKind::AlreadyExists, failure.error);
+    }
+    Ok(())
+}
+
 /// The repository around the working directory, or else that directory. A repository that is the home directory
 /// does not count: it would make one project of every folder in it.
 pub fn project() -> Result<PathBuf> {
-    let here = env::current_dir().context("the working directory has gone")?;
+    let working_dir = env::current_dir().context("the working directory has gone")?;
     let home = env::home_dir().and_then(|home| home.canonicalize().ok());
-    let is_root = |folder: &&Path| folder.join(".git").exists() && home.as_deref() != Some(folder);
-    Ok(here.ancestors().find(is_root).unwrap_or(&here).into())
+    for folder in working_dir.ancestors() {
+        if folder.join(".git").exists() && home.as_deref() != Some(folder) {
+            return Ok(folder.into());
+        }
+    }
+    Ok(working_dir)
 }

@@ -1,12 +1,12 @@
-//! A flow's file.
+//! Reading a flow's file.
 
 use agent_room_protocol::{
     Redacted,
     flows::{Back, EVERYONE, Flow, Gate, Step},
     text,
 };
-use agent_room_work::flow::{self, Fault};
-use anyhow::Result;
+use agent_room_work::flow;
+use anyhow::{Error, Result, bail};
 
 use crate::config::toml_file::{Field, Source, Table};
 
@@ -15,76 +15,160 @@ const STEP_KEYS: [&str; 8] = ["role", "prompt", "gate", "min_score", "back_to", 
 const MAX_STEPS: usize = 50;
 const MAX_ROUNDS: usize = 100;
 const MAX_PROMPT_BYTES: usize = 16 * 1024;
+const MAX_NAME_CHARS: usize = 40;
+const MAX_DESCRIPTION_CHARS: usize = 200;
 
-pub fn read(name: &str, source: &Source) -> Result<Flow> {
-    let root = source.root()?;
-    let top = root.table(&TOP_KEYS, &[])?;
-    let tables = top.all("steps").map(Field::entries).collect::<Result<Vec<_>>>()?.concat();
-    if !(1..=MAX_STEPS).contains(&tables.len()) {
-        return Err(root.mistake(format!("a flow has from 1 to {MAX_STEPS} steps, such as [steps.write]")));
+pub fn read_flow(name: &str, source: &Source) -> Result<Flow> {
+    let file = source.parse()?;
+    let top = file.table(&TOP_KEYS, &[])?;
+    let headers = top.named_tables("steps")?;
+    if !(1..=MAX_STEPS).contains(&headers.len()) {
+        bail!(file.error(format!("a flow has from 1 to {MAX_STEPS} steps, such as [steps.write]")));
     }
-    let keys = tables.iter().map(|table| table.table(&STEP_KEYS, &TOP_KEYS)).collect::<Result<Vec<_>>>()?;
-    let mut steps = tables.iter().zip(&keys).map(|(table, keys)| step(table, keys)).collect::<Result<Vec<_>>>()?;
-    for (place, keys) in keys.iter().enumerate() {
-        // A writer would keep those beside it waiting for the folder, and show them its work.
-        let is_side_by_side = steps[place].role == EVERYONE || steps[place..].iter().take(2).any(|step| step.beside);
-        let usual = steps[place].gate.is_some() || is_side_by_side;
-        steps[place].read_only = keys.get("read_only", Field::flag)?.unwrap_or(usual);
-    }
-    let roles = top.get("roles", roles)?;
-    let roles =
-        roles.ok_or_else(|| root.mistake("a flow needs its roles, such as roles = [\"writer\", \"reviewer\"]"))?;
-    let description = Redacted::new(&text::one_line(&top.get("description", Field::text)?.unwrap_or_default(), 200));
+    let step_tables = headers.into_iter().map(StepTable::new).collect::<Result<Vec<_>>>()?;
+    let steps = read_steps(&step_tables)?;
+    let Some(roles) = top.get("roles", read_roles)? else {
+        bail!(file.error("a flow needs its roles, such as roles = [\"writer\", \"reviewer\"]"));
+    };
+    let description = top.get("description", Field::string)?.unwrap_or_default();
+    let description = Redacted::new(&text::one_line(&description, MAX_DESCRIPTION_CHARS));
     let flow = Flow { name: name.into(), description, roles, steps };
-    let place = |Fault { step, key, what }| keys[step].all(key).next().unwrap_or(&tables[step]).mistake(what);
-    flow::check(&flow).map_err(place)?;
+    if let Err(fault) = flow::check(&flow) {
+        bail!(step_tables[fault.step].error_at_key(fault.key, &fault.what));
+    }
     Ok(flow)
 }
 
-/// A step's or a role's name, which must be able to stand in a placeholder or a flag.
-fn word(field: &Field<'_>, typed: &str) -> Result<String> {
-    let word = typed.trim().to_lowercase();
-    let is_plain =
-        (1..=40).contains(&word.chars().count()) && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-    is_plain
-        .then_some(word)
-        .ok_or_else(|| field.mistake(format!("{typed:?} must be one word of letters, digits, - and _")))
+fn read_steps(step_tables: &[StepTable<'_>]) -> Result<Vec<Step>> {
+    let mut steps = step_tables.iter().map(StepTable::read).collect::<Result<Vec<_>>>()?;
+    // Whether a step is read-only by default depends on the next step, so this is a second pass.
+    for (index, step_table) in step_tables.iter().enumerate() {
+        let default = is_read_only_by_default(&steps[index], steps.get(index + 1));
+        steps[index].read_only = step_table.table.get("read_only", Field::boolean)?.unwrap_or(default);
+    }
+    Ok(steps)
 }
 
-fn roles(list: &Field<'_>) -> Result<Vec<String>> {
+/// A gate only judges. A step that runs beside others does not write either: it would keep them waiting for the folder,
+/// and show them its work.
+fn is_read_only_by_default(step: &Step, next: Option<&Step>) -> bool {
+    let runs_beside_others = step.role == EVERYONE || step.beside || next.is_some_and(|next| next.beside);
+    step.gate.is_some() || runs_beside_others
+}
+
+fn read_roles(field: &Field<'_>) -> Result<Vec<String>> {
     let mut roles = Vec::new();
-    for (item, typed) in list.items().iter().zip(list.words()?) {
-        match word(item, &typed)? {
-            role if role == EVERYONE => {}
-            role if roles.contains(&role) => return Err(item.mistake(format!("the role {role} is given twice"))),
-            role => roles.push(role),
+    for item in field.list()? {
+        let role = read_name(&item)?;
+        if roles.contains(&role) {
+            bail!(item.error(format!("the role {role} is given twice")));
+        }
+        if role != EVERYONE {
+            roles.push(role);
         }
     }
     Ok(roles)
 }
 
-fn step(table: &Field<'_>, keys: &Table<'_>) -> Result<Step> {
-    let name = word(table, &table.name)?;
-    let lacks = |what: &str| table.mistake(format!("step {name} needs {what}"));
-    let named = |key| keys.get(key, |field| word(field, &field.text()?));
-    let prompt =
-        keys.get("prompt", Field::text)?.filter(|prompt| !prompt.trim().is_empty()).ok_or_else(|| lacks("a prompt"))?;
-    if prompt.len() > MAX_PROMPT_BYTES {
-        return Err(lacks(&format!("a prompt of at most {}", text::size(MAX_PROMPT_BYTES as u64))));
+/// A field whose value is the name of a step or a role.
+fn read_name(field: &Field<'_>) -> Result<String> {
+    checked_name(field, &field.string()?)
+}
+
+/// The name of a step or a role in lower case. It must be able to stand in a placeholder or a flag.
+fn checked_name(field: &Field<'_>, typed: &str) -> Result<String> {
+    let name = typed.trim().to_lowercase();
+    let is_one_word = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+    if !is_one_word || !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
+        bail!(field.error(format!("{typed:?} must be one word of letters, digits, - and _")));
     }
-    let kind = keys.get("gate", |field| field.choice(&["verdict", "score"], Into::into))?;
-    let gate = match (kind, keys.get("min_score", |field| field.count(1..=100))?) {
-        (Some("verdict"), Some(_)) => return Err(lacks("either gate = \"verdict\" or min_score, not both")),
-        (Some("score"), None) => return Err(lacks("min_score, such as min_score = 90")),
-        (_, Some(least)) => Some(Gate::MinScore(least)),
-        (kind, None) => kind.map(|_| Gate::Verdict),
-    };
-    let back = match (named("back_to")?, keys.get("max_rounds", |field| field.count(1..=MAX_ROUNDS))?) {
-        (Some(_), None) => return Err(lacks("max_rounds, because a loop must have a cap")),
-        (None, Some(_)) => return Err(lacks("back_to, the step at which each further round begins")),
-        (to, max_rounds) => to.zip(max_rounds).map(|(to, max_rounds)| Back { to, max_rounds }),
-    };
-    let (role, beside) =
-        (named("role")?.ok_or_else(|| lacks("a role"))?, keys.get("beside", Field::flag)?.unwrap_or_default());
-    Ok(Step { name, role, prompt: Redacted::new(&prompt), read_only: false, beside, gate, back })
+    Ok(name)
+}
+
+/// The values of the `gate` key.
+#[derive(Clone, Copy)]
+enum GateKind {
+    Verdict,
+    Score,
+}
+
+impl GateKind {
+    const ALL: [Self; 2] = [Self::Verdict, Self::Score];
+
+    fn name(self) -> String {
+        match self {
+            Self::Verdict => "verdict".into(),
+            Self::Score => "score".into(),
+        }
+    }
+}
+
+/// One `[steps.NAME]` table.
+struct StepTable<'a> {
+    name: String,
+    header: Field<'a>,
+    table: Table<'a>,
+}
+
+impl<'a> StepTable<'a> {
+    fn new(header: Field<'a>) -> Result<Self> {
+        let table = header.table(&STEP_KEYS, &TOP_KEYS)?;
+        Ok(Self { name: checked_name(&header, &header.key)?, header, table })
+    }
+
+    /// The step, but for `read_only`, which `read_steps` fills in.
+    fn read(&self) -> Result<Step> {
+        Ok(Step {
+            name: self.name.clone(),
+            prompt: self.read_prompt()?,
+            gate: self.read_gate()?,
+            back: self.read_loop()?,
+            role: self.table.get("role", read_name)?.ok_or_else(|| self.needs("a role"))?,
+            beside: self.table.get("beside", Field::boolean)?.unwrap_or(false),
+            read_only: false,
+        })
+    }
+
+    fn read_prompt(&self) -> Result<Redacted> {
+        let prompt = self.table.get("prompt", Field::string)?.unwrap_or_default();
+        if prompt.trim().is_empty() {
+            bail!(self.needs("a prompt"));
+        }
+        if prompt.len() > MAX_PROMPT_BYTES {
+            bail!(self.needs(&format!("a prompt of at most {}", text::size(MAX_PROMPT_BYTES as u64))));
+        }
+        Ok(Redacted::new(&prompt))
+    }
+
+    fn read_gate(&self) -> Result<Option<Gate>> {
+        let kind = self.table.get("gate", |field| field.choice(&GateKind::ALL, GateKind::name))?;
+        let min_score = self.table.get("min_score", |field| field.integer_in(1..=100))?;
+        match (kind, min_score) {
+            (None, None) => Ok(None),
+            (Some(GateKind::Verdict), None) => Ok(Some(Gate::Verdict)),
+            (Some(GateKind::Score) | None, Some(score)) => Ok(Some(Gate::MinScore(score))),
+            (Some(GateKind::Verdict), Some(_)) => Err(self.needs("either gate = \"verdict\" or min_score, not both")),
+            (Some(GateKind::Score), None) => Err(self.needs("min_score, such as min_score = 90")),
+        }
+    }
+
+    fn read_loop(&self) -> Result<Option<Back>> {
+        let back_to = self.table.get("back_to", read_name)?;
+        let max_rounds = self.table.get("max_rounds", |field| field.integer_in(1..=MAX_ROUNDS))?;
+        match (back_to, max_rounds) {
+            (None, None) => Ok(None),
+            (Some(to), Some(max_rounds)) => Ok(Some(Back { to, max_rounds })),
+            (Some(_), None) => Err(self.needs("max_rounds, because a loop must have a cap")),
+            (None, Some(_)) => Err(self.needs("back_to, the step at which each further round begins")),
+        }
+    }
+
+    fn needs(&self, what: &str) -> Error {
+        self.header.error(format!("step {} needs {what}", self.name))
+    }
+
+    /// An error on the line of `key`, or on the step's first line if it has no such key.
+    fn error_at_key(&self, key: &str, message: &str) -> Error {
+        self.table.spellings(key).next().unwrap_or(&self.header).error(message)
+    }
 }

@@ -1,4 +1,8 @@
-use super::*;
+use agent_room_protocol::flows::Flow;
+use anyhow::Result;
+
+use super::{describe::describe, file::read_flow};
+use crate::config::toml_file::Source;
 
 const GOOD: &str = "roles = ['writer', 'reviewer']
 [steps.write]
@@ -13,7 +17,7 @@ prompt = '{write} {diff}'
 ";
 
 fn read(text: &str) -> Result<Flow> {
-    file::read("own", &Source { path: "own.toml".into(), text: text.into() })
+    read_flow("own", &Source { path: "own.toml".into(), text: text.into() })
 }
 
 #[test]
@@ -24,13 +28,24 @@ fn the_manual_has_a_flow_in_twenty_lines() {
     assert!(read(example).unwrap().steps.iter().any(|step| step.back.is_some()));
 }
 
+/// Trust is recorded as this text's digest, so any change to it asks every user again.
+#[test]
+fn what_the_human_is_shown() {
+    let expected = "roles: writer, reviewer
+step write (by writer)
+    | {input} {feedback} {{text}} { \"json\": 1 }
+step check (by reviewer, read-only, needs a verdict, back to write for up to 2 rounds)
+    | {write} {diff}";
+    assert_eq!(describe(&read(GOOD).unwrap()), expected);
+}
+
 #[test]
 fn letter_case_changes_nothing() {
-    let shouted = ["write", "check", "role", "verdict", "back_to"]
-        .iter()
-        .fold(GOOD.into(), |text: String, word| text.replace(word, &word.to_uppercase()));
-    let plain = |text| describe(&read(text).unwrap()).to_lowercase();
-    assert_eq!(plain(&shouted), plain(GOOD));
+    let mut shouted = GOOD.to_owned();
+    for word in ["write", "check", "role", "verdict", "back_to"] {
+        shouted = shouted.replace(word, &word.to_uppercase());
+    }
+    assert_eq!(describe(&read(&shouted).unwrap()).to_lowercase(), describe(&read(GOOD).unwrap()).to_lowercase());
     assert_eq!(read(GOOD).unwrap().steps.iter().map(|step| step.read_only).collect::<Vec<_>>(), [false, true]);
 }
 

@@ -1,9 +1,13 @@
 //! A team: the agents that are to be in a room, and the room's limits. docs/teams.md describes its file.
 
 mod agent;
+mod agent_table;
 mod describe;
 mod file;
 mod installed;
+mod keys;
+mod limits;
+mod program;
 pub mod template;
 #[cfg(test)]
 mod tests;

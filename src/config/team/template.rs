@@ -2,13 +2,13 @@
 
 use agent_room_relay::Cli;
 
-const TOP: &str = "\
+const HEADER: &str = "\
 # The team that `agent-room up` opens.
 # room = \"name\"          # default: this folder's name
 max_handoffs = 6         # turns that agents may cause before you speak again
 ";
 
-const MORE: &str = "
+const FOOTER: &str = "
 # An agent can also have:
 #   args = [\"--model\", \"NAME\"]
 #   may_call = [\"NAME\"]    whom its mentions wake; default: nobody
@@ -20,11 +20,13 @@ const MORE: &str = "
 # cli = \"shell\"
 ";
 
-const ROLES: [&str; 3] = ["You write the code.", "You review the code.", "You give a second opinion."];
+const EXAMPLE_ROLES: [&str; 3] = ["You write the code.", "You review the code.", "You give a second opinion."];
 
+/// A team file with an agent for each of `clis`.
 pub fn for_clis(clis: &[Cli]) -> String {
-    let agent = |(cli, role): (&Cli, &str)| {
-        format!("\n[agents.{}]\ncli = \"{}\"\n# role = \"{role}\"\n", cli.usual_name(), cli.name())
-    };
-    format!("{TOP}{}{MORE}", clis.iter().zip(ROLES).map(agent).collect::<String>())
+    let mut file = String::from(HEADER);
+    for (cli, role) in clis.iter().zip(EXAMPLE_ROLES) {
+        file += &format!("\n[agents.{}]\ncli = \"{}\"\n# role = \"{role}\"\n", cli.usual_name(), cli.name());
+    }
+    file + FOOTER
 }

@@ -31,6 +31,21 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Team, String> {
     team.map_err(|error| format!("{error:#}").replace(&format!("{}/", folder.path().display()), ""))
 }
 
+/// The clean file with `new` in the place of `old`.
+fn clean_with(old: &str, new: &str) -> String {
+    assert!(CLEAN.contains(old), "{old}");
+    CLEAN.replace(old, new)
+}
+
+fn claude_with(lines: &str) -> String {
+    format!("[agents.cc]\ncli = \"claude\"\n{lines}")
+}
+
+fn agent_of_kind(cli: &str, lines: &str) -> String {
+    format!("[agents.x]\ncli = \"{cli}\"\n{lines}")
+}
+
+/// Trust is recorded as this text's digest, so any change to it asks every user again.
 #[test]
 fn what_the_human_is_shown() {
     insta::assert_snapshot!(describe(&read(CLEAN).unwrap()));
@@ -38,18 +53,14 @@ fn what_the_human_is_shown() {
 
 #[test]
 fn a_file_as_people_save_or_type_it_reads_like_a_clean_one() {
-    let swap = |old: &str, new: &str| {
-        assert!(CLEAN.contains(old), "{old}");
-        CLEAN.replace(old, new)
-    };
     for variant in [
-        format!("\u{feff}{}", swap("\n", "\r\n")),
+        format!("\u{feff}{}", clean_with("\n", "\r\n")),
         CLEAN.trim_end().into(),
-        swap("[agents.cc]\ncli = \"claude\"", "[Agents.cc]\nCLI = \"Claude\""),
-        swap("may_call = [\"小明\"]", "May-Call = \"＠小明\""),
-        swap("max_handoffs", "maxHandoffs"),
-        swap("\"people\"", "'PEOPLE'"),
-        swap("role = \"\"\"\nYou write\nthe code.\"\"\"", "role_file = \"role.md\""),
+        clean_with("[agents.cc]\ncli = \"claude\"", "[Agents.cc]\nCLI = \"Claude\""),
+        clean_with("may_call = [\"小明\"]", "May-Call = \"＠小明\""),
+        clean_with("max_handoffs", "maxHandoffs"),
+        clean_with("\"people\"", "'PEOPLE'"),
+        clean_with("role = \"\"\"\nYou write\nthe code.\"\"\"", "role_file = \"role.md\""),
     ] {
         assert_eq!(read(&variant), read(CLEAN), "{variant}");
     }
@@ -57,8 +68,6 @@ fn a_file_as_people_save_or_type_it_reads_like_a_clean_one() {
 
 #[test]
 fn each_mistake_has_its_file_its_line_and_a_way_out() {
-    let agent = |lines: &str| format!("[agents.cc]\ncli = \"claude\"\n{lines}");
-    let of_kind = |cli: &str, lines: &str| format!("[agents.x]\ncli = \"{cli}\"\n{lines}");
     let mistakes = [
         "max_handofs = 2".into(),
         "max_handoffs = -1".into(),
@@ -68,29 +77,29 @@ fn each_mistake_has_its_file_its_line_and_a_way_out() {
         "[agents.小明]".into(),
         "[agents.all]".into(),
         "room = “shop”".into(),
-        of_kind("cluade", ""),
-        agent("max_handoffs = 2"),
-        agent("rol = \"x\""),
-        agent("CLI = \"codex\""),
-        agent("may_call = [\n\"cc\",\n\"cd\"]"),
-        agent("args = \"--model opus\""),
-        agent("headless = \"yes\""),
-        agent("mode = \"mention\""),
-        agent("cwd = \"/no/such\""),
-        agent("role_file = \"gone.md\""),
-        agent("command = [\"x\"]"),
-        agent("remote = true\nargs = []"),
-        agent("[agents.CC]"),
-        agent("may_call = [\"sh\"]\n[agents.sh]\ncli = \"shell\""),
-        of_kind("gemini", "headless = false"),
-        of_kind("acp", ""),
-        of_kind("command", "command = [\"llm\"]"),
-        of_kind("custom", "command = [\"x\"]"),
-        of_kind("custom", "command = [\"x\"]\nready = '.*'"),
-        of_kind("custom", "command = [\"x\"]\nready = \"\\$ \""),
+        agent_of_kind("cluade", ""),
+        claude_with("max_handoffs = 2"),
+        claude_with("rol = \"x\""),
+        claude_with("CLI = \"codex\""),
+        claude_with("may_call = [\n\"cc\",\n\"cd\"]"),
+        claude_with("args = \"--model opus\""),
+        claude_with("headless = \"yes\""),
+        claude_with("mode = \"mention\""),
+        claude_with("cwd = \"/no/such\""),
+        claude_with("role_file = \"gone.md\""),
+        claude_with("command = [\"x\"]"),
+        claude_with("remote = true\nargs = []"),
+        claude_with("[agents.CC]"),
+        claude_with("may_call = [\"sh\"]\n[agents.sh]\ncli = \"shell\""),
+        agent_of_kind("gemini", "headless = false"),
+        agent_of_kind("acp", ""),
+        agent_of_kind("command", "command = [\"llm\"]"),
+        agent_of_kind("custom", "command = [\"x\"]"),
+        agent_of_kind("custom", "command = [\"x\"]\nready = '.*'"),
+        agent_of_kind("custom", "command = [\"x\"]\nready = \"\\$ \""),
     ];
-    let said = mistakes.map(|file: String| read(file).unwrap_err());
-    insta::assert_snapshot!(said.join("\n"));
+    let errors = mistakes.map(|file: String| read(file).unwrap_err());
+    insta::assert_snapshot!(errors.join("\n"));
     let wide: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(read(wide).unwrap_err(), "agent-room.toml is not UTF-8 text; save it as UTF-8");
 }
@@ -100,5 +109,6 @@ fn what_init_writes_is_a_team_with_its_comments_in_or_out() {
     let written = template::for_clis(&Cli::PRODUCTS);
     assert_eq!(read(&written).unwrap().agents.len(), 3);
     let all = read(written.replace("# ro", "ro").replace("# [", "[").replace("# cli", "cli")).unwrap();
-    assert_eq!((all.agents.len(), all.agents[1].settings.role.is_some()), (4, true));
+    assert_eq!(all.agents.len(), 4);
+    assert!(all.agents[1].settings.role.is_some());
 }

@@ -1,0 +1,35 @@
+//! A flow as the human is shown it before trusting its file: all that the agents would be told.
+//!
+//! The description's digest is the record of trust, so a change to its wording asks every user again.
+
+use agent_room_protocol::{
+    flows::{Flow, Gate, Step},
+    text,
+};
+
+use crate::config::trust;
+
+pub fn describe(flow: &Flow) -> String {
+    let mut parts = vec![format!("roles: {}", flow.roles.join(", "))];
+    parts.extend(flow.steps.iter().map(describe_step));
+    parts.join("\n")
+}
+
+fn describe_step(step: &Step) -> String {
+    let mut facts = vec![format!("by {}", step.role)];
+    if step.beside {
+        facts.push("beside the step before".into());
+    }
+    if step.read_only {
+        facts.push("read-only".into());
+    }
+    match step.gate {
+        Some(Gate::Verdict) => facts.push("needs a verdict".into()),
+        Some(Gate::MinScore(score)) => facts.push(format!("needs a score of {score}")),
+        None => {}
+    }
+    if let Some(back) = &step.back {
+        facts.push(format!("back to {} for up to {}", back.to, text::count(back.max_rounds, "round")));
+    }
+    format!("step {} ({})\n    | {}", step.name, facts.join(", "), trust::indented(&step.prompt))
+}
