@@ -8,41 +8,52 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-/// A command that runs in a git hook has these, and they would point every call at that repository and its index.
-const INHERITED: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
+/// A command that runs in a git hook inherits these. They would point every call at the hook's repository and index.
+const HOOK_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
 
 pub struct Git {
-    folder: PathBuf,
-    /// A repository of ours, in the place of the folder's own.
-    store: Option<PathBuf>,
+    working_dir: PathBuf,
+    /// A repository of ours to use in the place of the working directory's own.
+    private_repository: Option<PathBuf>,
 }
 
 impl Git {
+    /// Runs in the user's repository at `folder`, with the user's settings.
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.into(), store: None }
+        Self { working_dir: folder.into(), private_repository: None }
     }
 
-    /// It has none of the user's settings, and so runs none of their hooks or filters.
-    pub fn apart(folder: &Path, store: &Path) -> Self {
-        Self { folder: folder.into(), store: Some(store.into()) }
+    /// Runs in `folder` with a repository of ours. It has none of the user's settings, and so runs none of their hooks
+    /// or filters.
+    pub fn with_private_repository(folder: &Path, repository: &Path) -> Self {
+        Self { working_dir: folder.into(), private_repository: Some(repository.into()) }
     }
 
-    /// Returns what it prints.
+    /// Returns git's standard output, or fails with its standard error.
     pub fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
-        self.feed(args, &[])
+        self.run_with_input(args, &[])
     }
 
-    pub fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let (mut command, mut stdin) = (Command::new("git"), tempfile::tempfile()?);
-        stdin.write_all(input).and_then(|()| stdin.rewind())?;
-        for name in INHERITED {
-            command.env_remove(name);
-        }
-        if let Some(store) = &self.store {
-            command.env("GIT_DIR", store).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-        }
-        let output = command.arg("-C").arg(&self.folder).args(args).stdin(stdin).output().context("cannot run git")?;
+    pub fn run_with_input(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        // The input is a file and not a pipe, so that a long one cannot block while git waits to print.
+        let mut stdin = tempfile::tempfile()?;
+        stdin.write_all(input)?;
+        stdin.rewind()?;
+        let output = self.command().args(args).stdin(stdin).output().context("cannot run git")?;
         ensure!(output.status.success(), "git: {}", String::from_utf8_lossy(&output.stderr).trim());
         Ok(output.stdout)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(&self.working_dir);
+        for name in HOOK_VARIABLES {
+            command.env_remove(name);
+        }
+        if let Some(repository) = &self.private_repository {
+            command.env("GIT_DIR", repository).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        }
+        command
     }
 }

@@ -1,152 +1,126 @@
-//! Taking snapshots, and comparing them.
+//! Taking snapshots. Each folder has a bare repository of its own for them.
 
 use std::{
     collections::BTreeSet,
-    ffi::OsStr,
     fs,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
 };
 
 use agent_room_archives::create_private_dir;
 use agent_room_protocol::ids;
-use agent_room_work::SnapshotRange;
 use anyhow::Result;
 
+use super::{files, path_list};
 use crate::git::command::Git;
 
 /// A larger file is data, and copying it would hold up every run.
 const MAX_FILE_BYTES: u64 = 32 * 1024 * 1024;
 /// Files are kept byte for byte, whatever the project's own attributes say.
 const ATTRIBUTES: &str = "* -text -ident -filter -working-tree-encoding\n";
-/// The paths that the latest first snapshot left out. The second must too, or they would pass for new files.
-const UNSEEN: &str = "unseen";
+/// A file in the repository that lists the paths which the latest `before` snapshot left out. The `after` snapshot must
+/// leave them out too, or they would pass for new files.
+const LEFT_OUT_FILE: &str = "unseen";
 
 pub struct Snapshots {
+    /// The folder that holds the repositories.
     root: PathBuf,
-    /// A folder's snapshots share one index.
-    taking: Mutex<()>,
-}
-
-/// A file in a snapshot.
-#[derive(Clone, PartialEq)]
-pub(super) struct Blob {
-    pub mode: u32,
-    pub id: String,
-}
-
-pub struct FileChange {
-    pub path: PathBuf,
-    pub(super) before: Option<Blob>,
-    pub(super) after: Option<Blob>,
+    /// Snapshots are taken one at a time, because those of one folder share an index.
+    index_lock: Mutex<()>,
 }
 
 impl Snapshots {
     pub fn new(root: PathBuf) -> Self {
-        Self { root, taking: Mutex::default() }
+        Self { root, index_lock: Mutex::default() }
     }
 
-    fn store(&self, folder: &Path) -> PathBuf {
+    /// Takes the snapshot before a run, and returns its id. A folder that is in no git repository gets none.
+    pub fn before(&self, folder: &Path) -> Result<Option<String>> {
+        let Ok(candidates) = unignored_files(folder) else { return Ok(None) };
+        self.ensure_repository(folder)?;
+        let (large, small): (BTreeSet<_>, BTreeSet<_>) =
+            candidates.into_iter().partition(|path| is_large(&folder.join(path)));
+        let ignored = ignored_paths(folder)?;
+        fs::write(self.repository(folder).join(LEFT_OUT_FILE), path_list::format(ignored.iter().chain(&large)))?;
+        self.write_tree(folder, small).map(Some)
+    }
+
+    /// Takes the snapshot after the run that started from the snapshot `before`, and returns its id.
+    pub fn after(&self, folder: &Path, before: &str) -> Result<String> {
+        let left_out = path_list::parse(&fs::read(self.repository(folder).join(LEFT_OUT_FILE))?);
+        let mut paths = unignored_files(folder)?;
+        paths.retain(|path| !is_large(&folder.join(path)));
+        paths.retain(|path| !path.ancestors().any(|ancestor| left_out.contains(ancestor)));
+        // A file that has become ignored or large has not been deleted, so each file of `before` stays in.
+        let earlier_files = self.reader(folder).run(&["ls-tree", "-rz", "--name-only", before])?;
+        paths.extend(path_list::parse(&earlier_files));
+        self.write_tree(folder, paths)
+    }
+
+    /// Git for reading a folder's snapshots. It does not run in the folder, which may have been deleted since.
+    pub(super) fn reader(&self, folder: &Path) -> Git {
+        Git::with_private_repository(&self.root, &self.repository(folder))
+    }
+
+    fn repository(&self, folder: &Path) -> PathBuf {
         self.root.join(ids::digest(&folder.to_string_lossy(), 16))
     }
 
-    /// For reading snapshots, which outlive their folder.
-    pub(super) fn reader(&self, folder: &Path) -> Git {
-        Git::apart(&self.root, &self.store(folder))
-    }
-
-    /// There is none of a folder that is in no git repository.
-    pub fn before(&self, folder: &Path) -> Result<Option<String>> {
-        let Ok(listed) = listed(folder) else { return Ok(None) };
-        let store = self.store(folder);
-        if !store.join("info/attributes").exists() {
-            create_private_dir(&store.join("info"))?;
+    fn ensure_repository(&self, folder: &Path) -> Result<()> {
+        let info = self.repository(folder).join("info");
+        let attributes = info.join("attributes");
+        if !attributes.exists() {
+            create_private_dir(&info)?;
             self.reader(folder).run(&["init", "--quiet", "--bare", "--template="])?;
-            fs::write(store.join("info/attributes"), ATTRIBUTES)?;
+            fs::write(attributes, ATTRIBUTES)?;
         }
-        let (small, large): (BTreeSet<_>, BTreeSet<_>) =
-            listed.into_iter().partition(|path| is_small(&folder.join(path)));
-        let ignored =
-            Git::at(folder).run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
-        // git also lists a folder that holds only ignored files, and a new file there is no old one.
-        let ignored = paths(&ignored);
-        let leaves = ignored.iter().zip(ignored.iter().map(Some).skip(1).chain([None]));
-        let leaves =
-            leaves.filter(|(path, next)| !next.is_some_and(|next| next.starts_with(path))).map(|(path, _)| path);
-        fs::write(store.join(UNSEEN), joined(leaves.chain(&large)))?;
-        self.take(folder, small).map(Some)
+        Ok(())
     }
 
-    pub fn after(&self, folder: &Path, before: &str) -> Result<String> {
-        let unseen = paths(&fs::read(self.store(folder).join(UNSEEN))?);
-        let mut files = listed(folder)?;
-        files.retain(|path| is_small(&folder.join(path)) && !path.ancestors().any(|part| unseen.contains(part)));
-        // A file that has become ignored or large has not been deleted.
-        files.extend(paths(&self.reader(folder).run(&["ls-tree", "-rz", "--name-only", before])?));
-        self.take(folder, files)
-    }
+    /// Stores those of `paths` that are files or links as one tree, and returns the tree's id.
+    fn write_tree(&self, folder: &Path, mut paths: BTreeSet<PathBuf>) -> Result<String> {
+        let _guard = self.index_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        let repository = self.repository(folder);
+        // Git's own lock is there only if a server was killed while it took a snapshot.
+        let _ = fs::remove_file(repository.join("index.lock"));
+        paths.retain(|path| is_file_or_link(&folder.join(path)) && files::is_inside(folder, path));
 
-    fn take(&self, folder: &Path, mut files: BTreeSet<PathBuf>) -> Result<String> {
-        let (_turn, store) = (self.taking.lock().unwrap_or_else(PoisonError::into_inner), self.store(folder));
-        let git = Git::apart(folder, &store);
-        // Only a server that was killed leaves it.
-        let _ = fs::remove_file(store.join("index.lock"));
-        let is_file =
-            |path: &PathBuf| folder.join(path).symlink_metadata().is_ok_and(|file| file.is_file() || file.is_symlink());
-        files.retain(|path| is_file(path) && is_inside(folder, path));
-        let known = paths(&git.run(&["--work-tree=.", "ls-files", "-z"])?);
-        git.feed(
-            &["--work-tree=.", "update-index", "--force-remove", "-z", "--stdin"],
-            &joined(known.difference(&files)),
-        )?;
-        git.feed(&["--work-tree=.", "update-index", "--add", "--remove", "-z", "--stdin"], &joined(&files))?;
+        let git = Git::with_private_repository(folder, &repository);
+        let indexed = path_list::parse(&git.run(&["--work-tree=.", "ls-files", "-z"])?);
+        let to_remove = path_list::format(indexed.difference(&paths));
+        git.run_with_input(&["--work-tree=.", "update-index", "--force-remove", "-z", "--stdin"], &to_remove)?;
+        let to_add = path_list::format(&paths);
+        git.run_with_input(&["--work-tree=.", "update-index", "--add", "--remove", "-z", "--stdin"], &to_add)?;
         Ok(String::from_utf8(git.run(&["write-tree"])?)?.trim().into())
     }
+}
 
-    pub fn diff(&self, stretches: &[SnapshotRange]) -> Result<String> {
-        let patch = |SnapshotRange { folder, before, after, .. }: &SnapshotRange| {
-            let args = ["-c", "core.quotePath=false", "diff-tree", "--patch", "--find-renames", before, after];
-            Ok(String::from_utf8_lossy(&self.reader(folder.as_ref()).run(&args)?).into_owned())
-        };
-        stretches.iter().map(patch).collect()
+/// The files that the folder's own repository tracks, or would track if they were added.
+fn unignored_files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
+    let list = Git::at(folder).run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+    Ok(path_list::parse(&list))
+}
+
+/// The files and whole folders that the folder's own repository ignores.
+fn ignored_paths(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list =
+        Git::at(folder).run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+    let mut ignored: Vec<PathBuf> = Vec::new();
+    for path in path_list::parse(&list) {
+        // Git also lists a folder that merely holds only ignored files, just before those files. That folder is dropped,
+        // because a file that the run adds to it is a new file.
+        if ignored.last().is_some_and(|previous| path.starts_with(previous)) {
+            ignored.pop();
+        }
+        ignored.push(path);
     }
-
-    pub fn changes(&self, folder: &Path, before: &str, after: &str) -> Result<Vec<FileChange>> {
-        let raw = self.reader(folder).run(&["diff-tree", "-r", "-z", "--no-renames", before, after])?;
-        let fields: Vec<&[u8]> = raw.split(|byte| *byte == 0).collect();
-        // Each pair is `:MODE MODE ID ID STATUS`, and then the path.
-        let change = |[facts, path]: &[&[u8]; 2]| {
-            let facts: Vec<&str> = str::from_utf8(facts).ok()?.trim_start_matches(':').split(' ').collect();
-            let blob = |side: usize| {
-                let mode = u32::from_str_radix(facts.get(side)?, 8).ok().filter(|mode| *mode != 0)?;
-                Some(Blob { mode, id: (*facts.get(side + 2)?).into() })
-            };
-            Some(FileChange { path: OsStr::from_bytes(path).into(), before: blob(0), after: blob(1) })
-        };
-        Ok(fields.as_chunks().0.iter().filter_map(change).collect())
-    }
+    Ok(ignored)
 }
 
-/// The files that the folder's own repository tracks, or would.
-fn listed(folder: &Path) -> Result<BTreeSet<PathBuf>> {
-    Ok(paths(&Git::at(folder).run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?))
+fn is_large(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES)
 }
 
-fn is_small(path: &Path) -> bool {
-    !path.symlink_metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES)
-}
-
-/// Whether all that lies between `folder` and the file is real folders, or nothing. A link could lead anywhere.
-pub(super) fn is_inside(folder: &Path, path: &Path) -> bool {
-    let mut parents = path.ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty());
-    parents.all(|parent| folder.join(parent).symlink_metadata().ok().is_none_or(|found| found.is_dir()))
-}
-
-fn paths(list: &[u8]) -> BTreeSet<PathBuf> {
-    list.split(|byte| *byte == 0).filter(|path| !path.is_empty()).map(|path| OsStr::from_bytes(path).into()).collect()
-}
-
-fn joined<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| path.as_os_str().as_bytes().iter().copied().chain([0])).collect()
+fn is_file_or_link(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| metadata.is_file() || metadata.is_symlink())
 }

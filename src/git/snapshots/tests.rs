@@ -12,7 +12,7 @@ struct Project {
 }
 
 impl Project {
-    fn after(script: &str) -> Self {
+    fn set_up_with(script: &str) -> Self {
         let root = tempfile::tempdir().unwrap();
         let project =
             Self { folder: root.path().join("shop"), snapshots: Snapshots::new(root.path().join("s")), _root: root };
@@ -41,9 +41,9 @@ impl Project {
     }
 
     #[track_caller]
-    fn assert_undoes(&self, stretches: &[SnapshotRange], expected: &[(&str, UndoAction)]) {
+    fn assert_undoes(&self, ranges: &[SnapshotRange], expected: &[(&str, UndoAction)]) {
         for apply in [false, true] {
-            let files = self.snapshots.undo(stretches, apply).unwrap();
+            let files = self.snapshots.undo(ranges, apply).unwrap();
             assert_eq!(files.iter().map(|file| (&*file.path, file.action)).collect::<Vec<_>>(), expected);
         }
     }
@@ -51,7 +51,7 @@ impl Project {
 
 #[test]
 fn every_kind_of_change_comes_back_byte_for_byte() {
-    let project = Project::after(
+    let project = Project::set_up_with(
         r"echo '* text=auto eol=lf' > .gitattributes; printf 'a\r\nb\377\r\n' > crlf; chmod 600 crlf; echo x > '界 -x'
           echo y > tool; chmod 755 tool; ln -s tool link; echo z > swap; git add -A; echo unstaged >> tool",
     );
@@ -75,7 +75,7 @@ fn every_kind_of_change_comes_back_byte_for_byte() {
 
 #[test]
 fn what_anyone_else_has_changed_is_refused() {
-    let project = Project::after("echo 0 | tee since between own; mkdir dir elsewhere; echo 0 > dir/file");
+    let project = Project::set_up_with("echo 0 | tee since between own; mkdir dir elsewhere; echo 0 > dir/file");
     let first = project.run("echo 1 | tee since between own; rm dir/file");
     project.sh("echo mine > between");
     let second = project.run("echo 2 | tee -a between own");
@@ -92,7 +92,7 @@ fn what_anyone_else_has_changed_is_refused() {
 
 #[test]
 fn a_file_that_was_left_out_never_passes_for_a_new_one() {
-    let project = Project::after(
+    let project = Project::set_up_with(
         r"printf '.env\nbuild/\n*.log\n' > .gitignore; mkdir build logs; touch .env build/out logs/old.log kept
           dd if=/dev/zero of=large bs=1 count=0 seek=40000000",
     );
