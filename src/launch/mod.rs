@@ -2,7 +2,6 @@
 
 pub mod enrol;
 pub mod jobs;
-mod layout;
 pub mod pane_start;
 pub mod task_agents;
 pub mod tmux;

@@ -1,7 +1,7 @@
 //! What runs in our panes, and how a launcher gets it there.
 //!
 //! A tmux server may be days old, and gives panes its own environment. So each pane starts from a private file that
-//! holds the launcher's, and no value of that goes into an argv.
+//! holds the launcher's environment, and none of its values goes into an argv, where other users could read it.
 
 use std::{
     env,
@@ -19,13 +19,13 @@ use tempfile::TempPath;
 
 use crate::{config::paths, discovery::spawn};
 
-/// What tmux tells a pane about itself.
+/// With these tmux tells a pane about itself, so the pane's own values are kept and not the launcher's.
 const PANE_VARIABLES: [&str; 5] = ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
-/// What would describe the launcher's terminal in its place.
+/// These give the size of the launcher's terminal, which is not the pane's, so they are dropped.
 const SIZE_VARIABLES: [&str; 2] = ["COLUMNS", "LINES"];
 
 #[derive(Serialize, Deserialize)]
-struct Start {
+struct PaneCommand {
     directory: OsString,
     environment: Vec<(OsString, OsString)>,
     args: Vec<OsString>,
@@ -35,35 +35,43 @@ struct Start {
 pub struct PaneStartFile(TempPath);
 
 impl PaneStartFile {
-    /// For running `agent-room COMMAND JOB -- ARGS` as this process would.
+    /// A file for running `agent-room COMMAND JOB -- EXTRA` with this process's directory and environment.
     pub fn new(command: &str, job: &impl Serialize, extra: &[OsString]) -> Result<Self> {
         let mut args = vec![command.into(), serde_json::to_string(job)?.into(), "--".into()];
         args.extend_from_slice(extra);
-        let start = Start { directory: env::current_dir()?.into(), environment: env::vars_os().collect(), args };
+        let pane_command =
+            PaneCommand { directory: env::current_dir()?.into(), environment: env::vars_os().collect(), args };
         let mut file = tempfile::Builder::new().prefix("pane-").tempfile_in(paths::folder("run")?)?;
-        file.write_all(&serde_json::to_vec(&start)?)?;
+        file.write_all(&serde_json::to_vec(&pane_command)?)?;
         Ok(Self(file.into_temp_path()))
     }
 
+    /// What tmux is to run in the pane.
     pub fn argv(&self) -> Result<[OsString; 3]> {
         Ok([spawn::exe()?.into(), "pane".into(), self.0.as_os_str().into()])
     }
 
+    /// Whether the pane has started, which it shows by removing the file.
     pub fn is_used(&self) -> bool {
         !self.0.exists()
     }
 }
 
-/// Becomes the program that a ticket describes.
+/// Replaces this process with the command that a `PaneStartFile` describes. It returns only if that fails.
 pub fn start(file: &Path) -> Result<()> {
-    let Start { directory, environment, args } = serde_json::from_slice(&fs::read(file)?)?;
+    let PaneCommand { directory, environment, args } = serde_json::from_slice(&fs::read(file)?)?;
     fs::remove_file(file)?;
-    let is_among = |names: &[&str], name: &OsString| names.iter().any(|listed| name == listed);
-    let launchers = environment
-        .into_iter()
-        .filter(|(name, _)| !is_among(&PANE_VARIABLES, name) && !is_among(&SIZE_VARIABLES, name));
-    let own = env::vars_os().filter(|(name, _)| is_among(&PANE_VARIABLES, name));
-    let error =
-        Command::new(spawn::exe()?).args(args).current_dir(&directory).env_clear().envs(launchers.chain(own)).exec();
+    let mut command = Command::new(spawn::exe()?);
+    command.args(args).current_dir(&directory).env_clear().envs(environment);
+    for name in SIZE_VARIABLES {
+        command.env_remove(name);
+    }
+    for name in PANE_VARIABLES {
+        match env::var_os(name) {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    let error = command.exec();
     Err(error).with_context(|| format!("cannot start in {}", PathBuf::from(directory).display()))
 }

@@ -1,0 +1,74 @@
+//! One tmux pane.
+
+use agent_room_protocol::text;
+use anyhow::Result;
+
+use super::command::{self, Batch};
+use crate::config::environment;
+
+/// A pane's option that holds the words for its border. A pane title would be replaced by the agent's own titles.
+const LABEL_OPTION: &str = "@agent_room_label";
+/// A pane's option that marks it as ours. The user may have opened other panes in the session.
+pub const OURS_OPTION: &str = "@agent_room_pane";
+
+pub struct Pane {
+    /// Such as `%3`. An id stays right whatever the user renumbers, splits or swaps.
+    pub(super) id: String,
+}
+
+impl Pane {
+    /// The pane that this process runs in.
+    pub fn current() -> Option<Self> {
+        environment::variable("TMUX_PANE").map(|id| Self { id })
+    }
+
+    /// The number in the id, which is higher for each new pane.
+    pub(super) fn number(&self) -> Option<u64> {
+        self.id.strip_prefix('%')?.parse().ok()
+    }
+
+    pub(super) fn focus(&self) {
+        // This fails only for a pane that has gone by itself.
+        let _ = Batch::default().add(&["select-window", "-t", &self.id]).add(&["select-pane", "-t", &self.id]).run();
+    }
+
+    pub fn kill(&self) {
+        // This fails only for a pane that has gone by itself.
+        let _ = command::run(&["kill-pane", "-t", &self.id]);
+    }
+
+    pub fn title(&self, title: &str) -> Result<()> {
+        command::run(&["select-pane", "-t", &self.id, "-T", &escape_format(title)])?;
+        Ok(())
+    }
+
+    /// Sets the words on the pane's border.
+    pub fn label(&self, label: &str) -> Result<()> {
+        command::run(&["set-option", "-p", "-t", &self.id, LABEL_OPTION, &escape_format(label)])?;
+        Ok(())
+    }
+
+    /// What is on the pane's screen.
+    pub fn text(&self) -> Result<String> {
+        command::run(&["capture-pane", "-p", "-J", "-t", &self.id])
+    }
+}
+
+/// Adds the commands that mark the pane at `target` as ours and set the options of its window.
+pub fn add_set_up(batch: &mut Batch, target: &str) {
+    let border_format = format!(" #{{?{LABEL_OPTION},#{{{LABEL_OPTION}}},#{{pane_title}}}} ");
+    batch.add(&["set-option", "-p", "-t", target, OURS_OPTION, "1"]);
+    for (option, value) in [
+        ("remain-on-exit", "off"),
+        ("synchronize-panes", "off"),
+        ("pane-border-status", "top"),
+        ("pane-border-format", &border_format),
+    ] {
+        batch.add(&["set-option", "-w", "-t", target, option, value]);
+    }
+}
+
+/// One line that a tmux format shows as it is.
+fn escape_format(words: &str) -> String {
+    text::one_line(words, 200).replace('#', "##")
+}
