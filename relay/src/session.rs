@@ -209,7 +209,7 @@ impl Session {
                 }
                 None => {}
             }
-            let restless = self.machine.is_restless(now) || now - last_event < AFTERMATH;
+            let restless = self.machine.needs_tick(now) || now - last_event < AFTERMATH;
             let wake = frame_due.or(restless.then_some(now + TICK));
             tokio::select! {
                 Some(event) = inbox.recv() => {
@@ -234,14 +234,14 @@ impl Session {
 
     fn handle(&mut self, event: Event) {
         match event {
-            Event::Order(RelayCommand::Mail(mail)) => self.machine.mail(mail),
+            Event::Order(RelayCommand::Mail(mail)) => self.machine.on_queue_changed(mail),
             Event::Order(RelayCommand::Interrupt { message_ids }) => self.machine.interrupt(message_ids),
             Event::Order(RelayCommand::Force) => self.machine.force(),
             Event::Order(RelayCommand::Answer { request_id, allow }) => {
                 self.verdicts.push((request_id, allow, Instant::now()))
             }
             Event::Order(RelayCommand::Restart) => {
-                self.machine.restarting();
+                self.machine.on_restart();
                 self.stop(Then::Restart);
             }
             Event::Order(RelayCommand::Watch(is_watched)) => {
@@ -258,11 +258,11 @@ impl Session {
             Event::Revive if !self.runner.is_running() => self.stop(Then::Restart),
             Event::Revive => {}
             Event::Quit(error) => self.stop(Then::Quit(error)),
-            Event::Relinked => self.machine.relinked(),
-            Event::Claimed(batch) => self.machine.claimed(batch, ids::random_hex(3)),
-            Event::Attached => self.machine.signal(Signal::Attached, Instant::now()),
+            Event::Relinked => self.machine.on_relinked(),
+            Event::Claimed(batch) => self.machine.on_claimed(batch, ids::random_hex(3)),
+            Event::Attached => self.machine.on_signal(Signal::ToolsListed, Instant::now()),
             Event::Sending(tell) => drop(tell.send(self.machine.reply_to())),
-            Event::Sent(text) => self.machine.sent(text),
+            Event::Sent(text) => self.machine.on_agent_posted(text),
             Event::Runner(stir) => {
                 if matches!(stir, RunnerEvent::Exited(_)) {
                     // A turn may have ended just before the agent did.
@@ -281,7 +281,7 @@ impl Session {
             observation.activity = Activity::Working;
         }
         self.pass_signals(now);
-        self.machine.look(observation, keys, now);
+        self.machine.observe(observation, keys, now);
         // A key that the screen does not show yet may have been the human's own answer.
         let is_due = |(.., since): &mut (_, _, Instant)| !keys.recent || now - *since > VERDICT_TIMEOUT;
         for (request_id, allow, _) in self.verdicts.extract_if(.., is_due).collect::<Vec<_>>() {
@@ -295,10 +295,10 @@ impl Session {
         }
 
         let clock = Time::now();
-        if let Some(status) = self.machine.changed_status(self.runner.via(), now, clock) {
+        if let Some(status) = self.machine.status_if_changed(self.runner.via(), now, clock) {
             self.dispatch(ServerCall::Report(status));
         }
-        let glance = self.machine.glance(clock);
+        let glance = self.machine.status_line(clock);
         if glance != self.glance {
             (self.on_glance)(&glance);
             self.glance = glance;
@@ -314,7 +314,7 @@ impl Session {
                 self.note_conversation();
                 self.is_briefed |= self.machine.reply_to().is_some();
             }
-            self.machine.signal(signal, now);
+            self.machine.on_signal(signal, now);
         }
     }
 
@@ -350,14 +350,14 @@ impl Session {
 
     /// Applies the room's answer, but only to the request that it was given for.
     fn answer(&mut self, request_id: RequestId, allow: bool) {
-        let Some(permission) = self.machine.permission(&request_id) else {
-            return self.machine.settle(request_id, RequestState::Closed);
+        let Some(permission) = self.machine.open_permission(&request_id) else {
+            return self.machine.settle_request(request_id, RequestState::Closed);
         };
         let state = match (self.runner.answer(permission, allow), allow) {
             (false, _) => RequestState::Open,
             (true, true) => RequestState::Allowed,
             (true, false) => RequestState::Denied,
         };
-        self.machine.settle(request_id, state);
+        self.machine.settle_request(request_id, state);
     }
 }

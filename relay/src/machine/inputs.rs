@@ -1,8 +1,17 @@
-//! The few words in which every driver describes its agent.
+//! What the machine is told about an agent. Every driver describes its CLI with these types.
 
 use agent_room_protocol::{Reason, api::Tokens, link::ExitCause};
 
-/// How things stand at one look.
+/// What the machine must know about a kind of agent.
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    /// The agent loads the room's MCP tools when it starts, and the first prompt must wait for them.
+    pub awaits_tools: bool,
+    /// The agent remembers nothing between turns.
+    pub forgetful: bool,
+}
+
+/// The agent's state at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observation {
     pub activity: Activity,
@@ -28,9 +37,10 @@ pub struct Exit {
     pub detail: String,
 }
 
+/// A permission request, question or menu that waits for the human.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dialog {
-    /// Set for a permission that the room can answer. No two permissions share a number.
+    /// The number of the permission request, if the room can answer the dialog. No two requests share a number.
     pub permission: Option<u64>,
     pub summary: String,
 }
@@ -38,58 +48,65 @@ pub struct Dialog {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum InputBox {
     Empty,
-    /// What is visible of it.
+    /// The box holds text, of which this part is visible.
     Draft(String),
+    /// No input box was found on the screen.
     #[default]
     Unknown,
 }
 
-/// How a prompt can go in.
+/// How a prompt can reach the agent.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum InputMethod {
-    /// With no keys, so that a draft does not matter.
+    /// The driver submits the prompt without pressing keys, so a draft does not matter.
     Direct,
     #[default]
     Paste,
-    /// The human has stopped the agent, and only a human's message may start it again.
+    /// Like `Paste`, but the human has stopped the agent, and only a human's message may start it again.
     PasteForHumans,
-    /// To a process that serves only the room, so that whatever it does next is this prompt's doing.
+    /// The process serves only the room, so whatever it does next is caused by the prompt.
     Pipe,
 }
 
-/// The human's keys in the agent's pane.
+/// The human's typing in the agent's pane.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Keys {
-    /// How many reads have held keys other than Esc.
+    /// A counter that grows whenever the human presses a key other than Esc.
     pub typed: u64,
     /// Whether any key is so recent that the screen may not show it yet.
     pub recent: bool,
 }
 
-/// Something that has happened.
+/// Something that the agent has done.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Signal {
-    /// The agent's MCP server has listed its tools.
-    Attached,
-    /// The agent took in a prompt, ours or the human's.
+    /// The room's MCP server has listed its tools for the agent.
+    ToolsListed,
+    /// The agent accepted a prompt with this text, which may be the relay's or the human's.
     Prompt(String),
-    /// The agent may have taken in our prompt, and has no way to say.
+    /// The agent may have accepted the relay's prompt, and has no way to confirm that.
     Presumed(String),
-    /// Our prompt certainly did not go in.
+    /// The relay's prompt certainly did not reach the agent.
     Refused,
+    /// The agent called the tool with this name.
     Tool(String),
+    /// The agent used these tokens, on top of those reported before.
     Used(Tokens),
-    /// What the conversation has cost so far, in US dollars.
+    /// The conversation has cost this much so far, in US dollars.
     Cost(f64),
+    /// A turn has ended.
     Ended(Outcome),
+    /// The room should show these words after the agent's name.
     Notice(String),
 }
 
+/// How a turn ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
-    /// The turn's last words, which may be none.
+    /// The agent's final reply, which may be empty.
     Answer(String),
-    /// What the screen showed, which is worth posting only if the agent posted nothing.
+    /// The text that appeared on the screen. It is worth posting only if the agent posted nothing itself.
     Seen(String),
+    /// The reason for the failure, and any detail that the agent gave.
     Failed(Reason, Option<String>),
 }

@@ -8,8 +8,10 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 
-use super::*;
+use super::{delivery::Stage, *};
 use agent_room_protocol::MessageId;
+use agent_room_protocol::{DeliveryState, Reason, Role, link::*};
+use std::time::{Duration, Instant};
 
 #[derive(Clone, Debug)]
 enum Happening {
@@ -99,7 +101,7 @@ impl World {
         let (letters, hold, errands, orders, dialog, last_key, unread, written) = Default::default();
         let (exited, working, draft, strange, typed, serial) = Default::default();
         let mut machine = Machine::new(&"test".into(), Capabilities { awaits_tools: true, forgetful: false }, now);
-        machine.signal(Signal::Attached, now);
+        machine.on_signal(Signal::ToolsListed, now);
         Self {
             machine,
             now,
@@ -171,7 +173,7 @@ impl World {
 
     fn end_turn(&mut self, outcome: Outcome) {
         (self.working, self.dialog) = (false, None);
-        self.machine.signal(Signal::Ended(outcome), self.now);
+        self.machine.on_signal(Signal::Ended(outcome), self.now);
     }
 
     fn happen(&mut self, happening: Happening) {
@@ -184,14 +186,14 @@ impl World {
             }
             Happening::ServerCall => self.errands.pop_front().into_iter().for_each(|errand| self.serve(errand)),
             Happening::Order => match self.orders.pop_front() {
-                Some(ToRelay::Mail(mail)) => self.machine.mail(mail),
-                Some(ToRelay::Batch(batch)) => self.machine.claimed(batch, format!("tag{}x", self.serial)),
+                Some(ToRelay::Mail(mail)) => self.machine.on_queue_changed(mail),
+                Some(ToRelay::Batch(batch)) => self.machine.on_claimed(batch, format!("tag{}x", self.serial)),
                 Some(ToRelay::Interrupt(ids)) => self.machine.interrupt(ids),
                 None => {}
             },
             Happening::Accept if is_free && self.unread.is_some() => {
                 self.working = true;
-                self.machine.signal(Signal::Prompt(self.unread.take().unwrap()), self.now);
+                self.machine.on_signal(Signal::Prompt(self.unread.take().unwrap()), self.now);
             }
             Happening::Swallow => self.unread = None,
             Happening::Finish { fails } if self.working && self.dialog.is_none() => {
@@ -204,7 +206,7 @@ impl World {
             }
             Happening::PrivateTurn if is_free => {
                 self.working = true;
-                self.machine.signal(Signal::Prompt("the human's own".into()), self.now);
+                self.machine.on_signal(Signal::Prompt("the human's own".into()), self.now);
             }
             Happening::OpenDialog { permission } if !self.exited => {
                 self.dialog = Some(Dialog {
@@ -237,7 +239,7 @@ impl World {
             Happening::Exit => (self.exited, self.working, self.dialog, self.unread) = (true, false, None, None),
             Happening::Relaunch if self.exited => {
                 self.exited = false;
-                self.machine.signal(Signal::Attached, self.now);
+                self.machine.on_signal(Signal::ToolsListed, self.now);
             }
             Happening::Wait(milliseconds) => self.now += Duration::from_millis(milliseconds),
             _ => {}
@@ -259,7 +261,7 @@ impl World {
             () if self.draft && !recent => InputBox::Draft("[Pasted by the human]".into()),
             () => InputBox::Empty,
         };
-        self.machine.look(
+        self.machine.observe(
             Observation { activity, input, input_method: self.input_method },
             Keys { typed: self.typed, recent },
             self.now,
@@ -269,13 +271,13 @@ impl World {
                 Output::Deliver { batch, tag, input_method } => self.receive(&batch, tag, input_method),
                 Output::ClearInput => panic!("the human's draft was cleared"),
                 Output::Interrupt => {
-                    assert!(self.working || self.machine.flight.is_some(), "Esc would have answered a question");
+                    assert!(self.working || self.machine.delivery.is_some(), "Esc would have answered a question");
                     self.end_turn(Outcome::Failed(Reason::Interrupted, None));
                 }
                 errand => self.errands.push_back(errand),
             }
         }
-        self.errands.extend(self.machine.changed_status("test", self.now, Time::default()).map(Output::Report));
+        self.errands.extend(self.machine.status_if_changed("test", self.now, Time::default()).map(Output::Report));
     }
 
     fn receive(&mut self, batch: &Batch, tag: String, input_method: InputMethod) {
@@ -347,6 +349,6 @@ fn a_screen_is_called_unknown_only_once_it_has_stayed_so() {
         [(Happening::StrangeScreen(true), Reason::Busy), (Happening::Wait(1000), Reason::UnknownScreen)]
     {
         world.happen(happening);
-        assert_eq!(world.machine.obstacle(true, world.now), Some(hold));
+        assert_eq!(world.machine.hold_reason(true, world.now), Some(hold));
     }
 }

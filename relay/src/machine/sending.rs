@@ -1,0 +1,94 @@
+//! Claiming the queued messages, and writing them to the agent as one prompt.
+
+use std::time::Instant;
+
+use agent_room_protocol::{
+    DeliveryState, Reason,
+    link::{Batch, Claim, QueueSummary, Report},
+};
+
+use super::{
+    delivery::{Delivery, Stage},
+    inputs::InputMethod,
+    outputs::Output,
+    state::Machine,
+};
+
+impl Machine {
+    pub fn on_queue_changed(&mut self, queue: QueueSummary) {
+        self.queue = queue;
+    }
+
+    /// The server has replied to a claim, and marked `batch` as `sending`. `tag` must be new for each batch.
+    pub fn on_claimed(&mut self, batch: Batch, tag: String) {
+        self.is_claiming = false;
+        let interrupted_early = std::mem::take(&mut self.interrupted_early);
+        if batch.triggers.is_empty() {
+            return;
+        }
+        self.delivery = Some(Delivery::new(batch, tag));
+        if !interrupted_early.is_empty() {
+            self.interrupt(interrupted_early);
+        }
+    }
+
+    /// The human has asked for the queued messages to be pasted although the screen is not recognised.
+    pub fn force(&mut self) {
+        self.is_forced = self.queue.waiting > 0;
+    }
+
+    /// Takes the next step, if there is one: claims the queued messages, or writes those that were claimed.
+    pub(super) fn advance_sending(&mut self, now: Instant) {
+        if self.stage() == Some(Stage::Claimed) {
+            self.write_or_give_back(now);
+            self.is_forced = false;
+        } else if self.can_claim(now) {
+            self.claim();
+        } else if self.is_forced && !self.is_claiming {
+            self.refuse_force(now);
+        }
+    }
+
+    fn can_claim(&self, now: Instant) -> bool {
+        self.delivery.is_none()
+            && !self.is_claiming
+            && self.queue.waiting > 0
+            && self.hold_reason(self.queue.from_human, now).is_none()
+    }
+
+    fn claim(&mut self) {
+        self.is_claiming = true;
+        // The server sends a new summary after every claim.
+        self.queue = QueueSummary::default();
+        self.outputs.push(Output::Claim(Claim { seen: self.seen_up_to, forgetful: self.capabilities.forgetful }));
+    }
+
+    /// The screen may have changed while the claim was with the server, so the hold is checked again.
+    fn write_or_give_back(&mut self, now: Instant) {
+        let from_human = self.delivery.as_ref().is_some_and(Delivery::has_message_from_human);
+        match self.hold_reason(from_human, now) {
+            Some(reason) => self.end_delivery(DeliveryState::Held, Some(reason)),
+            None => self.write(now),
+        }
+    }
+
+    fn write(&mut self, now: Instant) {
+        let Some(delivery) = &mut self.delivery else { return };
+        let input_method = match self.observation.input_method {
+            InputMethod::Pipe => InputMethod::Pipe,
+            _ if self.is_forced => InputMethod::Paste,
+            usual => usual,
+        };
+        delivery.stage = Stage::Written(input_method);
+        self.last_change = now;
+        self.leftover.on_write(&delivery.tag, &self.observation.input, self.keys);
+        self.outputs.push(Output::Deliver { batch: delivery.batch.clone(), tag: delivery.tag.clone(), input_method });
+    }
+
+    /// The human judged the screen as it was, so a `/force` that cannot be carried out at once is not kept for later.
+    fn refuse_force(&mut self, now: Instant) {
+        let reason = self.hold_reason(true, now).unwrap_or(Reason::Busy);
+        self.is_forced = false;
+        self.report(Report::Notice(format!("had nothing forced on it, because {}", reason.why())));
+    }
+}

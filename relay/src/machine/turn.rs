@@ -1,0 +1,166 @@
+//! Following a written prompt through the agent's turn, by the agent's signals and by timeouts.
+
+use std::time::{Duration, Instant};
+
+use agent_room_protocol::{DeliveryState, MessageId, Reason, RequestId, RequestState, link::Report};
+
+use super::{
+    delivery::{Delivery, Stage},
+    inputs::{Activity, Outcome, Signal},
+    state::Machine,
+};
+
+/// How long an idle agent may leave a prompt unconfirmed.
+const CONFIRM_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long an agent may look idle in a turn before the relay concludes that it missed the turn's end.
+const END_TIMEOUT: Duration = Duration::from_secs(5);
+
+impl Machine {
+    pub fn on_signal(&mut self, signal: Signal, now: Instant) {
+        self.status.on_signal(&signal);
+        match signal {
+            Signal::ToolsListed => self.on_tools_listed(now),
+            Signal::Prompt(text) => self.on_prompt(&text, None, now),
+            Signal::Presumed(text) => self.on_prompt(&text, Some(Reason::Unconfirmed), now),
+            Signal::Refused => self.on_refused(),
+            Signal::Tool(name) => {
+                if let Some(delivery) = &mut self.delivery {
+                    delivery.on_tool_call(&name);
+                }
+                self.report_spending(true);
+            }
+            Signal::Used(tokens) => {
+                if let Some(delivery) = &mut self.delivery {
+                    delivery.spent.tokens += tokens;
+                }
+            }
+            Signal::Cost(cost) => {
+                // Only headless agents report a cost, and for them a task's run is a whole conversation.
+                if let Some(delivery) = &mut self.delivery {
+                    delivery.spent.cost = Some(cost);
+                }
+            }
+            Signal::Ended(outcome) => self.on_turn_ended(outcome),
+            Signal::Notice(text) => self.report(Report::Notice(text)),
+        }
+    }
+
+    /// The message that a post by the agent would reply to.
+    pub fn reply_to(&self) -> Option<MessageId> {
+        let delivery = self.delivery.as_ref().filter(|delivery| delivery.is_running())?;
+        delivery.message_ids().pop()
+    }
+
+    /// The agent has posted `text` itself. `None` means that its post failed.
+    pub fn on_agent_posted(&mut self, text: Option<String>) {
+        if let Some(delivery) = self.running_delivery() {
+            delivery.on_post(text);
+        }
+    }
+
+    /// The number of the permission that `request_id` stands for, if the agent is still asking for it.
+    pub fn open_permission(&self, request_id: &RequestId) -> Option<u64> {
+        self.requests.open_permission(request_id)
+    }
+
+    /// Records what came of the human's answer to a request. `Open` means that the answer could not be applied.
+    pub fn settle_request(&mut self, request_id: RequestId, state: RequestState) {
+        if state != RequestState::Open {
+            self.requests.mark_answered(&request_id);
+        }
+        if state == RequestState::Denied
+            && let Some(delivery) = self.running_delivery()
+        {
+            delivery.was_denied = true;
+        }
+        self.report(Report::Settle { request_id, state });
+    }
+
+    /// Ends a delivery whose agent has exited, or has stayed idle for too long without a signal.
+    pub(super) fn end_stalled_delivery(&mut self, now: Instant) {
+        let Some(stage) = self.stage() else { return };
+        let waited = now - self.last_change;
+        match (stage, &self.observation.activity) {
+            (Stage::Written(_) | Stage::Accepted, Activity::Exited(exit)) => {
+                self.finish_turn(Outcome::Failed(Reason::Exited, Some(exit.detail.clone())));
+            }
+            (Stage::Written(_), Activity::Idle | Activity::Starting) if waited >= CONFIRM_TIMEOUT => {
+                self.unconfirmed = self.delivery.clone();
+                self.end_delivery(DeliveryState::Failed, Some(Reason::Unconfirmed));
+            }
+            (Stage::Accepted, Activity::Idle | Activity::Starting) if waited >= END_TIMEOUT => {
+                self.finish_turn(Outcome::Failed(Reason::NoAnswer, None));
+            }
+            _ => {}
+        }
+    }
+
+    fn running_delivery(&mut self) -> Option<&mut Delivery> {
+        self.delivery.as_mut().filter(|delivery| delivery.is_running())
+    }
+
+    fn on_tools_listed(&mut self, now: Instant) {
+        if self.capabilities.awaits_tools {
+            self.readiness = self.readiness.after_tools_listed(now);
+            self.report(Report::Connected);
+        }
+    }
+
+    /// The agent has accepted a prompt with `text`. `doubt` goes on the receipt if the driver cannot be sure of that.
+    fn on_prompt(&mut self, text: &str, doubt: Option<Reason>, now: Instant) {
+        if self.delivery.is_none() {
+            self.delivery = self.unconfirmed.take_if(|late| text.contains(&late.tag));
+        }
+        let Some(delivery) = &mut self.delivery else { return };
+        let is_relays_prompt = text.contains(&delivery.tag);
+        match delivery.stage {
+            Stage::Written(_) if is_relays_prompt => {
+                delivery.stage = Stage::Accepted;
+                self.seen_up_to = Some(delivery.batch.up_to);
+                self.last_change = now;
+                let receipt = delivery.receipt(DeliveryState::Delivered, doubt, None);
+                self.report(receipt);
+            }
+            Stage::Accepted if !is_relays_prompt => delivery.was_steered = true,
+            _ => {}
+        }
+    }
+
+    /// The prompt never reached the agent, so its messages can safely go back to the queue.
+    fn on_refused(&mut self) {
+        if !matches!(self.stage(), Some(Stage::Written(_))) {
+            return;
+        }
+        if self.pending_interrupt.is_some() {
+            self.end_delivery(DeliveryState::Cancelled, None);
+        } else {
+            self.end_delivery(DeliveryState::Held, Some(Reason::Busy));
+        }
+    }
+
+    fn on_turn_ended(&mut self, outcome: Outcome) {
+        match &self.delivery {
+            Some(delivery) if delivery.owns_turn() => self.finish_turn(outcome),
+            // The turn was the human's own, and the relay's prompt has yet to start.
+            Some(_) => {}
+            None => self.pending_interrupt = None,
+        }
+    }
+
+    fn finish_turn(&mut self, outcome: Outcome) {
+        self.report_spending(false);
+        self.pending_interrupt = None;
+        if let Some(delivery) = self.delivery.take() {
+            self.outputs.push(delivery.conclude(outcome));
+        }
+    }
+
+    /// The server enforces the limits of a task's run, so it is told what the run has used.
+    fn report_spending(&mut self, goes_on: bool) {
+        if let Some(delivery) = &self.delivery
+            && delivery.batch.is_run()
+        {
+            self.report(Report::Spent { spent: delivery.spent, goes_on });
+        }
+    }
+}
