@@ -275,7 +275,17 @@ impl AgentStatus {
     }
 }
 
-/// The body of the routes that steer agents. With no `agent`, those that allow it apply to all.
+/// What the human can do to an agent. Each action has a route of the same name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ControlAction {
+    Interrupt,
+    Restart,
+    Continue,
+    Force,
+    Remove,
+}
+
+/// The body of the routes that control agents. With no `agent`, those that allow it apply to all.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct AgentTarget {
     pub agent: Option<String>,

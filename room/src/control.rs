@@ -1,186 +1,171 @@
-//! The human's hand on the agents: interrupt, restart, continue, force, answer, and close.
+//! The human's control of agents: interrupt, restart, continue, force and remove, and closing the room.
+
+use std::mem;
 
 use agent_room_protocol::{
-    Body, DeliveryState, Handle, MessageId, Participant, ParticipantId, Presence, Reason, RequestId, RequestKind,
-    api::{ActionSummary, AgentTarget},
+    Body, DeliveryState, Handle, Participant, ParticipantId, Presence, Reason,
+    api::{ActionSummary, AgentTarget, ControlAction},
     link::RelayCommand,
-    tasks::Comment,
+    team::EVERYONE,
     text,
 };
 
-use super::{Mailbox, Room, RoomError, state::PendingDelivery};
-
-#[derive(Clone, Copy, Debug)]
-pub enum ControlAction {
-    Interrupt,
-    Restart,
-    Continue,
-    Force,
-    Remove,
-}
+use crate::{
+    error::RoomError,
+    mailbox::{Mailbox, PendingDelivery},
+    room::{Room, Stage},
+};
 
 impl Room {
-    pub fn steer(&mut self, action: ControlAction, target: &AgentTarget) -> Result<ActionSummary, RoomError> {
-        let mailboxes = match (target.agent.as_ref().filter(|typed| *Handle::typed(typed) != *"all"), action) {
-            (Some(typed), _) => vec![Mailbox::of(&self.agent_called(typed)?.id)],
-            (None, ControlAction::Interrupt | ControlAction::Continue) => {
-                self.agents().map(|agent| Mailbox::of(&agent.id)).collect()
-            }
-            (None, ControlAction::Restart | ControlAction::Force | ControlAction::Remove) => {
-                return Err(RoomError::Invalid("name one agent, as in @cc".into()));
-            }
-        };
+    pub fn control(&mut self, action: ControlAction, target: &AgentTarget) -> Result<ActionSummary, RoomError> {
         let summary = match action {
-            ControlAction::Interrupt => self.interrupt(&mailboxes),
-            ControlAction::Continue => self.release(&mailboxes),
-            ControlAction::Remove => self.remove(&mailboxes[0])?,
-            ControlAction::Restart if self.is_headless(&mailboxes[0].agent) && self.linked(&mailboxes[0]).is_none() => {
-                format!("@{} has no process; it starts with its next mention", self.handle(&mailboxes[0].agent))
-            }
-            ControlAction::Restart => {
-                self.order(&mailboxes[0], RelayCommand::Restart)?;
-                format!("restarting @{}", self.handle(&mailboxes[0].agent))
-            }
-            ControlAction::Force => self.force(&mailboxes[0])?,
+            ControlAction::Interrupt => self.interrupt(&self.one_or_all(target)?),
+            ControlAction::Continue => self.release(&self.one_or_all(target)?),
+            ControlAction::Restart => self.restart(&self.exactly_one(target)?)?,
+            ControlAction::Force => self.force(&self.exactly_one(target)?)?,
+            ControlAction::Remove => self.remove(&self.exactly_one(target)?.agent)?,
         };
         Ok(ActionSummary { summary })
     }
 
-    fn interrupt(&mut self, mailboxes: &[Mailbox]) -> String {
-        let mut done = Vec::new();
-        for mailbox in mailboxes {
-            let handle = self.handle(&mailbox.agent);
-            let in_flight = self.select(mailbox, |letter| letter.state.is_in_flight());
-            let message_ids: Vec<MessageId> = in_flight.into_iter().map(|letter| letter.message_id).collect();
-            let in_turn =
-                !message_ids.is_empty() || self.linked(mailbox).is_some_and(|relay| relay.status.is_in_turn());
-            if in_turn {
-                done.push(match self.order(mailbox, RelayCommand::Interrupt { message_ids }) {
-                    Ok(()) => format!("interrupting @{handle}"),
-                    Err(_) => format!("@{handle} cannot be reached just now"),
-                });
-            }
-            let cancelled = self.mark(mailbox, |letter| letter.state.is_waiting(), DeliveryState::Cancelled, None);
-            done.extend(cancelled.map(|count| format!("cancelled {count} for @{handle}")));
-            let runs = self.seats_of(&mailbox.agent).into_iter().filter_map(|mailbox| Some(mailbox.run?.task));
-            done.extend(
-                runs.map(|task| format!("@{handle} goes on with task {task}, which `task cancel {task}` ends")),
-            );
+    /// The chat mailbox of the agent that `target` names. There is none where it means every agent.
+    fn named_mailbox(&self, target: &AgentTarget) -> Result<Option<Mailbox>, RoomError> {
+        match &target.agent {
+            Some(name) if *Handle::typed(name) != *EVERYONE => Ok(Some(Mailbox::for_chat(&self.agent_named(name)?.id))),
+            _ => Ok(None),
         }
-        if done.is_empty() { "there is nothing to interrupt".into() } else { done.join("; ") }
+    }
+
+    fn one_or_all(&self, target: &AgentTarget) -> Result<Vec<Mailbox>, RoomError> {
+        Ok(match self.named_mailbox(target)? {
+            Some(mailbox) => vec![mailbox],
+            None => self.agents().map(|agent| Mailbox::for_chat(&agent.id)).collect(),
+        })
+    }
+
+    fn exactly_one(&self, target: &AgentTarget) -> Result<Mailbox, RoomError> {
+        self.named_mailbox(target)?.ok_or_else(|| RoomError::Invalid("name one agent, as in @cc".into()))
+    }
+
+    fn interrupt(&mut self, mailboxes: &[Mailbox]) -> String {
+        let mut lines = Vec::new();
+        for mailbox in mailboxes {
+            let handle = self.handle_of(&mailbox.agent);
+            let in_flight = self.select(mailbox, PendingDelivery::is_in_flight);
+            if !in_flight.is_empty() || self.linked_relay(mailbox).is_some_and(|relay| relay.status.is_in_turn()) {
+                let message_ids = in_flight.into_iter().map(|delivery| delivery.message_id).collect();
+                match self.send_command(mailbox, RelayCommand::Interrupt { message_ids }) {
+                    Ok(()) => lines.push(format!("interrupting @{handle}")),
+                    Err(_) => lines.push(format!("@{handle} cannot be reached just now")),
+                }
+            }
+            let cancelled = self.mark_all(mailbox, PendingDelivery::is_waiting, DeliveryState::Cancelled, None);
+            if cancelled > 0 {
+                lines.push(format!("cancelled {} for @{handle}", text::count(cancelled, "mention")));
+            }
+            for run in self.run_mailboxes(&mailbox.agent).iter().filter_map(|mailbox| mailbox.run) {
+                let task = run.task;
+                lines.push(format!("@{handle} goes on with task {task}, which `task cancel {task}` ends"));
+            }
+        }
+        if lines.is_empty() { "there is nothing to interrupt".into() } else { lines.join("; ") }
     }
 
     fn release(&mut self, mailboxes: &[Mailbox]) -> String {
-        let mut held: Vec<(&Mailbox, PendingDelivery)> = Vec::new();
-        for mailbox in mailboxes {
-            held.extend(
-                self.select(mailbox, PendingDelivery::needs_release).into_iter().map(|letter| (mailbox, letter)),
-            );
-        }
-        if held.is_empty() {
-            return "no mention is waiting for /continue".into();
-        }
-        held.sort_by_key(|(_, letter)| letter.seq);
-        self.emit(Body::Continued);
+        let mut held = self.awaiting_release(mailboxes).into_iter();
         let count = held.len();
-        for (place, (mailbox, letter)) in held.into_iter().enumerate() {
-            match place {
-                // Even a cap of none lets through what the human asks for.
-                0 => self.receipt(mailbox, letter, DeliveryState::Queued, None, None),
-                _ => self.admit(mailbox, letter),
+        let Some((mailbox, oldest)) = held.next() else { return "no mention is waiting for /continue".into() };
+        self.emit(Body::Continued);
+        // The human has asked, so the oldest goes through even if the hand-off limit is zero.
+        self.mark(mailbox, oldest, DeliveryState::Queued, None);
+        for (mailbox, delivery) in held {
+            self.queue_within_limit(mailbox, delivery);
+        }
+        let released = count - self.awaiting_release(mailboxes).len();
+        format!("released {}", text::count(released, "mention"))
+    }
+
+    /// The deliveries that wait for `/continue`, oldest first.
+    fn awaiting_release<'a>(&self, mailboxes: &'a [Mailbox]) -> Vec<(&'a Mailbox, PendingDelivery)> {
+        let mut held = Vec::new();
+        for mailbox in mailboxes {
+            for delivery in self.select(mailbox, PendingDelivery::needs_release) {
+                held.push((mailbox, delivery));
             }
         }
-        let left: usize =
-            mailboxes.iter().map(|mailbox| self.select(mailbox, PendingDelivery::needs_release).len()).sum();
-        format!("released {}", text::count(count - left, "mention"))
+        held.sort_by_key(|(_, delivery)| delivery.message_seq);
+        held
     }
 
-    fn remove(&mut self, Mailbox { agent, .. }: &Mailbox) -> Result<String, RoomError> {
-        for mailbox in self.seats_of(agent) {
-            self.dismiss(&mailbox, Reason::Removed);
-            self.mark(&mailbox, |_| true, DeliveryState::Cancelled, Some(Reason::Removed));
+    fn restart(&mut self, mailbox: &Mailbox) -> Result<String, RoomError> {
+        let handle = self.handle_of(&mailbox.agent);
+        if self.is_headless(&mailbox.agent) && self.linked_relay(mailbox).is_none() {
+            return Ok(format!("@{handle} has no process; it starts with its next mention"));
         }
-        let who = Participant { status: Presence::Offline, removed: true, ..self.member(agent)?.clone() };
-        Ok(format!("removed @{}", self.change(who, Body::Left).identifier))
-    }
-
-    /// Its own, and those of its headless runs.
-    fn seats_of(&self, agent: &ParticipantId) -> Vec<Mailbox> {
-        let of_runs = self.state.mail.keys().filter(|mailbox| mailbox.agent == *agent && mailbox.run.is_some());
-        of_runs.cloned().chain([Mailbox::of(agent)]).collect()
-    }
-
-    /// Ends a seat's relay, if it has one.
-    pub(crate) fn dismiss(&mut self, mailbox: &Mailbox, reason: Reason) {
-        self.orders.extend(self.relays.remove(mailbox).map(|relay| (relay.link, RelayCommand::Close)));
-        self.abandon(mailbox, reason);
+        self.send_command(mailbox, RelayCommand::Restart)?;
+        Ok(format!("restarting @{handle}"))
     }
 
     fn force(&mut self, mailbox: &Mailbox) -> Result<String, RoomError> {
-        let handle = self.handle(&mailbox.agent);
-        if !self.state.letters(mailbox).iter().any(PendingDelivery::is_due) {
+        let handle = self.handle_of(&mailbox.agent);
+        if !self.state.deliveries(mailbox).iter().any(PendingDelivery::is_due) {
             return Err(RoomError::Conflict(format!("no mention is waiting for @{handle}")));
         }
         // A paste would answer the dialog, or be sent together with the draft.
-        if let Some(reason @ (Reason::Dialog | Reason::Draft | Reason::Exited | Reason::Busy)) = self.hold(mailbox) {
+        if let Some(reason) = self.hold_reason(mailbox)
+            && matches!(reason, Reason::Dialog | Reason::Draft | Reason::Exited | Reason::Busy)
+        {
             return Err(RoomError::Conflict(format!("nothing is forced on @{handle} while {}", reason.why())));
         }
-        self.order(mailbox, RelayCommand::Force)?;
+        self.send_command(mailbox, RelayCommand::Force)?;
         Ok(format!("pasting the waiting mail into @{handle}'s pane"))
     }
 
-    /// Hands the human's answer to the relay, whose report settles the request. Returns the agent's handle.
-    pub fn answer(
-        &mut self,
-        request_id: &RequestId,
-        allow: bool,
-        reason: Option<Comment>,
-    ) -> Result<Handle, RoomError> {
-        let gone = || RoomError::Conflict("that request is no longer open, so nothing was answered".into());
-        let request = self.state.requests.iter().find(|open| open.id == *request_id).ok_or_else(gone)?.clone();
-        let handle = self.handle(&request.participant_id);
-        if request.kind != RequestKind::Permission {
-            return Err(RoomError::Conflict(format!("that question can be answered only in @{handle}'s pane")));
+    fn remove(&mut self, agent: &ParticipantId) -> Result<String, RoomError> {
+        let mut mailboxes = self.run_mailboxes(agent);
+        mailboxes.push(Mailbox::for_chat(agent));
+        for mailbox in mailboxes {
+            self.dismiss_relay(&mailbox, Reason::Removed);
+            self.mark_all(&mailbox, |_| true, DeliveryState::Cancelled, Some(Reason::Removed));
         }
-        let mailbox = self.state.mailbox(&request.participant_id, request.run);
-        self.order(&mailbox, RelayCommand::Answer { request_id: request.id, allow })?;
-        if let Some(watch) = request.run.and_then(|run| self.watches.get_mut(&run)) {
-            watch.denial = reason;
-        }
-        Ok(handle)
+        let known = self.participant(agent)?.clone();
+        let removed =
+            self.log_participant(Participant { status: Presence::Offline, removed: true, ..known }, Body::Left);
+        Ok(format!("removed @{}", removed.identifier))
     }
 
-    /// Gives every open mention its last word for this run. The room takes no action after it.
+    /// The mailboxes of an agent's headless runs.
+    fn run_mailboxes(&self, agent: &ParticipantId) -> Vec<Mailbox> {
+        self.state
+            .mailboxes
+            .keys()
+            .filter(|mailbox| mailbox.agent == *agent && mailbox.run.is_some())
+            .cloned()
+            .collect()
+    }
+
+    /// The first step of closing. The runs end as interrupted, and no other starts.
+    pub fn stop_runs(&mut self) {
+        self.stage = Stage::StoppingRuns;
+    }
+
+    /// The last step of closing. Every open mention gets a receipt, and the room takes no action afterwards.
     pub fn close(&mut self) {
-        for mailbox in self.with_mail() {
-            let due = |letter: &PendingDelivery| letter.is_due() && letter.reason != Some(Reason::NoRelay);
-            self.mark(&mailbox, due, DeliveryState::Held, Some(Reason::EarlierRun));
+        for mailbox in self.nonempty_mailboxes() {
+            self.mark_all(
+                &mailbox,
+                |delivery| delivery.is_due() && !delivery.is_unrelayed(),
+                DeliveryState::Held,
+                Some(Reason::EarlierRun),
+            );
         }
-        let headless: Vec<Mailbox> =
-            self.agents().filter(|who| self.is_headless(&who.id)).map(|who| Mailbox::of(&who.id)).collect();
-        for mailbox in std::mem::take(&mut self.relays).into_keys().chain(headless) {
-            self.abandon(&mailbox, Reason::Closed);
+        let mut served: Vec<Mailbox> = mem::take(&mut self.relays).into_keys().collect();
+        let headless_agents = self.agents().filter(|agent| self.is_headless(&agent.id));
+        served.extend(headless_agents.map(|agent| Mailbox::for_chat(&agent.id)));
+        for mailbox in served {
+            self.fail_in_flight(&mailbox, Reason::Closed);
             self.leave(&mailbox.agent);
         }
-        self.closed = true;
-    }
-
-    pub(crate) fn order(&mut self, mailbox: &Mailbox, order: RelayCommand) -> Result<(), RoomError> {
-        let absent = || {
-            RoomError::Conflict(format!(
-                "@{} is not running. /add with --resume brings back its conversation; \
-                 arguments that are not in the team file must be given again, after --",
-                self.handle(&mailbox.agent)
-            ))
-        };
-        let link = self.linked(mailbox).ok_or_else(absent)?.link;
-        self.orders.push((link, order));
-        Ok(())
-    }
-
-    pub(crate) fn agent_called(&self, typed: &str) -> Result<&Participant, RoomError> {
-        let handle = Handle::typed(typed);
-        let found = self.agents().find(|who| who.identifier == handle);
-        found.ok_or_else(|| RoomError::NotFound(text::no_such("no agent", &handle, self.agents())))
+        self.stage = Stage::Closed;
     }
 }

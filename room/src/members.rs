@@ -2,13 +2,16 @@
 
 use agent_room_protocol::{
     Body, Handle, Mode, Participant, ParticipantId, Presence, Reason, Redacted, Role, RunnerKind,
-    api::{AgentState, AgentStatus, ConversationChoice, Launch, Member, Registration, RoomStatus},
+    api::{ConversationChoice, Launch, Registration},
     team::{AgentSettings, MAX_CONTEXT, RESERVED_HANDLES},
     text,
 };
-use agent_room_work::Task;
 
-use super::{Mailbox, Room, RoomError};
+use crate::{
+    error::RoomError,
+    mailbox::{Mailbox, PendingDelivery},
+    room::Room,
+};
 
 const MAX_PARTICIPANTS: usize = 1000;
 
@@ -17,163 +20,153 @@ impl Room {
         self.state.participants.clone()
     }
 
-    pub fn status(&self) -> RoomStatus {
-        let member = |who: &Participant| {
-            let mut waiting =
-                self.state.letters(&Mailbox::of(&who.id)).iter().filter(|letter| letter.state.is_waiting());
-            Member {
-                participant: who.clone(),
-                runner: who.runner,
-                agent: self.agent_status(who),
-                conversation: self.state.conversation(&who.id),
-                waiting: waiting.clone().count(),
-                held: waiting.find_map(|letter| letter.reason),
-                request: self.state.requests.iter().find(|request| request.participant_id == who.id).cloned(),
-            }
-        };
-        let participants = self.state.participants.iter().map(member).collect();
-        RoomStatus {
-            room: self.name.clone(),
-            seq: self.state.seq,
-            participants,
-            rules: self.state.rules.clone(),
-            requests: self.state.requests.clone(),
-            tasks: self.state.work.unfinished().map(Task::line).collect(),
-            warnings: Vec::new(),
-        }
-    }
-
-    /// That of its relay. A headless member may have none, or one for each run, and then the busiest speaks for it.
-    fn agent_status(&self, who: &Participant) -> Option<AgentStatus> {
-        let is_headless = self.is_headless(&who.id);
-        let own =
-            self.relays.iter().filter(|(mailbox, _)| mailbox.agent == who.id && (is_headless || mailbox.run.is_none()));
-        let urgency = |status: &&AgentStatus| (status.state == AgentState::NeedsYou, status.is_in_turn());
-        let linked = own.clone().filter(|(_, relay)| relay.up).map(|(_, relay)| &relay.status).max_by_key(urgency);
-        let state = if own.count() > 0 { AgentState::Starting } else { AgentState::Idle };
-        let dormant =
-            || AgentStatus { state, since: who.last_seen_at, via: "pipes, on demand".into(), ..AgentStatus::default() };
-        linked.cloned().or(is_headless.then(dormant))
-    }
-
-    /// Adds a participant, or merges `new` with what is known of it.
-    pub fn register(&mut self, new: &Registration) -> Result<Participant, RoomError> {
-        let (handle, id) = (new.handle(), self.id_for(new));
-        let known = self.state.participant(&id);
-        let role = new.role.or(known.map(|known| known.role)).unwrap_or_default();
-        if role == Role::Agent && RESERVED_HANDLES.contains(&&*handle) {
+    /// Adds a participant, or merges the registration with what is known of it.
+    pub fn register(&mut self, registration: &Registration) -> Result<Participant, RoomError> {
+        let participant = self.merge_registration(registration);
+        let replaces_headless_agent = registration.launch.is_some() && self.is_idle_headless(&participant.id);
+        let handle = registration.handle();
+        if participant.role == Role::Agent && RESERVED_HANDLES.contains(&&*handle) {
             return Err(RoomError::Invalid(format!("an agent cannot be called @{handle}; choose another name")));
         }
-        // A launcher may put another in the place of a headless member that has nothing to do.
-        let is_spare = new.launch.is_some()
-            && self.is_headless(&id)
-            && !self.state.letters(&Mailbox::of(&id)).iter().any(|letter| letter.state.is_in_flight());
-        if self.is_running(&id) && !is_spare && new.runner != RunnerKind::Remote {
+        if self.is_running(&participant.id) && !replaces_headless_agent && registration.runner != RunnerKind::Remote {
             return Err(RoomError::Conflict(format!("@{handle} is already running in this room; choose another name")));
         }
-        if known.is_none() && self.state.participants.len() >= MAX_PARTICIPANTS {
+        if self.state.participant(&participant.id).is_none() && self.state.participants.len() >= MAX_PARTICIPANTS {
             let message = format!("a room can have at most {MAX_PARTICIPANTS} participants; use another room");
             return Err(RoomError::Conflict(message));
         }
-        let client = new.client.as_deref().or(known.map(|known| &*known.client));
-        let (runner, status) = match (new.runner, known) {
-            // An agent that is expected from another machine may have joined already.
-            (RunnerKind::Remote, Some(known)) if known.is_online() && known.runner != RunnerKind::Headless => {
-                (known.runner, Presence::Online)
-            }
-            (RunnerKind::Remote, _) => (RunnerKind::Remote, Presence::Offline),
-            (runner, _) => (runner, Presence::Online),
+
+        if replaces_headless_agent {
+            self.dismiss_relay(&Mailbox::for_chat(&participant.id), Reason::Lost);
+        }
+        let event = if participant.is_online() { Body::Joined } else { Body::Left };
+        let participant = self.log_participant(participant, event);
+        self.explain_launch(&participant, registration.launch.as_ref());
+        Ok(participant)
+    }
+
+    fn is_idle_headless(&self, agent: &ParticipantId) -> bool {
+        let deliveries = self.state.deliveries(&Mailbox::for_chat(agent));
+        self.is_headless(agent) && !deliveries.iter().any(PendingDelivery::is_in_flight)
+    }
+
+    /// The participant that a registration would result in.
+    fn merge_registration(&self, new: &Registration) -> Participant {
+        let id = self.id_for(new);
+        let known = self.state.participant(&id);
+        let role = new.role.or(known.map(|known| known.role)).unwrap_or_default();
+        let default_client = if role == Role::Human { "human" } else { "unknown" };
+        let identifier = match known {
+            Some(known) if new.identifier.is_none() => known.identifier.clone(),
+            _ => new.handle(),
         };
-        let who = Participant {
+        let runner = match known {
+            // An agent that is expected from another machine may have joined already.
+            Some(known) if new.runner == RunnerKind::Remote && known.is_online() && !self.is_headless(&id) => {
+                known.runner
+            }
+            _ => new.runner,
+        };
+        // The tools of a new launch have yet to attach.
+        let was_confirmed = if new.launch.is_some() { None } else { known.and_then(|known| known.confirmed) };
+        Participant {
             room: self.name.to_string(),
             name: new.name.to_string(),
-            identifier: known.filter(|_| new.identifier.is_none()).map_or(handle, |known| known.identifier.clone()),
+            identifier,
             role,
-            client: client.unwrap_or(if role == Role::Human { "human" } else { "unknown" }).into(),
+            client: new.client.as_deref().or(known.map(|known| &*known.client)).unwrap_or(default_client).into(),
             mode: new.mode.or(known.map(|known| known.mode)).unwrap_or_default(),
             joined_at: known.map_or(self.now, |known| known.joined_at),
             last_seen_at: known.map_or(self.now, |known| known.last_seen_at),
-            status,
-            confirmed: new.confirmed.or(known.filter(|_| new.launch.is_none()).and_then(|known| known.confirmed)),
+            status: if runner == RunnerKind::Remote { Presence::Offline } else { Presence::Online },
+            confirmed: new.confirmed.or(was_confirmed),
             runner,
             removed: false,
-            settings: self.settings(new, known),
-            id,
-        };
-        if is_spare {
-            self.dismiss(&Mailbox::of(&who.id), Reason::Lost);
-        }
-        let body = if who.is_online() { Body::Joined } else { Body::Left };
-        let who = self.change(who, body);
-        if !who.is_online() {
-            self.notice(&format!(
-                "@{} is to join from another machine, with `agent-room run --server`",
-                who.identifier
-            ));
-        } else if new.launch.as_ref().is_some_and(|launch| launch.conversation == ConversationChoice::Resume)
-            && !who.is_shell()
-            && self.state.conversation(&who.id).is_none()
-        {
-            self.notice(&format!("@{} has no earlier conversation here, so it starts fresh", who.identifier));
-        }
-        Ok(who)
-    }
-
-    fn settings(&self, new: &Registration, known: Option<&Participant>) -> AgentSettings {
-        let resumed = known.and_then(|known| self.state.resumed_since(known));
-        let known = known.map(|known| known.settings.clone()).unwrap_or_default();
-        let Some(Launch { settings, conversation }) = new.launch.clone() else { return known };
-        AgentSettings {
-            role: settings.role.map(|role| Redacted::new(&role)),
-            context: settings.context.map(|context| context.min(MAX_CONTEXT)),
-            since: match conversation {
-                ConversationChoice::Unchanged => known.since,
-                ConversationChoice::Resume => resumed,
-                ConversationChoice::Fresh => Some(self.state.seq),
+            settings: match &new.launch {
+                Some(launch) => self.settings_for_launch(launch, known),
+                None => known.map(|known| known.settings.clone()).unwrap_or_default(),
             },
-            ..settings
+            id,
         }
     }
 
-    /// Whether the participant was known.
+    fn settings_for_launch(&self, launch: &Launch, known: Option<&Participant>) -> AgentSettings {
+        let mut settings = launch.settings.clone();
+        settings.role = settings.role.map(|role| Redacted::new(&role));
+        settings.context = settings.context.map(|context| context.min(MAX_CONTEXT));
+        settings.since = match launch.conversation {
+            ConversationChoice::Fresh => Some(self.state.seq),
+            ConversationChoice::Resume => known.and_then(|known| self.state.since_for_resuming(known)),
+            ConversationChoice::Unchanged => known.and_then(|known| known.settings.since),
+        };
+        settings
+    }
+
+    /// Says so where a launch does not give what the human would expect.
+    fn explain_launch(&mut self, agent: &Participant, launch: Option<&Launch>) {
+        let handle = &agent.identifier;
+        let is_resumed = launch.is_some_and(|launch| launch.conversation == ConversationChoice::Resume);
+        if agent.runner == RunnerKind::Remote {
+            self.notice(&format!("@{handle} is to join from another machine, with `agent-room run --server`"));
+        } else if is_resumed && !agent.is_shell() && self.state.conversation(&agent.id).is_none() {
+            self.notice(&format!("@{handle} has no earlier conversation here, so it starts fresh"));
+        }
+    }
+
+    /// Returns whether the participant was known.
     pub fn leave(&mut self, id: &ParticipantId) -> bool {
-        let known = self.state.participant(id).cloned();
-        known.map(|who| self.change(Participant { status: Presence::Offline, ..who }, Body::Left)).is_some()
+        let Some(known) = self.state.participant(id).cloned() else { return false };
+        self.log_participant(Participant { status: Presence::Offline, ..known }, Body::Left);
+        true
     }
 
     pub fn set_mode(&mut self, id: &ParticipantId, mode: Mode) -> Result<Participant, RoomError> {
-        let who = self.member(id)?.clone();
-        Ok(self.change(Participant { mode, ..who }, Body::ModeChanged))
+        let known = self.participant(id)?.clone();
+        Ok(self.log_participant(Participant { mode, ..known }, Body::ModeChanged))
     }
 
-    pub(crate) fn member(&self, id: &ParticipantId) -> Result<&Participant, RoomError> {
-        let missing = || RoomError::NotFound(format!("no participant has the id {}", text::one_line(id, 100)));
-        self.state.participant(id).ok_or_else(missing)
-    }
-
-    pub(crate) fn id_for(&self, who: &Registration) -> ParticipantId {
-        who.id.as_ref().map_or_else(|| ParticipantId::of(&self.name, &who.handle()), |id| ParticipantId::from(&**id))
-    }
-
-    /// Logs `who`, unless nothing about it is new.
-    pub(crate) fn change(&mut self, mut who: Participant, body: fn(Participant) -> Body) -> Participant {
-        if self.state.participant(&who.id) != Some(&who) {
-            who.last_seen_at = self.now;
-            self.emit(body(who.clone()));
+    /// Logs `participant` in an event of that kind, unless nothing about it is new.
+    pub(crate) fn log_participant(
+        &mut self,
+        mut participant: Participant,
+        event: fn(Participant) -> Body,
+    ) -> Participant {
+        if self.state.participant(&participant.id) != Some(&participant) {
+            participant.last_seen_at = self.now;
+            self.emit(event(participant.clone()));
         }
-        who
+        participant
     }
 
-    pub(crate) fn handle(&self, id: &ParticipantId) -> Handle {
-        self.state.participant(id).map_or_else(|| Handle::of(id), |who| who.identifier.clone())
+    pub(crate) fn participant(&self, id: &ParticipantId) -> Result<&Participant, RoomError> {
+        let found = self.state.participant(id);
+        found.ok_or_else(|| RoomError::NotFound(format!("no participant has the id {}", text::one_line(id, 100))))
     }
 
-    /// Those whom a mention can name.
+    /// `name` is a handle as a person types it, with or without the @.
+    pub(crate) fn agent_named(&self, name: &str) -> Result<&Participant, RoomError> {
+        let handle = Handle::typed(name);
+        let found = self.agents().find(|agent| agent.identifier == handle);
+        found.ok_or_else(|| RoomError::NotFound(text::no_such("no agent", &handle, self.agents())))
+    }
+
+    pub(crate) fn id_for(&self, registration: &Registration) -> ParticipantId {
+        match registration.id.as_deref() {
+            Some(id) => ParticipantId::from(id),
+            None => ParticipantId::of(&self.name, &registration.handle()),
+        }
+    }
+
+    pub(crate) fn handle_of(&self, id: &ParticipantId) -> Handle {
+        self.state.participant(id).map_or_else(|| Handle::of(id), |known| known.identifier.clone())
+    }
+
+    /// The participants that a mention can name.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Participant> + Clone {
-        self.state.participants.iter().filter(|who| !who.removed)
+        self.state.participants.iter().filter(|participant| !participant.removed)
     }
 
     pub(crate) fn agents(&self) -> impl Iterator<Item = &Participant> + Clone {
-        self.members().filter(|who| who.role == Role::Agent)
+        self.members().filter(|member| member.role == Role::Agent)
     }
 }

@@ -6,108 +6,63 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Event, Message, MessageId, Mode, Participant, ParticipantId, Reason, Request,
-    RequestState, Role, Time,
+    Body, Delivery, DeliveryState, Event, Message, Mode, Participant, ParticipantId, Request, RequestState, Role, Time,
     api::MAX_PAGE,
     tasks::RunId,
     team::{Conversation, RoomLimits},
 };
 use agent_room_work::Work;
 
-/// How many senders' keys are remembered. A retry comes within seconds.
+use crate::mailbox::{Mailbox, PendingDelivery};
+
+/// How many messages' client keys are remembered. A retry comes within seconds.
 const REMEMBERED_KEYS: usize = 4096;
 
 #[derive(Default)]
 pub struct State {
-    pub seq: u64,
+    pub(crate) seq: u64,
     /// In the order in which they first joined.
-    pub participants: Vec<Participant>,
+    pub(crate) participants: Vec<Participant>,
     /// The event with which each participant last came online.
-    pub joined: HashMap<ParticipantId, u64>,
-    /// Each seat's mentions that have not reached a final state, oldest first. No list is empty.
-    pub mail: BTreeMap<Mailbox, Vec<PendingDelivery>>,
-    pub work: Work,
-    pub requests: Vec<Request>,
-    /// Agent-caused turns since a human last spoke.
-    pub turns: usize,
-    pub rules: RoomLimits,
-    /// Each agent's latest, with the `since` of the launch that had it.
-    conversations: HashMap<ParticipantId, (Option<u64>, Conversation)>,
-    /// The `seq` of each recent message, by a hash of its sender and key.
-    keys: HashMap<u64, u64>,
-    key_order: VecDeque<u64>,
+    pub(crate) joined_seq: HashMap<ParticipantId, u64>,
+    /// The deliveries of each mailbox, oldest first. An empty mailbox has no entry.
+    pub(crate) mailboxes: BTreeMap<Mailbox, Vec<PendingDelivery>>,
+    pub(crate) work: Work,
+    pub(crate) open_requests: Vec<Request>,
+    /// How many turns agents have caused since a human last spoke.
+    pub(crate) agent_caused_turns: usize,
+    pub(crate) limits: RoomLimits,
+    conversations: HashMap<ParticipantId, LastConversation>,
+    recent_keys: RecentKeys,
 }
 
-/// Where mail waits and a relay sits: an agent's own place, or one that a headless run of its has to itself.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mailbox {
-    /// The participant's id.
-    pub agent: ParticipantId,
-    pub run: Option<RunId>,
+struct LastConversation {
+    conversation: Conversation,
+    /// The `since` setting of the launch that had the conversation.
+    since: Option<u64>,
 }
 
-impl Mailbox {
-    pub fn of(agent: &ParticipantId) -> Self {
-        Self { agent: agent.clone(), run: None }
+/// The `seq` of each recent message that has a client key, by a hash of its sender and key.
+#[derive(Default)]
+struct RecentKeys {
+    seq_by_hash: HashMap<u64, u64>,
+    oldest_first: VecDeque<u64>,
+}
+
+impl RecentKeys {
+    fn hash(&self, sender: &ParticipantId, key: &str) -> u64 {
+        self.seq_by_hash.hasher().hash_one((sender, key))
     }
-}
 
-/// One message, for one agent. Its text stays on disk.
-#[derive(Clone, Debug)]
-pub struct PendingDelivery {
-    pub message_id: MessageId,
-    pub seq: u64,
-    /// The event that last queued it: its message, or its release.
-    pub queued: u64,
-    pub from_human: bool,
-    /// The run that it is the brief of.
-    pub run: Option<RunId>,
-    pub state: DeliveryState,
-    pub reason: Option<Reason>,
-    pub reply_ids: Vec<MessageId>,
-    /// The `seq` of the last of those.
-    reply_seq: u64,
-    /// Whom the answer wakes.
-    pub asker: Option<ParticipantId>,
-    /// For a hand-off or its answer: when it was last queued.
-    handed: Option<Time>,
-}
-
-impl PendingDelivery {
-    fn new(message_id: MessageId, seq: u64, queued: u64, from_human: bool) -> Self {
-        let (state, reply_ids) = (DeliveryState::Queued, Vec::new());
-        Self {
-            message_id,
-            seq,
-            queued,
-            from_human,
-            run: None,
-            state,
-            reason: None,
-            reply_ids,
-            reply_seq: 0,
-            asker: None,
-            handed: None,
+    fn insert(&mut self, sender: &ParticipantId, key: &str, seq: u64) {
+        let hash = self.hash(sender, key);
+        self.seq_by_hash.insert(hash, seq);
+        self.oldest_first.push_back(hash);
+        if self.oldest_first.len() > REMEMBERED_KEYS
+            && let Some(oldest) = self.oldest_first.pop_front()
+        {
+            self.seq_by_hash.remove(&oldest);
         }
-    }
-
-    /// Whether what its agent says now is a reply to it. One that no relay runs reads the room by itself.
-    pub fn is_being_answered(&self) -> bool {
-        self.state.is_in_flight() || self.reason == Some(Reason::NoRelay)
-    }
-
-    /// One that the cap holds waits for the human, however long that takes.
-    pub fn ageing_since(&self) -> Option<Time> {
-        self.handed.filter(|_| self.state.is_waiting() && self.reason != Some(Reason::Cap))
-    }
-
-    pub fn needs_release(&self) -> bool {
-        self.state.is_waiting() && self.reason.is_some_and(Reason::needs_release)
-    }
-
-    /// Whether it goes in as soon as the agent can take it.
-    pub fn is_due(&self) -> bool {
-        self.state.is_waiting() && !self.needs_release()
     }
 }
 
@@ -116,133 +71,163 @@ impl State {
         self.seq = event.seq;
         self.work.fold(event);
         match &event.body {
-            Body::Message(message) => self.message(message),
-            Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => self.update(who),
-            Body::Delivery(receipt) => self.receipt(receipt, event.created_at),
-            Body::Request(request) => {
-                self.requests.retain(|open| open.id != request.id);
-                self.requests.extend((request.state == RequestState::Open).then(|| request.clone()));
+            Body::Message(message) => self.fold_message(message),
+            Body::Joined(participant) | Body::Left(participant) | Body::ModeChanged(participant) => {
+                self.fold_participant(participant);
             }
-            Body::Continued => self.turns = 0,
-            Body::Limits(rules) => self.rules.clone_from(rules),
-            Body::Conversation(latest) => {
-                let since = self.participant(&latest.participant_id).and_then(|who| who.settings.since);
-                self.conversations.insert(latest.participant_id.clone(), (since, latest.clone()));
+            Body::Delivery(receipt) => self.fold_receipt(receipt, event.created_at),
+            Body::Request(request) => {
+                self.open_requests.retain(|open| open.id != request.id);
+                if request.state == RequestState::Open {
+                    self.open_requests.push(request.clone());
+                }
+            }
+            Body::Continued => self.agent_caused_turns = 0,
+            Body::Limits(limits) => self.limits = limits.clone(),
+            Body::Conversation(conversation) => {
+                let since = self.participant(&conversation.participant_id).and_then(|agent| agent.settings.since);
+                let last = LastConversation { conversation: conversation.clone(), since };
+                self.conversations.insert(conversation.participant_id.clone(), last);
             }
             Body::Notice(_) | Body::Task(_) | Body::Board(_) | Body::Unknown(_) => {}
         }
     }
 
-    pub fn participant(&self, id: &ParticipantId) -> Option<&Participant> {
+    pub(crate) fn participant(&self, id: &ParticipantId) -> Option<&Participant> {
         self.participants.iter().find(|known| known.id == *id)
     }
 
-    /// Where `agent` does that run, or with none where it chats.
-    pub fn mailbox(&self, agent: &ParticipantId, run: Option<RunId>) -> Mailbox {
-        Mailbox { agent: agent.clone(), run: run.filter(|id| self.work.run(*id).is_some_and(|run| run.headless)) }
+    /// The mailbox in which `agent` gets the brief of that run, or with no run its chat.
+    pub(crate) fn mailbox(&self, agent: &ParticipantId, run: Option<RunId>) -> Mailbox {
+        let headless_run = run.filter(|id| self.work.run(*id).is_some_and(|run| run.headless));
+        Mailbox { agent: agent.clone(), run: headless_run }
     }
 
-    pub fn letters(&self, mailbox: &Mailbox) -> &[PendingDelivery] {
-        self.mail.get(mailbox).map_or(&[], Vec::as_slice)
+    pub(crate) fn deliveries(&self, mailbox: &Mailbox) -> &[PendingDelivery] {
+        self.mailboxes.get(mailbox).map_or(&[], Vec::as_slice)
     }
 
     /// The conversation that `agent` would go on with.
-    pub fn conversation(&self, agent: &ParticipantId) -> Option<String> {
-        let (who, (since, latest)) = self.participant(agent).zip(self.conversations.get(agent))?;
-        let is_its =
-            latest.client == who.client && latest.folder == who.settings.folder && *since == who.settings.since;
-        is_its.then(|| latest.id.clone())
+    pub(crate) fn conversation(&self, agent: &ParticipantId) -> Option<String> {
+        let agent = self.participant(agent)?;
+        let last = self.conversations.get(&agent.id)?;
+        let is_same_launch = last.conversation.client == agent.client
+            && last.conversation.folder == agent.settings.folder
+            && last.since == agent.settings.since;
+        is_same_launch.then(|| last.conversation.id.clone())
     }
 
-    /// The `since` to resume with. It passes over fresh launches that never had a turn.
-    pub fn resumed_since(&self, who: &Participant) -> Option<u64> {
-        self.conversations.get(&who.id).map_or(who.settings.since, |(since, _)| *since)
-    }
-
-    /// The `seq` of the message that `sender` has already posted with this key.
-    pub fn posted(&self, sender: &ParticipantId, key: &str) -> Option<u64> {
-        self.keys.get(&self.keys.hasher().hash_one((sender, key))).copied()
-    }
-
-    fn update(&mut self, who: &Participant) {
-        if who.is_online() && !self.participant(&who.id).is_some_and(Participant::is_online) {
-            self.joined.insert(who.id.clone(), self.seq);
-        }
-        match self.participants.iter_mut().find(|known| known.id == who.id) {
-            Some(known) => known.clone_from(who),
-            None => self.participants.push(who.clone()),
+    /// The `since` setting with which to resume an agent. Fresh launches that never had a turn are passed over.
+    pub(crate) fn since_for_resuming(&self, agent: &Participant) -> Option<u64> {
+        match self.conversations.get(&agent.id) {
+            Some(last) => last.since,
+            None => agent.settings.since,
         }
     }
 
-    fn message(&mut self, message: &Message) {
-        let from_human = message.sender_type == Role::Human;
-        if from_human && !message.is_notice() {
-            self.turns = 0;
+    /// The `seq` of the message that `sender` has already posted with this client key.
+    pub(crate) fn posted_with_key(&self, sender: &ParticipantId, key: &str) -> Option<u64> {
+        self.recent_keys.seq_by_hash.get(&self.recent_keys.hash(sender, key)).copied()
+    }
+
+    fn fold_participant(&mut self, participant: &Participant) {
+        let was_online = self.participant(&participant.id).is_some_and(Participant::is_online);
+        if participant.is_online() && !was_online {
+            self.joined_seq.insert(participant.id.clone(), self.seq);
+        }
+        match self.participants.iter_mut().find(|known| known.id == participant.id) {
+            Some(known) => *known = participant.clone(),
+            None => self.participants.push(participant.clone()),
+        }
+    }
+
+    fn fold_message(&mut self, message: &Message) {
+        if message.sender_type == Role::Human && !message.is_notice() {
+            self.agent_caused_turns = 0;
         }
         if let Some(sender) = self.participants.iter_mut().find(|known| known.id == message.sender_id) {
             sender.last_seen_at = message.created_at;
         }
         for agent in &message.to {
-            let asker = message.handoffs.contains(agent).then(|| message.sender_id.clone());
-            let handed = asker.as_ref().map(|_| message.created_at);
-            let new = PendingDelivery::new(message.id.clone(), self.seq, self.seq, from_human);
-            let letter = PendingDelivery { asker, handed, run: message.run, ..new };
-            self.mail.entry(self.mailbox(agent, message.run)).or_default().push(letter);
+            self.add_delivery(message, agent);
         }
-        // Mentions that went in as one prompt share its replies.
-        if message.reply_to.is_some()
-            && let Some(letters) = self.mail.get_mut(&self.mailbox(&message.sender_id, message.run))
-            && letters.iter().any(|letter| letter.is_being_answered() && message.is_reply_to(&letter.message_id))
-        {
-            for letter in
-                letters.iter_mut().filter(|letter| letter.is_being_answered() && letter.reply_ids.len() < MAX_PAGE)
-            {
-                letter.reply_ids.push(message.id.clone());
-                letter.reply_seq = self.seq;
-            }
+        if message.reply_to.is_some() {
+            self.record_reply(message);
         }
         if let Some(key) = &message.client_key {
-            let key = self.keys.hasher().hash_one((&message.sender_id, key));
-            self.keys.insert(key, self.seq);
-            self.key_order.push_back(key);
-            if self.key_order.len() > REMEMBERED_KEYS {
-                self.key_order.pop_front().map(|oldest| self.keys.remove(&oldest));
+            self.recent_keys.insert(&message.sender_id, key, self.seq);
+        }
+    }
+
+    fn add_delivery(&mut self, message: &Message, agent: &ParticipantId) {
+        let mut delivery = PendingDelivery::new(message.id.clone(), self.seq);
+        delivery.is_from_human = message.sender_type == Role::Human;
+        delivery.run = message.run;
+        if message.handoffs.contains(agent) {
+            delivery.asker = Some(message.sender_id.clone());
+            delivery.handed_off_at = Some(message.created_at);
+        }
+        let mailbox = self.mailbox(agent, message.run);
+        self.mailboxes.entry(mailbox).or_default().push(delivery);
+    }
+
+    /// Mentions that were delivered as one prompt share its replies.
+    fn record_reply(&mut self, reply: &Message) {
+        let mailbox = self.mailbox(&reply.sender_id, reply.run);
+        let Some(deliveries) = self.mailboxes.get_mut(&mailbox) else { return };
+        if !deliveries.iter().any(|delivery| delivery.is_being_answered() && reply.is_reply_to(&delivery.message_id)) {
+            return;
+        }
+        for delivery in deliveries {
+            if delivery.is_being_answered() && delivery.reply_ids.len() < MAX_PAGE {
+                delivery.reply_ids.push(reply.id.clone());
+                delivery.last_reply_seq = self.seq;
             }
         }
     }
 
-    fn receipt(&mut self, receipt: &Delivery, at: Time) {
+    fn fold_receipt(&mut self, receipt: &Delivery, at: Time) {
         let mailbox = self.mailbox(&receipt.participant_id, receipt.run);
-        let Some(letters) = self.mail.get_mut(&mailbox) else { return };
-        let Some(place) = letters.iter().position(|letter| letter.message_id == receipt.message_id) else { return };
-        let letter = &mut letters[place];
+        let Some(deliveries) = self.mailboxes.get_mut(&mailbox) else { return };
+        let Some(index) = deliveries.iter().position(|delivery| delivery.message_id == receipt.message_id) else {
+            return;
+        };
+        let delivery = &mut deliveries[index];
+        delivery.state = receipt.state;
+        delivery.reason = receipt.reason;
         if receipt.state == DeliveryState::Queued {
-            self.turns += usize::from(!letter.from_human);
-            (letter.queued, letter.handed) = (self.seq, letter.handed.map(|_| at));
+            delivery.queued_seq = self.seq;
+            if delivery.handed_off_at.is_some() {
+                delivery.handed_off_at = Some(at);
+            }
+            if !delivery.is_from_human {
+                self.agent_caused_turns += 1;
+            }
         }
-        (letter.state, letter.reason) = (receipt.state, receipt.reason);
         if receipt.state.is_final() {
-            let letter = letters.remove(place);
-            if letters.is_empty() {
-                self.mail.remove(&mailbox);
+            let finished = deliveries.remove(index);
+            if deliveries.is_empty() {
+                self.mailboxes.remove(&mailbox);
             }
             if receipt.state == DeliveryState::Answered {
-                self.hand_back(letter, at);
+                self.queue_answer_for_asker(&finished, at);
             }
         }
     }
 
-    /// The last reply to a hand-off becomes mail for the asker.
-    fn hand_back(&mut self, PendingDelivery { asker, mut reply_ids, reply_seq, .. }: PendingDelivery, at: Time) {
-        let listens =
-            |asker: &ParticipantId| self.participant(asker).is_some_and(|who| who.mode != Mode::Silent && !who.removed);
-        let Some((asker, reply)) = asker.filter(listens).zip(reply_ids.pop()) else { return };
-        let letters = self.mail.entry(Mailbox::of(&asker)).or_default();
-        if let Err(place) = letters.binary_search_by_key(&reply_seq, |letter| letter.seq) {
-            letters.insert(
-                place,
-                PendingDelivery { handed: Some(at), ..PendingDelivery::new(reply, reply_seq, self.seq, false) },
-            );
+    /// The last reply to a hand-off is delivered to the agent that asked, unless that no longer listens.
+    fn queue_answer_for_asker(&mut self, handoff: &PendingDelivery, at: Time) {
+        let Some(asker) = handoff.asker.as_ref().and_then(|id| self.participant(id)) else { return };
+        let Some(reply_id) = handoff.reply_ids.last() else { return };
+        if asker.mode == Mode::Silent || asker.removed {
+            return;
+        }
+        let mut answer = PendingDelivery::new(reply_id.clone(), handoff.last_reply_seq);
+        answer.queued_seq = self.seq;
+        answer.handed_off_at = Some(at);
+        let deliveries = self.mailboxes.entry(Mailbox::for_chat(&asker.id)).or_default();
+        if let Err(index) = deliveries.binary_search_by_key(&answer.message_seq, |delivery| delivery.message_seq) {
+            deliveries.insert(index, answer);
         }
     }
 }

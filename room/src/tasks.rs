@@ -1,15 +1,15 @@
-//! The human's hand on tasks.
+//! The human's actions on tasks.
 
 use std::collections::BTreeMap;
 
 use agent_room_protocol::{
     Handle, Mode, Participant, Redacted, RunnerKind, TaskNumber,
-    flows::Flow,
+    flows::{Flow, FlowPlan},
     tasks::{Change, NewTask, RunId, TaskEvent, TaskRequest, TaskSummary},
 };
-use agent_room_work::{Task, TaskAction, Work, flow};
+use agent_room_work::{Run, Task, TaskAction, Work, flow};
 
-use super::{Room, RoomError};
+use crate::{error::RoomError, room::Room};
 
 impl Room {
     pub fn work(&self) -> &Work {
@@ -17,71 +17,150 @@ impl Room {
     }
 
     pub fn task(&self, number: TaskNumber) -> Result<&Task, RoomError> {
-        let last = self.work().tasks().next_back().map(|last| format!("; the newest is {}", last.number));
-        let missing =
-            || RoomError::NotFound(format!("room {} has no task {number}{}", self.name, last.unwrap_or_default()));
-        self.work().task(number).ok_or_else(missing)
+        self.work().task(number).ok_or_else(|| {
+            let newest = self.work().tasks().next_back();
+            let hint = newest.map(|task| format!("; the newest is {}", task.number)).unwrap_or_default();
+            RoomError::NotFound(format!("room {} has no task {number}{hint}", self.name))
+        })
     }
 
-    /// Gives its number. `flow` is the one that `new` names.
-    pub fn open_task(&mut self, new: NewTask, by: String, flow: Option<Flow>) -> Result<TaskNumber, RoomError> {
-        self.ensure_staying()?;
-        let team = self.team(&new.team);
-        let named = |(role, typed): (&String, &String)| Ok((role.to_lowercase(), self.worker_called(typed)?));
-        let cast = new.cast.iter().map(named).collect::<Result<BTreeMap<_, _>, RoomError>>()?;
-        let has_pane = |handle: &Handle| self.agent_called(handle).is_ok_and(|who| who.runner != RunnerKind::Headless);
-        let flow = flow.map(|flow| flow::cast(flow, &cast, &team, has_pane)).transpose().map_err(RoomError::Invalid)?;
-        let agent = match (&flow, &new.agent) {
-            (Some(plan), _) => plan.flow.steps.first().and_then(|step| plan.cast.get(&step.role)?.first().cloned()),
-            (None, Some(typed)) => Some(self.worker_called(typed)?),
-            (None, None) => team.first().cloned(),
+    /// `flow` is the flow that `new` names. Work that names no agent goes to those in `preferred` first.
+    pub fn open_task(
+        &mut self,
+        new: &NewTask,
+        by: String,
+        flow: Option<Flow>,
+        preferred: &[Handle],
+    ) -> Result<TaskSummary, RoomError> {
+        self.ensure_staying_open()?;
+        let candidates = self.task_candidates(preferred);
+        let mut named_roles = BTreeMap::new();
+        for (role, name) in &new.cast {
+            named_roles.insert(role.to_lowercase(), self.task_agent_named(name)?);
+        }
+        let plan = match flow {
+            Some(flow) => Some(self.assign_roles(flow, &named_roles, &candidates)?),
+            None => None,
+        };
+        let agent = match (&plan, &new.agent) {
+            (Some(plan), _) => first_agent_of(plan),
+            (None, Some(name)) => Some(self.task_agent_named(name)?),
+            (None, None) => candidates.first().cloned(),
         };
         let agent =
             agent.ok_or_else(|| RoomError::Conflict("no agent in the room can take a task; /add one".into()))?;
-        let text = Redacted::new(new.text.trim());
-        self.open(TaskRequest { text, by, agent, parent: None, read_only: new.read_only, flow })
+        let number = self.log_new_task(TaskRequest {
+            text: Redacted::new(new.text.trim()),
+            by,
+            agent,
+            parent: None,
+            read_only: new.read_only,
+            flow: plan,
+        })?;
+        self.summary_when_settled(number)
     }
 
-    pub(crate) fn open(&mut self, opening: TaskRequest) -> Result<TaskNumber, RoomError> {
-        let TaskEvent { number, change } = self.work().open(opening).map_err(RoomError::Invalid)?;
-        self.log_task(number, change);
+    fn assign_roles(
+        &self,
+        flow: Flow,
+        named_roles: &BTreeMap<String, Handle>,
+        candidates: &[Handle],
+    ) -> Result<FlowPlan, RoomError> {
+        flow::cast(flow, named_roles, candidates, |handle| self.has_pane(handle)).map_err(RoomError::Invalid)
+    }
+
+    fn has_pane(&self, agent: &Handle) -> bool {
+        self.agent_named(agent).is_ok_and(|agent| agent.runner != RunnerKind::Headless)
+    }
+
+    pub(crate) fn log_new_task(&mut self, request: TaskRequest) -> Result<TaskNumber, RoomError> {
+        let TaskEvent { number, change } = self.work().open(request).map_err(RoomError::Invalid)?;
+        self.log_task_change(number, change);
         Ok(number)
     }
 
-    /// Those who get work that names nobody: those of `preferred` first, and then in the order in which they joined.
-    fn team(&self, preferred: &[Handle]) -> Vec<Handle> {
-        let is_free = |who: &&Participant| {
-            who.is_online() && matches!(who.runner, RunnerKind::Pane | RunnerKind::Headless) && who.mode != Mode::Silent
-        };
-        let mut team: Vec<Handle> = self.agents().filter(is_free).map(|who| who.identifier.clone()).collect();
-        team.sort_by_key(|handle| preferred.iter().position(|first| first == handle).unwrap_or(usize::MAX));
-        team
+    /// The agents that get work which names nobody: those in `preferred`, and then the rest as they joined.
+    fn task_candidates(&self, preferred: &[Handle]) -> Vec<Handle> {
+        let able = self.agents().filter(|agent| takes_unnamed_work(agent));
+        let mut handles: Vec<Handle> = able.map(|agent| agent.identifier.clone()).collect();
+        handles.sort_by_key(|handle| preferred.iter().position(|first| first == handle).unwrap_or(usize::MAX));
+        handles
     }
 
-    pub fn worker_called(&self, typed: &str) -> Result<Handle, RoomError> {
-        match self.agent_called(typed)? {
-            who if who.is_shell() => {
-                Err(RoomError::Invalid(format!("@{} is a shell, and takes no tasks", who.identifier)))
-            }
-            who => Ok(who.identifier.clone()),
+    /// The handle of an agent that a person has named for a task.
+    pub fn task_agent_named(&self, name: &str) -> Result<Handle, RoomError> {
+        let agent = self.agent_named(name)?;
+        if agent.is_shell() {
+            return Err(RoomError::Invalid(format!("@{} is a shell, and takes no tasks", agent.identifier)));
         }
+        Ok(agent.identifier.clone())
     }
 
-    pub fn order_task(&mut self, number: TaskNumber, order: TaskAction) -> Result<(), RoomError> {
-        self.ensure_staying()?;
-        let change = self.work().order(self.task(number)?, order, &self.scene()).map_err(RoomError::Conflict)?;
-        self.log_task(number, change);
-        Ok(())
+    pub fn act_on_task(&mut self, number: TaskNumber, action: TaskAction) -> Result<TaskSummary, RoomError> {
+        self.ensure_staying_open()?;
+        let change = self.work().order(self.task(number)?, action, &self.view()).map_err(RoomError::Conflict)?;
+        self.log_task_change(number, change);
+        self.summary_when_settled(number)
     }
 
-    /// How the task stands once all that is due has been done.
-    pub fn settled(&mut self, number: TaskNumber) -> Result<TaskSummary, RoomError> {
+    /// How the task stands once the room has done all that is due.
+    pub fn summary_when_settled(&mut self, number: TaskNumber) -> Result<TaskSummary, RoomError> {
         self.reconcile();
         self.task(number).map(Task::line)
     }
 
-    /// `runs` are those of which nothing is left.
-    pub fn undone(&mut self, number: TaskNumber, runs: Vec<RunId>, files: usize) {
-        self.log_task(number, Change::Undone { runs, files });
+    /// The runs that a diff covers: the one that is named, or else those of the task and of the tasks that it
+    /// delegated, unless they have been undone.
+    pub fn runs_to_diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
+        let task = self.task(number)?;
+        let mut runs = match only_run {
+            Some(run) => {
+                vec![task.run(run).ok_or_else(|| RoomError::NotFound(format!("task {number} has no run {run}")))?]
+            }
+            None => self.work().family_runs(task),
+        };
+        let briefed: Vec<&Run> = runs.iter().copied().filter(|run| run.brief_id.is_some()).collect();
+        if !briefed.is_empty() && !briefed.iter().any(|run| has_snapshots(run)) {
+            let why = if briefed.iter().all(|run| run.read_only) {
+                "a read-only run takes none"
+            } else {
+                "only a folder in a git repository on this machine has them"
+            };
+            return Err(RoomError::Conflict(format!("task {number} has no snapshots: {why}")));
+        }
+        if only_run.is_none() {
+            runs.retain(|run| !run.is_undone);
+        }
+        Ok(runs.into_iter().cloned().collect())
     }
+
+    /// The same runs as for a diff. It refuses while a task may still write in their folders.
+    pub fn runs_to_undo(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
+        let runs = self.runs_to_diff(number, only_run)?;
+        let mut folders = runs.iter().filter_map(|run| run.folder.as_deref());
+        let working_task = match folders.find_map(|folder| self.work().writer_in(folder)) {
+            Some(writer) => writer.id.task,
+            None if self.task(number)?.state.is_moving() => number,
+            None => return Ok(runs),
+        };
+        Err(RoomError::Conflict(format!("task {working_task} is at work in that folder; wait for it, or cancel it")))
+    }
+
+    /// `runs` are those of which no change is left.
+    pub fn record_undo(&mut self, number: TaskNumber, runs: Vec<RunId>, files: usize) {
+        self.log_task_change(number, Change::Undone { runs, files });
+    }
+}
+
+fn takes_unnamed_work(agent: &Participant) -> bool {
+    agent.is_online() && agent.mode != Mode::Silent && matches!(agent.runner, RunnerKind::Pane | RunnerKind::Headless)
+}
+
+fn first_agent_of(plan: &FlowPlan) -> Option<Handle> {
+    let first_step = plan.flow.steps.first()?;
+    plan.cast.get(&first_step.role)?.first().cloned()
+}
+
+fn has_snapshots(run: &Run) -> bool {
+    run.before.is_some() && (run.is_live() || run.after.is_some())
 }

@@ -5,7 +5,8 @@ use agent_room_protocol::{
     team::AgentSettings,
 };
 
-use super::*;
+use crate::{mailbox::Mailbox, *};
+use agent_room_protocol::{Body, Time, api::ControlAction, team::RoomLimits};
 use agent_room_protocol::{MessageId, RunnerKind, api::Launch};
 
 fn member(name: &str) -> Registration {
@@ -22,7 +23,7 @@ impl Room {
         let mut room = Room::new("shop".parse().unwrap(), State::default(), Time::default());
         for (name, number) in agents.iter().zip(1..) {
             let agent = Registration { mode: Some(mode), ..member(name) };
-            room.link(Link(number), Hello { agent, instance: (*name).into(), rejoin: false, run: None }).unwrap();
+            room.link(LinkId(number), Hello { agent, instance: (*name).into(), rejoin: false, run: None }).unwrap();
         }
         room
     }
@@ -42,7 +43,7 @@ impl Room {
         let envelope = Envelope { reply_to, ..Envelope::from_sender(&self.name, &member(sender)) };
         let posting = self.post(Draft::new(NewMessage { envelope, content: content.into() }).unwrap()).unwrap();
         self.reconcile();
-        let Posting::New(posted) = posting else { panic!("its key was new") };
+        let PostOutcome::New(posted) = posting else { panic!("its key was new") };
         *posted
     }
 
@@ -50,10 +51,9 @@ impl Room {
         let claimed = self.claim(&agent.into(), &Claim { seen, forgetful: false }).unwrap();
         let messages = self.unwritten.iter().filter_map(|event| Some((event.seq, event.body.clone().into_message()?)));
         let triggers = messages.clone().filter(|(seq, _)| claimed.triggers.contains(seq)).map(|(_, message)| message);
-        claimed.batch(
-            triggers.collect(),
-            messages.rev().filter(|(seq, _)| (claimed.after + 1..=claimed.up_to).contains(seq)),
-        )
+        let triggers = triggers.collect();
+        let context_range = claimed.context_after + 1..=claimed.context_up_to;
+        claimed.into_batch(triggers, messages.rev().filter(|(seq, _)| context_range.contains(seq)))
     }
 
     fn finish(&mut self, agent: &str, batch: &Batch) {
@@ -112,7 +112,7 @@ fn agents_get_six_turns_until_a_human_speaks_or_continues() {
     let mut room = room.restarted();
     let id = room.say("a", "a restart does not reset the count");
     assert_eq!(room.fate(&id).1, Some(Reason::Cap));
-    room.steer(ControlAction::Continue, &AgentTarget::default()).unwrap();
+    room.control(ControlAction::Continue, &AgentTarget::default()).unwrap();
     assert_eq!(room.fate(&ids[6]).0, DeliveryState::Queued);
 
     let ids = volley(&mut room);
@@ -129,8 +129,8 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
         room.take("cc", None);
         let waiting = room.say("pat", "@cc two");
         let mut room = room.restarted();
-        room.link(Link(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, run: None }).unwrap();
-        room.give_up_on(Link::default());
+        room.link(LinkId(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, run: None }).unwrap();
+        room.give_up_on(LinkId::EARLIER_SERVER);
         let kept = [(DeliveryState::Sending, None), (DeliveryState::Queued, None)];
         let reported = [(DeliveryState::Failed, Some(Reason::Lost)), (DeliveryState::Held, Some(Reason::EarlierRun))];
         assert_eq!([room.fate(&sent), room.fate(&waiting)], if rejoin { kept } else { reported });
@@ -141,17 +141,17 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
 fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
     let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, run: None };
-    assert!(matches!(room.link(Link(2), hello.clone()), Err(RoomError::Conflict(why)) if why.contains("@cc")));
-    room.link_dropped(Link(1));
-    room.link(Link(2), hello).unwrap();
-    room.give_up_on(Link(1));
+    assert!(matches!(room.link(LinkId(2), hello.clone()), Err(RoomError::Conflict(why)) if why.contains("@cc")));
+    room.link_dropped(LinkId(1));
+    room.link(LinkId(2), hello).unwrap();
+    room.give_up_on(LinkId(1));
     assert!(room.status().participants[0].agent.is_some());
 }
 
 #[test]
 fn mail_for_an_absent_agent_is_bounded_and_each_piece_is_accounted_for() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
-    room.give_up_on(Link(1));
+    room.give_up_on(LinkId(1));
     let ids: Vec<MessageId> = (0..1002).map(|_| room.say("pat", "@cc hello?")).collect();
     assert_eq!(room.fate(&ids[1]), (DeliveryState::Expired, Some(Reason::Overflow)));
     assert_eq!(room.fate(&ids[2]), (DeliveryState::Held, Some(Reason::Away)));
@@ -188,9 +188,9 @@ fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
     let id = room.say("pat", "@cc later");
     room.close();
     let mut room = room.restarted();
-    room.give_up_on(Link::default());
-    room.steer(ControlAction::Continue, &AgentTarget::default()).unwrap();
-    room.link(Link(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, run: None }).unwrap();
+    room.give_up_on(LinkId::EARLIER_SERVER);
+    room.control(ControlAction::Continue, &AgentTarget::default()).unwrap();
+    room.link(LinkId(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, run: None }).unwrap();
     assert_eq!(room.fate(&id), (DeliveryState::Queued, None));
     assert!(room.participants()[1].is_online());
 }
@@ -206,7 +206,7 @@ fn a_command_that_redaction_hides_a_part_of_cannot_be_allowed_from_the_room() {
             Report::Ask { request_id: request_id.as_str().into(), kind, summary: summary.into() },
         )
         .unwrap();
-        assert_eq!(room.answer(&request_id.into(), true, None).is_ok(), is_allowed);
+        assert_eq!(room.answer_request(&request_id.into(), true, None).is_ok(), is_allowed);
     }
 }
 
@@ -217,7 +217,8 @@ fn ring(names: &[&str]) -> Room {
         let settings =
             AgentSettings { may_call: vec![Handle::of(names[(place + 1) % names.len()])], ..AgentSettings::default() };
         let agent = Registration { launch: Some(Launch { settings, ..Launch::default() }), ..member(name) };
-        room.link(Link(place as u64 + 1), Hello { agent, instance: (*name).into(), rejoin: false, run: None }).unwrap();
+        room.link(LinkId(place as u64 + 1), Hello { agent, instance: (*name).into(), rejoin: false, run: None })
+            .unwrap();
     }
     room
 }
@@ -237,7 +238,7 @@ fn a_handoff_wakes_its_callee_and_only_the_whole_answer_wakes_the_asker() {
     let mut restarted = State::default();
     room.unwritten.iter().for_each(|event| restarted.fold(event));
     assert_eq!(
-        restarted.letters(&Mailbox::of(&room.id_for(&member("a")))).len(),
+        restarted.deliveries(&Mailbox::for_chat(&room.id_for(&member("a")))).len(),
         1,
         "the log alone says that it waits"
     );
@@ -259,7 +260,7 @@ fn an_agent_is_told_whom_it_may_not_call() {
 #[test]
 fn a_handoff_expires_but_not_while_it_waits_for_the_human() {
     let mut room = ring(&["a", "b"]);
-    room.set_rules(RoomLimits { max_handoffs: 1, ..RoomLimits::default() });
+    room.set_limits(RoomLimits { max_handoffs: 1, ..RoomLimits::default() });
     let [human, first, capped] =
         [("pat", "@b hello"), ("a", "@b one"), ("a", "@b two")].map(|(who, text)| room.say(who, text));
     room.now = room.deadline().unwrap();
@@ -275,8 +276,8 @@ fn a_headless_member_is_summoned_once_and_not_again_if_it_cannot_start() {
     room.register(&Registration { launch: Some(Launch::default()), runner: RunnerKind::Headless, ..member("h") })
         .unwrap();
     let ids = ["@h one", "@h two"].map(|text| room.say("pat", text));
-    let [Effect::Summon(summons)] = &std::mem::take(&mut room.effects)[..] else { panic!("not one summons") };
-    room.worker_ended(&summons.instance, "no such folder");
+    let [Effect::SpawnRelay(summons)] = &std::mem::take(&mut room.effects)[..] else { panic!("not one summons") };
+    room.spawned_relay_exited(&summons.instance, "no such folder");
     room.reconcile();
     assert_eq!(ids.map(|id| room.fate(&id)), [(DeliveryState::Failed, Some(Reason::Crashed)); 2]);
     assert!(room.effects.is_empty());

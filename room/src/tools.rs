@@ -1,4 +1,4 @@
-//! The agents' tools for tasks. None of them blocks: the caller ends its turn, and another run has the answer.
+//! The agents' tools for tasks. None of them blocks: the caller ends its turn, and a later run has the answer.
 
 use agent_room_protocol::{
     Body, Participant, Redacted, RelayId, routing,
@@ -7,84 +7,113 @@ use agent_room_protocol::{
 };
 use agent_room_work::Run;
 
-use super::{Mailbox, Room, RoomError};
+use crate::{error::RoomError, mailbox::Mailbox, room::Room};
+
+const END_YOUR_TURN: &str = "End your turn now, with a word on where you stand.";
 
 impl Room {
-    /// Gives the words for the agent.
-    pub fn use_tool(&mut self, instance: &RelayId, call: ToolCall) -> Result<String, RoomError> {
-        let (mailbox, _) = self.relay_of(instance)?;
-        let (who, run) = (self.member(&mailbox.agent)?.clone(), self.run_at(&mailbox));
-        let in_task =
-            |instead: &str| run.ok_or_else(|| RoomError::Conflict(format!("you are not in a task; {instead}")));
+    /// Returns the tool's answer to the agent.
+    pub fn use_tool(&mut self, relay_id: &RelayId, call: ToolCall) -> Result<String, RoomError> {
+        let (mailbox, _) = self.relay_with_id(relay_id)?;
+        let agent = self.participant(&mailbox.agent)?.clone();
+        let run = self.run_in_flight(&mailbox);
         match call {
-            ToolCall::Offer => Ok(self.offer(&mailbox, &who)),
-            ToolCall::AskHuman { question } => {
-                let asked = self.work().ask(in_task("ask in your reply")?, &question);
-                let TaskEvent { number, change } = asked.map_err(RoomError::Conflict)?;
-                self.log_task(number, change);
-                Ok("The human is asked. End your turn now, with a word on where you stand. You are woken with the answer.".into())
+            ToolCall::Offer => Ok(self.offered_tools(&mailbox, &agent).join(" ")),
+            ToolCall::AskHuman { question } => self.ask_human(require_run(run, "ask in your reply")?, &question),
+            ToolCall::Delegate { agent: callee, request, read_only } => {
+                let run = require_run(run, "mention the agent in your reply")?;
+                self.delegate(&agent, run, &callee, &request, read_only)
             }
-            ToolCall::Delegate { agent, request, read_only } => {
-                self.delegate(&who, in_task("mention the agent in your reply")?, &agent, &request, read_only)
-            }
-            ToolCall::Board { key, value, delete: false } if value.is_empty() => {
+            ToolCall::Board { key, delete: true, .. } => self.write_board(&agent, run, &key, None),
+            ToolCall::Board { key, value, .. } if value.is_empty() => {
                 self.work().board.read(key.trim()).map_err(RoomError::NotFound)
             }
-            ToolCall::Board { .. } if run.and_then(|id| self.work().run(id)).is_some_and(Run::is_blind) => {
-                Err(RoomError::Conflict("others answer this step unseen, so the board cannot be written now".into()))
-            }
-            ToolCall::Board { key, value, delete } => {
-                let pin = BoardEntry {
-                    key: Redacted::new(key.trim()),
-                    value: (!delete).then(|| Redacted::new(&value)),
-                    by: who.identifier,
-                };
-                self.work().board.check(&pin).map_err(RoomError::Invalid)?;
-                self.emit(Body::Board(pin));
-                Ok(if delete { "Deleted." } else { "Written." }.into())
-            }
+            ToolCall::Board { key, value, .. } => self.write_board(&agent, run, &key, Some(&value)),
         }
     }
 
-    /// A pane lists its tools once, before it can know of its runs.
-    fn offer(&self, mailbox: &Mailbox, who: &Participant) -> String {
-        let (has_runs, can_delegate) = match mailbox.run {
-            Some(run) => (true, self.callees(who, Some(run)).next().is_some()),
-            None => (who.runner.has_terminal(), who.runner.has_terminal() && !who.settings.may_call.is_empty()),
+    fn offered_tools(&self, mailbox: &Mailbox, agent: &Participant) -> Vec<&'static str> {
+        // An agent in a pane lists its tools once, before it can know of its runs.
+        let may_have_run = mailbox.run.is_some() || agent.runner.has_terminal();
+        let has_callee = match mailbox.run {
+            Some(run) => self.callees(agent, Some(run)).next().is_some(),
+            None => !agent.settings.may_call.is_empty(),
         };
-        let tools = [(true, "board"), (has_runs, "ask_human"), (can_delegate, "delegate")];
-        tools.into_iter().filter_map(|(is_offered, tool)| is_offered.then_some(tool)).collect::<Vec<_>>().join(" ")
+        let mut tools = vec!["board"];
+        if may_have_run {
+            tools.push("ask_human");
+        }
+        if may_have_run && has_callee {
+            tools.push("delegate");
+        }
+        tools
     }
 
-    /// Whom `who` may ask, in the chat or in that run. A flow alone says who works in it.
-    pub(crate) fn callees(&self, who: &Participant, run: Option<RunId>) -> impl Iterator<Item = &Participant> {
-        let is_step = run.and_then(|id| self.work().run(id)).is_some_and(|run| run.turn.is_some());
-        self.agents().filter(move |other| !is_step && routing::may_call(who, other))
+    /// Whom `agent` may ask, in the chat or in that run. In a flow it is nobody, because the flow says who works.
+    pub(crate) fn callees(&self, agent: &Participant, run: Option<RunId>) -> impl Iterator<Item = &Participant> {
+        let is_flow_step = run.and_then(|id| self.work().run(id)).is_some_and(|run| run.turn.is_some());
+        self.agents().filter(move |other| !is_flow_step && routing::may_call(agent, other))
+    }
+
+    fn ask_human(&mut self, run: RunId, question: &str) -> Result<String, RoomError> {
+        let TaskEvent { number, change } = self.work().ask(run, question).map_err(RoomError::Conflict)?;
+        self.log_task_change(number, change);
+        Ok(format!("The human is asked. {END_YOUR_TURN} You are woken with the answer."))
+    }
+
+    /// With no value, the key is deleted.
+    fn write_board(
+        &mut self,
+        agent: &Participant,
+        run: Option<RunId>,
+        key: &str,
+        value: Option<&str>,
+    ) -> Result<String, RoomError> {
+        if run.and_then(|id| self.work().run(id)).is_some_and(Run::is_blind) {
+            let message = "others answer this step unseen, so the board cannot be written now";
+            return Err(RoomError::Conflict(message.into()));
+        }
+        let entry = BoardEntry {
+            key: Redacted::new(key.trim()),
+            value: value.map(Redacted::new),
+            by: agent.identifier.clone(),
+        };
+        self.work().board.check(&entry).map_err(RoomError::Invalid)?;
+        self.emit(Body::Board(entry));
+        Ok(if value.is_some() { "Written." } else { "Deleted." }.into())
     }
 
     fn delegate(
         &mut self,
-        who: &Participant,
+        caller: &Participant,
         run: RunId,
-        agent: &str,
+        callee_name: &str,
         request: &str,
         read_only: bool,
     ) -> Result<String, RoomError> {
-        let agent = self.agent_called(agent)?.identifier.clone();
-        let callees: Vec<_> = self.callees(who, Some(run)).map(|callee| &callee.identifier).collect();
-        if !callees.contains(&&agent) {
-            let others = if callees.is_empty() { "nobody".into() } else { text::handles(callees) };
-            return Err(RoomError::Forbidden(format!("you may not delegate to @{agent}; here you may call {others}")));
+        let callee = self.agent_named(callee_name)?.identifier.clone();
+        let allowed: Vec<_> = self.callees(caller, Some(run)).map(|callee| &callee.identifier).collect();
+        if !allowed.contains(&&callee) {
+            let others = if allowed.is_empty() { "nobody".into() } else { text::handles(allowed) };
+            return Err(RoomError::Forbidden(format!("you may not delegate to @{callee}; here you may call {others}")));
         }
-        if let Some(why) = self.work().cannot_delegate(run, &self.scene()) {
-            self.notice(&format!("task {} could not delegate to @{agent}: {why}", run.task));
+        if let Some(why) = self.work().cannot_delegate(run, &self.view()) {
+            self.notice(&format!("task {} could not delegate to @{callee}: {why}", run.task));
             return Err(RoomError::Conflict(format!("nothing was delegated: {why}. Do it yourself.")));
         }
-        let read_only = read_only || self.work().run(run).is_some_and(|parent| parent.read_only);
-        let (text, by) = (Redacted::new(request.trim()), who.identifier.to_string());
-        let number = self.open(TaskRequest { text, by, agent, parent: Some(run), read_only, flow: None })?;
-        Ok(format!(
-            "That is task {number}. End your turn now, with a word on where you stand. You are woken with its result."
-        ))
+        let number = self.log_new_task(TaskRequest {
+            text: Redacted::new(request.trim()),
+            by: caller.identifier.to_string(),
+            agent: callee,
+            parent: Some(run),
+            read_only: read_only || self.work().run(run).is_some_and(|parent| parent.read_only),
+            flow: None,
+        })?;
+        Ok(format!("That is task {number}. {END_YOUR_TURN} You are woken with its result."))
     }
+}
+
+/// `advice` says what to do in place of using the tool.
+fn require_run(run: Option<RunId>, advice: &str) -> Result<RunId, RoomError> {
+    run.ok_or_else(|| RoomError::Conflict(format!("you are not in a task; {advice}")))
 }

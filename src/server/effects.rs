@@ -32,17 +32,17 @@ pub async fn serve(room: Weak<OpenRoom>, key: String, mut effects: UnboundedRece
     {
         let key = key.clone();
         match effect {
-            Effect::Summon(summons) => tokio::spawn(attend(room, WorkerJob { key, summons })),
-            Effect::Begin { run, shown } => spawn_blocking(move || begin(&room, &run, &shown)),
-            Effect::Finish { run } => spawn_blocking(move || finish(&room, &key, &run)),
+            Effect::SpawnRelay(summons) => tokio::spawn(attend(room, WorkerJob { key, summons })),
+            Effect::PrepareRun { run, changes_to_show } => spawn_blocking(move || begin(&room, &run, &changes_to_show)),
+            Effect::FinishRun { run } => spawn_blocking(move || finish(&room, &key, &run)),
         };
     }
 }
 
-fn begin(room: &OpenRoom, run: &Run, shown: &[SnapshotRange]) {
+fn begin(room: &OpenRoom, run: &Run, changes_to_show: &[SnapshotRange]) {
     let folder = run.folder.as_deref().filter(|_| !run.read_only).map(Path::new);
     let before = folder.and_then(|folder| or_report(room, run, room.snapshots.before(folder))).flatten();
-    let diff = match room.snapshots.diff(shown) {
+    let diff = match room.snapshots.diff(changes_to_show) {
         Ok(diff) if diff.len() <= DIFF_BYTES => diff,
         Ok(diff) => {
             let (start, size) = (text::head(&diff, DIFF_BYTES), text::size(diff.len() as u64));
@@ -51,7 +51,7 @@ fn begin(room: &OpenRoom, run: &Run, shown: &[SnapshotRange]) {
         Err(error) => format!("(The changes cannot be shown, so read the files: {error:#})"),
     };
     let id = run.id;
-    room.writer.tell(move |room| room.brief(id, before, &diff));
+    room.writer.tell(move |room| room.send_brief(id, before, &diff));
 }
 
 fn finish(room: &OpenRoom, key: &str, run: &Run) {
@@ -66,27 +66,27 @@ fn finish(room: &OpenRoom, key: &str, run: &Run) {
     };
     let captured = run.folder.as_ref().zip(run.before.as_ref()).and_then(|ends| or_report(room, run, capture(ends)));
     let (id, (after, files)) = (run.id, captured.unzip());
-    room.writer.tell(move |room| room.capture(id, after, files.unwrap_or_default()));
+    room.writer.tell(move |room| room.finish_run(id, after, files.unwrap_or_default()));
 }
 
 /// A run goes on without its snapshot, and the room says so.
 fn or_report<T>(room: &OpenRoom, run: &Run, taken: Result<T>) -> Option<T> {
     let id = run.id;
-    taken.map_err(|error| room.writer.tell(move |room| room.report_no_snapshot(id, &format!("{error:#}")))).ok()
+    taken.map_err(|error| room.writer.tell(move |room| room.report_failed_snapshot(id, &format!("{error:#}")))).ok()
 }
 
 async fn attend(room: Arc<OpenRoom>, job: WorkerJob) {
     let why = run(&job).await.unwrap_or_else(|error| format!("{error:#}"));
     let mark = job.mark();
     // A relay that was killed has left its agent behind. It goes before a successor can come.
-    let is_replaced = room.writer.change({
+    let has_successor = room.writer.change({
         let summons = job.summons.clone();
-        move |room| room.is_replaced(&summons)
+        move |room| room.has_successor(&summons)
     });
-    if !is_replaced.await.unwrap_or_default() {
+    if !has_successor.await.unwrap_or_default() {
         let _ = spawn_blocking(move || agent_room_relay::end_all(&mark, None)).await;
     }
-    room.writer.tell(move |room| room.worker_ended(&job.summons.instance, &why));
+    room.writer.tell(move |room| room.spawned_relay_exited(&job.summons.instance, &why));
 }
 
 /// Returns how it ended. It is in a group of its own, and outlives a server that is killed.

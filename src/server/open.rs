@@ -20,7 +20,7 @@ use tokio::{
 
 use super::{
     ApiError,
-    room::{Link, Room, State},
+    room::{LinkId, Room, State},
     writer::{Outlets, Writer},
 };
 use crate::{
@@ -67,7 +67,7 @@ pub struct OpenRoom {
     pub warnings: Vec<String>,
     pub writer: Writer,
     pub head: watch::Sender<LogHead>,
-    pub orders: broadcast::Sender<(Link, RelayCommand)>,
+    pub orders: broadcast::Sender<(LinkId, RelayCommand)>,
     pub users: watch::Sender<KeepAlive>,
     /// In JSON. It is kept up to date only while a page listens.
     pub status: watch::Sender<String>,
@@ -85,8 +85,9 @@ impl OpenRoom {
         let ((transcript, warnings), state) = spawn_blocking(read).await??;
         warnings.iter().for_each(|warning| super::log(&format!("warning: {warning}")));
 
+        let room = Room::new(files.room.clone(), state, Time::now());
         let (head, orders) =
-            (watch::Sender::new(LogHead { seq: state.seq, ..LogHead::default() }), broadcast::Sender::new(1024));
+            (watch::Sender::new(LogHead { seq: room.seq(), ..LogHead::default() }), broadcast::Sender::new(1024));
         let ((effects, due), users, log) = (mpsc::unbounded_channel(), watch::Sender::default(), transcript.log());
         let status = watch::Sender::default();
         let outlets = Outlets {
@@ -97,7 +98,7 @@ impl OpenRoom {
             status: status.clone(),
         };
         let room = Arc::new(Self {
-            writer: Writer::start(Room::new(files.room.clone(), state, Time::now()), transcript, outlets),
+            writer: Writer::start(room, transcript, outlets),
             held: Mutex::new(Some((entry.list()?, lock))),
             snapshots: Snapshots::new(files.snapshots()),
             files,
@@ -113,12 +114,12 @@ impl OpenRoom {
         tokio::spawn(super::effects::serve(Arc::downgrade(&room), entry.key(), due));
         // Work that was queued goes on at once.
         room.writer.tell(|_| ());
-        room.give_up_after(REJOIN_GRACE, Link::default());
+        room.give_up_after(REJOIN_GRACE, LinkId::EARLIER_SERVER);
         Ok(room)
     }
 
     /// Counts the relay that had `link` as gone, unless it links again within `grace`.
-    pub fn give_up_after(self: &Arc<Self>, grace: Duration, link: Link) {
+    pub fn give_up_after(self: &Arc<Self>, grace: Duration, link: LinkId) {
         let room = Arc::clone(self);
         tokio::spawn(async move {
             sleep(grace).await;

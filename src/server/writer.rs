@@ -14,7 +14,7 @@ use tokio::sync::{broadcast, mpsc::UnboundedSender, oneshot, watch};
 use super::{
     ApiError,
     open::{KeepAlive, LogHead},
-    room::{Effect, Link, Room, RoomError, State},
+    room::{Effect, LinkId, Room, RoomError, State},
 };
 
 /// The most actions in one append, which bounds how long the first of them waits.
@@ -31,7 +31,7 @@ pub struct Writer(mpsc::Sender<Job>);
 /// Where the thread announces what it has written.
 pub struct Outlets {
     pub head: watch::Sender<LogHead>,
-    pub orders: broadcast::Sender<(Link, RelayCommand)>,
+    pub orders: broadcast::Sender<(LinkId, RelayCommand)>,
     pub effects: UnboundedSender<Effect>,
     pub users: watch::Sender<KeepAlive>,
     pub status: watch::Sender<String>,
@@ -77,7 +77,7 @@ impl Writer {
         let (reply, result) = oneshot::channel();
         // If the thread has gone, the reply is dropped with the job.
         let _ = self.0.send(Box::new(move |room| {
-            let outcome = room.ensure_open().and_then(|()| action(room)).map_err(ApiError::from);
+            let outcome = room.ensure_not_closed().and_then(|()| action(room)).map_err(ApiError::from);
             Box::new(move |written| drop(reply.send(written.and(outcome))))
         }));
         async { result.await.unwrap_or_else(|_| Err(ApiError::Unavailable("the room's writer has stopped".into()))) }
@@ -86,11 +86,11 @@ impl Writer {
 
 /// Returns whether all is on disk.
 fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch: impl Iterator<Item = Job>) -> bool {
-    room.now = Time::now();
+    room.set_time(Time::now());
     // An action that left nothing to write, and saw nothing unwritten, does not depend on the disk.
-    let replies: Vec<_> = batch.map(|job| (job(room), !room.unwritten.is_empty())).collect();
+    let replies: Vec<_> = batch.map(|job| (job(room), room.has_unwritten_events())).collect();
     room.reconcile();
-    let events = std::mem::take(&mut room.unwritten);
+    let events = room.take_events();
     let written = if events.is_empty() { Ok(()) } else { transcript.append(&events) };
     let written = written.map_err(|error| {
         let mut state = State::default();
@@ -103,11 +103,11 @@ fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch
         ApiError::Disk(format!("nothing was saved, because {} cannot be written: {error}", transcript.path().display()))
     });
     outlets.head.send_if_modified(|head| std::mem::replace(&mut head.seq, room.seq()) != room.seq());
-    room.orders.drain(..).for_each(|order| drop(outlets.orders.send(order)));
-    room.effects.drain(..).for_each(|effect| drop(outlets.effects.send(effect)));
+    room.take_commands().into_iter().for_each(|order| drop(outlets.orders.send(order)));
+    room.take_effects().into_iter().for_each(|effect| drop(outlets.effects.send(effect)));
     outlets.users.send_if_modified(|users| {
         let was = *users;
-        (users.has_work, users.runs) = room.load();
+        (users.has_work, users.runs) = (room.has_moving_tasks(), room.live_run_count());
         *users != was
     });
     if outlets.status.receiver_count() > 0 {

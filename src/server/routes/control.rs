@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use agent_room_protocol::{
     Body, Redacted, Request, RequestId, RequestState, Role,
-    api::{ActionSummary, AgentTarget, Archived, Envelope, NewMessage, PermissionAnswer, Registration},
+    api::{ActionSummary, AgentTarget, Archived, ControlAction, Envelope, NewMessage, PermissionAnswer, Registration},
     tasks::Comment,
     team::RoomLimits,
 };
@@ -16,10 +16,7 @@ use super::{
     extract::{Id, InRoom, JsonBody},
     messages,
 };
-use crate::server::{
-    ApiError, OpenRoom,
-    room::{ControlAction, Draft},
-};
+use crate::server::{ApiError, OpenRoom, room::Draft};
 
 /// How long a relay has to say what came of an answer.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -29,7 +26,7 @@ pub async fn steer(
     action: ControlAction,
     JsonBody(target): JsonBody<AgentTarget>,
 ) -> Answer<ActionSummary> {
-    room.writer.act(move |room| room.steer(action, &target)).await.map(Json)
+    room.writer.act(move |room| room.control(action, &target)).await.map(Json)
 }
 
 pub async fn answer(
@@ -41,7 +38,8 @@ pub async fn answer(
         (id.clone(), verdict.allow, verdict.name.unwrap_or_else(crate::config::environment::user_name));
     let reason = verdict.reason.filter(|reason| !allow && !reason.trim().is_empty());
     let words = reason.as_ref().map(|reason| Comment { text: Redacted::new(reason), by: name.to_string() });
-    let (handle, seq) = room.writer.act(move |room| Ok((room.answer(&asked, allow, words)?, room.seq()))).await?;
+    let (handle, seq) =
+        room.writer.act(move |room| Ok((room.answer_request(&asked, allow, words)?, room.seq()))).await?;
     let silent = |_| ApiError::Unavailable(format!("@{handle}'s relay has not confirmed the answer; look at its pane"));
     let request = timeout(SETTLE_TIMEOUT, next_state(&room, &id, seq)).await.map_err(silent)??;
     match (request.state, allow) {
@@ -76,13 +74,13 @@ async fn next_state(room: &OpenRoom, id: &RequestId, seq: u64) -> Result<Request
 }
 
 pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<RoomLimits>) -> Answer<()> {
-    room.writer.change(move |room| room.set_rules(rules)).await.map(Json)
+    room.writer.change(move |room| room.set_limits(rules)).await.map(Json)
 }
 
 /// A command is about to use the room, which must not close between its requests.
 pub async fn stay(InRoom(room): InRoom) -> Answer<()> {
     room.expect_user(crate::server::COMMAND_GRACE);
-    room.writer.act(|room| room.ensure_staying()).await.map(Json)
+    room.writer.act(|room| room.ensure_staying_open()).await.map(Json)
 }
 
 pub async fn archive(InRoom(room): InRoom) -> Answer<Archived> {

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::server::{
     ApiError, App, OpenRoom, log,
-    room::{Draft, Posting},
+    room::{Draft, PostOutcome},
 };
 
 const DEFAULT_PAGE: usize = 50;
@@ -65,14 +65,14 @@ pub async fn attach(
 }
 
 pub async fn submit(room: &OpenRoom, draft: Draft) -> Result<Posted, ApiError> {
-    let redaction = draft.redaction();
+    let redaction_warning = draft.redaction_warning();
     match room.writer.act(move |room| room.post(draft)).await? {
-        Posting::New(posted) => {
-            redaction.inspect(|summary| log(&format!("{}: {summary}", posted.message.id)));
+        PostOutcome::New(posted) => {
+            redaction_warning.inspect(|summary| log(&format!("{}: {summary}", posted.message.id)));
             Ok(*posted)
         }
-        Posting::Again(seq) => {
-            Ok(Posted { message: room.log.message_at(seq)?, seq, warnings: redaction.into_iter().collect() })
+        PostOutcome::Repeated(seq) => {
+            Ok(Posted { message: room.log.message_at(seq)?, seq, warnings: redaction_warning.into_iter().collect() })
         }
     }
 }

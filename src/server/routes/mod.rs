@@ -10,7 +10,7 @@ mod tasks;
 
 use std::sync::Arc;
 
-use agent_room_protocol::api::{MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES, ServerInfo};
+use agent_room_protocol::api::{ControlAction, MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES, ServerInfo};
 use axum::{
     Extension, Json, Router,
     extract::{DefaultBodyLimit, State},
@@ -26,7 +26,6 @@ use super::{
         caller::{self, Caller},
         sites,
     },
-    room::ControlAction,
     web,
 };
 

@@ -24,7 +24,7 @@ use super::{
     extract::{Id, InRoom, JsonBody},
     streams::Frames,
 };
-use crate::server::{ApiError, OpenRoom, open::KeepAlive, room::Link};
+use crate::server::{ApiError, OpenRoom, open::KeepAlive, room::LinkId};
 
 /// How long a relay whose link has dropped has to make a new one.
 const LINK_GRACE: Duration = Duration::from_secs(2);
@@ -41,7 +41,7 @@ pub async fn link(
     let (tell, answer) = oneshot::channel();
     // In a task from the start, so that a link is tidied up even if its relay dies before it has the answer.
     tokio::spawn(async move {
-        let (link, orders) = (Link(LINKS.fetch_add(1, Ordering::Relaxed)), room.orders.subscribe());
+        let (link, orders) = (LinkId(LINKS.fetch_add(1, Ordering::Relaxed)), room.orders.subscribe());
         match room.writer.act(move |room| room.link(link, hello)).await {
             Ok(()) => {
                 let (frames, response) = Frames::open();
@@ -62,7 +62,12 @@ pub async fn link(
     answer.await.map_err(|error| ApiError::Unavailable(error.to_string()))?
 }
 
-async fn hold(room: &OpenRoom, link: Link, mut orders: broadcast::Receiver<(Link, RelayCommand)>, mut frames: Frames) {
+async fn hold(
+    room: &OpenRoom,
+    link: LinkId,
+    mut orders: broadcast::Receiver<(LinkId, RelayCommand)>,
+    mut frames: Frames,
+) {
     let mut head = room.head.subscribe();
     loop {
         let next = async {
@@ -91,7 +96,7 @@ pub async fn report(
     JsonBody(report): JsonBody<Report>,
 ) -> Answer<()> {
     room.writer
-        .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.report(&instance, report)))
+        .act(move |room| caller.may_be(&room.agent_of_relay(&instance)?).and_then(|()| room.report(&instance, report)))
         .await
         .map(Json)
 }
@@ -104,12 +109,13 @@ pub async fn claim(
 ) -> Answer<Batch> {
     let claimed = room
         .writer
-        .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.claim(&instance, &claim)))
+        .act(move |room| caller.may_be(&room.agent_of_relay(&instance)?).and_then(|()| room.claim(&instance, &claim)))
         .await?;
     blocking(move || {
         let triggers = claimed.triggers.iter().map(|seq| room.log.message_at(*seq)).collect::<io::Result<_>>()?;
-        let recent = room.log.messages_back(claimed.up_to).map_while(Result::ok);
-        Ok(Json(claimed.batch(triggers, recent.take_while(|(seq, _)| *seq > claimed.after))))
+        let recent = room.log.messages_back(claimed.context_up_to).map_while(Result::ok);
+        let after = claimed.context_after;
+        Ok(Json(claimed.into_batch(triggers, recent.take_while(|(seq, _)| *seq > after))))
     })
     .await
 }
@@ -122,7 +128,7 @@ pub async fn tool(
 ) -> Answer<ActionSummary> {
     let used = room
         .writer
-        .act(move |room| caller.may_be(&room.run_by(&instance)?).and_then(|()| room.use_tool(&instance, call)));
+        .act(move |room| caller.may_be(&room.agent_of_relay(&instance)?).and_then(|()| room.use_tool(&instance, call)));
     used.await.map(|summary| Json(ActionSummary { summary }))
 }
 
@@ -132,7 +138,7 @@ pub async fn screen(
     Id(instance): Id<RelayId>,
     JsonBody(picture): JsonBody<ScreenContents>,
 ) -> Answer<()> {
-    let agent = room.writer.act(move |room| room.run_by(&instance)).await?;
+    let agent = room.writer.act(move |room| room.agent_of_relay(&instance)).await?;
     caller.may_be(&agent)?;
     room.screens.send_modify(|screens| drop(screens.insert(agent, Arc::new(picture))));
     Ok(Json(()))

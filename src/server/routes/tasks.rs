@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use agent_room_protocol::{
-    Name, Redacted, TaskNumber,
+    Name, Redacted,
     flows::Flow,
     tasks::{BoardEntry, Comment, Diff, NewTask, TaskOrder, TaskSummary, Undo, UndoAction},
 };
@@ -17,10 +17,7 @@ use super::{
 };
 use crate::{
     config::{environment, flows, trust::Consent},
-    server::{
-        ApiError, App, OpenRoom,
-        room::{Room, RoomError},
-    },
+    server::{ApiError, App, OpenRoom, room::Room},
 };
 
 #[derive(Clone, Copy)]
@@ -67,7 +64,7 @@ pub async fn open(
     let load = move |name: String| flows::find(&app.spec.project, &name)?.trusted(Consent::Elsewhere);
     let flow = blocking(move || name.map(load).transpose().map_err(invalid)).await?;
     let by = by(new.name.clone());
-    room.writer.act(move |room| room.open_task(new, by, flow).and_then(|number| room.settled(number))).await.map(Json)
+    room.writer.act(move |room| room.open_task(&new, by, flow, &new.team)).await.map(Json)
 }
 
 pub async fn order(
@@ -81,11 +78,11 @@ pub async fn order(
         let order = match action {
             Action::Note => TaskAction::Note(words),
             Action::Answer => TaskAction::Answer(words),
-            Action::Rerun => TaskAction::Rerun(agent.map(|typed| room.worker_called(&typed)).transpose()?),
+            Action::Rerun => TaskAction::Rerun(agent.map(|typed| room.task_agent_named(&typed)).transpose()?),
             Action::Cancel => TaskAction::Cancel,
             Action::Close => TaskAction::Close,
         };
-        room.order_task(number, order).and_then(|()| room.settled(number))
+        room.act_on_task(number, order)
     };
     room.writer.act(carry_out).await.map(Json)
 }
@@ -95,28 +92,8 @@ pub struct Which {
     run: Option<usize>,
 }
 
-/// One run, or all of the task's and of those that it delegated, but for what has been undone.
-fn chosen(room: &Room, number: TaskNumber, run: Option<usize>) -> Result<Vec<Run>, RoomError> {
-    let task = room.task(number)?;
-    let missing = |run| RoomError::NotFound(format!("task {number} has no run {run}"));
-    let runs = match run {
-        Some(run) => vec![task.run(run).ok_or_else(|| missing(run))?],
-        None => room.work().family_runs(task),
-    };
-    let begun = || runs.iter().filter(|run| run.brief_id.is_some());
-    let is_unwatched = |run: &&Run| run.before.is_none() || (!run.is_live() && run.after.is_none());
-    if begun().next().is_some() && begun().all(is_unwatched) {
-        let why = match begun().all(|run| run.read_only) {
-            true => "a read-only run takes none",
-            false => "only a folder in a git repository on this machine has them",
-        };
-        return Err(RoomError::Conflict(format!("task {number} has no snapshots: {why}")));
-    }
-    Ok(runs.into_iter().filter(|one| run.is_some() || !one.is_undone).cloned().collect())
-}
-
 pub async fn diff(InRoom(room): InRoom, Number(number): Number, Params(Which { run }): Params<Which>) -> Answer<Diff> {
-    let mut runs = room.writer.act(move |room| chosen(room, number, run)).await?;
+    let mut runs = room.writer.act(move |room| room.runs_to_diff(number, run)).await?;
     blocking(move || {
         let mut warnings = catch_up(&room, &mut runs).map_err(ApiError::disk)?;
         let diff = room.snapshots.diff(&SnapshotRange::of(&runs)).map_err(ApiError::disk)?;
@@ -145,24 +122,13 @@ fn catch_up(room: &OpenRoom, runs: &mut [Run]) -> anyhow::Result<Vec<String>> {
 
 pub async fn undo(InRoom(room): InRoom, Number(number): Number, JsonBody(order): JsonBody<TaskOrder>) -> Answer<Undo> {
     let (run, applied) = (order.run, order.apply);
-    let choose = move |room: &mut Room| {
-        let runs = chosen(room, number, run)?;
-        let writer =
-            runs.iter().find_map(|run| room.work().writer_in(run.folder.as_ref()?)).map(|writer| writer.id.task);
-        match writer.or(room.task(number)?.state.is_moving().then_some(number)) {
-            Some(task) => {
-                Err(RoomError::Conflict(format!("task {task} is at work in that folder; wait for it, or cancel it")))
-            }
-            None => Ok(runs),
-        }
-    };
-    let runs = room.writer.act(choose).await?;
+    let runs = room.writer.act(move |room| room.runs_to_undo(number, run)).await?;
     let (stretches, open) = (SnapshotRange::of(&runs), Arc::clone(&room));
     let files = blocking(move || open.snapshots.undo(&stretches, applied).map_err(ApiError::disk)).await?;
     let count = files.iter().filter(|file| file.action != UndoAction::Refuse).count();
     if applied && count > 0 {
         let whole = runs.iter().filter(|run| count == files.len() && !run.files.is_empty()).map(|run| run.id).collect();
-        room.writer.change(move |room| room.undone(number, whole, count)).await?;
+        room.writer.change(move |room| room.record_undo(number, whole, count)).await?;
     }
     Ok(Json(Undo { applied, files }))
 }

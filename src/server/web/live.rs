@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use agent_room_archives::Cursor;
 use agent_room_protocol::Body;
+use agent_room_room::Room;
 use axum::{Json, extract::State, response::Response};
 use serde::Deserialize;
 use serde_json::json;
@@ -33,12 +34,17 @@ pub async fn follow(
     browser: Browser,
     Params(Wanted { after, screens }): Params<Wanted>,
 ) -> Result<Response, ApiError> {
-    let (permit, (frames, response), watchers) = (streams::permit(&app)?, Frames::open(), isize::from(screens));
+    let permit = streams::permit(&app)?;
+    let (frames, response) = Frames::open();
     tokio::spawn(async move {
         room.users.send_modify(|users| users.pages += 1);
-        room.writer.tell(move |room| room.count_watchers(watchers));
+        if screens {
+            room.writer.tell(Room::add_terminal_viewer);
+        }
         pass_on(&room, &browser, room.log.after(after), screens, frames).await;
-        room.writer.tell(move |room| room.count_watchers(-watchers));
+        if screens {
+            room.writer.tell(Room::remove_terminal_viewer);
+        }
         room.expect_user(crate::server::auth::credentials::LINK_LIFE);
         room.users.send_modify(|users| users.pages -= 1);
         drop(permit);

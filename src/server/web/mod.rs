@@ -164,5 +164,5 @@ async fn keys(
     if !browser.can_type {
         return Err(ApiError::Forbidden("only a browser on the room's own machine can type into a terminal".into()));
     }
-    room.writer.act(move |room| room.press(&agent, keys)).await.map(Json)
+    room.writer.act(move |room| room.press_keys(&agent, keys)).await.map(Json)
 }

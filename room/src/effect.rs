@@ -1,0 +1,25 @@
+//! Work that a room needs done outside itself. The server does it, and then calls the method that is named here.
+
+use agent_room_protocol::{Handle, RelayId, tasks::RunId};
+use agent_room_work::{Run, SnapshotRange};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug)]
+pub enum Effect {
+    /// Start a headless agent's relay. `Room::spawned_relay_exited` follows.
+    SpawnRelay(SpawnRelay),
+    /// Take the run's first snapshot, and make the diff that its brief shows. `Room::send_brief` follows.
+    PrepareRun { run: Box<Run>, changes_to_show: Vec<SnapshotRange> },
+    /// Wait until the run's processes have gone, and take its second snapshot. `Room::finish_run` follows.
+    FinishRun { run: Box<Run> },
+}
+
+/// Says which agent to start. Its program is in a file that only a launcher writes, so no route can name a program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SpawnRelay {
+    pub handle: Handle,
+    pub instance: RelayId,
+    /// The conversation to go on with.
+    pub resume: Option<String>,
+    pub run: Option<RunId>,
+}

@@ -1,0 +1,169 @@
+//! The room itself: its state, and what its actions leave for the server to do.
+
+use std::{collections::BTreeMap, mem};
+
+use agent_room_protocol::{
+    Body, Event, Notice, Redacted, RoomName, Time, ids,
+    link::RelayCommand,
+    tasks::{Comment, RunId, Usage},
+    team::RoomLimits,
+};
+use agent_room_work::Phase;
+
+use crate::{
+    effect::Effect,
+    error::RoomError,
+    mailbox::Mailbox,
+    relay::{LinkId, Relay},
+    state::State,
+};
+
+pub struct Room {
+    pub(crate) name: RoomName,
+    /// What the log says. The other fields are lost when the server ends.
+    pub(crate) state: State,
+    pub(crate) stage: Stage,
+    /// The newest event that an earlier server wrote.
+    pub(crate) opened_seq: u64,
+    pub(crate) opened_at: Time,
+    /// The time of the present action.
+    pub(crate) now: Time,
+    pub(crate) relays: BTreeMap<Mailbox, Relay>,
+    pub(crate) live_runs: BTreeMap<RunId, LiveRun>,
+    /// How many browser tabs show the agents' terminals.
+    pub(crate) terminal_viewers: usize,
+    pub(crate) unwritten: Vec<Event>,
+    pub(crate) commands: Vec<(LinkId, RelayCommand)>,
+    pub(crate) effects: Vec<Effect>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stage {
+    Open,
+    /// The room is about to close. Its runs are being stopped, and no other starts.
+    StoppingRuns,
+    Closed,
+}
+
+/// What the log does not say of a run that has started and is not done.
+#[derive(Default)]
+pub(crate) struct LiveRun {
+    /// The phase for which an effect has been requested, so that it is requested only once.
+    pub effect_requested_in: Option<Phase>,
+    /// The run began under an earlier server, and its relay has not been heard from since.
+    pub is_unobserved: bool,
+    /// The run's pane has been told to stop.
+    pub is_interrupted: bool,
+    pub usage: Usage,
+    /// The run's turn has not ended, so its usage may still grow.
+    pub is_in_turn: bool,
+    /// The human's reason for a denial that is on its way to the relay.
+    pub denial_reason: Option<Comment>,
+}
+
+impl Room {
+    /// A room that goes on from `state`, which is the fold of its log so far.
+    pub fn new(name: RoomName, state: State, now: Time) -> Self {
+        let mut room = Self {
+            name,
+            opened_seq: state.seq,
+            state,
+            stage: Stage::Open,
+            opened_at: now,
+            now,
+            relays: BTreeMap::new(),
+            live_runs: BTreeMap::new(),
+            terminal_viewers: 0,
+            unwritten: Vec::new(),
+            commands: Vec::new(),
+            effects: Vec::new(),
+        };
+        room.expect_earlier_relays();
+        room.adopt_earlier_runs();
+        room
+    }
+
+    /// The number of the newest event.
+    pub fn seq(&self) -> u64 {
+        self.state.seq
+    }
+
+    /// Sets the time for the actions that follow.
+    pub fn set_time(&mut self, now: Time) {
+        self.now = now;
+    }
+
+    pub fn has_unwritten_events(&self) -> bool {
+        !self.unwritten.is_empty()
+    }
+
+    /// Nobody may hear of these events, and no command or effect may go out, until they are on disk.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        mem::take(&mut self.unwritten)
+    }
+
+    pub fn take_commands(&mut self) -> Vec<(LinkId, RelayCommand)> {
+        mem::take(&mut self.commands)
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        mem::take(&mut self.effects)
+    }
+
+    /// Goes back to `state`, which is what the log holds, after a write has failed.
+    pub fn rewind(&mut self, state: State) {
+        self.state = state;
+        self.commands.clear();
+        for effect in self.take_effects() {
+            match effect {
+                Effect::SpawnRelay(spawn) => self.relays.retain(|_, relay| relay.id != spawn.instance),
+                Effect::PrepareRun { run, .. } | Effect::FinishRun { run } => {
+                    self.live_runs.entry(run.id).or_default().effect_requested_in = None;
+                }
+            }
+        }
+        for relay in self.relays.values_mut() {
+            relay.last_sent_queue = None;
+            relay.last_sent_watch = None;
+        }
+        self.send_queue_summaries();
+    }
+
+    pub fn set_limits(&mut self, limits: RoomLimits) {
+        if limits != self.state.limits {
+            self.emit(Body::Limits(limits));
+        }
+    }
+
+    pub fn ensure_not_closed(&self) -> Result<(), RoomError> {
+        match self.stage {
+            Stage::Open | Stage::StoppingRuns => Ok(()),
+            Stage::Closed => Err(RoomError::Closed(self.name.clone())),
+        }
+    }
+
+    /// For an action that would be left unfinished in a room that is about to close.
+    pub fn ensure_staying_open(&self) -> Result<(), RoomError> {
+        match self.stage {
+            Stage::Open => Ok(()),
+            Stage::StoppingRuns | Stage::Closed => Err(RoomError::Closed(self.name.clone())),
+        }
+    }
+
+    /// Adds an event to the log, and applies it to the state.
+    pub(crate) fn emit(&mut self, body: Body) {
+        let event = Event {
+            id: ids::generate("evt", self.now),
+            room: self.name.to_string(),
+            seq: self.state.seq + 1,
+            created_at: self.now,
+            body,
+        };
+        self.state.fold(&event);
+        self.unwritten.push(event);
+    }
+
+    pub(crate) fn notice(&mut self, text: &str) {
+        self.emit(Body::Notice(Notice { text: Redacted::new(text) }));
+    }
+}

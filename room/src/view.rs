@@ -1,0 +1,70 @@
+//! What the task engine is told of the room, beyond the log.
+
+use std::collections::BTreeMap;
+
+use agent_room_protocol::{Participant, Reason, api::AgentState, tasks::RunId};
+use agent_room_work::{AgentAvailability, RoomView};
+
+use crate::{
+    mailbox::Mailbox,
+    room::{Room, Stage},
+};
+
+impl Room {
+    pub(crate) fn view(&self) -> RoomView {
+        let in_turn = self.live_runs.iter().filter(|(_, live_run)| live_run.is_in_turn);
+        RoomView {
+            rules: self.state.limits.clone(),
+            now: self.now,
+            awake_since: self.opened_at,
+            is_closing: self.stage != Stage::Open,
+            desks: self.agents().map(|agent| (agent.identifier.clone(), self.availability(agent))).collect(),
+            asking: self.runs_waiting_for_human(),
+            spending: in_turn.map(|(id, live_run)| (*id, live_run.usage)).collect(),
+        }
+    }
+
+    /// The runs that have an open request, or whose brief is held by something in their pane. Each comes with why.
+    fn runs_waiting_for_human(&self) -> BTreeMap<RunId, String> {
+        let mut reasons = BTreeMap::new();
+        for (mailbox, deliveries) in &self.state.mailboxes {
+            let mut waiting = deliveries.iter().filter(|delivery| delivery.is_waiting());
+            if let Some(run) = waiting.find_map(|delivery| delivery.run)
+                && let Some(hold @ (Reason::Dialog | Reason::Draft | Reason::UnknownScreen)) = self.hold_reason(mailbox)
+            {
+                let handle = self.handle_of(&mailbox.agent);
+                reasons.insert(run, format!("it waits for @{handle}: {}", hold.explain(&handle)));
+            }
+        }
+        for request in &self.state.open_requests {
+            if let Some(run) = request.run
+                && let Some(reason) = request.asks(&self.handle_of(&request.participant_id))
+            {
+                reasons.insert(run, reason);
+            }
+        }
+        reasons
+    }
+
+    fn availability(&self, agent: &Participant) -> AgentAvailability {
+        let headless = self.is_headless(&agent.id);
+        // Each headless run has a process of its own, so nothing holds it.
+        let hold = if headless { None } else { self.why_pane_cannot_start_run(&Mailbox::for_chat(&agent.id)) };
+        AgentAvailability { folder: agent.settings.folder.clone(), headless, hold }
+    }
+
+    fn why_pane_cannot_start_run(&self, mailbox: &Mailbox) -> Option<Reason> {
+        let state = self.linked_relay(mailbox).map(|relay| relay.status.state);
+        match (self.hold_reason(mailbox), state) {
+            // An agent that was stopped with Esc still takes the human's requests, and a brief is one.
+            (None | Some(Reason::Stopped), Some(AgentState::Idle | AgentState::Failed)) => {
+                let has_chat_to_answer =
+                    self.state.deliveries(mailbox).iter().any(|delivery| !delivery.needs_release());
+                has_chat_to_answer.then_some(Reason::Busy)
+            }
+            (None, None | Some(AgentState::Starting)) => Some(Reason::Starting),
+            (None, Some(_)) => Some(Reason::Busy),
+            (Some(hold), _) => Some(hold),
+        }
+    }
+}
