@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Message, MessageId, Mode, Name, Participant, Reason, Request, Role, RoomName, RunnerKind, Time,
+    needs::Need,
     tasks::TaskSummary,
     team::{AgentSettings, RoomLimits},
     text,
@@ -171,6 +172,9 @@ pub struct RoomStatus {
     pub requests: Vec<Request>,
     /// Those that have not reached a final state.
     pub tasks: Vec<TaskSummary>,
+    /// All that waits for the human.
+    #[serde(default)]
+    pub needs: Vec<Need>,
     /// What was wrong with the transcript when the room was opened.
     pub warnings: Vec<String>,
 }

@@ -10,6 +10,7 @@ pub mod ids;
 pub mod link;
 pub mod mentions;
 mod names;
+pub mod needs;
 mod participant;
 mod receipts;
 mod records;

@@ -301,13 +301,6 @@ pub struct TaskSummary {
     pub changed_at: Time,
 }
 
-impl TaskSummary {
-    /// Whether there is something for the human to do on this very task.
-    pub fn wants_human(&self) -> bool {
-        self.state == TaskState::NeedsYou && self.waits_for.is_none()
-    }
-}
-
 /// `POST tasks`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

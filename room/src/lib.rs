@@ -22,6 +22,7 @@ mod handoffs;
 mod headless;
 mod links;
 mod members;
+mod needs;
 mod posting;
 mod reconcile;
 mod reports;

@@ -19,6 +19,7 @@ impl Room {
             participants,
             rules: self.state.limits.clone(),
             requests,
+            needs: self.needs(&tasks),
             tasks,
             warnings: Vec::new(),
         }

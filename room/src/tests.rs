@@ -1,13 +1,15 @@
 use agent_room_protocol::{
-    Delivery, DeliveryState, Handle, Message, Mode, Reason, Role,
-    api::{AgentTarget, Envelope, NewMessage, Posted, Registration},
+    Body, Delivery, DeliveryState, Handle, Message, MessageId, Mode, Reason, Redacted, RequestKind, RequestState, Role,
+    RunnerKind, Time,
+    api::{AgentState, AgentStatus, AgentTarget, ControlAction, Envelope, Launch, NewMessage, Posted, Registration},
     link::{Batch, Claim, Hello, Receipt, Report},
-    team::AgentSettings,
+    needs::NeedKind,
+    tasks::{Comment, NewTask, RunId, ToolCall},
+    team::{AgentSettings, RoomLimits},
 };
+use agent_room_work::TaskAction;
 
 use crate::{mailbox::Mailbox, *};
-use agent_room_protocol::{Body, Time, api::ControlAction, team::RoomLimits};
-use agent_room_protocol::{MessageId, RunnerKind, api::Launch};
 
 fn member(name: &str) -> Registration {
     let role = if name == "pat" { Role::Human } else { Role::Agent };
@@ -281,4 +283,49 @@ fn a_headless_member_is_summoned_once_and_not_again_if_it_cannot_start() {
     room.reconcile();
     assert_eq!(ids.map(|id| room.fate(&id)), [(DeliveryState::Failed, Some(Reason::Crashed)); 2]);
     assert!(room.effects.is_empty());
+}
+
+/// The kind and the actions of each need, as JSON has them.
+fn needs(room: &Room) -> Vec<String> {
+    let needs = serde_json::to_value(room.status().needs).unwrap();
+    needs.as_array().unwrap().iter().map(|need| format!("{} {}", need["kind"], need["actions"])).collect()
+}
+
+#[test]
+fn each_thing_that_waits_for_the_human_is_one_need_until_it_is_answered() {
+    let mut room = ring(&["a", "b"]);
+    room.set_limits(RoomLimits { max_handoffs: 0, ..RoomLimits::default() });
+    room.say("a", "@b one");
+    room.say("a", "@b two");
+    assert_eq!(needs(&room), [r#""held" ["continue","interrupt"]"#]);
+    assert_eq!(room.status().needs[0].kind, NeedKind::Held { count: 2, reason: Reason::Cap });
+    room.control(ControlAction::Interrupt, &AgentTarget::default()).unwrap();
+    assert!(needs(&room).is_empty());
+
+    let relay = "a".into();
+    let status = AgentStatus { state: AgentState::Idle, ..AgentStatus::default() };
+    room.report(&relay, Report::Status { status, hold: None, exit: None }).unwrap();
+    let task = NewTask { text: "tidy up".into(), ..NewTask::default() };
+    let number = room.open_task(&task, "pat".into(), None, &[]).unwrap().number;
+    let run = RunId { task: number, run: 1 };
+    room.send_brief(run, None, "");
+    let brief = room.take("a", None);
+    room.use_tool(&relay, ToolCall::AskHuman { question: "Tabs or spaces?".into() }).unwrap();
+    let ask = Report::Ask { request_id: "r".into(), kind: RequestKind::Permission, summary: "run: ls".into() };
+    room.report(&relay, ask).unwrap();
+    room.reconcile();
+    assert_eq!(needs(&room), [r#""permission" ["allow","deny"]"#], "the task is not listed a second time");
+    assert_eq!(room.status().needs[0].task, Some(number));
+
+    room.report(&relay, Report::Settle { request_id: "r".into(), state: RequestState::Allowed }).unwrap();
+    room.finish("a", &brief);
+    room.finish_run(run, None, Vec::new());
+    room.reconcile();
+    assert_eq!(needs(&room), [r#""question" ["answer"]"#]);
+
+    room.give_up_on(LinkId(1));
+    room.act_on_task(number, TaskAction::Answer(Comment { text: Redacted::new("Tabs"), by: "pat".into() })).unwrap();
+    assert_eq!(needs(&room), [r#""stalled" ["rerun","cancel"]"#]);
+    room.act_on_task(number, TaskAction::Cancel).unwrap();
+    assert!(needs(&room).is_empty());
 }

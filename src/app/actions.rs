@@ -1,17 +1,16 @@
 //! Room actions that take more than one route, or some choosing. The prompt, the page and the shell commands share them.
 
 use agent_room_protocol::{
-    Event, Handle, Message, MessageId, Mode, Name, Request, RequestId, RequestKind, Role, TaskNumber, Time,
+    Event, Handle, Message, MessageId, Mode, Name, Request, RequestId, RequestKind, Role, TaskNumber,
     api::{MAX_PAGE, Member, Page, PermissionAnswer, RoomStatus},
     client::{Client, Update},
-    tasks::TaskState,
     text,
 };
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{app::tasks::words, config::trust::Consent, discovery::locate::Address};
+use crate::{config::trust::Consent, discovery::locate::Address};
 
 /// What a command has to say.
 #[derive(Default)]
@@ -35,53 +34,6 @@ pub struct Actor<'a> {
     pub client: &'a Client,
     pub name: Name,
     pub consent: Consent,
-}
-
-/// One line for each participant: who, and what it is doing.
-pub fn roster(status: &RoomStatus, now: Time) -> Vec<String> {
-    let cells = |Member { participant: who, agent, waiting, held, .. }: &Member| {
-        let mut doing = match (agent, waiting) {
-            (Some(agent), _) => agent.status_line(*waiting, now),
-            (None, 0) => who.status.to_string(),
-            (None, _) => format!("{} · {waiting} waiting", who.status),
-        };
-        doing.extend(held.map(|reason| format!(" · held: {}", reason.why())));
-        doing.extend(
-            (!who.settings.may_call.is_empty())
-                .then(|| format!(" · may call {}", text::handles(&who.settings.may_call))),
-        );
-        let mode = if who.role == Role::Agent { who.mode.to_string() } else { String::new() };
-        [format!("@{}", who.identifier), text::one_line(&who.client, 20), mode, doing]
-    };
-    let members = status.participants.iter().filter(|member| !member.participant.removed);
-    crate::app::render::table(&members.map(cells).collect::<Vec<_>>())
-}
-
-/// A line for each thing that waits for the human, and one for the tasks that go on by themselves.
-pub fn needs(status: &RoomStatus) -> Vec<String> {
-    let of_chat = status.requests.iter().filter(|request| request.run.is_none()).filter_map(|request| {
-        let how = if request.kind == RequestKind::Permission { " (allow or deny)" } else { "" };
-        Some(format!("{}{how}", text::one_line(&request.asks(&asker(status, request))?, 300)))
-    });
-    let held = status.participants.iter().filter_map(|Member { participant: who, held, .. }| {
-        Some(format!(
-            "mail for @{} is held: {}",
-            who.identifier,
-            held.filter(|reason| reason.needs_release())?.explain(&who.identifier)
-        ))
-    });
-    let (waiting, moving): (Vec<_>, Vec<_>) = status.tasks.iter().partition(|task| task.state == TaskState::NeedsYou);
-    let of_tasks = waiting.iter().filter(|task| task.wants_human()).map(|task| {
-        let how = words::next_step(task, &status.requests).map(|command| format!(" ({command})"));
-        format!(
-            "task {}: {}{}",
-            task.number,
-            text::one_line(task.reason.as_deref().unwrap_or_default(), 300),
-            how.unwrap_or_default()
-        )
-    });
-    let lines = of_chat.chain(held).chain(of_tasks).map(|line| format!("needs you: {line}"));
-    lines.chain((!moving.is_empty()).then(|| format!("{} under way", text::count(moving.len(), "task")))).collect()
 }
 
 fn asker(status: &RoomStatus, request: &Request) -> Handle {

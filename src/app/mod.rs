@@ -4,6 +4,7 @@ pub mod actions;
 pub mod output;
 pub mod render;
 pub mod slash;
+pub mod status;
 pub mod tasks;
 pub mod trust_prompt;
 pub mod web_link;

@@ -18,6 +18,7 @@ use agent_room_protocol::{
     Body, Event, Name, Participant, RequestId, Role, Time,
     api::{Archived, Envelope, NewMessage, Registration, RoomStatus},
     client::{Client, Update},
+    needs::{Need, NeedKind},
     text,
 };
 use anyhow::Result;
@@ -30,7 +31,7 @@ use crate::{
         actions::{self, Actor, CommandOutput},
         output,
         slash::{self, Line},
-        tasks, web_link,
+        status, web_link,
     },
     cli::ServerArgs,
     config::{environment, paths, trust::Consent},
@@ -199,28 +200,31 @@ impl Console {
         self.say(&format!("you are @{} in {}; /help has the commands", self.me.identifier, status.room), DIM);
         notes.iter().for_each(|note| self.say(note, DIM));
         status.warnings.iter().for_each(|warning| self.say(warning, YELLOW));
-        for member in &status.participants {
-            if let Some(reason) = member.held.filter(|reason| reason.needs_release()) {
-                let count = text::count(member.waiting, "mention");
-                self.say(
-                    &format!(
-                        "@{} has {count} held: {}",
-                        member.participant.identifier,
-                        reason.explain(&member.participant.identifier)
-                    ),
-                    YELLOW,
-                );
+        for need in &status.needs {
+            if let Some(text) = self.describe_need(need, status) {
+                self.say(&text, YELLOW);
             }
-        }
-        for request in &status.requests {
-            self.view.request(request, Instant::now()).inspect(|asks| self.say(asks, YELLOW));
-        }
-        for task in status.tasks.iter().filter(|task| task.wants_human()) {
-            let how = tasks::words::next_step(task, &status.requests).map(|command| format!("\n/{command}"));
-            self.say(&format!("{}{}", tasks::words::line(task), how.unwrap_or_default()), YELLOW);
         }
         self.editor.set_handles(self.view.handles());
         self.editor.ask(String::new());
+    }
+
+    /// A need that was there before the prompt opened.
+    fn describe_need(&mut self, need: &Need, status: &RoomStatus) -> Option<String> {
+        match &need.kind {
+            NeedKind::Permission { request, .. } | NeedKind::Dialog { request, .. } => {
+                // The view remembers that the request has been shown, which `/allow` requires.
+                let request = status.requests.iter().find(|open| open.id == *request)?;
+                self.view.request(request, Instant::now())
+            }
+            NeedKind::Held { count, reason } => {
+                let count = text::count(*count, "mention");
+                Some(format!("@{} has {count} held: {}", need.agent, reason.explain(&need.agent)))
+            }
+            NeedKind::Question { .. } | NeedKind::Verdict | NeedKind::Stalled { .. } => {
+                Some(format!("task {} needs you: {}\n/{}", need.task?, need.description, status::task_command(need)?))
+            }
+        }
     }
 
     fn show(&mut self, event: &Event) {
@@ -294,8 +298,10 @@ impl Console {
             Line::Message => self.post(typed).await?,
             Line::Who => {
                 let status = client.status().await?;
-                actions::roster(&status, Time::now()).iter().for_each(|row| self.editor.print(view::row(row, style)));
-                actions::needs(&status).iter().for_each(|line| self.say(line, DIM));
+                status::participant_lines(&status, Time::now())
+                    .iter()
+                    .for_each(|row| self.editor.print(view::row(row, style)));
+                status::need_lines(&status).iter().for_each(|line| self.say(line, DIM));
             }
             Line::History => {
                 self.say(&format!("the last {HISTORY_MESSAGES} messages, or all that there are:"), DIM);

@@ -79,9 +79,10 @@ impl Actor<'_> {
             }
             TaskCommand::Show(Numbered { number }) => {
                 let task: Task = client.task(number).await?;
-                let (result, requests) = (result(client, &task).await?, client.status().await?.requests);
+                let result = result(client, &task).await?;
+                let needs = client.status().await?.needs;
                 CommandOutput::new(
-                    words::show(&task, result.as_deref(), &requests, &paths::project()?),
+                    words::show(&task, result.as_deref(), &needs, &paths::project()?),
                     with_result(&task, result),
                 )
             }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use agent_room_protocol::{
-    Request, RequestKind, Time,
+    Time,
     flows::Flow,
-    tasks::{self, BoardEntry, TaskState, TaskSummary, Undo, UndoAction},
+    needs::Need,
+    tasks::{self, BoardEntry, TaskSummary, Undo, UndoAction},
     text,
 };
 use agent_room_work::{Run, Task};
@@ -27,26 +28,6 @@ pub fn line(task: &TaskSummary) -> String {
 
 pub fn standing(task: TaskSummary) -> CommandOutput {
     CommandOutput::new(line(&task), task)
-}
-
-/// The command that gets a task further, to follow `/` or `agent-room`.
-pub fn next_step(
-    TaskSummary { number, state, question, is_verdict, waits_for, .. }: &TaskSummary,
-    requests: &[Request],
-) -> Option<String> {
-    let request = requests.iter().find(|request| request.run.is_some_and(|run| run.task == *number));
-    match (state, request.map(|request| request.kind), question) {
-        _ if let Some(child) = waits_for => Some(format!("task show {child}")),
-        (TaskState::NeedsYou, Some(RequestKind::Permission), _) => {
-            Some(format!("task answer {number} allow|deny [REASON]"))
-        }
-        (TaskState::NeedsYou, None, Some(_)) if *is_verdict => {
-            Some(format!("task answer {number} approve|reject [REASON]"))
-        }
-        (TaskState::NeedsYou, None, Some(_)) => Some(format!("task answer {number} TEXT")),
-        (TaskState::NeedsYou | TaskState::Failed, None, _) => Some(format!("task rerun {number} [--agent NAME]")),
-        _ => None,
-    }
 }
 
 fn or_none(lines: Vec<String>, none: &str) -> String {
@@ -76,10 +57,10 @@ pub fn list(tasks: &[TaskSummary], total: usize) -> String {
     or_none(table(&tasks.iter().map(cells).collect::<Vec<_>>()), none)
 }
 
-pub fn show(task: &Task, result: Option<&str>, requests: &[Request], project: &Path) -> String {
+pub fn show(task: &Task, result: Option<&str>, needs: &[Need], project: &Path) -> String {
     let (opening, summary) = (&task.opening, task.line());
     let mut lines = vec![indented(&line(&summary))];
-    lines.extend(next_step(&summary, requests).map(|command| format!("next: {command}")));
+    lines.extend(crate::app::status::next_command(&summary, needs).map(|command| format!("next: {command}")));
     let from = opening.parent.map_or(opening.by.clone(), |parent| format!("@{} in task {}", opening.by, parent.task));
     lines.push(format!(
         "request from {from}, {}:\n  {}",

@@ -30,7 +30,9 @@ pub async fn status(Status { place, json }: Status) -> Result<()> {
         return Ok(output::json(&status)?);
     }
     output::say(&format!("room {}", status.room))?;
-    let lines = actions::roster(&status, Time::now()).into_iter().chain(actions::needs(&status));
+    let lines = crate::app::status::participant_lines(&status, Time::now())
+        .into_iter()
+        .chain(crate::app::status::need_lines(&status));
     Ok(lines.into_iter().try_for_each(|line| output::say(&line))?)
 }
 

@@ -144,11 +144,11 @@ async fn wait(client: &Client, venue: &TaskArgs, number: TaskNumber, timeout: Op
         TaskState::NeedsYou => NEEDS_YOU,
         TaskState::Queued | TaskState::Working => TIMED_OUT,
     };
-    let requests = client.status().await.map(|status| status.requests).unwrap_or_default();
+    let needs = client.status().await.map(|status| status.needs).unwrap_or_default();
     let warnings = [
         (code == TIMED_OUT).then(|| "timed out".into()),
         (code != 0 || task.reason.is_some()).then(|| words::line(&line)),
-        words::next_step(&line, &requests).map(|command| format!("next: agent-room {command}")),
+        crate::app::status::next_command(&line, &needs).map(|command| format!("next: agent-room {command}")),
     ];
     let text = result.clone().filter(|_| code == 0).unwrap_or_default();
     venue.print(&CommandOutput {

@@ -1,0 +1,73 @@
+//! What waits for the human, and how they can answer it. The room works this out, and every surface only draws it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Handle, Reason, Redacted, RequestId, TaskNumber};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    /// It stays the same for as long as this is the same need.
+    pub id: String,
+    pub agent: Handle,
+    /// The task that is held up, unless the need is one of the chat.
+    pub task: Option<TaskNumber>,
+    /// The need as a sentence for a person.
+    pub description: String,
+    #[serde(flatten)]
+    pub kind: NeedKind,
+    /// The answers that the human can give, the usual one first.
+    pub actions: Vec<NeedAction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum NeedKind {
+    /// The agent asks whether it may do what `summary` says.
+    Permission { request: RequestId, summary: Redacted },
+    /// The agent's terminal shows a question that can be answered only there.
+    Dialog { request: RequestId, summary: Redacted },
+    /// The agent has paused its task with a question.
+    Question { question: Redacted },
+    /// A reviewer's verdict could not be read, so the human is asked for it.
+    Verdict,
+    /// The task cannot go on by itself.
+    Stalled { reason: Redacted },
+    /// Mentions of the agent wait for the human to release them.
+    Held { count: usize, reason: Reason },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NeedAction {
+    Allow,
+    Deny,
+    OpenTerminal,
+    Answer,
+    Approve,
+    Reject,
+    Rerun,
+    Cancel,
+    Continue,
+    Interrupt,
+}
+
+impl NeedKind {
+    pub fn actions(&self) -> Vec<NeedAction> {
+        match self {
+            Self::Permission { .. } => vec![NeedAction::Allow, NeedAction::Deny],
+            Self::Dialog { .. } => vec![NeedAction::OpenTerminal],
+            Self::Question { .. } => vec![NeedAction::Answer],
+            Self::Verdict => vec![NeedAction::Approve, NeedAction::Reject],
+            Self::Stalled { .. } => vec![NeedAction::Rerun, NeedAction::Cancel],
+            Self::Held { .. } => vec![NeedAction::Continue, NeedAction::Interrupt],
+        }
+    }
+
+    /// The open request behind the need, if there is one.
+    pub fn request(&self) -> Option<&RequestId> {
+        match self {
+            Self::Permission { request, .. } | Self::Dialog { request, .. } => Some(request),
+            Self::Question { .. } | Self::Verdict | Self::Stalled { .. } | Self::Held { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The one place that works out what waits for the human.
+
+use agent_room_protocol::{
+    Participant, Request, RequestKind, ids,
+    needs::{Need, NeedKind},
+    tasks::{TaskState, TaskSummary},
+};
+
+use crate::{
+    mailbox::{Mailbox, PendingDelivery},
+    room::Room,
+};
+
+impl Room {
+    /// Open requests come first, then tasks, then held mentions. `tasks` are those that have not ended.
+    pub(crate) fn needs(&self, tasks: &[TaskSummary]) -> Vec<Need> {
+        let mut needs: Vec<Need> = self.state.open_requests.iter().map(|request| self.request_need(request)).collect();
+        for task in tasks {
+            let is_waiting_for_child = task.waits_for.is_some();
+            let has_open_request = needs.iter().any(|need| need.task == Some(task.number));
+            if task.state == TaskState::NeedsYou && !is_waiting_for_child && !has_open_request {
+                needs.push(task_need(task));
+            }
+        }
+        needs.extend(self.agents().filter_map(|agent| self.held_mentions_need(agent)));
+        needs
+    }
+
+    fn request_need(&self, request: &Request) -> Need {
+        let agent = self.handle_of(&request.participant_id);
+        let summary = request.summary.clone();
+        let kind = match request.kind {
+            RequestKind::Permission => NeedKind::Permission { request: request.id.clone(), summary },
+            RequestKind::Dialog => NeedKind::Dialog { request: request.id.clone(), summary },
+        };
+        Need {
+            id: request.id.to_string(),
+            task: request.run.map(|run| run.task),
+            description: request.asks(&agent).unwrap_or_default(),
+            actions: kind.actions(),
+            agent,
+            kind,
+        }
+    }
+
+    fn held_mentions_need(&self, agent: &Participant) -> Option<Need> {
+        let held = self.select(&Mailbox::for_chat(&agent.id), PendingDelivery::needs_release);
+        let reason = held.first()?.reason?;
+        let handle = &agent.identifier;
+        let kind = NeedKind::Held { count: held.len(), reason };
+        Some(Need {
+            id: format!("held_{}_{}", agent.id, held.last()?.message_seq),
+            agent: handle.clone(),
+            task: None,
+            description: format!("mail for @{handle} is held: {}", reason.explain(handle)),
+            actions: kind.actions(),
+            kind,
+        })
+    }
+}
+
+fn task_need(task: &TaskSummary) -> Need {
+    let reason = task.reason.clone().unwrap_or_default();
+    let description = reason.to_string();
+    let kind = match &task.question {
+        Some(_) if task.is_verdict => NeedKind::Verdict,
+        Some(question) => NeedKind::Question { question: question.clone() },
+        None => NeedKind::Stalled { reason },
+    };
+    Need {
+        id: format!("task_{}_{}", task.number, ids::digest(&description, 8)),
+        agent: task.agent.clone(),
+        task: Some(task.number),
+        description,
+        actions: kind.actions(),
+        kind,
+    }
+}
