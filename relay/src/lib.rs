@@ -1,10 +1,23 @@
-//! One agent's link to the room: it runs the agent, hands it its mail and reports what came of that.
+//! One agent's link to the room. A relay runs the agent, hands it the queued messages, and reports what came of them.
 //! It knows nothing of tmux or of the transcript file.
+//!
+//! Each line imports only from the lines under it:
+//!
+//! ```text
+//! session                      starts the relay, and runs its loop
+//! runners, link, socket        I/O with the agent, with the server, and with the agent's tools and hooks
+//! drivers, log                 each CLI's quirks; the lines of the diagnostic log
+//! terminal                     the pane and the agent's PTY
+//! machine                      decides what is delivered, and when
+//! events, processes, prompt    what wakes the loop; killing what an agent started; the text of a prompt
+//! ```
 //!
 //! These Rust items are internal to agent-room and may change in any release.
 
 mod drivers;
+mod events;
 mod link;
+mod log;
 mod machine;
 mod processes;
 mod prompt;

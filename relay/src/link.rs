@@ -1,4 +1,5 @@
-//! The relay's lines to the server. They outlast the server's restarts.
+//! The relay's three connections to the server: commands down, calls up, and screens up. Each runs as a task of its
+//! own, and carries on when the server restarts.
 
 use std::time::Duration;
 
@@ -6,105 +7,159 @@ use agent_room_protocol::{
     DeliveryState, MessageId, Reason, Redacted, RelayId,
     api::{Envelope, NewMessage},
     client::{Backoff, Client, Error, Frames, Result},
-    link::{Claim, Hello, Receipt, RelayCommand, Report, ScreenContents},
+    link::{Batch, Claim, Hello, Receipt, RelayCommand, Report, ScreenContents},
 };
 use tokio::sync::{mpsc, watch};
+use tracing::{debug, info, warn};
 
-use crate::session::{Event, Events};
+use crate::events::{Event, EventSender};
 
-/// The least time between two pictures of the screen.
-const PICTURE_PAUSE: Duration = Duration::from_millis(60);
+/// The shortest time between two updates of the screen.
+const SCREEN_INTERVAL: Duration = Duration::from_millis(60);
+/// A CLI's error can be longer than the server accepts, so it is cut to this size.
+const ERROR_LINES: usize = 20;
+const ERROR_BYTES: usize = 1000;
 
-/// Passes on the server's orders, and links again whenever the connection drops.
-pub async fn listen(client: Client, hello: Hello, mut frames: Frames, events: Events) {
-    let hello = Hello { rejoin: true, ..hello };
-    loop {
-        while let Some((_, data)) = frames.next().await {
-            match serde_json::from_str(&data) {
-                // The link stays up until the agent has gone: the server waits for that.
-                Ok(RelayCommand::Close) => {
-                    events.send(Event::Order(RelayCommand::Close));
-                    return std::future::pending().await;
-                }
-                Ok(order) => events.send(Event::Order(order)),
-                Err(_) => {}
-            }
-        }
-        match persist(|| client.link(&hello)).await {
-            Ok(again) => frames = again,
-            Err(Error::Closed(_)) => return events.send(Event::Order(RelayCommand::Close)),
-            Err(error) => return events.send(Event::Quit(Some(error.into()))),
-        }
-        events.send(Event::Relinked);
-    }
-}
-
-/// Sends only the newest picture, on a line of its own, so that none delays a receipt.
-pub async fn show_screens(client: Client, instance: RelayId, mut pictures: watch::Receiver<ScreenContents>) {
-    while pictures.changed().await.is_ok() {
-        let picture = pictures.borrow_and_update().clone();
-        // A server that comes back asks afresh.
-        let _ = client.show_screen(&instance, &picture).await;
-        tokio::time::sleep(PICTURE_PAUSE).await;
-    }
-}
-
+/// Something that the session has for the server.
 pub enum ServerCall {
     Report(Report),
     Claim(Claim),
-    Answer { text: String, message_ids: Vec<MessageId> },
+    /// Posts the agent's final reply, and then the receipt for the messages that it answers.
+    Answer {
+        text: String,
+        message_ids: Vec<MessageId>,
+    },
 }
 
-/// Runs errands one at a time and in order, each until the server has taken or refused it.
-pub async fn run_errands(
+/// Passes the server's commands to the session, and opens the link again whenever it drops.
+pub async fn receive_commands(client: Client, hello: Hello, mut frames: Frames, events: EventSender) {
+    let hello = Hello { rejoin: true, ..hello };
+    loop {
+        while let Some(command) = next_command(&mut frames).await {
+            let is_close = command == RelayCommand::Close;
+            events.send(Event::Command(command));
+            if is_close {
+                // The link stays open until the agent has exited, because the server waits for it to close.
+                return std::future::pending().await;
+            }
+        }
+        warn!("lost the link to the server");
+        match retry(|| client.link(&hello)).await {
+            Ok(new_frames) => {
+                info!("the link to the server is back");
+                frames = new_frames;
+                events.send(Event::Relinked);
+            }
+            Err(Error::Closed(_)) => return events.send(Event::Command(RelayCommand::Close)),
+            Err(error) => return events.send(Event::Quit(Some(error.into()))),
+        }
+    }
+}
+
+/// Returns `None` once the connection has ended.
+async fn next_command(frames: &mut Frames) -> Option<RelayCommand> {
+    loop {
+        let (_, data) = frames.next().await?;
+        match serde_json::from_str(&data) {
+            Ok(command) => return Some(command),
+            // The error's own text could quote keys that the human typed.
+            Err(error) => warn!(kind = ?error.classify(), "ignored an unreadable command from the server"),
+        }
+    }
+}
+
+/// Sends only the newest screen. Screens do not share the queue of calls, so that none delays a receipt.
+pub async fn send_screens(client: Client, instance: RelayId, mut screens: watch::Receiver<ScreenContents>) {
+    while screens.changed().await.is_ok() {
+        let screen = screens.borrow_and_update().clone();
+        // There is no retry, because a server that comes back asks for the screen again.
+        if let Err(error) = client.show_screen(&instance, &screen).await {
+            debug!(%error, "could not send the screen");
+        }
+        tokio::time::sleep(SCREEN_INTERVAL).await;
+    }
+}
+
+/// Makes the calls one at a time and in order, repeating each until the server has accepted or refused it.
+pub async fn make_calls(
     client: Client,
     hello: Hello,
-    mut errands: mpsc::UnboundedReceiver<ServerCall>,
-    events: Events,
+    mut calls: mpsc::UnboundedReceiver<ServerCall>,
+    events: EventSender,
 ) {
-    while let Some(errand) = errands.recv().await {
-        let report = match errand {
-            ServerCall::Report(report) => report,
+    while let Some(call) = calls.recv().await {
+        match call {
+            ServerCall::Report(report) => send_report(&client, &hello.instance, report).await,
             ServerCall::Claim(claim) => {
-                let batch = persist(|| client.claim(&hello.instance, &claim)).await;
-                events.send(Event::Claimed(batch.unwrap_or_default()));
-                continue;
+                let batch = send_claim(&client, &hello.instance, &claim).await;
+                events.send(Event::Claimed(batch));
             }
             ServerCall::Answer { text, message_ids } => {
-                let reply_to = message_ids.last().and_then(|id| id.parse().ok());
-                let envelope = Envelope { reply_to, ..Envelope::from_sender(client.room(), &hello.agent) };
-                let message = NewMessage { envelope, content: text };
-                let (state, reason, detail) = match persist(|| client.post(&message)).await {
-                    Ok(_) => (DeliveryState::Answered, None, None),
-                    Err(error) => (DeliveryState::Failed, Some(Reason::NoAnswer), Some(error.to_string())),
-                };
-                Report::Receipt(Receipt { message_ids, state, reason, detail })
+                let receipt = post_answer(&client, &hello, text, message_ids).await;
+                send_report(&client, &hello.instance, Report::Receipt(receipt)).await;
             }
-        };
-        let report = bounded(report);
-        // A refusal is final: the room has closed, or another relay has the name. The link says which.
-        let _ = persist(|| client.report(&hello.instance, &report)).await;
+        }
     }
 }
 
-/// A CLI's error can be longer than the server takes. It is redacted before it is cut, so that no half key is left.
-fn bounded(report: Report) -> Report {
-    let cut = |text: String| Redacted::new(&text).opening(20, 1000).to_string();
-    match report {
-        Report::Receipt(receipt) => Report::Receipt(Receipt { detail: receipt.detail.map(cut), ..receipt }),
-        Report::Notice(text) => Report::Notice(cut(text)),
+/// A refused claim gives an empty batch.
+async fn send_claim(client: &Client, instance: &RelayId, claim: &Claim) -> Batch {
+    match retry(|| client.claim(instance, claim)).await {
+        Ok(batch) => batch,
+        Err(error) => {
+            warn!(%error, "the server refused a claim");
+            Batch::default()
+        }
+    }
+}
+
+async fn post_answer(client: &Client, hello: &Hello, text: String, message_ids: Vec<MessageId>) -> Receipt {
+    let reply_to = message_ids.last().and_then(|id| id.parse().ok());
+    let envelope = Envelope { reply_to, ..Envelope::from_sender(client.room(), &hello.agent) };
+    let message = NewMessage { envelope, content: text };
+    match retry(|| client.post(&message)).await {
+        Ok(_) => Receipt { message_ids, state: DeliveryState::Answered, reason: None, detail: None },
+        Err(error) => {
+            warn!(%error, "the server refused the agent's answer");
+            let detail = Some(error.to_string());
+            Receipt { message_ids, state: DeliveryState::Failed, reason: Some(Reason::NoAnswer), detail }
+        }
+    }
+}
+
+async fn send_report(client: &Client, instance: &RelayId, report: Report) {
+    let report = match report {
+        Report::Receipt(receipt) => Report::Receipt(Receipt { detail: receipt.detail.map(shorten), ..receipt }),
+        Report::Notice(text) => Report::Notice(shorten(text)),
         report => report,
+    };
+    crate::log::report(&report);
+    // A refusal is final: the room has closed, or another relay has the agent's name. The link will say which.
+    if let Err(error) = retry(|| client.report(instance, &report)).await {
+        warn!(%error, "the server refused a report");
     }
 }
 
-/// Tries until the answer is one that waiting will not change. A server that has just restarted, or whose disk is
-/// full, answers with a 5xx.
-async fn persist<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
+/// The text is redacted before it is cut, so that no half of a key is left.
+fn shorten(text: String) -> String {
+    Redacted::new(&text).opening(ERROR_LINES, ERROR_BYTES).to_string()
+}
+
+/// Repeats `attempt` until it gives a result that waiting would not change. A server that has just restarted, or whose
+/// disk is full, replies with a 5xx status.
+async fn retry<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
     let mut backoff = Backoff::default();
+    let mut has_logged = false;
     loop {
         match attempt().await {
-            Err(Error::Unreachable(_) | Error::Refused { status: 500.., .. }) => backoff.wait().await,
-            outcome => return outcome,
+            Err(error @ (Error::Unreachable(_) | Error::Refused { status: 500.., .. })) => {
+                if !has_logged {
+                    warn!(%error, "the server is unavailable; retrying");
+                    has_logged = true;
+                }
+                backoff.wait().await;
+            }
+            result => return result,
         }
     }
 }

@@ -1,7 +1,7 @@
-//! The relay's private socket: the only way to the room that an agent is given.
+//! The relay's private socket, which is the only way to the room that an agent is given.
 //!
-//! Through it the agent can read its own room, post as itself and use the tools for tasks, and its hooks can report. It
-//! can do nothing else, so it cannot approve a request or pass for the human.
+//! Through the socket the agent can read its own room, post as itself and use the tools for tasks, and its hooks can
+//! report. It can do nothing else, so it cannot approve a request or pose as the human.
 
 use std::time::Duration;
 
@@ -14,133 +14,171 @@ use agent_room_protocol::{
 use axum::{
     Json, Router,
     body::Body,
-    extract::{DefaultBodyLimit, Path, Query, State},
+    extract::{DefaultBodyLimit, Path, Query, State, rejection::QueryRejection},
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::{net::UnixListener, sync::oneshot};
+use tokio::{net::UnixListener, sync::oneshot, time::timeout};
+use tracing::warn;
 
-use crate::{
-    runners::RunnerEvent,
-    session::{Event, Events},
-};
+use crate::events::{Event, EventSender, RunnerEvent};
 
 #[derive(Clone)]
-pub struct Socket {
+pub struct AgentSocket {
     pub client: Client,
     pub agent: Registration,
     pub instance: RelayId,
-    pub events: Events,
+    pub events: EventSender,
 }
 
-impl Socket {
+impl AgentSocket {
     pub async fn serve(self, listener: UnixListener) {
         let routes = Router::new()
             .route("/hook", post(hook))
-            .route("/attached", post(attached))
-            .route("/tool", post(tool))
-            .route("/server", get(server))
-            .route("/rooms/{room}/{*rest}", get(read).post(write))
-            .fallback(async || forbidden())
-            .method_not_allowed_fallback(async || forbidden())
+            .route("/attached", post(tools_listed))
+            .route("/tool", post(use_tool))
+            .route("/server", get(server_info))
+            .route("/rooms/{room}/{*rest}", get(read_room).post(post_to_room))
+            .fallback(async || ApiError::forbidden())
+            .method_not_allowed_fallback(async || ApiError::forbidden())
             .layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES));
-        // axum retries a failed accept by itself, so this never ends.
+        // axum retries a failed accept by itself, so serving never ends.
         let _ = axum::serve(listener, routes.with_state(self)).await;
     }
 
-    async fn post_as_agent(&self, NewMessage { envelope, content }: NewMessage) -> Result<Json<Posted>, ApiError> {
-        let (tell, reply_to) = oneshot::channel();
-        self.events.send(Event::Sending(tell));
+    fn is_own_room(&self, room: &str) -> bool {
+        *room == **self.client.room()
+    }
+
+    /// The relay fills in the sender and the message that is replied to, whatever the agent has claimed.
+    async fn post_as_agent(&self, request: NewMessage) -> Result<Json<Posted>, ApiError> {
+        let (sender, receiver) = oneshot::channel();
+        self.events.send(Event::AgentPosting(sender));
+        let reply_to = receiver.await.ok().flatten();
         let envelope = Envelope {
-            reply_to: reply_to.await.ok().flatten().and_then(|id| id.parse().ok()),
-            client_key: envelope.client_key,
-            quoted_from: envelope.quoted_from,
+            reply_to: reply_to.and_then(|id| id.parse().ok()),
+            client_key: request.envelope.client_key,
+            quoted_from: request.envelope.quoted_from,
             ..Envelope::from_sender(self.client.room(), &self.agent)
         };
-        let message = NewMessage { envelope, content };
-        let posted = self.client.post(&message).await;
-        self.events.send(Event::Sent(posted.is_ok().then_some(message.content)));
-        Ok(Json(posted?))
+        let message = NewMessage { envelope, content: request.content };
+        match self.client.post(&message).await {
+            Ok(posted) => {
+                self.events.send(Event::AgentPosted(Some(message.content)));
+                Ok(Json(posted))
+            }
+            Err(error) => {
+                warn!(%error, "a post by the agent failed");
+                self.events.send(Event::AgentPosted(None));
+                Err(error.into())
+            }
+        }
     }
 }
 
-struct ApiError(StatusCode, String);
+struct ApiError {
+    status: StatusCode,
+    message: String,
+}
+
+impl ApiError {
+    fn forbidden() -> Self {
+        let message = "only the human can do that; an agent can read its own room and post to it";
+        Self { status: StatusCode::FORBIDDEN, message: message.into() }
+    }
+
+    fn bad_request(error: serde_json::Error) -> Self {
+        Self { status: StatusCode::BAD_REQUEST, message: error.to_string() }
+    }
+}
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        (self.0, Json(json!({ "error": self.1 }))).into_response()
+        (self.status, Json(json!({ "error": self.message }))).into_response()
     }
 }
 
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
-        let status = if let Error::Refused { status: status @ 400.., .. } = error { status } else { 502 };
-        Self(StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY), error.to_string())
+        let status = match error {
+            Error::Refused { status: status @ 400.., .. } => StatusCode::from_u16(status).ok(),
+            _ => None,
+        };
+        Self { status: status.unwrap_or(StatusCode::BAD_GATEWAY), message: error.to_string() }
     }
 }
 
-fn forbidden() -> ApiError {
-    ApiError(StatusCode::FORBIDDEN, "only the human can do that; an agent can read its own room and post to it".into())
-}
-
 #[derive(Deserialize)]
-struct Wait {
-    /// For a caller whose own requests time out.
+struct HookQuery {
+    /// The longest wait for the driver's reply. A caller whose own requests time out sets this.
     seconds: Option<u64>,
 }
 
-/// Hands a hook's event to the driver, and waits for as long as the driver holds on to the answer.
-async fn hook(State(socket): State<Socket>, Query(wait): Query<Wait>, Json(event): Json<Value>) -> Json<Value> {
-    let (reply, answer) = oneshot::channel();
-    socket.events.send(Event::Runner(RunnerEvent::Hook(event, reply)));
-    let answer = tokio::time::timeout(wait.seconds.map_or(Duration::MAX, Duration::from_secs), answer).await;
-    Json(answer.ok().and_then(Result::ok).unwrap_or(Value::Null))
+/// Hands a hook's event to the driver, and waits for the driver's reply. The reply is `null` if the driver gives none.
+async fn hook(
+    State(socket): State<AgentSocket>,
+    Query(query): Query<HookQuery>,
+    Json(event): Json<Value>,
+) -> Json<Value> {
+    let (sender, receiver) = oneshot::channel();
+    socket.events.send_to_runner(RunnerEvent::Hook(event, sender));
+    let longest_wait = query.seconds.map_or(Duration::MAX, Duration::from_secs);
+    match timeout(longest_wait, receiver).await {
+        Ok(Ok(reply)) => Json(reply),
+        _ => Json(Value::Null),
+    }
 }
 
-async fn attached(State(socket): State<Socket>) -> Json<()> {
-    socket.events.send(Event::Attached);
+async fn tools_listed(State(socket): State<AgentSocket>) -> Json<()> {
+    socket.events.send(Event::ToolsListed);
     Json(())
 }
 
-async fn tool(State(socket): State<Socket>, Json(call): Json<ToolCall>) -> Result<Json<ActionSummary>, ApiError> {
+async fn use_tool(
+    State(socket): State<AgentSocket>,
+    Json(call): Json<ToolCall>,
+) -> Result<Json<ActionSummary>, ApiError> {
     Ok(Json(socket.client.use_tool(&socket.instance, &call).await?))
 }
 
-async fn server(State(socket): State<Socket>) -> Json<ServerInfo> {
+async fn server_info(State(socket): State<AgentSocket>) -> Json<ServerInfo> {
     Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room: socket.client.room().clone() })
 }
 
-async fn read(
-    State(socket): State<Socket>,
+/// Forwards the few reading routes that an agent may use.
+async fn read_room(
+    State(socket): State<AgentSocket>,
     Path((room, rest)): Path<(String, String)>,
     Query(query): Query<Vec<(String, String)>>,
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
     let path: Vec<&str> = rest.split('/').collect();
-    if room != **socket.client.room()
-        || !matches!(path[..], ["status" | "stream" | "messages" | "search"] | ["messages", _])
-    {
-        return Err(forbidden());
+    let is_allowed = matches!(path[..], ["status" | "stream" | "messages" | "search"] | ["messages", _]);
+    if !socket.is_own_room(&room) || !is_allowed {
+        return Err(ApiError::forbidden());
     }
-    let last_event = headers.get("last-event-id").and_then(|id| id.to_str().ok());
-    Ok(Body::from_stream(socket.client.forward(&path, &query, last_event).await?.bytes_stream()).into_response())
+    let last_event_id = headers.get("last-event-id").and_then(|id| id.to_str().ok());
+    let response = socket.client.forward(&path, &query, last_event_id).await?;
+    Ok(Body::from_stream(response.bytes_stream()).into_response())
 }
 
-async fn write(
-    State(socket): State<Socket>,
+/// A message comes as JSON. An attachment comes as plain text, with its envelope in the query.
+async fn post_to_room(
+    State(socket): State<AgentSocket>,
     Path((room, rest)): Path<(String, String)>,
-    envelope: Result<Query<Envelope>, axum::extract::rejection::QueryRejection>,
+    envelope: Result<Query<Envelope>, QueryRejection>,
     body: String,
 ) -> Result<Json<Posted>, ApiError> {
-    let message = match (room == **socket.client.room(), rest.as_str(), envelope) {
-        (true, "messages", _) => {
-            serde_json::from_str(&body).map_err(|error| ApiError(StatusCode::BAD_REQUEST, error.to_string()))?
-        }
-        (true, "attachments", Ok(Query(envelope))) => NewMessage { envelope, content: body },
-        _ => return Err(forbidden()),
+    if !socket.is_own_room(&room) {
+        return Err(ApiError::forbidden());
+    }
+    let message = match (rest.as_str(), envelope) {
+        ("messages", _) => serde_json::from_str(&body).map_err(ApiError::bad_request)?,
+        ("attachments", Ok(Query(envelope))) => NewMessage { envelope, content: body },
+        _ => return Err(ApiError::forbidden()),
     };
     socket.post_as_agent(message).await
 }

@@ -11,14 +11,14 @@ use regex::Regex;
 
 use super::{
     descriptor::{Descriptor, Origin, PaneSupport, Requires, Resume},
-    driver::{CTRL_C, Driver, ESCAPE, bracketed},
+    driver::{CTRL_C, Driver, ESCAPE},
     patterns::Patterns,
     setup::Setup,
 };
 use crate::{
     machine::{Activity, Dialog, InputBox, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::{LAST_WORDS, Prompt, Reader},
-    terminal::{Screen, Terminal},
+    terminal::{Screen, Terminal, bracketed},
 };
 
 pub static DESCRIPTOR: Descriptor = Descriptor {

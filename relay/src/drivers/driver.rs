@@ -10,7 +10,7 @@ use super::setup::Setup;
 use crate::{
     machine::{Keys, Observation, Signal},
     prompt::{Prompt, Reader, TextFilter},
-    terminal::{Screen, Terminal},
+    terminal::{Screen, Terminal, bracketed},
 };
 
 /// This key empties an input box that has text in it, and interrupts a program whose box is empty.
@@ -72,11 +72,6 @@ pub trait Driver {
     ) -> bool {
         false
     }
-}
-
-/// The text between the markers by which a terminal tells a program that it was pasted.
-pub fn bracketed(text: &str) -> String {
-    format!("\x1b[200~{text}\x1b[201~")
 }
 
 /// Pastes the prompt and presses `submit_key` in one write, so that no key of the human's can come between.

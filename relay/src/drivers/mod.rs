@@ -29,7 +29,7 @@ pub mod stream;
 pub use command::PLACEHOLDER;
 pub use demo::run_agent as run_demo_agent;
 pub use descriptor::StreamFactory;
-pub use driver::{CTRL_C, Driver, bracketed};
+pub use driver::{CTRL_C, Driver};
 pub use kinds::{Cli, nesting_markers};
 pub use patterns::Patterns;
 pub use program::Program;

@@ -19,6 +19,10 @@ impl Machine {
         self.queue = queue;
     }
 
+    pub fn has_queued_messages(&self) -> bool {
+        self.queue.waiting > 0
+    }
+
     /// The server has replied to a claim, and marked `batch` as `sending`. `tag` must be new for each batch.
     pub fn on_claimed(&mut self, batch: Batch, tag: String) {
         self.is_claiming = false;
@@ -34,7 +38,7 @@ impl Machine {
 
     /// The human has asked for the queued messages to be pasted although the screen is not recognised.
     pub fn force(&mut self) {
-        self.is_forced = self.queue.waiting > 0;
+        self.is_forced = self.has_queued_messages();
     }
 
     /// Takes the next step, if there is one: claims the queued messages, or writes those that were claimed.
@@ -52,7 +56,7 @@ impl Machine {
     fn can_claim(&self, now: Instant) -> bool {
         self.delivery.is_none()
             && !self.is_claiming
-            && self.queue.waiting > 0
+            && self.has_queued_messages()
             && self.hold_reason(self.queue.from_human, now).is_none()
     }
 

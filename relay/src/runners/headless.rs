@@ -1,159 +1,189 @@
-//! An agent with no screen. Its process starts with a prompt, and speaks over pipes.
+//! Runs an agent that has no screen. Its process starts when there is a prompt, and speaks over pipes.
 
 use std::{
-    process::Stdio,
+    mem,
     time::{Duration, Instant},
 };
 
-use agent_room_protocol::{Reason, Redacted, api::MAX_ATTACHMENT_BYTES, link::ExitCause, text};
-use anyhow::{Context, Result};
+use agent_room_protocol::{Reason, api::MAX_ATTACHMENT_BYTES, link::ExitCause, text};
+use anyhow::Result;
 use portable_pty::ExitStatus;
-use rustix::process::{Pid, Signal as Kill, kill_process_group};
-use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    process::{Child, Command},
-    sync::mpsc,
-    time::timeout,
-};
+use rustix::process::{Signal as UnixSignal, kill_process_group};
+use tracing::{info, warn};
 
-use super::{Runner, RunnerEvent, ending};
+use super::{
+    child::PipedChild,
+    runner::{Runner, describe_exit},
+};
 use crate::{
     drivers::{
         Program, Setup, StreamFactory,
         stream::{Stream, TurnState, failure_in},
     },
+    events::{EventSender, RunnerEvent},
     machine::{Activity, Capabilities, Dialog, InputMethod, Keys, Observation, Outcome, Signal},
     processes,
     prompt::Prompt,
-    session::{Event, Events},
 };
 
-/// How much of the end of stderr is kept, to say why a program failed.
-const STDERR_BYTES: usize = 64 * 1024;
-/// A child of the agent may keep its pipes open for ever.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+/// An agent that prints a longer line than this is given up on.
+const MAX_LINE_BYTES: usize = 4 * MAX_ATTACHMENT_BYTES;
 
-pub struct Headless {
+pub struct HeadlessRunner {
     program: Program,
     streams: StreamFactory,
     setup: Setup,
-    events: Events,
-    talk: TurnState,
+    events: EventSender,
+    turn: TurnState,
     process: Option<Process>,
-    interrupted: bool,
-    /// When it last printed, or last waited for the human. `None` until it has been started.
-    heard: Option<Instant>,
-    patience: Option<Duration>,
+    /// Whether the relay has tried to end the running turn.
+    is_interrupted: bool,
+    /// When the agent last printed, or was given a prompt or an answer. It is `None` until the agent is first used.
+    last_activity: Option<Instant>,
+    /// How long the agent may print nothing in the running turn. Only a task's run has such a limit.
+    silence_limit: Option<Duration>,
 }
 
 struct Process {
-    pid: Pid,
+    child: PipedChild,
+    /// The driver, which speaks this process's protocol.
     stream: Box<dyn Stream>,
-    stdin: Option<mpsc::UnboundedSender<String>>,
-    /// The start of a line.
-    stdout: Vec<u8>,
-    stderr: Vec<u8>,
+    /// The output since the last line break.
+    partial_line: Vec<u8>,
 }
 
-impl Headless {
-    pub fn new(program: Program, setup: Setup, conversation: Option<String>, events: Events) -> Result<Self> {
+impl HeadlessRunner {
+    pub fn new(program: Program, setup: Setup, conversation: Option<String>, events: EventSender) -> Result<Self> {
         Ok(Self {
             streams: program.stream_factory()?,
             program,
             setup,
             events,
-            talk: TurnState { conversation, ..TurnState::default() },
+            turn: TurnState { conversation, ..TurnState::default() },
             process: None,
-            interrupted: false,
-            heard: None,
-            patience: None,
+            is_interrupted: false,
+            last_activity: None,
+            silence_limit: None,
         })
     }
 
     fn spawn(&mut self, prompt: &Prompt<'_>) -> Result<Process> {
-        self.talk.conversation = self.program.cli.resumable(self.talk.conversation.take(), &mut self.talk.signals);
+        let conversation = self.turn.conversation.take();
+        self.turn.conversation = self.program.cli.resumable(conversation, &mut self.turn.signals);
         let mut stream = (self.streams.create)();
-        let argv = stream.launch(&self.setup, &self.program.argv(), prompt, &mut self.talk)?;
-        let (program, args) = argv.split_first().context("it has no command")?;
-        let mut command = Command::new(program);
-        command.args(args).env_clear().envs(self.setup.environment()).process_group(0);
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let child = child.with_context(|| format!("cannot run {}", program.display()))?;
-        let pid = child.id().and_then(|pid| Pid::from_raw(pid as i32)).context("the agent has no pid")?;
-        let (stdin, lines) = mpsc::unbounded_channel();
-        tokio::spawn(attend(child, lines, self.events.clone()));
-        Ok(Process { pid, stream, stdin: Some(stdin), stdout: Vec::new(), stderr: Vec::new() })
+        let argv = stream.launch(&self.setup, &self.program.argv(), prompt, &mut self.turn)?;
+        let child = PipedChild::spawn(&argv, &self.setup, self.events.clone())?;
+        info!(pid = child.pid.as_raw_pid(), "started the agent");
+        Ok(Process { child, stream, partial_line: Vec::new() })
     }
 
-    /// Lets the driver speak, and passes on what it has for the process.
-    fn with_stream(&mut self, act: impl FnOnce(&mut dyn Stream, &mut TurnState)) {
-        let Some(process) = &mut self.process else { return };
-        act(&mut *process.stream, &mut self.talk);
-        for line in self.talk.input.drain(..) {
-            // It fails only if the process has gone, which its exit reports.
-            process.stdin.as_ref().map(|stdin| stdin.send(line));
+    fn on_spawn_failed(&mut self, error: &anyhow::Error) {
+        warn!("could not start the agent: {error:#}");
+        self.turn.input.clear();
+        let crashed = Outcome::Failed(Reason::Crashed, Some(format!("{error:#}")));
+        let outcome = self.turn.fault.take().unwrap_or(crashed);
+        self.turn.end(outcome);
+    }
+
+    /// Calls the driver, and then writes to the process whatever the driver has queued for it. With no process, the
+    /// result is `None`.
+    fn call_driver<T>(&mut self, call: impl FnOnce(&mut dyn Stream, &mut TurnState) -> T) -> Option<T> {
+        let process = self.process.as_mut()?;
+        let result = call(&mut *process.stream, &mut self.turn);
+        for line in self.turn.input.drain(..) {
+            process.child.write(line);
         }
-        process.stdin.take_if(|_| std::mem::take(&mut self.talk.ends_input));
+        if self.turn.ends_input {
+            self.turn.ends_input = false;
+            process.child.close_stdin();
+        }
+        Some(result)
     }
 
-    fn read(&mut self, bytes: &[u8]) {
+    fn on_stdout(&mut self, bytes: &[u8]) {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
-            let Some(Process { stdout, .. }) = &mut self.process else { return };
-            stdout.extend(piece);
+            let Some(process) = &mut self.process else { return };
+            process.partial_line.extend(piece);
             if piece.ends_with(b"\n") {
-                self.pass_line();
-            } else if stdout.len() > 4 * MAX_ATTACHMENT_BYTES {
-                stdout.clear();
-                self.talk.give_up("it printed a line with no end");
+                self.pass_line_to_driver();
+            } else if process.partial_line.len() > MAX_LINE_BYTES {
+                process.partial_line.clear();
+                self.turn.give_up("it printed a line with no end");
             }
         }
-        if self.talk.fault.is_some() {
+        if self.turn.fault.is_some() {
             self.kill();
         }
     }
 
-    fn pass_line(&mut self) {
-        let line = self.process.as_mut().map(|process| std::mem::take(&mut process.stdout)).unwrap_or_default();
-        self.with_stream(|stream, talk| stream.on_line(&String::from_utf8_lossy(&line), talk));
+    fn pass_line_to_driver(&mut self) {
+        let Some(process) = &mut self.process else { return };
+        let line = mem::take(&mut process.partial_line);
+        self.call_driver(|stream, turn| stream.on_line(&String::from_utf8_lossy(&line), turn));
     }
 
-    fn check_silence(&mut self, now: Instant) {
-        let (Some(process), Some(patience), Some(heard)) = (&self.process, self.patience, self.heard) else { return };
-        if self.talk.in_turn && self.talk.permissions.is_empty() && self.talk.fault.is_none() && now - heard >= patience
-        {
-            let last = text::last_lines(&Redacted::new(&String::from_utf8_lossy(&process.stderr)));
-            let last = if last.is_empty() { last } else { format!(" after: {last}") };
-            let detail = format!("no output for {}{last}", text::duration(patience));
-            self.talk.fault = Some(Outcome::Failed(Reason::Silent, Some(detail)));
-            self.kill();
+    /// Time that the agent spends waiting for a permission does not count as silence.
+    fn kill_if_silent(&mut self, now: Instant) {
+        let Some(process) = &self.process else { return };
+        let Some(limit) = self.silence_limit else { return };
+        let should_be_printing = self.turn.in_turn && self.turn.permissions.is_empty() && self.turn.fault.is_none();
+        let is_silent = self.last_activity.is_some_and(|last| now - last >= limit);
+        if !should_be_printing || !is_silent {
+            return;
         }
+        let mut detail = format!("no output for {}", text::duration(limit));
+        warn!("killing the agent: {detail}");
+        let last_errors = text::last_lines(&process.child.stderr_tail());
+        if !last_errors.is_empty() {
+            detail += &format!(" after: {last_errors}");
+        }
+        self.turn.fault = Some(Outcome::Failed(Reason::Silent, Some(detail)));
+        self.kill();
     }
 
-    fn exited(&mut self, status: &ExitStatus) {
-        self.pass_line();
-        let Some(mut process) = self.process.take() else { return };
-        let (fault, interrupted) = (self.talk.fault.take(), self.interrupted);
-        if self.talk.in_turn {
-            let said = Redacted::new(&String::from_utf8_lossy(&process.stderr));
-            let failure = || failure_in(&format!("{}: {}", ending(status), text::last_lines(&said)), Reason::Crashed);
-            let outcome = fault.or_else(|| interrupted.then_some(Outcome::Failed(Reason::Interrupted, None)));
-            self.talk.end(
-                outcome.or_else(|| process.stream.outcome_at_exit(status.success(), &said)).unwrap_or_else(failure),
-            );
+    fn on_exit(&mut self, status: &ExitStatus) {
+        info!(status = describe_exit(status), "the agent exited");
+        // The last line may have no line break.
+        self.pass_line_to_driver();
+        let Some(process) = self.process.take() else { return };
+        let fault = self.turn.fault.take();
+        if !self.turn.in_turn {
+            return;
         }
+        let outcome = match fault {
+            Some(fault) => fault,
+            None if self.is_interrupted => Outcome::Failed(Reason::Interrupted, None),
+            None => process.outcome_at_exit(status),
+        };
+        self.turn.end(outcome);
+    }
+
+    /// A relay that has never used its agent must kill nothing, because a newer relay may have the same mark.
+    fn has_used_agent(&self) -> bool {
+        self.last_activity.is_some()
     }
 }
 
-impl Drop for Headless {
+impl Process {
+    /// What the turn came to, for a process that exited by itself before the turn had ended.
+    fn outcome_at_exit(mut self, status: &ExitStatus) -> Outcome {
+        let stderr = self.child.stderr_tail();
+        if let Some(outcome) = self.stream.outcome_at_exit(status.success(), &stderr) {
+            return outcome;
+        }
+        failure_in(&format!("{}: {}", describe_exit(status), text::last_lines(&stderr)), Reason::Crashed)
+    }
+}
+
+impl Drop for HeadlessRunner {
     fn drop(&mut self) {
-        // One that has started nothing may have been replaced by a relay with the same mark.
-        if self.heard.is_some() {
+        if self.has_used_agent() {
             self.kill();
         }
     }
 }
 
-impl Runner for Headless {
+impl Runner for HeadlessRunner {
     fn capabilities(&self) -> Capabilities {
         Capabilities { awaits_tools: false, forgetful: self.program.cli.is_forgetful() }
     }
@@ -162,6 +192,7 @@ impl Runner for Headless {
         self.streams.via
     }
 
+    /// The process starts in `deliver`, with its first prompt.
     fn launch(&mut self) {}
 
     fn is_running(&self) -> bool {
@@ -169,115 +200,91 @@ impl Runner for Headless {
     }
 
     fn stop(&mut self, _: ExitCause) {
-        self.interrupted = true;
-        // In mid-turn its children are found while they still are its children. An idle one may have files to close.
-        match &self.process {
-            Some(process) if !self.talk.in_turn => kill_process_group(process.pid, Kill::TERM).unwrap_or_default(),
-            None if self.heard.is_none() => {}
-            _ => self.kill(),
+        self.is_interrupted = true;
+        if let Some(process) = &self.process
+            && !self.turn.in_turn
+        {
+            // An idle agent may have files to close. Signalling fails only if it has exited already.
+            let _ = kill_process_group(process.child.pid, UnixSignal::TERM);
+        } else if self.has_used_agent() {
+            // An agent in mid-turn is killed at once, while its children can still be found through it.
+            self.kill();
         }
     }
 
     fn kill(&mut self) {
-        processes::end_all(&self.setup.mark, self.process.as_ref().map(|process| process.pid));
+        let root = self.process.as_ref().map(|process| process.child.pid);
+        processes::end_all(&self.setup.mark, root);
     }
 
-    fn take(&mut self, stir: RunnerEvent) {
-        self.heard = Some(Instant::now());
-        match (stir, &mut self.process) {
-            (RunnerEvent::Stdout(bytes), _) => self.read(&bytes),
-            (RunnerEvent::Stderr(bytes), Some(Process { stderr, .. })) => {
-                stderr.extend(bytes);
-                stderr.drain(..stderr.len().saturating_sub(STDERR_BYTES));
+    fn on_event(&mut self, event: RunnerEvent) {
+        self.last_activity = Some(Instant::now());
+        match event {
+            RunnerEvent::Stdout(bytes) => self.on_stdout(&bytes),
+            RunnerEvent::Stderr(bytes) => {
+                if let Some(process) = &mut self.process {
+                    process.child.on_stderr(&bytes);
+                }
             }
-            (RunnerEvent::Exited(status), _) => self.exited(&status),
-            _ => {}
+            RunnerEvent::Exited(status) => self.on_exit(&status),
+            RunnerEvent::Hook(..) | RunnerEvent::Keys(_) | RunnerEvent::Resized => {}
         }
     }
 
-    fn look(&mut self, now: Instant) -> (Observation, Keys) {
-        self.check_silence(now);
-        let activity = match self.talk.permissions.first() {
-            Some(first) => Activity::Dialog(Dialog { permission: Some(first.number), summary: first.summary.clone() }),
-            None if self.talk.in_turn => Activity::Working,
+    fn observe(&mut self, now: Instant) -> (Observation, Keys) {
+        self.kill_if_silent(now);
+        let activity = match self.turn.permissions.first() {
+            Some(oldest) => {
+                Activity::Dialog(Dialog { permission: Some(oldest.number), summary: oldest.summary.clone() })
+            }
+            None if self.turn.in_turn => Activity::Working,
             None => Activity::Idle,
         };
         (Observation { activity, input_method: InputMethod::Pipe, ..Observation::default() }, Keys::default())
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
-        std::mem::take(&mut self.talk.signals)
+        mem::take(&mut self.turn.signals)
     }
 
     fn deliver(&mut self, prompt: &Prompt<'_>, _: InputMethod) {
-        (self.talk.tag, self.talk.in_turn, self.interrupted) = (prompt.tag.into(), true, false);
-        (self.heard, self.patience) = (Some(Instant::now()), prompt.batch.patience);
+        self.turn.tag = prompt.tag.into();
+        self.turn.in_turn = true;
+        self.is_interrupted = false;
+        self.last_activity = Some(Instant::now());
+        self.silence_limit = prompt.batch.patience;
         if self.process.is_none() {
             match self.spawn(prompt) {
                 Ok(process) => self.process = Some(process),
-                Err(error) => {
-                    self.talk.input.clear();
-                    let fault = self.talk.fault.take();
-                    return self
-                        .talk
-                        .end(fault.unwrap_or(Outcome::Failed(Reason::Crashed, Some(format!("{error:#}")))));
-                }
+                Err(error) => return self.on_spawn_failed(&error),
             }
         }
-        self.with_stream(|stream, talk| stream.send_prompt(prompt, talk));
+        self.call_driver(|stream, turn| stream.send_prompt(prompt, turn));
     }
 
+    /// The first interrupt asks the agent to end its turn, if its protocol has a way to. Otherwise it is killed.
     fn interrupt(&mut self) {
-        let mut is_asked = false;
-        if !std::mem::replace(&mut self.interrupted, true) {
-            self.with_stream(|stream, talk| is_asked = stream.interrupt(talk));
+        if !self.is_interrupted {
+            self.is_interrupted = true;
+            let was_asked = self.call_driver(|stream, turn| stream.interrupt(turn));
+            if was_asked == Some(true) {
+                return;
+            }
         }
-        if !is_asked {
-            self.kill();
-        }
+        self.kill();
     }
 
-    fn answer(&mut self, number: u64, allow: bool) -> bool {
-        let Some(permission) = self.talk.permissions.extract_if(.., |open| open.number == number).next() else {
+    fn answer_permission(&mut self, number: u64, allow: bool) -> bool {
+        let Some(index) = self.turn.permissions.iter().position(|open| open.number == number) else {
             return false;
         };
-        self.heard = Some(Instant::now());
-        self.with_stream(|stream, talk| stream.answer_permission(&permission.request, allow, talk));
+        let permission = self.turn.permissions.remove(index);
+        self.last_activity = Some(Instant::now());
+        self.call_driver(|stream, turn| stream.answer_permission(&permission.request, allow, turn));
         true
     }
 
     fn conversation(&self) -> Option<String> {
-        self.talk.conversation.clone()
-    }
-}
-
-/// Carries a process's input and output until it ends.
-async fn attend(mut child: Child, mut lines: mpsc::UnboundedReceiver<String>, events: Events) {
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    tokio::spawn(async move {
-        let Some(mut stdin) = stdin else { return };
-        while let Some(line) = lines.recv().await
-            && stdin.write_all(line.as_bytes()).await.is_ok()
-        {}
-    });
-    let mut reading = std::pin::pin!(async {
-        tokio::join!(pass(stdout, RunnerEvent::Stdout, &events), pass(stderr, RunnerEvent::Stderr, &events))
-    });
-    let status = tokio::select! {
-        _ = &mut reading => child.wait().await,
-        status = child.wait() => {
-            let _ = timeout(DRAIN_TIMEOUT, reading).await;
-            status
-        }
-    };
-    events.send(Event::Runner(RunnerEvent::Exited(status.map_or(ExitStatus::with_exit_code(1), Into::into))));
-}
-
-async fn pass(pipe: Option<impl AsyncRead + Unpin>, stir: fn(Vec<u8>) -> RunnerEvent, events: &Events) {
-    let (Some(mut pipe), mut buffer) = (pipe, vec![0; 64 * 1024]) else { return };
-    while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
-        events.send(Event::Runner(stir(buffer[..count].into())));
-        // The runner takes each piece before the next is read, so a flood costs no memory.
-        tokio::task::yield_now().await;
+        self.turn.conversation.clone()
     }
 }

@@ -1,78 +1,116 @@
-//! An agent with a screen of its own, which the human can use too.
+//! Runs an agent that has a screen of its own, which the human can use too.
 
 use std::time::Instant;
 
-use agent_room_protocol::link::ExitCause;
+use agent_room_protocol::{link::ExitCause, text};
 use anyhow::Result;
-use rustix::process::Signal as Kill;
+use portable_pty::ExitStatus;
+use rustix::process::Signal as UnixSignal;
+use tracing::{debug, info, warn};
 
-use super::{Runner, RunnerEvent, ending};
+use super::runner::{Runner, describe_exit};
 use crate::{
-    drivers::{self, Driver, Program, Setup},
+    drivers::{CTRL_C, Driver, Program, Setup},
+    events::{Event, EventSender, RunnerEvent},
     machine::{Activity, Capabilities, Exit, InputMethod, Keys, Observation, Signal},
     prompt::{Prompt, Reader},
-    session::{Event, Events},
     terminal::Terminal,
 };
 
-pub struct Pane {
+const ENTER: &[u8] = b"\r";
+const CTRL_D: &[u8] = b"\x04";
+
+pub struct PaneRunner {
     program: Program,
     setup: Setup,
     driver: Box<dyn Driver>,
     terminal: Terminal,
-    events: Events,
+    events: EventSender,
+    /// The runner's own signals, which go out before the driver's.
     signals: Vec<Signal>,
-    /// Why we are ending the process.
-    farewell: Option<ExitCause>,
-    exited: Option<Exit>,
+    process: ProcessState,
     has_had_prompt: bool,
 }
 
-impl Pane {
-    pub fn open(program: Program, setup: Setup, resume: Option<String>, events: Events) -> Result<Self> {
+enum ProcessState {
+    Running,
+    /// The relay has asked the process to end.
+    Stopping(ExitCause),
+    Exited(Exit),
+}
+
+impl PaneRunner {
+    pub fn open(program: Program, setup: Setup, resume: Option<String>, events: EventSender) -> Result<Self> {
         let mut signals = Vec::new();
-        let driver = program.driver(program.cli.resumable(resume, &mut signals))?;
+        let resume = program.cli.resumable(resume, &mut signals);
+        let driver = program.driver(resume)?;
         let terminal = Terminal::open(events.clone())?;
-        Ok(Self {
-            program,
-            setup,
-            driver,
-            terminal,
-            events,
-            signals,
-            farewell: None,
-            exited: None,
-            has_had_prompt: false,
-        })
+        let process = ProcessState::Running;
+        Ok(Self { program, setup, driver, terminal, events, signals, process, has_had_prompt: false })
     }
 
     fn spawn(&mut self) -> Result<u32> {
-        let mut command = self.setup.pty_command(self.driver.launch(&self.setup, &self.program.args)?)?;
-        self.driver.extra_environment().iter().for_each(|(name, value)| command.env(name, value));
+        let argv = self.driver.launch(&self.setup, &self.program.args)?;
+        let mut command = self.setup.pty_command(argv)?;
+        for (name, value) in self.driver.extra_environment() {
+            command.env(name, value);
+        }
         self.terminal.spawn(command)
     }
 
-    fn ended(&mut self, how: String) {
-        let me = &self.setup.handle;
-        self.terminal.on_exit(&match self.farewell {
-            Some(_) => String::new(),
-            None => format!("[agent-room] @{me} has exited ({how}).\nEnter restarts it, and q closes this pane."),
-        });
-        self.exited = Some(Exit { cause: self.farewell.unwrap_or(ExitCause::ByItself), detail: how });
+    fn on_exit(&mut self, status: &ExitStatus) {
+        let cause = match self.process {
+            ProcessState::Stopping(cause) => cause,
+            ProcessState::Running | ProcessState::Exited(_) => ExitCause::ByItself,
+        };
+        info!(?cause, status = describe_exit(status), "the agent exited");
+        let detail = match cause {
+            ExitCause::Restart => "restarting".into(),
+            ExitCause::PaneClosed => "its pane was closed".into(),
+            ExitCause::ByItself => self.explain_exit(status),
+        };
+        self.enter_exited(Exit { cause, detail });
     }
 
-    /// A first prompt that was one of the arguments must not run again at a restart.
-    fn spend_launch_prompt(&mut self, signal: &Signal) {
-        if let Signal::Prompt(text) = signal
-            && !std::mem::replace(&mut self.has_had_prompt, true)
-            && let Some(place) = self.program.args.iter().rposition(|arg| arg.to_string_lossy().trim() == text.trim())
-        {
-            self.program.args.remove(place);
+    /// When a program exits with an error, the last lines of its screen usually say why.
+    fn explain_exit(&self, status: &ExitStatus) -> String {
+        let last_lines = text::last_lines(&self.terminal.redacted_text());
+        if status.success() || status.signal().is_some() || last_lines.is_empty() {
+            describe_exit(status)
+        } else {
+            format!("{}: {last_lines}", describe_exit(status))
+        }
+    }
+
+    fn enter_exited(&mut self, exit: Exit) {
+        let message = if exit.cause.is_deliberate() {
+            String::new()
+        } else {
+            let handle = &self.setup.handle;
+            format!("[agent-room] @{handle} has exited ({}).\nEnter restarts it, and q closes this pane.", exit.detail)
+        };
+        self.terminal.clean_up_after_exit(&message);
+        self.process = ProcessState::Exited(exit);
+    }
+
+    fn on_keys_after_exit(&self, keys: &[u8]) {
+        match keys {
+            ENTER => self.events.send(Event::Relaunch),
+            b"q" | CTRL_C | CTRL_D => self.events.send(Event::Quit(None)),
+            _ => {}
+        }
+    }
+
+    /// A first prompt that was given as an argument must not run again at a restart, so that argument is removed.
+    fn forget_prompt_argument(&mut self, prompt: &str) {
+        let args = &mut self.program.args;
+        if let Some(index) = args.iter().rposition(|arg| arg.to_string_lossy().trim() == prompt.trim()) {
+            args.remove(index);
         }
     }
 }
 
-impl Runner for Pane {
+impl Runner for PaneRunner {
     fn capabilities(&self) -> Capabilities {
         Capabilities { awaits_tools: self.program.cli.has_tools(), forgetful: false }
     }
@@ -82,18 +120,17 @@ impl Runner for Pane {
     }
 
     fn launch(&mut self) {
-        self.farewell = None;
         match self.spawn() {
             Ok(pid) => {
-                self.exited = None;
+                info!(pid, "started the agent");
+                self.process = ProcessState::Running;
                 self.driver.on_started(pid);
             }
-            Err(error) => self.ended(format!("could not start: {error:#}")),
+            Err(error) => {
+                warn!("could not start the agent: {error:#}");
+                self.enter_exited(Exit { cause: ExitCause::ByItself, detail: format!("could not start: {error:#}") });
+            }
         }
-    }
-
-    fn terminal(&self) -> Option<&Terminal> {
-        Some(&self.terminal)
     }
 
     fn is_running(&self) -> bool {
@@ -101,40 +138,30 @@ impl Runner for Pane {
     }
 
     fn stop(&mut self, cause: ExitCause) {
-        self.farewell = Some(cause);
-        self.terminal.kill(Kill::TERM);
-    }
-
-    fn kill(&mut self) {
-        self.terminal.kill(Kill::KILL);
-    }
-
-    fn take(&mut self, stir: RunnerEvent) {
-        match stir {
-            RunnerEvent::Hook(event, reply) => self.driver.on_hook(&event, reply),
-            RunnerEvent::Resized => self.terminal.resize(),
-            RunnerEvent::Keys(keys) if keys == b"\r" => self.events.send(Event::Revive),
-            RunnerEvent::Keys(keys) if matches!(&keys[..], b"q" | b"\x03" | b"\x04") => {
-                self.events.send(Event::Quit(None))
-            }
-            RunnerEvent::Exited(status) => {
-                let last_words = self.terminal.last_words();
-                let is_plain = status.success() || status.signal().is_some() || last_words.is_empty();
-                self.ended(match self.farewell {
-                    Some(ExitCause::Restart) => "restarting".into(),
-                    Some(ExitCause::PaneClosed) => "its pane was closed".into(),
-                    _ if is_plain => ending(&status),
-                    _ => format!("{}: {last_words}", ending(&status)),
-                });
-            }
-            RunnerEvent::Keys(_) | RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) => {}
+        if !matches!(self.process, ProcessState::Exited(_)) {
+            self.process = ProcessState::Stopping(cause);
+            self.terminal.signal(UnixSignal::TERM);
         }
     }
 
-    fn look(&mut self, now: Instant) -> (Observation, Keys) {
-        let (screen, keys) = self.terminal.look(now);
-        if let Some(how) = &self.exited {
-            return (Observation { activity: Activity::Exited(how.clone()), ..Observation::default() }, keys);
+    fn kill(&mut self) {
+        self.terminal.signal(UnixSignal::KILL);
+    }
+
+    fn on_event(&mut self, event: RunnerEvent) {
+        match event {
+            RunnerEvent::Hook(event, reply) => self.driver.on_hook(&event, reply),
+            RunnerEvent::Resized => self.terminal.resize(),
+            RunnerEvent::Keys(keys) => self.on_keys_after_exit(&keys),
+            RunnerEvent::Exited(status) => self.on_exit(&status),
+            RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) => {}
+        }
+    }
+
+    fn observe(&mut self, now: Instant) -> (Observation, Keys) {
+        let (screen, keys) = self.terminal.observe(now);
+        if let ProcessState::Exited(exit) = &self.process {
+            return (Observation { activity: Activity::Exited(exit.clone()), ..Observation::default() }, keys);
         }
         self.driver.follow_up(&screen, &self.terminal, now);
         (self.driver.observe(&screen, keys, now), keys)
@@ -143,30 +170,48 @@ impl Runner for Pane {
     fn take_signals(&mut self) -> Vec<Signal> {
         let mut signals = std::mem::take(&mut self.signals);
         signals.extend(self.driver.take_signals());
-        signals.iter().for_each(|signal| self.spend_launch_prompt(signal));
+        for signal in &signals {
+            if let Signal::Prompt(text) = signal
+                && !self.has_had_prompt
+            {
+                self.has_had_prompt = true;
+                self.forget_prompt_argument(text);
+            }
+        }
         signals
     }
 
     fn deliver(&mut self, prompt: &Prompt<'_>, input_method: InputMethod) {
         if input_method == InputMethod::Direct {
             self.driver.submit(prompt.render(Reader::EXACT), prompt.is_from_human());
-        } else if !self.driver.paste(prompt, &self.terminal) {
+            return;
+        }
+        let is_pasted = self.driver.paste(prompt, &self.terminal);
+        if !is_pasted {
             self.signals.push(Signal::Refused);
         }
     }
 
     fn interrupt(&mut self) {
-        // If a key of the human's comes between, the machine tries again.
-        self.driver.interrupt().map(|keys| self.terminal.write(keys));
+        let Some(keys) = self.driver.interrupt() else { return };
+        if !self.terminal.write(keys) {
+            debug!("a key from the human came before the interrupt, which the machine will try again");
+        }
     }
 
     fn clear_input(&mut self) {
-        let _ = self.terminal.write(drivers::CTRL_C.into());
+        if !self.terminal.write(CTRL_C.into()) {
+            debug!("the input box was not cleared, because a key from the human came first");
+        }
     }
 
-    fn answer(&mut self, permission: u64, allow: bool) -> bool {
-        let (screen, keys) = self.terminal.look(Instant::now());
-        self.driver.answer_permission(permission, allow, &screen, keys, &|bytes| self.terminal.write(bytes.into()))
+    fn answer_permission(&mut self, number: u64, allow: bool) -> bool {
+        let (screen, keys) = self.terminal.observe(Instant::now());
+        self.driver.answer_permission(number, allow, &screen, keys, &|bytes| self.terminal.write(bytes.into()))
+    }
+
+    fn terminal(&self) -> Option<&Terminal> {
+        Some(&self.terminal)
     }
 
     fn conversation(&self) -> Option<String> {

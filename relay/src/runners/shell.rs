@@ -1,58 +1,84 @@
-//! The human's commands, each run in the pane by a shell of its own. No shell waits between them, so nothing can be
-//! typed into one, and each exit status is exact.
+//! Runs the human's commands in a pane, each in a shell of its own. No shell waits between commands, so nothing can
+//! be typed into one, and each exit status is exact.
 
-use std::{ffi::OsString, time::Instant};
+use std::{env, ffi::OsString, time::Instant};
 
 use agent_room_protocol::{Reason, Redacted, link::ExitCause, routing, text};
 use anyhow::{Context, Result};
-use rustix::process::Signal as Kill;
+use portable_pty::ExitStatus;
+use rustix::process::Signal as UnixSignal;
+use tracing::{info, warn};
 
-use super::{Runner, RunnerEvent, ending};
+use super::runner::{Runner, describe_exit};
 use crate::{
     drivers::{Program, Setup},
+    events::{EventSender, RunnerEvent},
     machine::{Activity, Capabilities, InputMethod, Keys, Observation, Outcome, Signal},
     prompt::Prompt,
-    session::Events,
     terminal::{self, Terminal},
 };
 
-/// What the room gets of long output: its start, where a compiler's first error is, and its end.
+/// The room gets the start of long output, where a compiler's first error is, and its end.
 const FIRST_LINES: usize = 20;
 const LAST_LINES: usize = 60;
 const LINE_BYTES: usize = 200;
 
-pub struct Shell {
+pub struct ShellRunner {
     program: Program,
     setup: Setup,
     terminal: Terminal,
     signals: Vec<Signal>,
-    interrupted: bool,
+    /// Whether the relay has signalled the running command.
+    is_interrupted: bool,
 }
 
-impl Shell {
-    pub fn open(program: Program, setup: Setup, events: Events) -> Result<Self> {
-        Ok(Self { program, setup, terminal: Terminal::open(events)?, signals: Vec::new(), interrupted: false })
+impl ShellRunner {
+    pub fn open(program: Program, setup: Setup, events: EventSender) -> Result<Self> {
+        let terminal = Terminal::open(events)?;
+        Ok(Self { program, setup, terminal, signals: Vec::new(), is_interrupted: false })
     }
 
-    fn run(&mut self, prompt: &Prompt<'_>) -> Result<()> {
-        let first = prompt.batch.triggers.first().and_then(|message| routing::command(&message.content, prompt.me));
-        let line = first.context("the message is no command")?;
+    /// Starts the command in the prompt's first message, and returns its pid.
+    fn spawn(&mut self, prompt: &Prompt<'_>) -> Result<u32> {
+        let message = prompt.batch.triggers.first();
+        let line = message.and_then(|message| routing::command(&message.content, prompt.me));
+        let line = line.context("the message is no command")?;
+        let mut command = self.setup.pty_command(self.argv(line))?;
+        // A pager would wait for a key while the room waits for the output.
+        command.env("PAGER", "cat");
+        command.env("GIT_PAGER", "cat");
+        terminal::print_line(&format!("$ {}", text::escaped(line)));
+        self.terminal.record();
+        self.is_interrupted = false;
+        self.terminal.spawn(command)
+    }
+
+    fn argv(&self, line: &str) -> Vec<OsString> {
         let mut argv = self.program.argv();
         if self.program.command.is_empty() {
-            argv.insert(0, std::env::var_os("SHELL").filter(|shell| !shell.is_empty()).unwrap_or("sh".into()));
+            let users_shell = env::var_os("SHELL").filter(|shell| !shell.is_empty());
+            argv.insert(0, users_shell.unwrap_or("sh".into()));
         }
-        argv.extend(["-c", line].map(OsString::from));
-        let mut command = self.setup.pty_command(argv)?;
-        // A pager would wait for a key while the room waits for the output.
-        ["PAGER", "GIT_PAGER"].iter().for_each(|name| command.env(name, "cat"));
-        terminal::say(&format!("$ {}", text::escaped(line)));
-        self.terminal.record();
-        self.interrupted = false;
-        self.terminal.spawn(command).map(drop)
+        argv.push("-c".into());
+        argv.push(line.into());
+        argv
+    }
+
+    fn on_exit(&mut self, status: &ExitStatus) {
+        let status = describe_exit(status);
+        info!(status, "the command exited");
+        let output = self.terminal.take_recording().lines();
+        self.terminal.clean_up_after_exit(&format!("[{status}]"));
+        let outcome = if self.is_interrupted {
+            Outcome::Failed(Reason::Interrupted, None)
+        } else {
+            Outcome::Answer(format_result(&status, &output))
+        };
+        self.signals.push(Signal::Ended(outcome));
     }
 }
 
-impl Runner for Shell {
+impl Runner for ShellRunner {
     fn capabilities(&self) -> Capabilities {
         Capabilities { awaits_tools: false, forgetful: false }
     }
@@ -62,11 +88,8 @@ impl Runner for Shell {
     }
 
     fn launch(&mut self) {
-        terminal::say(&format!("[agent-room] Write \"@{} COMMAND\" in the room to run it here.", self.setup.handle));
-    }
-
-    fn terminal(&self) -> Option<&Terminal> {
-        Some(&self.terminal)
+        let handle = &self.setup.handle;
+        terminal::print_line(&format!("[agent-room] Write \"@{handle} COMMAND\" in the room to run it here."));
     }
 
     fn is_running(&self) -> bool {
@@ -74,30 +97,23 @@ impl Runner for Shell {
     }
 
     fn stop(&mut self, _: ExitCause) {
-        self.interrupted = true;
-        self.terminal.kill(Kill::HUP);
+        self.is_interrupted = true;
+        self.terminal.signal(UnixSignal::HUP);
     }
 
     fn kill(&mut self) {
-        self.terminal.kill(Kill::KILL);
+        self.terminal.signal(UnixSignal::KILL);
     }
 
-    fn take(&mut self, stir: RunnerEvent) {
-        match stir {
+    fn on_event(&mut self, event: RunnerEvent) {
+        match event {
             RunnerEvent::Resized => self.terminal.resize(),
-            RunnerEvent::Exited(status) => {
-                let (ending, output) = (ending(&status), self.terminal.take_recording().lines());
-                self.terminal.on_exit(&format!("[{ending}]"));
-                self.signals.push(Signal::Ended(match self.interrupted {
-                    true => Outcome::Failed(Reason::Interrupted, None),
-                    false => Outcome::Answer(report(&ending, &output)),
-                }));
-            }
-            _ => {}
+            RunnerEvent::Exited(status) => self.on_exit(&status),
+            RunnerEvent::Hook(..) | RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) | RunnerEvent::Keys(_) => {}
         }
     }
 
-    fn look(&mut self, _: Instant) -> (Observation, Keys) {
+    fn observe(&mut self, _: Instant) -> (Observation, Keys) {
         let activity = if self.is_running() { Activity::Working } else { Activity::Idle };
         (Observation { activity, input_method: InputMethod::Pipe, ..Observation::default() }, Keys::default())
     }
@@ -107,35 +123,48 @@ impl Runner for Shell {
     }
 
     fn deliver(&mut self, prompt: &Prompt<'_>, _: InputMethod) {
-        let signal = match self.run(prompt) {
-            Ok(()) => Signal::Prompt(prompt.tag.into()),
-            Err(error) => Signal::Ended(Outcome::Failed(Reason::Crashed, Some(format!("{error:#}")))),
-        };
-        self.signals.push(signal);
+        match self.spawn(prompt) {
+            Ok(pid) => {
+                info!(pid, "started a command");
+                self.signals.push(Signal::Prompt(prompt.tag.into()));
+            }
+            Err(error) => {
+                warn!("could not start a command: {error:#}");
+                self.signals.push(Signal::Ended(Outcome::Failed(Reason::Crashed, Some(format!("{error:#}")))));
+            }
+        }
     }
 
+    /// A command that outlives the first interrupt is killed by the second.
     fn interrupt(&mut self) {
-        let again = std::mem::replace(&mut self.interrupted, true);
-        self.terminal.kill(if again { Kill::KILL } else { Kill::INT });
+        let signal = if self.is_interrupted { UnixSignal::KILL } else { UnixSignal::INT };
+        self.is_interrupted = true;
+        self.terminal.signal(signal);
+    }
+
+    fn terminal(&self) -> Option<&Terminal> {
+        Some(&self.terminal)
     }
 }
 
-fn report(ending: &str, output: &str) -> String {
-    // Redacted before it is cut, so that no half key is left.
+/// The message that the room gets for a finished command.
+fn format_result(status: &str, output: &str) -> String {
+    // The output is redacted before it is cut, so that no half of a key is left.
     let output = Redacted::new(output);
-    let cut = |line: &str| match text::head(line, LINE_BYTES) {
-        start if start.len() < line.len() => format!("{start}…"),
-        whole => whole.into(),
-    };
-    let mut lines: Vec<String> = output.trim_end().trim_start_matches('\n').lines().map(cut).collect();
+    let mut lines: Vec<String> = output.trim_end().trim_start_matches('\n').lines().map(shorten_line).collect();
     if lines.is_empty() {
-        return format!("exit {ending}, with no output");
+        return format!("exit {status}, with no output");
     }
     if lines.len() > FIRST_LINES + LAST_LINES {
         let middle = FIRST_LINES..lines.len() - LAST_LINES;
         lines.splice(middle, ["[… the pane has the lines that are left out here …]".into()]);
     }
-    format!("exit {ending}\n{}", text::fenced("text", &lines.join("\n")))
+    format!("exit {status}\n{}", text::fenced("text", &lines.join("\n")))
+}
+
+fn shorten_line(line: &str) -> String {
+    let start = text::head(line, LINE_BYTES);
+    if start.len() < line.len() { format!("{start}…") } else { line.into() }
 }
 
 #[cfg(test)]
@@ -145,8 +174,9 @@ mod tests {
     #[test]
     fn long_output_keeps_both_ends_and_stays_in_its_fence() {
         let output: String = (1..=1000).map(|n| format!("line {n} ```\n")).collect();
-        let report = report("status 1", &output);
-        assert!(report.starts_with("exit status 1\n````text\nline 1 ") && report.ends_with("line 1000 ```\n````"));
-        assert_eq!(report.lines().count(), FIRST_LINES + LAST_LINES + 4);
+        let result = format_result("status 1", &output);
+        assert!(result.starts_with("exit status 1\n````text\nline 1 "));
+        assert!(result.ends_with("line 1000 ```\n````"));
+        assert_eq!(result.lines().count(), FIRST_LINES + LAST_LINES + 4);
     }
 }

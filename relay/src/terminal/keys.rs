@@ -4,29 +4,46 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-/// Focus, mouse, and answers to a program's questions about the cursor, modes, size, version and colours.
-static NOT_KEYS: LazyLock<Regex> = LazyLock::new(|| {
-    let csi = r"\[(?:[IO]|<[0-9;]+[Mm]|M...|[?>][0-9;]*[cun]|[0-9;]+[Rnt]|\??[0-9;]+\$y)";
-    Regex::new(&format!(r"(?s-u)\x1b(?:{csi}|[P\]_][^\x07\x1b]*(?:\x07|\x1b\\))")).unwrap()
+const ESCAPE: u8 = 0x1b;
+
+/// Matches what a terminal sends by itself, mostly in reply to a program's questions.
+static REPORTS: LazyLock<Regex> = LazyLock::new(|| {
+    let after_escape = [
+        r"\[[IO]",                            // The focus was gained or lost.
+        r"\[<[0-9;]+[Mm]",                    // A mouse event, in the SGR encoding.
+        r"\[M...",                            // A mouse event, in the X10 encoding.
+        r"\[[?>][0-9;]*[cun]",                // The terminal's type, key protocol or status.
+        r"\[[0-9;]+[Rnt]",                    // The cursor's position, a status or the window's size.
+        r"\[\??[0-9;]+\$y",                   // The state of a mode.
+        r"[P\]_][^\x07\x1b]*(?:\x07|\x1b\\)", // A string, such as a version or a colour.
+    ];
+    Regex::new(&format!(r"(?s-u)\x1b(?:{})", after_escape.join("|"))).unwrap()
 });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Press {
+pub enum KeyKind {
     Escape,
+    /// Ctrl+Z.
     Suspend,
     Other,
 }
 
-/// What the human pressed in one read, if anything. A report that was split between reads counts as a key, which
+/// What the human pressed in one read, if anything. A report that was split between two reads counts as a key, which
 /// only makes a paste wait.
-pub fn classify(bytes: &[u8]) -> Option<Press> {
-    let keys = if bytes.contains(&0x1b) { NOT_KEYS.replace_all(bytes, &b""[..]) } else { bytes.into() };
+pub fn classify(bytes: &[u8]) -> Option<KeyKind> {
+    let keys = if bytes.contains(&ESCAPE) { REPORTS.replace_all(bytes, &b""[..]) } else { bytes.into() };
+    // Each key is listed as a plain byte, and then as the extended key protocols send it.
     match &*keys {
         b"" => None,
-        b"\x1b" | b"\x1b[27u" | b"\x1b[27;1u" => Some(Press::Escape),
-        b"\x1a" | b"\x1b[122;5u" | b"\x1b[27;5;122~" => Some(Press::Suspend),
-        _ => Some(Press::Other),
+        b"\x1b" | b"\x1b[27u" | b"\x1b[27;1u" => Some(KeyKind::Escape),
+        b"\x1a" | b"\x1b[122;5u" | b"\x1b[27;5;122~" => Some(KeyKind::Suspend),
+        _ => Some(KeyKind::Other),
     }
+}
+
+/// Wraps text as a terminal does for a paste, so that the program does not take its line breaks for Enter.
+pub fn bracketed(text: &str) -> String {
+    format!("\x1b[200~{text}\x1b[201~")
 }
 
 #[cfg(test)]
@@ -39,8 +56,8 @@ mod tests {
             classify(b"\x1bP>|tmux 3.3a\x1b\\\x1b[?1;2c\x1b[I\x1b[<35;4;9M\x1b[12;1R\x1b]11;rgb:0/0/0\x07"),
             None
         );
-        assert_eq!(classify(b"\x1b[Ia"), Some(Press::Other));
-        assert_eq!(classify(b"\x1b[A"), Some(Press::Other));
-        assert_eq!(classify(b"\x1b[O\x1b"), Some(Press::Escape));
+        assert_eq!(classify(b"\x1b[Ia"), Some(KeyKind::Other));
+        assert_eq!(classify(b"\x1b[A"), Some(KeyKind::Other));
+        assert_eq!(classify(b"\x1b[O\x1b"), Some(KeyKind::Escape));
     }
 }

@@ -1,0 +1,141 @@
+//! Starting a relay: its socket, its link to the server, its runner and its session.
+
+use std::{fs::Permissions, os::unix::fs::PermissionsExt, path::PathBuf, time::Duration};
+
+use agent_room_protocol::{RelayId, RunnerKind, api::Registration, client::Client, link::Hello, tasks::RunId};
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+use tokio::{
+    net::UnixListener,
+    signal::unix::{SignalKind, signal},
+    sync::{mpsc, watch},
+    time::timeout,
+};
+use tracing::{error, info, warn};
+
+use super::{event_loop::Session, viewers::Viewers};
+use crate::{
+    drivers::{Program, Setup, nesting_markers},
+    events::{self, Event, EventSender, RunnerEvent},
+    link,
+    runners::{HeadlessRunner, PaneRunner, Runner, ShellRunner},
+    socket::AgentSocket,
+};
+
+/// How long the last receipts get to reach the server. If they do not, the server reports their messages as lost.
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
+
+pub struct Config {
+    pub client: Client,
+    pub agent: Registration,
+    pub program: Program,
+    /// The id of the conversation that the agent should resume.
+    pub resume: Option<String>,
+    /// The task run that this relay is started for. A relay for the chat has none.
+    pub run: Option<RunId>,
+    /// Tells this relay from any other that runs an agent of the same name.
+    pub instance: RelayId,
+    /// Goes into the environment of the agent's processes, so that they can be found even if the relay is killed.
+    pub mark: String,
+    /// The agent-room binary, which the agent runs for its MCP server and its hooks.
+    pub exe: PathBuf,
+    /// Is called with the agent's one-line status whenever that line changes.
+    pub on_glance: Box<dyn FnMut(&str)>,
+}
+
+/// Runs the agent until the room or the terminal closes.
+pub async fn run(config: Config) -> Result<()> {
+    info!(
+        room = %config.client.room(),
+        agent = %config.agent.handle(),
+        kind = config.program.cli.name(),
+        runner = ?config.program.runner(),
+        instance = %config.instance,
+        run = ?config.run,
+        "relay starting"
+    );
+    let result = connect_and_serve(config).await;
+    match &result {
+        Ok(()) => info!("relay exiting"),
+        Err(error) => error!("relay exiting: {error:#}"),
+    }
+    result
+}
+
+async fn connect_and_serve(config: Config) -> Result<()> {
+    let Config { client, agent, program, resume, run, instance, mark, exe, on_glance } = config;
+    let (events, inbox) = events::channel();
+    forward_unix_signals(&events)?;
+
+    let folder = private_folder()?;
+    let socket_path = folder.path().join("relay");
+    let listener = UnixListener::bind(&socket_path)
+        .with_context(|| format!("cannot listen at {}; try a shorter TMPDIR", socket_path.display()))?;
+
+    let agent = Registration { runner: program.runner(), ..agent };
+    let hello = Hello { agent: agent.clone(), instance: instance.clone(), rejoin: false, run };
+    let frames = client.link(&hello).await?;
+    let setup = Setup {
+        handle: agent.handle(),
+        mark,
+        exe,
+        folder: folder.path().into(),
+        socket: socket_path,
+        nesting_markers: nesting_markers(),
+    };
+    let socket = AgentSocket { client: client.clone(), agent, instance: instance.clone(), events: events.clone() };
+    tokio::spawn(socket.serve(listener));
+    tokio::spawn(link::receive_commands(client.clone(), hello.clone(), frames, events.clone()));
+
+    let runner = open_runner(program, setup, resume, events.clone())?;
+    let (call_sender, calls) = mpsc::unbounded_channel();
+    let screens = watch::Sender::default();
+    tokio::spawn(link::send_screens(client.clone(), instance, screens.subscribe()));
+    let session = Session::new(&hello, client.room(), runner, call_sender, Viewers::new(on_glance, screens));
+    let making_calls = tokio::spawn(link::make_calls(client, hello, calls, events));
+
+    let result = session.serve(inbox).await;
+    if timeout(FLUSH_TIMEOUT, making_calls).await.is_err() {
+        warn!("the last reports may not have reached the server");
+    }
+    result
+}
+
+fn open_runner(program: Program, setup: Setup, resume: Option<String>, events: EventSender) -> Result<Box<dyn Runner>> {
+    match program.runner() {
+        RunnerKind::Headless => Ok(Box::new(HeadlessRunner::new(program, setup, resume, events)?)),
+        RunnerKind::Shell => Ok(Box::new(ShellRunner::open(program, setup, events)?)),
+        RunnerKind::Pane => Ok(Box::new(PaneRunner::open(program, setup, resume, events)?)),
+        kind @ (RunnerKind::Unmanaged | RunnerKind::Remote) => bail!("a relay cannot run an agent that is {kind:?}"),
+    }
+}
+
+/// Makes the folder for the socket and the driver's files. It is removed when it is dropped.
+fn private_folder() -> Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix("agent-room-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir()
+        .context("cannot make a temporary folder; check TMPDIR")
+}
+
+fn forward_unix_signals(events: &EventSender) -> Result<()> {
+    let mut resizes = signal(SignalKind::window_change())?;
+    let resize_events = events.clone();
+    tokio::spawn(async move {
+        while resizes.recv().await.is_some() {
+            resize_events.send_to_runner(RunnerEvent::Resized);
+        }
+    });
+    for kind in [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()] {
+        let mut signals = signal(kind)?;
+        let events = events.clone();
+        tokio::spawn(async move {
+            while signals.recv().await.is_some() {
+                info!(signal = kind.as_raw_value(), "received a signal to quit");
+                events.send(Event::Quit(None));
+            }
+        });
+    }
+    Ok(())
+}
