@@ -7,7 +7,7 @@ use agent_room_protocol::{MAX_NAME_CHARS, tasks::BoardEntry, text};
 const MAX_KEYS: usize = 100;
 const MAX_VALUE_BYTES: usize = 8 * 1024;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Board(BTreeMap<String, BoardEntry>);
 
 impl Board {

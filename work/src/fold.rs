@@ -9,7 +9,7 @@ use agent_room_protocol::{
 
 use crate::{Board, Phase, Question, Run, Task, task::Course};
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Work {
     tasks: BTreeMap<TaskNumber, Task>,
     unfinished: BTreeSet<TaskNumber>,

@@ -1,0 +1,14 @@
+//! Tests of tasks and flows, on a simulated room with a made-up clock.
+
+mod board;
+mod briefs;
+mod example_flows;
+mod flow_checks;
+mod flows;
+mod limits;
+mod properties;
+mod scheduling;
+mod simulator;
+mod task_actions;
+mod tasks;
+mod templates;
