@@ -4,19 +4,19 @@
 //!
 //! These Rust items are internal to agent-room and may change in any release.
 
+mod actions;
 mod board;
 mod brief;
 mod decide;
 pub mod flow;
-mod fold;
 mod limits;
-mod orders;
-mod scene;
+mod room_view;
 mod schedule;
+mod state;
 mod task;
 
+pub use actions::TaskAction;
 pub use board::Board;
-pub use fold::Work;
-pub use orders::TaskAction;
-pub use scene::{AgentAvailability, RoomView};
+pub use room_view::{AgentAvailability, RoomView};
+pub use state::Work;
 pub use task::{Phase, Question, Run, SnapshotRange, Task};

@@ -10,7 +10,7 @@ use agent_room_protocol::{
 
 use super::{
     groups,
-    template::{BUILT_IN, placeholders, uses},
+    prompt::{BUILT_IN, placeholders, uses},
 };
 
 /// What is wrong, and with which key of which step.

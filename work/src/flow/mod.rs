@@ -2,7 +2,7 @@
 //! and stops at the first turn that is not done. So a restart loses nothing.
 
 mod check;
-mod template;
+mod prompt;
 mod verdict;
 
 use std::{collections::BTreeSet, ops::Range};
@@ -14,7 +14,7 @@ use agent_room_protocol::{
     text,
 };
 pub use check::{Fault, cast, check};
-pub(crate) use template::{demand, prompt, shows_diff};
+pub(crate) use prompt::{demand, prompt, shows_diff};
 pub(crate) use verdict::human_ruling;
 pub use verdict::ruling;
 
