@@ -1,4 +1,4 @@
-//! A few shared keys, on which agents leave plans and findings.
+//! The board: a few shared keys, under which agents leave plans and findings.
 
 use std::collections::BTreeMap;
 
@@ -6,55 +6,76 @@ use agent_room_protocol::{MAX_NAME_CHARS, tasks::BoardEntry, text};
 
 const MAX_KEYS: usize = 100;
 const MAX_VALUE_BYTES: usize = 8 * 1024;
+/// How much of each value a listing shows.
+const PREVIEW_CHARS: usize = 100;
 
 #[derive(Debug, Default)]
-pub struct Board(BTreeMap<String, BoardEntry>);
+pub struct Board {
+    entries: BTreeMap<String, BoardEntry>,
+}
 
 impl Board {
-    pub(crate) fn fold(&mut self, pin: &BoardEntry) {
-        match pin.value {
-            Some(_) => self.0.insert(pin.key.to_string(), pin.clone()),
-            None => self.0.remove(&*pin.key),
-        };
+    pub(crate) fn fold(&mut self, entry: &BoardEntry) {
+        if entry.value.is_some() {
+            self.entries.insert(entry.key.to_string(), entry.clone());
+        } else {
+            self.entries.remove(&*entry.key);
+        }
     }
 
+    /// All entries, in the order of their keys.
     pub fn pins(&self) -> impl Iterator<Item = &BoardEntry> {
-        self.0.values()
+        self.entries.values()
     }
 
-    pub fn check(&self, BoardEntry { key, value, .. }: &BoardEntry) -> Result<(), String> {
-        let is_new = !self.0.contains_key(&**key);
-        match value {
-            _ if key.is_empty() || text::one_line(key, MAX_NAME_CHARS) != **key => {
-                Err(format!("a key is one line of at most {MAX_NAME_CHARS} characters"))
-            }
-            None if is_new => Err(self.no_such(key)),
+    /// Checks that `entry` may be written, or if it has no value, that its key can be deleted.
+    pub fn check(&self, entry: &BoardEntry) -> Result<(), String> {
+        let key: &str = &entry.key;
+        if key.is_empty() || text::one_line(key, MAX_NAME_CHARS) != key {
+            return Err(format!("a key is one line of at most {MAX_NAME_CHARS} characters"));
+        }
+        let is_new = !self.entries.contains_key(key);
+        match &entry.value {
+            None if is_new => Err(self.no_such_key(key)),
             Some(value) if value.len() > MAX_VALUE_BYTES => {
                 Err(format!("a value can have at most {}; put the rest in a file", text::size(MAX_VALUE_BYTES as u64)))
             }
-            Some(_) if is_new && self.0.len() >= MAX_KEYS => {
+            Some(_) if is_new && self.entries.len() >= MAX_KEYS => {
                 Err(format!("the board has its {MAX_KEYS} keys; delete one"))
             }
             _ => Ok(()),
         }
     }
 
-    /// For an agent: one value, or with no key the start of each.
+    /// What an agent is shown: the value of `key`, or for an empty key the start of every value.
     pub fn read(&self, key: &str) -> Result<String, String> {
-        let value = |pin: &BoardEntry| text::plain(pin.value.as_deref().unwrap_or_default()).into_owned();
-        let line = |pin: &BoardEntry| format!("{} (@{}): {}", pin.key, pin.by, text::one_line(&value(pin), 100));
-        match self.0.get(key) {
-            Some(pin) => Ok(format!("@{} wrote:\n{}", pin.by, value(pin))),
-            None if self.0.is_empty() && key.is_empty() => Ok("(the board is empty)".into()),
-            None if key.is_empty() => Ok(self.pins().map(line).collect::<Vec<_>>().join("\n")),
-            None => Err(self.no_such(key)),
+        match self.entries.get(key) {
+            Some(entry) => Ok(format!("@{} wrote:\n{}", entry.by, plain_value(entry))),
+            None if key.is_empty() => Ok(self.listing()),
+            None => Err(self.no_such_key(key)),
         }
     }
 
-    fn no_such(&self, key: &str) -> String {
-        let key = text::one_line(key, MAX_NAME_CHARS);
-        let hint =
-            text::nearest(&key, self.0.keys().map(String::as_str)).map(|near| format!("; the nearest is {near:?}"));
-        format!("the board has no key {key:?}{}", hint.unwrap_or_default())
+    fn listing(&self) -> String {
+        if self.entries.is_empty() {
+            return "(the board is empty)".into();
+        }
+        self.entries.values().map(preview).collect::<Vec<_>>().join("\n")
     }
+
+    fn no_such_key(&self, key: &str) -> String {
+        let key = text::one_line(key, MAX_NAME_CHARS);
+        match text::nearest(&key, self.entries.keys().map(String::as_str)) {
+            Some(nearest) => format!("the board has no key {key:?}; the nearest is {nearest:?}"),
+            None => format!("the board has no key {key:?}"),
+        }
+    }
+}
+
+fn preview(entry: &BoardEntry) -> String {
+    format!("{} (@{}): {}", entry.key, entry.by, text::one_line(&plain_value(entry), PREVIEW_CHARS))
+}
+
+fn plain_value(entry: &BoardEntry) -> String {
+    text::plain(entry.value.as_deref().unwrap_or_default()).into_owned()
 }

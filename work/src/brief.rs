@@ -1,102 +1,134 @@
-//! A run's prompt. It is built afresh from the log each time, so that any agent can carry on. Agents' words are in
-//! fences that they cannot close, so that none can pass for the human's.
+//! A run's prompt, which is called its brief.
+//!
+//! It is built afresh from the log each time, so that any agent can carry on. Agents' words are put in code fences that
+//! they cannot close, so that none of them can pass for the human's.
 
-use agent_room_protocol::{tasks, text};
+use agent_room_protocol::{tasks::describe_state, text};
 
-use crate::{Phase, Run, SnapshotRange, Task, Work, flow};
+use crate::{
+    flow,
+    run::{MAX_QUOTE_BYTES, Phase, Run},
+    snapshot_range::SnapshotRange,
+    state::Work,
+    task::Task,
+};
 
-/// The most of one earlier result, and of all of them. The newest are served first.
-const RESULT_BYTES: usize = 16 * 1024;
-const RESULTS_BYTES: usize = 48 * 1024;
-const BACKGROUND_BYTES: usize = 4 * 1024;
+/// The most of all earlier results together.
+const MAX_ALL_QUOTES_BYTES: usize = 48 * 1024;
+/// The most of the human's own request that a delegated task is shown.
+const MAX_ROOT_REQUEST_BYTES: usize = 4 * 1024;
 
 impl Work {
-    /// The changes that the run's prompt shows.
+    /// The changes that the brief of `run` shows. The room turns them into the `diff` for [`Work::brief`].
     pub fn shown_changes(&self, run: &Run) -> Vec<SnapshotRange> {
-        let task = self.task(run.id.task).filter(|task| flow::shows_diff(task, run));
-        task.map(|task| SnapshotRange::of(task.runs.iter().filter(|run| !run.is_undone))).unwrap_or_default()
+        match self.task(run.id.task) {
+            Some(task) if flow::shows_diff(task, run) => {
+                SnapshotRange::of(task.runs.iter().filter(|run| !run.is_undone))
+            }
+            _ => Vec::new(),
+        }
     }
 
-    /// Its first line is what the chat shows of it.
+    /// The brief of `run`. The chat shows only its first line.
     pub fn brief(&self, task: &Task, run: &Run, diff: &str) -> String {
-        let (number, agent) = (task.number, &run.agent);
-        let mut parts = match task.opening.flow.as_ref().zip(run.turn.as_ref()) {
-            Some((plan, turn)) => vec![
-                format!(
-                    "Task {number}, flow {}, round {}: step {} for @{agent}",
-                    plan.flow.name, turn.round, turn.step
-                ),
-                flow::prompt(task, plan, run, diff),
-            ],
-            None => [vec![format!("Task {number}, run {} for @{agent}", run.id.run)], self.history(task)].concat(),
-        };
-        parts.extend(section(
-            "The human's notes, newest last:",
-            task.notes.iter().map(|note| format!("- {}", note.text)),
-        ));
-        parts.extend(section("Questions that the human has answered:", answered(task, run)));
-        parts.extend(run.read_only.then(|| "Change no files.".into()));
-        parts.extend(flow::gate_of(task, run.id.run).map(flow::demand));
-        parts.join("\n\n")
+        let mut paragraphs = Vec::new();
+        if let Some(plan) = &task.opening.flow
+            && let Some(turn) = &run.turn
+        {
+            paragraphs.push(format!(
+                "Task {}, flow {}, round {}: step {} for @{}",
+                task.number, plan.flow.name, turn.round, turn.step, run.agent
+            ));
+            paragraphs.push(flow::prompt(task, plan, run, diff));
+        } else {
+            paragraphs.push(format!("Task {}, run {} for @{}", task.number, run.id.run, run.agent));
+            paragraphs.push(self.request_paragraph(task));
+            paragraphs.extend(self.earlier_results(task));
+        }
+
+        let notes: Vec<String> = task.notes.iter().map(|note| format!("- {}", note.text)).collect();
+        paragraphs.extend(section("The human's notes, newest last:", &notes));
+        paragraphs.extend(section("Questions that the human has answered:", &answered_questions(task, run)));
+        if run.read_only {
+            paragraphs.push("Change no files.".into());
+        }
+        if let Some(gate) = flow::gate_of(task, run.id.run) {
+            paragraphs.push(flow::instruction_for_agent(gate));
+        }
+        paragraphs.join("\n\n")
     }
 
-    fn history(&self, task: &Task) -> Vec<String> {
-        let (by, request) = (&task.opening.by, &task.opening.text);
-        let mut parts = vec![match self.ancestry(task).skip(1).last() {
-            None => format!("The request, from {by} (human):\n{request}"),
+    fn request_paragraph(&self, task: &Task) -> String {
+        let request = &task.opening;
+        match self.ancestors(task).last() {
+            None => format!("The request, from {} (human):\n{}", request.by, request.text),
             Some(root) => format!(
-                "The request, from @{by} (agent):\n{}\n\nIt is a part of this request of the human's:\n{}",
-                text::fenced("", request),
-                text::fenced("", text::head(&root.opening.text, BACKGROUND_BYTES)),
+                "The request, from @{} (agent):\n{}\n\nIt is a part of this request of the human's:\n{}",
+                request.by,
+                text::fenced("", &request.text),
+                text::fenced("", text::head(&root.opening.text, MAX_ROOT_REQUEST_BYTES)),
             ),
-        }];
-        let mut budget = RESULTS_BYTES;
-        let mut entry = |headline: String, run: Option<&Run>| {
-            let result = run.and_then(|run| quoted(run, budget.min(RESULT_BYTES)));
-            budget = budget.saturating_sub(result.as_ref().map_or(0, String::len));
-            format!("- {headline}{}", result.map(|result| format!(". Its last words:\n{result}")).unwrap_or_default())
-        };
-        let children: Vec<&Task> = self.children(task).collect();
-        let delegated = children.iter().rev().map(|child| {
-            let (line, standing) =
-                (child.line(), tasks::describe_state(child.number, child.state, child.reason.as_deref()));
-            entry(format!("{standing} (@{}, asked {:?})", line.agent, line.title), child.last_answer())
-        });
-        let delegated: Vec<String> = delegated.collect();
-        let earlier = task.runs.iter().rev().filter(|run| run.phase == Phase::Done && run.brief_id.is_some());
-        let earlier: Vec<String> = earlier.map(|run| entry(run.headline(), Some(run))).collect();
-        parts.extend(section("Earlier runs of this task. Carry on from them:", earlier.into_iter().rev()));
-        parts.extend(section("What they delegated:", delegated.into_iter().rev()));
-        parts
+        }
+    }
+
+    /// The sections on the task's earlier runs and on the tasks that they delegated.
+    ///
+    /// The results share a budget. Delegated tasks draw on it first, and in each section the newest entry does.
+    fn earlier_results(&self, task: &Task) -> Vec<String> {
+        let mut budget = QuoteBudget { bytes_left: MAX_ALL_QUOTES_BYTES };
+
+        let mut delegated = Vec::new();
+        for child in self.children(task).rev() {
+            let summary = child.line();
+            let state = describe_state(child.number, child.state, child.reason.as_deref());
+            let headline = format!("{state} (@{}, asked {:?})", summary.agent, summary.title);
+            delegated.push(budget.entry(&headline, child.last_answer()));
+        }
+        delegated.reverse();
+
+        let mut runs = Vec::new();
+        for run in task.runs.iter().rev().filter(|run| run.phase == Phase::Done && run.was_prompted()) {
+            runs.push(budget.entry(&run.headline(), Some(run)));
+        }
+        runs.reverse();
+
+        let mut sections = Vec::new();
+        sections.extend(section("Earlier runs of this task. Carry on from them:", &runs));
+        sections.extend(section("What they delegated:", &delegated));
+        sections
     }
 }
 
-fn section(title: &str, entries: impl Iterator<Item = String>) -> Option<String> {
-    entries.reduce(|all, entry| format!("{all}\n{entry}")).map(|all| format!("{title}\n{all}"))
+struct QuoteBudget {
+    bytes_left: usize,
 }
 
-fn answered<'a>(task: &'a Task, run: &'a Run) -> impl Iterator<Item = String> {
-    // What a blind run asks would tell those beside it what it thinks.
-    let is_beside = |other: &Run| {
-        let turns = other.turn.as_ref().zip(run.turn.as_ref());
-        turns.is_some_and(|(its, own)| its.visit == own.visit && (&its.step, its.place) != (&own.step, own.place))
-    };
-    let known =
-        task.questions.iter().filter(move |asked| !asked.is_verdict && !task.run(asked.run).is_some_and(is_beside));
-    known.filter_map(|asked| {
-        Some(format!("{}\nThe answer: {}", text::fenced("", &asked.text), asked.answer.as_ref()?.text))
-    })
+impl QuoteBudget {
+    /// An entry of a list, with as much of the run's result as the budget allows.
+    fn entry(&mut self, headline: &str, run: Option<&Run>) -> String {
+        let max_bytes = self.bytes_left.min(MAX_QUOTE_BYTES);
+        let Some(quote) = run.and_then(|run| run.quoted_result(max_bytes)) else { return format!("- {headline}") };
+        self.bytes_left = self.bytes_left.saturating_sub(quote.len());
+        format!("- {headline}. Its last words:\n{quote}")
+    }
 }
 
-/// A run's result, and where to read on if it has more than `bytes`.
-pub(crate) fn quoted(run: &Run, bytes: usize) -> Option<String> {
-    let (result, id) = run.result.as_ref().zip(run.result_id.as_ref())?;
-    let start = text::head(result, bytes);
-    let rest = (start.len() < result.len() || run.is_result_cut)
-        .then(|| format!("\nThat is its start. All of it: agent_room.catch_up {{\"message\":\"{id}\"}}"));
-    Some(format!("{}{}", text::fenced("", start), rest.unwrap_or_default()))
+/// A title and its entries. A section with no entries is left out.
+fn section(title: &str, entries: &[String]) -> Option<String> {
+    if entries.is_empty() {
+        return None;
+    }
+    Some(format!("{title}\n{}", entries.join("\n")))
 }
 
-pub(crate) fn quoted_whole(run: &Run) -> Option<String> {
-    quoted(run, RESULT_BYTES)
+fn answered_questions(task: &Task, run: &Run) -> Vec<String> {
+    let mut entries = Vec::new();
+    for question in task.questions.iter().filter(|question| !question.is_verdict) {
+        // The question of a blind run would tell the runs beside it what it thinks.
+        let is_hidden = task.run(question.run).is_some_and(|asker| flow::are_side_by_side(asker, run));
+        if !is_hidden && let Some(answer) = &question.answer {
+            entries.push(format!("{}\nThe answer: {}", text::fenced("", &question.text), answer.text));
+        }
+    }
+    entries
 }

@@ -1,59 +1,102 @@
-//! The budget of a request: a human's task, with all that it delegates and every rerun.
+//! The limits on one request. A request is a task that the human opened, with its reruns and all that it delegates.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use agent_room_protocol::{
     Time,
-    tasks::{TaskState, Usage},
+    tasks::{RunId, TaskState, Usage},
+    team::Minutes,
 };
 
-use crate::{Phase, RoomView, Task, Work};
+use crate::{
+    room_view::RoomView,
+    run::{Phase, Run},
+    state::Work,
+    task::Task,
+};
 
-impl Task {
-    pub(crate) fn worked(&self, scene: &RoomView) -> Duration {
-        let running =
-            (self.state == TaskState::Working).then(|| scene.now.since(self.changed_at.max(scene.awake_since)));
-        Duration::try_from_secs_f64(self.seconds).unwrap_or_default() + running.unwrap_or_default()
+/// A limit that a request has reached, with the limit's value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LimitReached {
+    Runs(usize),
+    Minutes(Minutes),
+    OutputTokens(u64),
+    DelegationDepth(usize),
+}
+
+impl fmt::Display for LimitReached {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let setting = match self {
+            Self::Runs(limit) => format!("max_runs = {limit}"),
+            Self::Minutes(limit) => format!("max_minutes = {}", limit.0),
+            Self::OutputTokens(limit) => format!("max_output_tokens = {limit}"),
+            Self::DelegationDepth(limit) => format!("max_delegation_depth = {limit}"),
+        };
+        write!(f, "it reached the limit {setting}, which a team file can raise")
     }
 }
 
 impl Work {
-    fn request<'a>(&'a self, task: &'a Task) -> &'a Task {
-        self.ancestry(task).last().unwrap_or(task)
-    }
-
-    /// Why the request can have no more runs.
-    pub(crate) fn exhausted(&self, task: &Task, scene: &RoomView) -> Option<String> {
-        let runs = self.family_runs(self.request(task));
-        let count = runs.iter().filter(|run| run.phase != Phase::Done || run.brief_id.is_some()).count();
-        let most = scene.rules.max_runs;
-        (count >= most).then(|| reached("max_runs", most)).or_else(|| self.overrun(task, scene))
-    }
-
-    /// Why the runs that the request has must stop.
-    pub(crate) fn overrun(&self, task: &Task, scene: &RoomView) -> Option<String> {
-        let (minutes, request) = (scene.rules.max_minutes, self.request(task));
-        if task.worked(scene).max(request.worked(scene)) >= minutes.span() {
-            return Some(reached("max_minutes", minutes.0));
+    /// The limit that keeps a run from delegating.
+    pub fn cannot_delegate(&self, id: RunId, room: &RoomView) -> Option<LimitReached> {
+        let task = self.task(id.task)?;
+        let limit = room.rules.max_delegation_depth;
+        if self.ancestors(task).count() >= limit {
+            return Some(LimitReached::DelegationDepth(limit));
         }
-        self.overspent(task, scene)
+        self.limit_on_new_runs(task, room)
     }
 
-    pub(crate) fn overspent(&self, task: &Task, scene: &RoomView) -> Option<String> {
-        let most = scene.rules.max_output_tokens?;
-        let runs = self.family_runs(self.request(task)).into_iter();
-        let spent = runs.filter_map(|run| run.ending.as_ref().map(|end| &end.spent).or(scene.spending.get(&run.id)));
-        (spent.copied().sum::<Usage>().tokens.output >= most).then(|| reached("max_output_tokens", most))
-    }
-
-    /// When the first task that is working runs out of time.
-    pub fn deadline(&self, scene: &RoomView) -> Option<Time> {
+    /// When the first of the working tasks runs out of time. The room must call [`Work::decide`] then.
+    pub fn deadline(&self, room: &RoomView) -> Option<Time> {
+        let limit = room.rules.max_minutes.span();
         let working = self.unfinished().filter(|task| task.state == TaskState::Working && !task.is_ending());
-        let left = working.map(|task| scene.rules.max_minutes.span().saturating_sub(task.worked(scene))).min()?;
-        Some(scene.now.after(left).after(Duration::from_millis(1)))
+        let time_left = working.map(|task| limit.saturating_sub(task.time_worked(room))).min()?;
+        // Times are whole milliseconds, so one more makes sure that the limit has been reached.
+        Some(room.now.after(time_left).after(Duration::from_millis(1)))
+    }
+
+    /// The limit that keeps the request of `task` from having another run.
+    pub(crate) fn limit_on_new_runs(&self, task: &Task, room: &RoomView) -> Option<LimitReached> {
+        let limit = room.rules.max_runs;
+        let runs = self.family_runs(self.root(task));
+        if runs.iter().filter(|run| counts_as_a_run(run)).count() >= limit {
+            return Some(LimitReached::Runs(limit));
+        }
+        self.limit_on_live_runs(task, room)
+    }
+
+    /// The limit because of which the live runs of `task` must stop.
+    pub(crate) fn limit_on_live_runs(&self, task: &Task, room: &RoomView) -> Option<LimitReached> {
+        let limit = room.rules.max_minutes;
+        let worked = task.time_worked(room).max(self.root(task).time_worked(room));
+        if worked >= limit.span() {
+            return Some(LimitReached::Minutes(limit));
+        }
+        self.token_limit_reached(task, room)
+    }
+
+    pub(crate) fn token_limit_reached(&self, task: &Task, room: &RoomView) -> Option<LimitReached> {
+        let limit = room.rules.max_output_tokens?;
+        let runs = self.family_runs(self.root(task));
+        let spent: Usage = runs.iter().map(|run| usage_so_far(run, room)).sum();
+        (spent.tokens.output >= limit).then_some(LimitReached::OutputTokens(limit))
+    }
+
+    /// The task that the human opened, of which `task` is a part.
+    fn root<'a>(&'a self, task: &'a Task) -> &'a Task {
+        self.ancestors(task).last().unwrap_or(task)
     }
 }
 
-pub(crate) fn reached(key: &str, limit: impl std::fmt::Display) -> String {
-    format!("it reached the limit {key} = {limit}, which a team file can raise")
+/// A run that ended before it was prompted has cost nothing.
+fn counts_as_a_run(run: &Run) -> bool {
+    run.phase != Phase::Done || run.was_prompted()
+}
+
+fn usage_so_far(run: &Run, room: &RoomView) -> Usage {
+    match &run.ending {
+        Some(ending) => ending.spent,
+        None => room.spending.get(&run.id).copied().unwrap_or_default(),
+    }
 }

@@ -1,4 +1,4 @@
-//! What the machines must know of the room, and the log does not say.
+//! What deciding needs to know about the room, beyond what the log says.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -12,28 +12,23 @@ use agent_room_protocol::{
 pub struct RoomView {
     pub rules: RoomLimits,
     pub now: Time,
-    /// When this server opened the room. The time before that is charged to nobody.
+    /// When this server opened the room. No task is charged for the time before that.
     pub awake_since: Time,
     /// No run starts in a room that is closing.
     pub is_closing: bool,
+    /// The agents that are in the room.
     pub desks: HashMap<Handle, AgentAvailability>,
-    /// What each run that has an open request wants, in words.
+    /// The live runs that only the human can get further, such as by a permission, each with the words to show.
     pub asking: BTreeMap<RunId, String>,
-    /// What runs that go on have used so far.
+    /// What each run that is still going has used so far.
     pub spending: BTreeMap<RunId, Usage>,
 }
 
-/// Where an agent would do a run.
+/// Where an agent would do a run, and whether it could start one.
 #[derive(Clone, Default)]
 pub struct AgentAvailability {
     pub folder: Option<String>,
     pub headless: bool,
-    /// Why it could not be prompted now.
+    /// Why the agent cannot be prompted at the moment.
     pub hold: Option<Reason>,
-}
-
-impl RoomView {
-    pub(crate) fn hold(&self, agent: &Handle) -> Option<Reason> {
-        self.desks.get(agent).map_or(Some(Reason::Away), |desk| desk.hold)
-    }
 }

@@ -1,72 +1,84 @@
-//! Which queued run may start: slots, folders and panes.
+//! Which queued run may start. Runs compete for slots, folders and panes.
 
 use std::path::Path;
 
-use agent_room_protocol::{Reason, TaskNumber, tasks::TaskState};
+use agent_room_protocol::{
+    Reason, TaskNumber,
+    tasks::{Change, TaskEvent, TaskState},
+};
 
-use crate::{Phase, RoomView, Run, Task, Work};
+use crate::{
+    room_view::RoomView,
+    run::{Phase, Run},
+    state::Work,
+    task::Task,
+};
 
-/// Why a run does not start.
-pub(crate) enum Wait {
-    Slot,
-    /// Which task has it.
-    Folder(TaskNumber),
-    Agent(Reason),
-}
-
-impl Wait {
-    /// The state that this gives the task, and why.
-    pub fn standing(&self, run: &Run, scene: &RoomView) -> (TaskState, String) {
-        let (agent, most) = (&run.agent, scene.rules.max_parallel_runs);
-        match self {
-            Self::Slot => (TaskState::Queued, format!("the room is at its limit max_parallel_runs = {most}")),
-            Self::Folder(task) => (TaskState::Queued, format!("it is behind task {task}, which writes in its folder")),
-            Self::Agent(reason @ (Reason::Away | Reason::Exited | Reason::NoRelay | Reason::UnknownScreen)) => {
-                (TaskState::NeedsYou, format!("@{agent} cannot be prompted, because {}", reason.why()))
-            }
-            Self::Agent(reason) => (TaskState::Queued, format!("it waits for @{agent}: {}", reason.why())),
-        }
-    }
+/// Why a queued run cannot start.
+pub(crate) enum Obstacle {
+    AgentHeld(Reason),
+    NoFreeSlot,
+    FolderTakenBy(TaskNumber),
 }
 
 impl Work {
-    /// The run that has waited longest, of those that can start.
-    pub(crate) fn startable(&self, scene: &RoomView) -> Option<&Run> {
-        let tasks = self.unfinished().filter(|task| !task.is_ending() && !scene.is_closing);
-        let mut queued: Vec<&Run> =
-            tasks.flat_map(|task| &task.runs).filter(|run| run.phase == Phase::Queued).collect();
-        queued.sort_by_key(|run| run.seq);
-        let live: Vec<&Run> = self.live_runs().collect();
-        queued.into_iter().find(|run| self.wait(run, &live, scene).is_none())
-    }
-
-    pub(crate) fn wait(&self, run: &Run, live: &[&Run], scene: &RoomView) -> Option<Wait> {
-        let desk = scene.desks.get(&run.agent).cloned().unwrap_or_default();
-        let is_in_pane = |other: &&Run| !desk.headless && !other.headless && other.agent == run.agent;
-        let writes_there = |other: &Run| !other.read_only && overlap(other.folder.as_deref(), desk.folder.as_deref());
-        // Between its steps a flow keeps its folder, so that its reviewer sees the writer's changes and no others.
-        // It keeps it only from later tasks, so that no two flows can wait for each other.
-        let keeps_it = |task: &Task| {
-            task.opening.flow.is_some() && task.state != TaskState::NeedsYou && task.runs.iter().any(writes_there)
-        };
-        let holder = || {
-            let keeper = || self.unfinished().take_while(|task| task.number < run.id.task).find(|task| keeps_it(task));
-            live.iter().find(|other| writes_there(other)).map(|other| other.id.task).or_else(|| Some(keeper()?.number))
-        };
-        match scene.hold(&run.agent).or(live.iter().any(is_in_pane).then_some(Reason::Busy)) {
-            Some(reason) => Some(Wait::Agent(reason)),
-            None if live.len() >= scene.rules.max_parallel_runs => Some(Wait::Slot),
-            None if run.read_only => None,
-            None => holder().map(Wait::Folder),
+    /// The event that starts the run that has waited longest, of those that can start.
+    pub(crate) fn start_a_run(&self, room: &RoomView) -> Option<TaskEvent> {
+        if room.is_closing {
+            return None;
         }
+        let runs = self.unfinished().filter(|task| !task.is_ending()).flat_map(|task| &task.runs);
+        let mut queued: Vec<&Run> = runs.filter(|run| run.phase == Phase::Queued).collect();
+        queued.sort_by_key(|run| run.seq);
+
+        let live: Vec<&Run> = self.live_runs().collect();
+        let run = queued.into_iter().find(|run| self.obstacle(run, &live, room).is_none())?;
+        let agent = room.desks.get(&run.agent)?;
+        let change = Change::Started { run: run.id.run, folder: agent.folder.clone(), headless: agent.headless };
+        Some(TaskEvent { number: run.id.task, change })
     }
 
-    /// A run that is writing in `folder`, above it or below it.
+    /// What keeps the queued `run` from starting. The caller collects the `live` runs once for all that it asks about.
+    pub(crate) fn obstacle(&self, run: &Run, live: &[&Run], room: &RoomView) -> Option<Obstacle> {
+        let Some(agent) = room.desks.get(&run.agent) else { return Some(Obstacle::AgentHeld(Reason::Away)) };
+        if let Some(hold) = agent.hold {
+            return Some(Obstacle::AgentHeld(hold));
+        }
+        let pane_is_taken = !agent.headless && live.iter().any(|other| other.agent == run.agent && !other.headless);
+        if pane_is_taken {
+            return Some(Obstacle::AgentHeld(Reason::Busy));
+        }
+        if live.len() >= room.rules.max_parallel_runs {
+            return Some(Obstacle::NoFreeSlot);
+        }
+        if run.read_only {
+            return None;
+        }
+
+        let folder = agent.folder.as_deref()?;
+        if let Some(writer) = live.iter().find(|other| writes_in(other, folder)) {
+            return Some(Obstacle::FolderTakenBy(writer.id.task));
+        }
+        // A flow keeps its folder only from later tasks, so that no two flows can wait for each other.
+        let mut earlier_tasks = self.unfinished().take_while(|task| task.number < run.id.task);
+        let flow = earlier_tasks.find(|task| keeps_folder(task, folder))?;
+        Some(Obstacle::FolderTakenBy(flow.number))
+    }
+
+    /// A live run that may write in `folder`, above it or below it.
     pub fn writer_in(&self, folder: &str) -> Option<&Run> {
-        self.live_runs().find(|run| !run.read_only && overlap(run.folder.as_deref(), Some(folder)))
+        self.live_runs().find(|run| writes_in(run, folder))
     }
 }
 
-fn overlap(one: Option<&str>, other: Option<&str>) -> bool {
-    one.zip(other).is_some_and(|(one, other)| Path::new(one).starts_with(other) || Path::new(other).starts_with(one))
+/// A flow keeps its folder between its steps, so that its reviewer sees the writer's changes and no others.
+fn keeps_folder(task: &Task, folder: &str) -> bool {
+    task.opening.flow.is_some()
+        && task.state != TaskState::NeedsYou
+        && task.runs.iter().any(|run| writes_in(run, folder))
+}
+
+fn writes_in(run: &Run, folder: &str) -> bool {
+    let Some(own_folder) = &run.folder else { return false };
+    !run.read_only && (Path::new(own_folder).starts_with(folder) || Path::new(folder).starts_with(own_folder))
 }

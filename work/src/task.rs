@@ -1,137 +1,96 @@
-//! A task and its runs, as `task show --json` gives them.
+//! A task: a request, with its runs, notes and questions.
+
+use std::time::Duration;
 
 use agent_room_protocol::{
-    Handle, Message, MessageId, Redacted, TaskNumber, Time,
-    flows::FlowTurn,
-    tasks::{Comment, Outcome, RunEnding, RunId, TaskRequest, TaskState, TaskSummary, Usage},
+    Handle, Message, Redacted, TaskNumber, Time,
+    tasks::{Change, Comment, Outcome, RunId, TaskRequest, TaskState, TaskSummary, Usage},
     text,
 };
 use serde::{Deserialize, Serialize};
 
+use crate::{room_view::RoomView, run::Run};
+
+/// The serialised fields are public: `task show --json` prints them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
     pub number: TaskNumber,
     pub state: TaskState,
+    /// Why the task is in that state.
     pub reason: Option<Redacted>,
+    /// The delegated task that needs the human, if this task needs them only because of it.
     pub waits_for: Option<TaskNumber>,
     #[serde(flatten)]
     pub opening: TaskRequest,
     pub created_at: Time,
+    /// When the state last changed.
     pub changed_at: Time,
-    /// How long it had been working at `changed_at`.
+    /// How long the task had been working at `changed_at`.
     pub seconds: f64,
     pub notes: Vec<Comment>,
     pub questions: Vec<Question>,
     pub runs: Vec<Run>,
-    /// The tasks that its runs have delegated.
+    /// The tasks that this task's runs have delegated.
     pub children: Vec<TaskNumber>,
     pub undone_files: usize,
+    /// The state that the task takes once its runs have stopped.
     #[serde(skip)]
-    pub(crate) course: Course,
+    pub(crate) pending_end: Option<PendingEnd>,
+    #[serde(skip)]
+    pub(crate) last_rerun: Rerun,
+    /// How many runs came before the flow last started from its first step.
+    #[serde(skip)]
+    runs_before_flow_start: usize,
+    #[serde(skip)]
+    sealed: Vec<Message>,
 }
 
-/// What only the machines need to know of a task.
+#[derive(Clone, Debug)]
+pub(crate) struct PendingEnd {
+    pub state: TaskState,
+    pub reason: Option<Redacted>,
+}
+
+/// A rerun that the human asked for. The default stands for a task that has had none.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Course {
-    /// The state that it takes once its runs have stopped.
-    pub ending: Option<(TaskState, Option<Redacted>)>,
-    /// How many runs came before the human's last rerun, and so no longer hold it up.
-    pub runs_before_rerun: usize,
-    /// Whom that rerun named.
-    pub stand_in: Option<Handle>,
-    /// How many runs came before its flow last started.
-    pub flow_start_run: usize,
-    pub sealed: Vec<Message>,
+pub(crate) struct Rerun {
+    /// How many runs the task had by then. A failure of one of those does not hold the task up.
+    pub earlier_runs: usize,
+    /// The agent that the human named to take over.
+    pub agent: Option<Handle>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
+    /// The number of the run that the question comes from.
     pub run: usize,
     pub text: Redacted,
+    /// It is the room that asks, because it could not read that run's verdict.
     pub is_verdict: bool,
     pub answer: Option<Comment>,
-    /// It is neither answered, nor overtaken by a rerun or the task's end.
+    /// The question is neither answered, nor overtaken by a rerun or by the task's end.
     pub is_open: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Phase {
-    Queued,
-    /// Its folder's snapshot is being taken.
-    Starting,
-    Running,
-    /// Its processes are being ended, and the second snapshot taken.
-    Ending,
-    Done,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Run {
-    #[serde(flatten)]
-    pub id: RunId,
-    pub agent: Handle,
-    pub phase: Phase,
-    pub read_only: bool,
-    pub turn: Option<FlowTurn>,
-    pub headless: bool,
-    pub folder: Option<String>,
-    pub started_at: Option<Time>,
-    pub ended_at: Option<Time>,
-    pub ending: Option<RunEnding>,
-    /// The ids of the message that it was prompted with, and of its last reply.
-    pub brief_id: Option<MessageId>,
-    pub result_id: Option<MessageId>,
-    /// That reply, or with `is_result_cut` the opening of its attachment.
-    pub result: Option<Redacted>,
-    pub is_result_cut: bool,
-    pub files: Vec<String>,
-    pub is_undone: bool,
-    #[serde(skip)]
-    pub before: Option<String>,
-    #[serde(skip)]
-    pub after: Option<String>,
-    #[serde(skip)]
-    pub is_late: bool,
-    /// The event that queued it, and then the one that started it.
-    #[serde(skip)]
-    pub seq: u64,
-}
-
-impl Run {
-    /// Whether it has a slot.
-    pub fn is_live(&self) -> bool {
-        !matches!(self.phase, Phase::Queued | Phase::Done)
-    }
-
-    pub fn outcome(&self) -> Option<Outcome> {
-        self.ending.as_ref().map(|ending| ending.outcome)
-    }
-
-    pub fn is_blind(&self) -> bool {
-        self.turn.as_ref().is_some_and(|turn| turn.is_blind)
-    }
-
-    /// `run 2 (@codex, review, round 1) rejected`.
-    pub fn headline(&self) -> String {
-        let turn = self.turn.as_ref().map(|turn| format!(", {}, round {}", turn.step, turn.round));
-        let waiting = if self.phase == Phase::Queued { "is queued" } else { "is working" };
-        let fate = self.ending.as_ref().map_or(waiting.into(), ToString::to_string);
-        let undone = if self.is_undone { "; its changes were undone" } else { "" };
-        format!("run {} (@{}{}) {fate}{undone}", self.id.run, self.agent, turn.unwrap_or_default())
-    }
-}
-
 impl Task {
-    pub fn run(&self, run: usize) -> Option<&Run> {
-        self.runs.get(run.checked_sub(1)?)
+    /// The run with that number. Runs are numbered from 1.
+    pub fn run(&self, number: usize) -> Option<&Run> {
+        self.runs.get(number.checked_sub(1)?)
     }
 
+    pub(crate) fn run_mut(&mut self, number: usize) -> Option<&mut Run> {
+        self.runs.get_mut(number.checked_sub(1)?)
+    }
+
+    /// The oldest open question, which is the one that an answer goes to.
     pub fn question(&self) -> Option<&Question> {
         self.questions.iter().find(|question| question.is_open)
+    }
+
+    pub(crate) fn questions_from(&self, run: usize) -> impl Iterator<Item = &Question> {
+        self.questions.iter().filter(move |question| question.run == run)
     }
 
     /// The last run that answered.
@@ -139,20 +98,48 @@ impl Task {
         self.runs.iter().rfind(|run| run.outcome() == Some(Outcome::Answered))
     }
 
+    /// What the task's own runs have used, not counting those that are still going.
     pub fn spent(&self) -> Usage {
-        self.runs.iter().filter_map(|run| Some(run.ending.as_ref()?.spent)).sum()
+        self.runs.iter().filter_map(|run| run.ending.as_ref()).map(|ending| ending.spent).sum()
     }
 
-    /// Whether its runs are to be stopped.
+    /// How long the task has been in the state `working`, in all.
+    pub(crate) fn time_worked(&self, room: &RoomView) -> Duration {
+        let recorded = Duration::try_from_secs_f64(self.seconds).unwrap_or_default();
+        if self.state != TaskState::Working {
+            return recorded;
+        }
+        recorded + room.now.since(self.changed_at.max(room.awake_since))
+    }
+
+    /// Whether the task's runs are to be stopped.
     pub fn is_ending(&self) -> bool {
-        self.course.ending.is_some()
+        self.pending_end.is_some()
     }
 
+    /// The messages of blind runs, which the room keeps back until they are revealed.
     pub fn sealed(&self) -> &[Message] {
-        &self.course.sealed
+        &self.sealed
     }
 
+    /// The runs since the flow last started from its first step.
+    pub(crate) fn flow_runs(&self) -> &[Run] {
+        &self.runs[self.runs_before_flow_start..]
+    }
+
+    /// Whether the human has asked for a rerun since `run` was queued.
+    pub(crate) fn was_rerun_after(&self, run: &Run) -> bool {
+        run.id.run <= self.last_rerun.earlier_runs
+    }
+
+    /// Whether no run has been queued since the task was opened or last rerun.
+    pub(crate) fn awaits_first_run(&self) -> bool {
+        self.runs.len() == self.last_rerun.earlier_runs
+    }
+
+    /// The task as a list shows it.
     pub fn line(&self) -> TaskSummary {
+        let question = self.question();
         TaskSummary {
             number: self.number,
             state: self.state,
@@ -162,36 +149,116 @@ impl Task {
             flow: self.opening.flow.as_ref().map(|plan| plan.flow.name.clone()),
             parent: self.opening.parent.map(|parent| parent.task),
             waits_for: self.waits_for,
-            question: self.question().map(|question| question.text.clone()),
-            is_verdict: self.question().is_some_and(|question| question.is_verdict),
+            question: question.map(|question| question.text.clone()),
+            is_verdict: question.is_some_and(|question| question.is_verdict),
             changed_at: self.changed_at,
         }
     }
 }
 
-/// The snapshots of one folder at the two ends of some runs, between which nobody else changed it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SnapshotRange {
-    pub folder: String,
-    pub before: String,
-    pub after: String,
-    pub is_late: bool,
-}
-
-impl SnapshotRange {
-    /// `runs` are in the order in which they started.
-    pub fn of<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Self> {
-        let mut stretches: Vec<Self> = Vec::new();
-        for run in runs {
-            let (Some(folder), Some(before), Some(after)) = (run.folder.clone(), run.before.clone(), run.after.clone())
-            else {
-                continue;
-            };
-            match stretches.iter_mut().rfind(|last| last.folder == folder) {
-                Some(last) if last.after == before && last.is_late == run.is_late => last.after = after,
-                _ => stretches.push(Self { folder, before, after, is_late: run.is_late }),
-            }
+/// How the log's events change a task.
+impl Task {
+    pub(crate) fn opened(number: TaskNumber, request: TaskRequest, at: Time) -> Self {
+        Self {
+            number,
+            state: TaskState::Queued,
+            reason: None,
+            waits_for: None,
+            opening: request,
+            created_at: at,
+            changed_at: at,
+            seconds: 0.0,
+            notes: Vec::new(),
+            questions: Vec::new(),
+            runs: Vec::new(),
+            children: Vec::new(),
+            undone_files: 0,
+            pending_end: None,
+            last_rerun: Rerun::default(),
+            runs_before_flow_start: 0,
+            sealed: Vec::new(),
         }
-        stretches
+    }
+
+    /// `seq` and `at` are the number and the time of the event. A change to a run that does not exist is ignored.
+    pub(crate) fn fold(&mut self, change: Change, seq: u64, at: Time) {
+        match change {
+            Change::Noted(note) => self.notes.push(note),
+            Change::Asked { run, text, is_verdict, .. } => {
+                self.questions.push(Question { run, text, is_verdict, answer: None, is_open: true });
+            }
+            Change::Answered(answer) => self.on_answered(answer),
+            Change::Denied { run, text, answer } => {
+                self.questions.push(Question { run, text, is_verdict: false, answer: Some(answer), is_open: false });
+            }
+            Change::Rerun { agent, afresh } => self.on_rerun(agent, afresh, at),
+            Change::Ending { state, reason } => {
+                self.close_questions();
+                self.pending_end = Some(PendingEnd { state, reason });
+            }
+            Change::Queued { agent, read_only, turn } => {
+                let id = RunId { task: self.number, run: self.runs.len() + 1 };
+                self.runs.push(Run::queued(id, agent, read_only, turn, seq));
+            }
+            Change::Started { run, folder, headless } => {
+                let Some(run) = self.run_mut(run) else { return };
+                run.on_started(folder, headless, seq, at);
+            }
+            Change::Briefed { run, message_id, before } => {
+                let Some(run) = self.run_mut(run) else { return };
+                run.on_briefed(message_id, before);
+            }
+            Change::Ended { run, ending } => {
+                let Some(run) = self.run_mut(run) else { return };
+                run.on_ended(ending, at);
+            }
+            Change::Captured { run, after, files, is_late } => {
+                let Some(run) = self.run_mut(run) else { return };
+                run.on_captured(after, files, is_late);
+            }
+            Change::Sealed { message } => self.sealed.push(*message),
+            Change::Revealed => self.sealed.clear(),
+            Change::Undone { files, .. } => self.undone_files += files,
+            Change::State { state, reason, waits_for, seconds } => {
+                self.state = state;
+                self.reason = reason;
+                self.waits_for = waits_for;
+                self.seconds = seconds;
+                self.changed_at = at;
+                if state.is_final() {
+                    self.pending_end = None;
+                }
+            }
+            Change::Opened(_) | Change::Unknown => {}
+        }
+    }
+
+    fn on_answered(&mut self, answer: Comment) {
+        if let Some(question) = self.questions.iter_mut().find(|question| question.is_open) {
+            question.answer = Some(answer);
+            question.is_open = false;
+        }
+    }
+
+    fn on_rerun(&mut self, agent: Option<Handle>, restarts_flow: bool, at: Time) {
+        self.close_questions();
+        for run in &mut self.runs {
+            run.on_rerun();
+        }
+        self.last_rerun = Rerun { earlier_runs: self.runs.len(), agent };
+        if restarts_flow {
+            self.runs_before_flow_start = self.runs.len();
+        }
+        if self.state.is_final() {
+            self.state = TaskState::Queued;
+            self.reason = None;
+            self.changed_at = at;
+        }
+    }
+
+    fn close_questions(&mut self) {
+        for question in &mut self.questions {
+            question.is_open = false;
+        }
     }
 }

@@ -1,0 +1,168 @@
+//! Walking a flow from its first step, along the runs that its task has had.
+
+use agent_room_protocol::{
+    Handle,
+    flows::{FlowPlan, FlowTurn, Step},
+    tasks::Change,
+};
+
+use super::{groups::Groups, turn::Turn};
+use crate::{next_step::NextStep, task::Task};
+
+/// Where a walk stops.
+pub(super) enum Stop<'a> {
+    /// A visit is not done, and this is what it needs.
+    Unfinished(NextStep),
+    Passed,
+    /// The gate of this step was not passed, and no round is left.
+    FailedAt(&'a Step),
+}
+
+/// A visit whose gate sent the flow back.
+struct Rejection {
+    group: usize,
+    visit: usize,
+}
+
+pub(super) struct Walk<'a> {
+    task: &'a Task,
+    plan: &'a FlowPlan,
+    groups: Groups<'a>,
+    /// The number of the present visit, from 1.
+    visit: usize,
+    /// How often each group has sent the flow back, in the present round of the loops around it.
+    times_sent_back: Vec<usize>,
+    /// The rounds of the whole flow: one, and one more for each time that it went back.
+    pub rounds: usize,
+    /// The turns that are done, oldest first.
+    done: Vec<Turn<'a>>,
+    /// The latest rejection, until its gate is passed.
+    rejection: Option<Rejection>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(task: &'a Task, plan: &'a FlowPlan) -> Self {
+        let groups = Groups::of(&plan.flow);
+        let times_sent_back = vec![0; groups.len()];
+        Self { task, plan, groups, visit: 0, times_sent_back, rounds: 1, done: Vec::new(), rejection: None }
+    }
+
+    /// Walks as far as the task's runs reach.
+    pub fn advance(&mut self) -> Stop<'a> {
+        let mut group = 0;
+        while group < self.groups.len() {
+            self.visit += 1;
+            let turns = self.turns_of(group);
+            if let Some(next_step) = step_toward_finishing(&turns) {
+                return Stop::Unfinished(next_step);
+            }
+            let has_gate = turns.iter().any(|turn| turn.step.gate.is_some());
+            let failed_step = turns.iter().find(|turn| turn.fails_gate()).map(|turn| turn.step);
+            self.done.extend(turns);
+
+            group = match (failed_step, self.start_of_next_round(group)) {
+                (Some(step), None) => return Stop::FailedAt(step),
+                (Some(_), Some(start)) => {
+                    self.rejection = Some(Rejection { group, visit: self.visit });
+                    self.go_back(group, start)
+                }
+                // A loop with no gate goes back until its rounds are used.
+                (None, Some(start)) if !has_gate => self.go_back(group, start),
+                (None, _) => self.go_on(group),
+            };
+        }
+        Stop::Passed
+    }
+
+    /// The turns of the latest finished visit to the step of that name.
+    pub fn latest_turns_of(&self, step_name: &str) -> Vec<&Turn<'a>> {
+        let turns = self.done.iter().filter(|turn| turn.step.name == step_name);
+        let Some(latest) = turns.clone().next_back() else { return Vec::new() };
+        turns.filter(|turn| turn.position.visit == latest.position.visit).collect()
+    }
+
+    /// The turns that last sent the flow back, until their gate is passed.
+    pub fn rejecting_turns(&self) -> Vec<&Turn<'a>> {
+        let Some(rejection) = &self.rejection else { return Vec::new() };
+        self.done.iter().filter(|turn| turn.position.visit == rejection.visit && turn.fails_gate()).collect()
+    }
+
+    /// The turns of the present visit to `group`: one for each agent of each step.
+    fn turns_of(&self, group: usize) -> Vec<Turn<'a>> {
+        let steps = self.groups[group];
+        let is_blind = steps.iter().map(|step| self.agents_of(step).len()).sum::<usize>() > 1;
+        let round = self.round_at(group);
+        let mut turns = Vec::new();
+        for step in steps {
+            for (place, agent) in self.agents_of(step).iter().enumerate() {
+                let position =
+                    FlowTurn { step: step.name.clone(), place, round, visit: self.visit, is_blind, is_repeat: false };
+                turns.push(Turn::new(self.task, step, position, agent));
+            }
+        }
+        turns
+    }
+
+    fn agents_of(&self, step: &Step) -> &'a [Handle] {
+        self.plan.cast.get(&step.role).map_or(&[], Vec::as_slice)
+    }
+
+    /// A group that ends a loop is in that loop's round. Any other is in the round of the innermost loop around it that
+    /// has gone back.
+    fn round_at(&self, group: usize) -> usize {
+        if self.groups.loop_from(group).is_some() {
+            return self.times_sent_back[group] + 1;
+        }
+        for later in group + 1..self.groups.len() {
+            let times = self.times_sent_back[later];
+            if times > 0 && self.groups.loop_from(later).is_some_and(|outer| outer.start <= group) {
+                return times + 1;
+            }
+        }
+        1
+    }
+
+    /// The group that `group` can send the flow back to, if it ends a loop that has a round left.
+    fn start_of_next_round(&self, group: usize) -> Option<usize> {
+        let own_loop = self.groups.loop_from(group)?;
+        let rounds_used = self.times_sent_back[group] + 1;
+        (rounds_used < own_loop.max_rounds).then_some(own_loop.start)
+    }
+
+    /// Begins another round of the loop from `start` to `end`, and returns the next group to visit.
+    fn go_back(&mut self, end: usize, start: usize) -> usize {
+        // The loops inside this one get all their rounds again.
+        self.times_sent_back[start..end].fill(0);
+        self.times_sent_back[end] += 1;
+        self.rounds += 1;
+        start
+    }
+
+    /// Leaves `group` behind, and returns the next group to visit.
+    fn go_on(&mut self, group: usize) -> usize {
+        if self.rejection.as_ref().is_some_and(|rejection| rejection.group == group) {
+            self.rejection = None;
+        }
+        group + 1
+    }
+}
+
+/// What a visit still needs: first every answer, then the revealing of the blind ones, and then every verdict.
+fn step_toward_finishing(turns: &[Turn<'_>]) -> Option<NextStep> {
+    if let Some(next_step) = most_urgent(turns.iter().filter_map(Turn::step_toward_answer)) {
+        return Some(next_step);
+    }
+    if turns.iter().any(Turn::has_sealed_message) {
+        return Some(NextStep::Log(Change::Revealed));
+    }
+    most_urgent(turns.iter().filter_map(Turn::step_toward_verdict))
+}
+
+/// Of turns that are side by side, those that can go on do so before a paused one calls the human.
+fn most_urgent(next_steps: impl Iterator<Item = NextStep>) -> Option<NextStep> {
+    next_steps.min_by_key(|next_step| match next_step {
+        NextStep::QueueRun { .. } | NextStep::Log(_) => 0,
+        NextStep::Wait => 1,
+        NextStep::Pause { .. } | NextStep::End { .. } => 2,
+    })
+}

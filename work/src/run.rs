@@ -1,0 +1,195 @@
+//! A run: one prompt to one agent, and the turn that answers it.
+
+use agent_room_protocol::{
+    Handle, Message, MessageId, Redacted, Time,
+    flows::FlowTurn,
+    tasks::{Outcome, RunEnding, RunId},
+    text,
+};
+use serde::{Deserialize, Serialize};
+
+/// The most of one result that a later prompt quotes.
+pub(crate) const MAX_QUOTE_BYTES: usize = 16 * 1024;
+
+/// The phases of a run, in order. A run that ends before it is prompted goes straight to `Done`.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Queued,
+    /// The run has a slot, and the first snapshot of its folder is being taken.
+    Starting,
+    Running,
+    /// The run's processes are being ended, and the second snapshot taken.
+    Ending,
+    Done,
+}
+
+/// The serialised fields are public: `task show --json` prints them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    #[serde(flatten)]
+    pub id: RunId,
+    pub agent: Handle,
+    pub phase: Phase,
+    pub read_only: bool,
+    /// The run's place in its task's flow, if the task has one.
+    pub turn: Option<FlowTurn>,
+    pub headless: bool,
+    pub folder: Option<String>,
+    pub started_at: Option<Time>,
+    pub ended_at: Option<Time>,
+    pub ending: Option<RunEnding>,
+    /// The message that the run was prompted with.
+    pub brief_id: Option<MessageId>,
+    /// The run's last reply.
+    pub result_id: Option<MessageId>,
+    /// The text of that reply. With `is_result_cut` it is only the start, and an attachment has the whole.
+    pub result: Option<Redacted>,
+    pub is_result_cut: bool,
+    /// The files that changed in the folder during the run.
+    pub files: Vec<String>,
+    pub is_undone: bool,
+    /// The snapshot of the folder from before the run.
+    #[serde(skip)]
+    pub before: Option<String>,
+    /// The snapshot of the folder from after the run.
+    #[serde(skip)]
+    pub after: Option<String>,
+    /// No server saw the run end, so others may have changed the folder before the second snapshot.
+    #[serde(skip)]
+    pub is_late: bool,
+    /// The number of the event that started the run, or until then of the one that queued it. It orders runs.
+    #[serde(skip)]
+    pub seq: u64,
+}
+
+impl Run {
+    /// Whether the run has a slot.
+    pub fn is_live(&self) -> bool {
+        !matches!(self.phase, Phase::Queued | Phase::Done)
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.ending.as_ref().map(|ending| ending.outcome)
+    }
+
+    /// Whether the run's messages are kept back until the runs beside it have answered.
+    pub fn is_blind(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.is_blind)
+    }
+
+    /// Whether the run only asks once more for a verdict that could not be read.
+    pub(crate) fn repeats_verdict(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.is_repeat)
+    }
+
+    pub(crate) fn was_prompted(&self) -> bool {
+        self.brief_id.is_some()
+    }
+
+    /// How the run ended, once its processes have gone too.
+    pub(crate) fn ending_if_done(&self) -> Option<&RunEnding> {
+        self.ending.as_ref().filter(|_| self.phase == Phase::Done)
+    }
+
+    /// A line such as `run 2 (@codex, review, round 1) rejected`.
+    pub fn headline(&self) -> String {
+        let turn = match &self.turn {
+            Some(turn) => format!(", {}, round {}", turn.step, turn.round),
+            None => String::new(),
+        };
+        let progress = match &self.ending {
+            Some(ending) => ending.to_string(),
+            None if self.phase == Phase::Queued => "is queued".into(),
+            None => "is working".into(),
+        };
+        let undone = if self.is_undone { "; its changes were undone" } else { "" };
+        format!("run {} (@{}{turn}) {progress}{undone}", self.id.run, self.agent)
+    }
+
+    /// The result in a code fence, for another run's prompt. If it is cut to `max_bytes`, a line says where to read on.
+    pub(crate) fn quoted_result(&self, max_bytes: usize) -> Option<String> {
+        let result = self.result.as_ref()?;
+        let id = self.result_id.as_ref()?;
+        let start = text::head(result, max_bytes);
+        let mut quote = text::fenced("", start);
+        if start.len() < result.len() || self.is_result_cut {
+            quote += &format!("\nThat is its start. All of it: agent_room.catch_up {{\"message\":\"{id}\"}}");
+        }
+        Some(quote)
+    }
+}
+
+/// How the log's events change a run.
+impl Run {
+    pub(crate) fn queued(id: RunId, agent: Handle, read_only: bool, turn: Option<FlowTurn>, seq: u64) -> Self {
+        Self {
+            id,
+            agent,
+            phase: Phase::Queued,
+            read_only,
+            turn,
+            headless: false,
+            folder: None,
+            started_at: None,
+            ended_at: None,
+            ending: None,
+            brief_id: None,
+            result_id: None,
+            result: None,
+            is_result_cut: false,
+            files: Vec::new(),
+            is_undone: false,
+            before: None,
+            after: None,
+            is_late: false,
+            seq,
+        }
+    }
+
+    pub(crate) fn on_started(&mut self, folder: Option<String>, headless: bool, seq: u64, at: Time) {
+        self.phase = Phase::Starting;
+        self.folder = folder;
+        self.headless = headless;
+        self.seq = seq;
+        self.started_at = Some(at);
+    }
+
+    pub(crate) fn on_briefed(&mut self, brief_id: MessageId, snapshot: Option<String>) {
+        self.phase = Phase::Running;
+        self.brief_id = Some(brief_id);
+        self.before = snapshot;
+    }
+
+    /// A reply that arrives after the run has ended does not change its result.
+    pub(crate) fn on_reply(&mut self, reply: &Message) {
+        if self.phase == Phase::Running {
+            self.result = Some(reply.content.clone());
+            self.result_id = Some(reply.id.clone());
+            self.is_result_cut = reply.attachment.is_some();
+        }
+    }
+
+    /// A run that was never prompted has no processes to end and nothing to capture.
+    pub(crate) fn on_ended(&mut self, ending: RunEnding, at: Time) {
+        self.phase = if self.phase == Phase::Running { Phase::Ending } else { Phase::Done };
+        self.ending = Some(ending);
+        self.ended_at = Some(at);
+    }
+
+    pub(crate) fn on_captured(&mut self, snapshot: Option<String>, files: Vec<String>, is_late: bool) {
+        self.phase = Phase::Done;
+        self.after = snapshot;
+        self.files = files;
+        self.is_late = is_late;
+    }
+
+    /// A rerun takes the place of a run that is still queued.
+    pub(crate) fn on_rerun(&mut self) {
+        if self.phase == Phase::Queued {
+            self.phase = Phase::Done;
+            self.ending = Some(RunEnding::of(Outcome::Cancelled));
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Which state a task shows, and for what reason.
+
+use agent_room_protocol::{
+    Reason, Redacted, TaskNumber,
+    tasks::{Change, TaskEvent, TaskState},
+};
+
+use crate::{
+    next_step::NextStep,
+    room_view::RoomView,
+    run::{Phase, Run},
+    schedule::Obstacle,
+    state::Work,
+    task::{Question, Task},
+};
+
+struct Status {
+    state: TaskState,
+    reason: Option<Redacted>,
+    waits_for: Option<TaskNumber>,
+}
+
+impl Status {
+    fn of(state: TaskState) -> Self {
+        Self { state, reason: None, waits_for: None }
+    }
+
+    fn because(state: TaskState, reason: &str) -> Self {
+        Self { state, reason: Some(Redacted::new(reason)), waits_for: None }
+    }
+
+    fn is_worth_logging_for(&self, task: &Task) -> bool {
+        if self.state != task.state || self.waits_for != task.waits_for {
+            return true;
+        }
+        // The reason for being queued changes with every run that ends, so only the first one is logged.
+        let has_reason_for_queue = task.state == TaskState::Queued && task.reason.is_some();
+        self.reason != task.reason && !has_reason_for_queue
+    }
+}
+
+impl Work {
+    /// The event for a task whose logged state is out of date.
+    pub(crate) fn update_a_state(&self, room: &RoomView) -> Option<TaskEvent> {
+        let live: Vec<&Run> = self.live_runs().collect();
+        // The newest task goes first, because a parent's state follows from those of its children.
+        for task in self.unfinished().rev() {
+            let status = self.own_status(task, &live, room).unwrap_or_else(|| self.status_from_children(task));
+            if status.is_worth_logging_for(task) {
+                let Status { state, reason, waits_for } = status;
+                let seconds = task.time_worked(room).as_secs_f64();
+                let change = Change::State { state, reason, waits_for, seconds };
+                return Some(TaskEvent { number: task.number, change });
+            }
+        }
+        None
+    }
+
+    /// The status of `task`, unless it only waits for the tasks that it has delegated. The first case that fits wins.
+    fn own_status(&self, task: &Task, live: &[&Run], room: &RoomView) -> Option<Status> {
+        let has_live_run = task.runs.iter().any(Run::is_live);
+        if let Some(end) = &task.pending_end {
+            if has_live_run || self.has_unfinished_child(task) {
+                return Some(Status::of(TaskState::Working));
+            }
+            return Some(Status { reason: end.reason.clone(), ..Status::of(end.state) });
+        }
+        if let Some(need) = task.runs.iter().find_map(|run| room.asking.get(&run.id)) {
+            return Some(Status::because(TaskState::NeedsYou, need));
+        }
+        if has_live_run {
+            return Some(Status::of(TaskState::Working));
+        }
+        if let Some(question) = task.question() {
+            return Some(Status::because(TaskState::NeedsYou, &describe_question(task, question)));
+        }
+        if let Some(status) = self.status_from_queued_runs(task, live, room) {
+            return Some(status);
+        }
+        if let NextStep::Pause { reason } = self.next_step(task, room) {
+            return Some(Status::because(TaskState::NeedsYou, &reason));
+        }
+        None
+    }
+
+    /// Of several queued runs, one that needs the human speaks for the task.
+    fn status_from_queued_runs(&self, task: &Task, live: &[&Run], room: &RoomView) -> Option<Status> {
+        let mut statuses = Vec::new();
+        for run in task.runs.iter().filter(|run| run.phase == Phase::Queued) {
+            if let Some(obstacle) = self.obstacle(run, live, room) {
+                statuses.push(status_behind(obstacle, run, room));
+            }
+        }
+        statuses.into_iter().max_by_key(|status| status.state == TaskState::NeedsYou)
+    }
+
+    fn status_from_children(&self, task: &Task) -> Status {
+        if let Some(child) = self.children(task).find(|child| child.state == TaskState::NeedsYou) {
+            let reason = format!("see task {}, which it delegated", child.number);
+            Status { waits_for: Some(child.number), ..Status::because(TaskState::NeedsYou, &reason) }
+        } else if self.children(task).any(|child| child.state == TaskState::Working) {
+            Status::of(TaskState::Working)
+        } else {
+            Status::of(TaskState::Queued)
+        }
+    }
+}
+
+fn describe_question(task: &Task, question: &Question) -> String {
+    match task.run(question.run) {
+        Some(run) if !question.is_verdict => format!("@{} asks: {}", run.agent, question.text),
+        _ => question.text.to_string(),
+    }
+}
+
+fn status_behind(obstacle: Obstacle, run: &Run, room: &RoomView) -> Status {
+    let agent = &run.agent;
+    match obstacle {
+        Obstacle::NoFreeSlot => {
+            let limit = room.rules.max_parallel_runs;
+            Status::because(TaskState::Queued, &format!("the room is at its limit max_parallel_runs = {limit}"))
+        }
+        Obstacle::FolderTakenBy(task) => {
+            Status::because(TaskState::Queued, &format!("it is behind task {task}, which writes in its folder"))
+        }
+        Obstacle::AgentHeld(hold @ (Reason::Away | Reason::Exited | Reason::NoRelay | Reason::UnknownScreen)) => {
+            Status::because(TaskState::NeedsYou, &format!("@{agent} cannot be prompted, because {}", hold.why()))
+        }
+        Obstacle::AgentHeld(hold) => {
+            Status::because(TaskState::Queued, &format!("it waits for @{agent}: {}", hold.why()))
+        }
+    }
+}
