@@ -1,8 +1,6 @@
 //! Finding messages. Scanning is as fast as reading the file, so there is no index to build or to go stale.
 
 mod pattern;
-#[cfg(test)]
-mod tests;
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},

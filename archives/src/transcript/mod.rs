@@ -1,8 +1,6 @@
 //! The transcript: one event a line, only ever appended to.
 
 mod log;
-#[cfg(test)]
-mod tests;
 
 use std::{
     fs::{self, File},

@@ -1,9 +1,11 @@
-use std::fs;
+//! Writing and reading transcripts, also torn and edited ones.
 
+use std::{fs, path::Path};
+
+use agent_room_archives::{Log, Transcript};
 use agent_room_protocol::Event;
 
-use super::*;
-use crate::testing::{Scratch, message};
+use crate::scratch::{Scratch, message};
 
 fn texts(events: impl IntoIterator<Item = Event>) -> Vec<String> {
     events.into_iter().map(|event| event.body.into_message().unwrap().content.to_string()).collect()

@@ -1,10 +1,14 @@
-use agent_room_protocol::{Body, Redacted};
+//! Searching transcripts, attachments and archives.
 
-use super::*;
-use crate::{
+use std::fs;
+
+use agent_room_archives::{
     Log, archive, attachments,
-    testing::{Scratch, message},
+    search::{Hit, Pattern, Query},
 };
+use agent_room_protocol::{Body, Handle, Redacted, Time};
+
+use crate::scratch::{Scratch, message};
 
 fn query(text: &str, is_regex: bool) -> Query {
     Query { pattern: Pattern::new(text, is_regex).unwrap(), room: None, from: None, since: None }
