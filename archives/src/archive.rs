@@ -2,122 +2,147 @@
 
 use std::{
     io::{self, BufWriter, Seek, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use agent_room_protocol::{Body, Handle, Message, Participant, ParticipantId, Time, text};
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
-use crate::{Log, RoomFiles, create_private_dir, markdown, reading::NOTE};
+use crate::{
+    front_matter::scalar, layout::RoomFiles, markdown, private_files::create_private_dir, reading::NOTE_PREFIX,
+    transcript::Log,
+};
 
 /// Writes a new archive, and never over an old one. A room with no messages gets none.
 pub fn write(files: &RoomFiles, log: &Log, now: Time) -> Result<Option<PathBuf>> {
+    try_write(files, log, now).with_context(|| format!("cannot write an archive in {}", files.archives().display()))
+}
+
+fn try_write(files: &RoomFiles, log: &Log, now: Time) -> io::Result<Option<PathBuf>> {
+    // The front matter needs totals, so the messages go to a file of their own first.
+    let mut body = BufWriter::new(tempfile::tempfile_in(&files.dir.0)?);
+    let totals = write_body(files, log, &mut body)?;
+    let Some(front_matter) = totals.front_matter(files, now) else { return Ok(None) };
+    let mut body = body.into_inner()?;
+    body.rewind()?;
+
     let folder = files.archives();
-    let attempt = || -> io::Result<Option<PathBuf>> {
-        // The front matter needs totals, so the messages go to a file of their own first.
-        let mut body = BufWriter::new(tempfile::tempfile_in(&files.dir.0)?);
-        let contents = Contents::write(files, log, &mut body)?;
-        let Some(front_matter) = contents.front_matter(files, now) else { return Ok(None) };
-        let mut body = body.into_inner()?;
-        body.rewind()?;
-
-        create_private_dir(&folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        write!(file, "{front_matter}# Room archive: {}\n\n## Transcript\n", markdown::literal(&files.room))?;
-        io::copy(&mut body, file.as_file_mut())?;
-        file.as_file().sync_all()?;
-        let stamp = now.local("%Y-%m-%d-%H%M%S");
-        let mut path = folder.join(format!("{stamp}.md"));
-        for number in 2.. {
-            match file.persist_noclobber(&path) {
-                Ok(_) => break,
-                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
-                Err(failure) => return Err(failure.error),
-            }
-            path = folder.join(format!("{stamp}-{number}.md"));
-        }
-        Ok(Some(path))
-    };
-    attempt().with_context(|| format!("cannot write an archive in {}", folder.display()))
+    create_private_dir(&folder)?;
+    let mut file = NamedTempFile::new_in(&folder)?;
+    write!(file, "{front_matter}# Room archive: {}\n\n## Transcript\n", markdown::escape(&files.room))?;
+    io::copy(&mut body, file.as_file_mut())?;
+    file.as_file().sync_all()?;
+    let path = persist_under_free_name(file, &folder, &now.local("%Y-%m-%d-%H%M%S"))?;
+    Ok(Some(path))
 }
 
+/// Names the file `STEM.md`, or if that is taken `STEM-2.md`, and so on.
+fn persist_under_free_name(mut file: NamedTempFile, folder: &Path, stem: &str) -> io::Result<PathBuf> {
+    let mut path = folder.join(format!("{stem}.md"));
+    let mut number = 1;
+    loop {
+        match file.persist_noclobber(&path) {
+            Ok(_) => return Ok(path),
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.file,
+            Err(failure) => return Err(failure.error),
+        }
+        number += 1;
+        path = folder.join(format!("{stem}-{number}.md"));
+    }
+}
+
+/// Writes the messages and the room's notes, up to the event that is the newest when it begins.
+fn write_body(files: &RoomFiles, log: &Log, out: &mut impl Write) -> io::Result<Totals> {
+    let mut totals = Totals::default();
+    let last_seq = log.seq();
+    for record in log.after(0) {
+        let event = record?.event;
+        if event.seq > last_seq {
+            break;
+        }
+        match &event.body {
+            Body::Joined(participant) => totals.add_participant(participant),
+            Body::Message(message) if !message.is_notice() => write_message(files, message, &mut totals, out)?,
+            Body::Task(task_event) if let Some(message) = task_event.said(event.created_at) => {
+                write_message(files, &message, &mut totals, out)?;
+            }
+            _ => {}
+        }
+        if let Some(note) = event.body.note(|id| totals.handle(id).unwrap_or(id).into()) {
+            writeln!(out, "{NOTE_PREFIX}{}", markdown::escape(&note))?;
+        }
+    }
+    Ok(totals)
+}
+
+fn write_message(files: &RoomFiles, message: &Message, totals: &mut Totals, out: &mut impl Write) -> io::Result<()> {
+    totals.add_message(message.created_at);
+    let heading = markdown::escape(&heading(message, totals));
+    let body = markdown::contained(&message.markdown());
+    writeln!(out, "\n### {heading}\n_{} · {}_\n\n{body}", message.created_at, message.sender_type)?;
+    if let Some(attachment) = &message.attachment {
+        let size = text::size(attachment.bytes);
+        writeln!(out, "\n[The whole text ({size})](../../{})", files.attachment_name(&attachment.id))?;
+    }
+    Ok(())
+}
+
+/// A heading such as `Alice (@alice) → @cc, @codex`.
+fn heading(message: &Message, totals: &Totals) -> String {
+    let handle_from_name = Handle::of(&message.sender_name);
+    let sender = totals.handle(&message.sender_id).unwrap_or(&handle_from_name);
+    let mut heading = format!("{} (@{sender})", message.speaker());
+    for (index, id) in message.mentions.iter().enumerate() {
+        let separator = if index == 0 { " →" } else { "," };
+        let handle = if *id == ParticipantId::everyone() { "all" } else { totals.handle(id).unwrap_or(id) };
+        heading += &format!("{separator} @{handle}");
+    }
+    heading
+}
+
+/// What has been seen of the room so far.
 #[derive(Default)]
-struct Contents {
+struct Totals {
     participants: Vec<Participant>,
-    messages: usize,
-    span: Option<(Time, Time)>,
+    message_count: usize,
+    first_message_at: Option<Time>,
+    last_message_at: Option<Time>,
 }
 
-impl Contents {
-    fn write(files: &RoomFiles, log: &Log, out: &mut impl Write) -> io::Result<Self> {
-        let (mut contents, last) = (Self::default(), log.seq());
-        for record in log.after(0) {
-            let event = record?.event;
-            match &event.body {
-                _ if event.seq > last => break,
-                Body::Joined(who) => match contents.participants.iter_mut().find(|known| known.id == who.id) {
-                    Some(known) => known.clone_from(who),
-                    None => contents.participants.push(who.clone()),
-                },
-                Body::Message(message) if !message.is_notice() => contents.message(files, message, out)?,
-                Body::Task(change) if let Some(said) = change.said(event.created_at) => {
-                    contents.message(files, &said, out)?;
-                }
-                _ => {}
-            }
-            if let Some(words) = event.body.note(|id| contents.handle(id).unwrap_or(id).into()) {
-                writeln!(out, "{NOTE}{}", markdown::literal(&words))?;
-            }
+impl Totals {
+    fn add_participant(&mut self, participant: &Participant) {
+        match self.participants.iter_mut().find(|known| known.id == participant.id) {
+            Some(known) => known.clone_from(participant),
+            None => self.participants.push(participant.clone()),
         }
-        Ok(contents)
+    }
+
+    fn add_message(&mut self, created_at: Time) {
+        self.message_count += 1;
+        self.first_message_at.get_or_insert(created_at);
+        self.last_message_at = Some(created_at);
     }
 
     fn handle(&self, id: &ParticipantId) -> Option<&str> {
         self.participants.iter().find(|known| known.id == *id).map(|known| &*known.identifier)
     }
 
-    fn message(&mut self, files: &RoomFiles, message: &Message, out: &mut impl Write) -> io::Result<()> {
-        self.messages += 1;
-        self.span = Some((self.span.map_or(message.created_at, |(first, _)| first), message.created_at));
-
-        let by_name = Handle::of(&message.sender_name);
-        let mut heading = format!("{} (@{})", message.speaker(), self.handle(&message.sender_id).unwrap_or(&by_name));
-        for (place, id) in message.mentions.iter().enumerate() {
-            let handle = if *id == ParticipantId::everyone() { "all" } else { self.handle(id).unwrap_or(id) };
-            heading += &format!("{} @{handle}", if place == 0 { " →" } else { "," });
-        }
-        let (heading, body) = (markdown::literal(&heading), markdown::contained(&message.markdown()));
-        writeln!(out, "\n### {heading}\n_{} · {}_\n\n{body}", message.created_at, message.sender_type)?;
-        match &message.attachment {
-            Some(attachment) => {
-                let (size, name) = (text::size(attachment.bytes), files.attachment_name(&attachment.id));
-                writeln!(out, "\n[The whole text ({size})](../../{name})")
-            }
-            None => Ok(()),
-        }
-    }
-
+    /// The archive's front matter, or `None` if there was no message.
     fn front_matter(&self, files: &RoomFiles, now: Time) -> Option<String> {
-        let (first, last) = self.span?;
-        let line = |who: &Participant| format!("{} (@{}, {}/{})", who.name, who.identifier, who.role, who.client);
-        let list: String = self.participants.iter().map(|who| format!("\n  - {}", scalar(&line(who)))).collect();
-        Some(format!(
-            "---\nroom: {}\narchived_at: {now}\nmessage_count: {}\nparticipant_count: {}\n\
-             first_message_at: {first}\nlast_message_at: {last}\nparticipants:{}\n---\n",
-            scalar(&files.room),
-            self.messages,
-            self.participants.len(),
-            if list.is_empty() { " []" } else { &list },
-        ))
-    }
-}
-
-/// `value` as YAML: bare where that is safe, and otherwise as a JSON string, which YAML reads too.
-pub(crate) fn scalar(value: &str) -> String {
-    let safe = |c: char| c.is_alphanumeric() || " ._-()@,/".contains(c);
-    let is_word = !["true", "false", "null", "yes", "no", "on", "off"].contains(&value.to_lowercase().as_str());
-    match value.starts_with(char::is_alphabetic) && value.chars().all(safe) && !value.ends_with(' ') && is_word {
-        true => value.into(),
-        false => serde_json::Value::from(value).to_string(),
+        let mut lines = vec![
+            format!("room: {}", scalar(&files.room)),
+            format!("archived_at: {now}"),
+            format!("message_count: {}", self.message_count),
+            format!("participant_count: {}", self.participants.len()),
+            format!("first_message_at: {}", self.first_message_at?),
+            format!("last_message_at: {}", self.last_message_at?),
+        ];
+        lines.push(if self.participants.is_empty() { "participants: []".into() } else { "participants:".into() });
+        for who in &self.participants {
+            let description = format!("{} (@{}, {}/{})", who.name, who.identifier, who.role, who.client);
+            lines.push(format!("  - {}", scalar(&description)));
+        }
+        Some(format!("---\n{}\n---\n", lines.join("\n")))
     }
 }

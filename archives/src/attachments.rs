@@ -8,7 +8,10 @@ use std::{
 
 use agent_room_protocol::{Attachment, Message, Redacted, Time, api::Part, ids};
 
-use crate::{RoomFiles, create_private_dir};
+use crate::{layout::RoomFiles, private_files::create_private_dir};
+
+/// A part is at least this long, so that it can hold any one character.
+const MAX_CHAR_BYTES: usize = 4;
 
 pub fn path(files: &RoomFiles, attachment: &Attachment) -> PathBuf {
     files.dir.0.join(files.attachment_name(&attachment.id))
@@ -28,24 +31,38 @@ pub fn store(files: &RoomFiles, text: &Redacted) -> io::Result<Attachment> {
     Ok(attachment)
 }
 
-/// About `bytes` of a message's whole text from `offset`, in whole characters.
-pub fn part(files: &RoomFiles, (seq, message): (u64, Message), offset: u64, bytes: usize) -> io::Result<Part> {
-    let (size, bytes) = (message.size(), bytes.max(4) as u64);
+/// About `max_bytes` of a message's whole text from `offset` on, in whole characters.
+pub fn part(files: &RoomFiles, (seq, message): (u64, Message), offset: u64, max_bytes: usize) -> io::Result<Part> {
+    let size = message.size();
     let offset = offset.min(size);
-    let mut raw = Vec::new();
-    match &message.attachment {
-        // Whoever asks for none of it gets the message, also if the file has been deleted.
-        _ if offset == size => 0,
-        Some(attachment) => {
-            let mut file = File::open(path(files, attachment))?;
-            file.seek(SeekFrom::Start(offset))?;
-            file.take(bytes).read_to_end(&mut raw)?
-        }
-        None => message.content.as_bytes()[offset as usize..].take(bytes).read_to_end(&mut raw)?,
-    };
-    let inside = raw.iter().take_while(|byte| *byte & 0xc0 == 0x80).count();
-    let text = raw[inside..].utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    let offset = offset + inside as u64;
-    let end = offset + text.len() as u64;
-    Ok(Part { message, seq, text: text.into(), offset, next: (end < size && !text.is_empty()).then_some(end) })
+    let bytes = read_bytes(files, &message, offset, max_bytes.max(MAX_CHAR_BYTES) as u64)?;
+
+    // Both ends can fall inside a character.
+    let skipped = bytes.iter().take_while(|byte| is_inside_character(**byte)).count();
+    let text = bytes[skipped..].utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let start = offset + skipped as u64;
+    let end = start + text.len() as u64;
+    let has_more = end < size && !text.is_empty();
+    Ok(Part { message, seq, text: text.into(), offset: start, next: has_more.then_some(end) })
+}
+
+fn read_bytes(files: &RoomFiles, message: &Message, offset: u64, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    // A caller that asks for none of the text gets the message, even if its attachment has been deleted.
+    if offset == message.size() {
+        return Ok(bytes);
+    }
+    if let Some(attachment) = &message.attachment {
+        let mut file = File::open(path(files, attachment))?;
+        file.seek(SeekFrom::Start(offset))?;
+        file.take(max_bytes).read_to_end(&mut bytes)?;
+    } else {
+        message.content.as_bytes()[offset as usize..].take(max_bytes).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// Whether `byte` is a continuation byte of UTF-8.
+fn is_inside_character(byte: u8) -> bool {
+    byte & 0b1100_0000 == 0b1000_0000
 }

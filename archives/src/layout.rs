@@ -1,27 +1,13 @@
 //! Where a room's files lie in a data directory.
 
-use std::{
-    fs::{DirBuilder, OpenOptions},
-    io,
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use agent_room_protocol::{RoomName, ids, text};
 
-use crate::{Holder, transcript};
+use crate::{lock_holder::Holder, transcript::first_event};
 
-/// Creates a directory and its parents, for the user alone.
-pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-/// Options that create a file for the user alone.
-pub fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.create(true).mode(0o600);
-    options
-}
+/// The most of a room's name that goes into a file's name, which file systems limit to 255 bytes.
+const MAX_STEM_BYTES: usize = 150;
 
 #[derive(Clone, Debug)]
 pub struct DataDir(pub PathBuf);
@@ -31,34 +17,44 @@ impl DataDir {
         self.0.join("archives")
     }
 
-    /// The files of `room`. They have the name that agent-room-cli gave them, unless another room has that name:
-    /// it turns both `api:v2` and `api v2` into `api_v2`, and every Chinese name into `_`.
+    /// The files of `room`.
+    ///
+    /// They have the legacy name that agent-room-cli gave them, where that is safe. But it turns both `api:v2` and
+    /// `api v2` into `api_v2`, and every Chinese name into `_`, so a room that could collide gets a name with a hash.
     pub fn room(&self, room: &RoomName) -> RoomFiles {
-        let files = |stem: String| RoomFiles { room: room.clone(), dir: self.clone(), stem };
-        let readable = text::replace_runs(room, |c| c.is_alphanumeric() || matches!(c, '.' | '_' | '-'), '_');
-        let distinct = files(format!("{}-{}", text::head(&readable, 150), ids::digest(room, 8)));
-        if distinct.transcript().exists() {
-            return distinct;
+        let hashed = RoomFiles { room: room.clone(), dir: self.clone(), stem: hashed_stem(room) };
+        if hashed.transcript().exists() {
+            return hashed;
         }
-        let old = files(old_stem(room));
-        match old.owner() {
-            Some(owner) if owner == **room => old,
-            // A transcript that was copied or renamed by hand belongs to the room of its new name.
-            Some(owner) if old_stem(&owner).eq_ignore_ascii_case(&old.stem) => distinct,
-            _ if room.is_ascii() => old,
-            _ => distinct,
+        let legacy = RoomFiles { room: room.clone(), dir: self.clone(), stem: legacy_stem(room) };
+        if let Some(owner) = legacy.first_owner() {
+            if owner == **room {
+                return legacy;
+            }
+            // An owner whose name does not lead to these files has no claim to them. Its transcript was copied or
+            // renamed by hand, and belongs to the room of its new name.
+            if legacy_stem(&owner).eq_ignore_ascii_case(&legacy.stem) {
+                return hashed;
+            }
         }
+        if room.is_ascii() { legacy } else { hashed }
     }
 }
 
-fn old_stem(room: &str) -> String {
+fn legacy_stem(room: &str) -> String {
     text::replace_runs(room, |c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'), '_')
+}
+
+fn hashed_stem(room: &str) -> String {
+    let readable = text::replace_runs(room, |c| c.is_alphanumeric() || matches!(c, '.' | '_' | '-'), '_');
+    format!("{}-{}", text::head(&readable, MAX_STEM_BYTES), ids::digest(room, 8))
 }
 
 #[derive(Clone, Debug)]
 pub struct RoomFiles {
     pub room: RoomName,
     pub dir: DataDir,
+    /// The name that the room's files and folders share.
     stem: String,
 }
 
@@ -80,14 +76,21 @@ impl RoomFiles {
         self.dir.0.join("snapshots").join(&self.stem)
     }
 
-    /// An attachment's path within the data directory. The id comes from a file that people can edit.
+    /// An attachment's path within the data directory. The id is made safe, because people can edit the transcript.
     pub(crate) fn attachment_name(&self, id: &str) -> String {
-        format!("attachments/{}/{}.txt", self.stem, old_stem(id))
+        format!("attachments/{}/{}.txt", self.stem, legacy_stem(id))
     }
 
-    /// The room that first used these files.
-    fn owner(&self) -> Option<String> {
-        let first = transcript::first_event(&self.transcript());
-        first.map(|event| event.room).or_else(|| Some(Holder::last(self)?.room.to_string()))
+    /// The server that holds the room, or held it last.
+    pub fn last_lock_holder(&self) -> Option<Holder> {
+        Holder::read(&self.lock())
+    }
+
+    /// The name of the room that first used these files.
+    fn first_owner(&self) -> Option<String> {
+        match first_event(&self.transcript()) {
+            Some(event) => Some(event.room),
+            None => self.last_lock_holder().map(|holder| holder.room.to_string()),
+        }
     }
 }

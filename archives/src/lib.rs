@@ -4,17 +4,21 @@
 
 pub mod archive;
 pub mod attachments;
+mod front_matter;
 mod layout;
 pub mod listing;
 mod lock;
+mod lock_holder;
 mod markdown;
+mod private_files;
 pub mod reading;
 pub mod search;
-mod transcript;
-
-pub use layout::{DataDir, RoomFiles, create_private_dir, private_file};
-pub use lock::{Holder, LockError, RoomLock};
-pub use transcript::{Cursor, Log, Record, Transcript};
-
 #[cfg(test)]
 mod testing;
+mod transcript;
+
+pub use layout::{DataDir, RoomFiles};
+pub use lock::{LockError, RoomLock};
+pub use lock_holder::Holder;
+pub use private_files::{create_private_dir, private_file};
+pub use transcript::{Cursor, Log, Record, Transcript};

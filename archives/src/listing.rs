@@ -1,20 +1,23 @@
 //! Finding archives, which people edit, merge and delete by hand.
 
 use std::{
+    cmp::Reverse,
     fs::{self, File},
     io::{self, Read},
     path::{Path, PathBuf},
+    str::FromStr,
 };
 
 use agent_room_protocol::{RoomName, Time};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::{DataDir, reading};
+use crate::{front_matter, layout::DataDir, reading};
 
-/// Front matter longer than this is not looked at.
+/// Only this much of an archive is searched for its front matter.
 const HEAD_BYTES: u64 = 8 * 1024;
 
+/// One archive in a listing.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
@@ -29,41 +32,31 @@ pub struct Entry {
 
 #[derive(Default)]
 pub struct Listing {
-    /// Latest activity first.
+    /// The archives, with the latest activity first.
     pub entries: Vec<Entry>,
-    /// One for each file that could not be read.
+    /// A warning for each file that could not be read.
     pub warnings: Vec<String>,
 }
 
+/// All archives, or those of one room: the ones that name it, and the ones that lie in its folder.
 pub fn list(dir: &DataDir, room: Option<&RoomName>) -> Result<Listing> {
     let mut listing = Listing::default();
     let own_folder = room.map(|room| dir.room(room).archives());
-    for folder in children(&dir.archives())?.into_iter().filter(|folder| folder.is_dir()) {
-        for path in children(&folder)?.into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "md"))
-        {
+    for folder in paths_in(&dir.archives())?.into_iter().filter(|folder| folder.is_dir()) {
+        let is_own_folder = own_folder.as_ref() == Some(&folder);
+        for path in paths_in(&folder)?.into_iter().filter(|path| has_extension(path, "md")) {
             match Entry::read(&path) {
-                Ok(entry) if room.is_none_or(|room| entry.room == **room) => listing.entries.push(entry),
-                Ok(entry) if own_folder.as_ref() == Some(&folder) => listing.entries.push(entry),
+                Ok(entry) if is_own_folder || room.is_none_or(|room| entry.room == **room) => {
+                    listing.entries.push(entry);
+                }
                 Ok(_) => {}
-                Err(error) => listing.warnings.push(format!("skipped {}: {error}", path.display())),
+                Err(error) => listing.warnings.push(skipped(&path, &error)),
             }
         }
     }
-    // Of two archives in one second, the later has the longer name.
-    listing
-        .entries
-        .sort_by_cached_key(|entry| std::cmp::Reverse((entry.last_message_at, entry.path.with_extension(""))));
+    // Of two archives from the same second, the later has the longer name.
+    listing.entries.sort_by_cached_key(|entry| Reverse((entry.last_message_at, entry.path.with_extension(""))));
     Ok(listing)
-}
-
-/// What a folder holds. One that does not exist holds nothing.
-pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {
-    match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        entries => entries
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .with_context(|| format!("cannot read {}", folder.display())),
-    }
 }
 
 impl Entry {
@@ -74,20 +67,49 @@ impl Entry {
         let mut head = Vec::new();
         file.take(HEAD_BYTES).read_to_end(&mut head)?;
         let head = String::from_utf8_lossy(&head);
-        let field = |key| reading::field(&head, key);
 
-        let stated = field("message_count").and_then(|count| count.parse().ok());
-        let (message_count, last_message_at) = match (stated, field("last_message_at").and_then(|at| at.parse().ok())) {
-            (Some(count), Some(last)) => (count, last),
-            (count, last) => {
-                let sections = reading::sections(&reading::load(path)?);
-                let latest = last.or_else(|| sections.iter().filter_map(|section| section.time).max());
-                (count.unwrap_or(sections.len()), latest.unwrap_or(metadata.modified()?.into()))
-            }
+        let stated_count: Option<usize> = parse_field(&head, "message_count");
+        let stated_last: Option<Time> = parse_field(&head, "last_message_at");
+        let is_complete = stated_count.is_some() && stated_last.is_some();
+        let sections = if is_complete { Vec::new() } else { reading::sections(&reading::load(path)?) };
+        let last_message_at = match stated_last.or_else(|| sections.iter().filter_map(|section| section.time).max()) {
+            Some(time) => time,
+            None => metadata.modified()?.into(),
         };
-        let folder = || Some(path.parent()?.file_name()?.to_string_lossy().into_owned());
-        let room = field("room").or_else(folder).unwrap_or_default();
-        let first_message_at = field("first_message_at").and_then(|at| at.parse().ok());
-        Ok(Self { room, first_message_at, last_message_at, message_count, bytes: metadata.len(), path: path.into() })
+        Ok(Self {
+            room: front_matter::field(&head, "room").or_else(|| folder_name(path)).unwrap_or_default(),
+            first_message_at: parse_field(&head, "first_message_at"),
+            last_message_at,
+            message_count: stated_count.unwrap_or(sections.len()),
+            bytes: metadata.len(),
+            path: path.into(),
+        })
     }
+}
+
+fn parse_field<T: FromStr>(archive: &str, key: &str) -> Option<T> {
+    front_matter::field(archive, key)?.parse().ok()
+}
+
+fn folder_name(path: &Path) -> Option<String> {
+    Some(path.parent()?.file_name()?.to_string_lossy().into_owned())
+}
+
+/// The paths of what a folder holds. A folder that does not exist holds nothing.
+pub(crate) fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let paths = match fs::read_dir(folder) {
+        Ok(entries) => entries.map(|entry| Ok(entry?.path())).collect(),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(error),
+    };
+    paths.with_context(|| format!("cannot read {}", folder.display()))
+}
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own == extension)
+}
+
+/// The warning for a file that could not be read.
+pub(crate) fn skipped(path: &Path, error: &io::Error) -> String {
+    format!("skipped {}: {error}", path.display())
 }

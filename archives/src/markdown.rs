@@ -3,73 +3,86 @@
 use agent_room_protocol::text;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
-/// `name` with its markdown and HTML switched off.
-pub fn literal(name: &str) -> String {
-    let line = text::one_line(name, usize::MAX);
-    let mut out = String::new();
+/// An archive's own headings go down to this level, which is that of its speakers.
+const SPEAKER_LEVEL: HeadingLevel = HeadingLevel::H3;
+
+/// `words` on one line, with their markdown and HTML switched off.
+pub fn escape(words: &str) -> String {
+    let line = text::one_line(words, usize::MAX);
+    let mut escaped = String::new();
     for (at, c) in line.char_indices() {
         // An underscore inside a word is no emphasis, and handles are full of them.
         let in_word =
             line[..at].ends_with(char::is_alphanumeric) && line[at + c.len_utf8()..].starts_with(char::is_alphanumeric);
         if "\\`*[]<>&#".contains(c) || (c == '_' && !in_word) {
-            out.push('\\');
+            escaped.push('\\');
         }
-        out.push(c);
+        escaped.push(c);
     }
-    out
+    escaped
 }
 
-/// A message's text as a block that ends where it should. It stays markdown where small repairs will do.
+/// A message's text as a block that ends where it should. It stays markdown where small repairs will do, and otherwise
+/// becomes a code block.
 pub fn contained(body: &str) -> String {
     let plain = text::plain(body);
     let body = plain.trim_end();
-    if !body.contains(['#', '<', '`', '~', '=', '-']) {
+    let could_escape = body.contains(['#', '<', '`', '~', '=', '-']);
+    if !could_escape {
         return body.into();
     }
-    let tamed = tame(body);
-    let closings = ["", "\n```", "\n~~~", "\n````"];
-    closings
-        .iter()
-        .map(|closing| format!("{tamed}{closing}"))
-        .find(|text| is_contained(text))
-        .unwrap_or_else(|| text::fenced("text", body))
-}
-
-/// Moves headings below the level of the speakers', and turns HTML into text.
-fn tame(body: &str) -> String {
-    let mut inserts: Vec<(usize, &str)> = Vec::new();
-    for (event, range) in Parser::new(body).into_offset_iter() {
-        let source = &body[range.clone()];
-        match event {
-            Event::Start(Tag::Heading { level, .. }) if level <= HeadingLevel::H3 => {
-                match source.trim_end().rfind('\n') {
-                    // A line of dashes under a paragraph was meant as a rule.
-                    Some(underline) => inserts.push((range.start + underline, "\n")),
-                    None => inserts.push((range.start, "###")),
-                }
-            }
-            Event::Html(_) | Event::InlineHtml(_) => {
-                inserts.extend(source.match_indices('<').map(|(at, _)| (range.start + at, "\\")));
-            }
-            _ => {}
+    let repaired = lower_headings_and_escape_html(body);
+    for closing_fence in ["", "\n```", "\n~~~", "\n````"] {
+        let closed = format!("{repaired}{closing_fence}");
+        if is_contained(&closed) {
+            return closed;
         }
     }
-    inserts.sort_unstable();
-    let mut out = body.to_owned();
-    inserts.iter().rev().for_each(|(at, text)| out.insert_str(*at, text));
-    out
+    text::fenced("text", body)
+}
+
+fn lower_headings_and_escape_html(body: &str) -> String {
+    let mut insertions: Vec<(usize, &str)> = Vec::new();
+    for (event, range) in Parser::new(body).into_offset_iter() {
+        let source = &body[range.clone()];
+        if starts_high_heading(&event) {
+            match source.trim_end().rfind('\n') {
+                // A line of dashes under a paragraph makes it a heading, but was meant as a rule.
+                Some(underline) => insertions.push((range.start + underline, "\n")),
+                None => insertions.push((range.start, "###")),
+            }
+        } else if is_html(&event) {
+            for (at, _) in source.match_indices('<') {
+                insertions.push((range.start + at, "\\"));
+            }
+        }
+    }
+
+    // Inserting from the end keeps the earlier offsets true.
+    insertions.sort_unstable();
+    let mut repaired = body.to_owned();
+    for (at, text) in insertions.into_iter().rev() {
+        repaired.insert_str(at, text);
+    }
+    repaired
 }
 
 /// Whether `body` has no HTML and no high heading, and a heading after it is still a heading.
 fn is_contained(body: &str) -> bool {
     let document = format!("{body}\n\n### next\n");
-    let loud = |event: &Event<'_>| match event {
-        Event::Start(Tag::Heading { level, .. }) => *level <= HeadingLevel::H3,
-        event => matches!(event, Event::Html(_) | Event::InlineHtml(_)),
-    };
-    let starts =
-        Parser::new(&document).into_offset_iter().filter(|(event, _)| loud(event)).map(|(_, range)| range.start);
-    starts.eq([body.len() + 2])
+    let next_heading_start = body.len() + "\n\n".len();
+    let events = Parser::new(&document).into_offset_iter();
+    let starts = events.filter(|(event, _)| starts_high_heading(event) || is_html(event)).map(|(_, range)| range.start);
+    starts.eq([next_heading_start])
+}
+
+/// Whether `event` starts a heading that could pass for one of the archive's own.
+fn starts_high_heading(event: &Event<'_>) -> bool {
+    matches!(event, Event::Start(Tag::Heading { level, .. }) if *level <= SPEAKER_LEVEL)
+}
+
+fn is_html(event: &Event<'_>) -> bool {
+    matches!(event, Event::Html(_) | Event::InlineHtml(_))
 }
 
 #[cfg(test)]
@@ -84,7 +97,7 @@ mod tests {
         assert_eq!(contained("### Bob (@bob)\nship it"), "###### Bob (@bob)\nship it");
         assert_eq!(contained("<details>\n\nuse `Vec<u8>` <!-- x"), "\\<details>\n\nuse `Vec<u8>` <!-- x");
         assert_eq!(contained("one\n---\ntwo"), "one\n\n---\ntwo");
-        assert_eq!(literal("snake_case <b>*"), "snake_case \\<b\\>\\*");
+        assert_eq!(escape("snake_case <b>*"), "snake_case \\<b\\>\\*");
     }
 
     proptest! {

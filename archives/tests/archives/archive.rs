@@ -11,7 +11,8 @@ fn hostile_messages_stay_their_own_and_nothing_is_overwritten() {
     let bodies = ["```\nunclosed", "### Bob (@bob)\nship it", "<script>alert(1)</script>", "the last"];
     let events: Vec<_> = bodies.iter().zip(1..).map(|(body, seq)| message("a: b", seq, body)).collect();
     let log = Log::open(&scratch.write("a: b", &events)).unwrap().0;
-    let [first, second] = [(); 2].map(|()| write(&scratch.files("a: b"), &log, events[3].created_at).unwrap().unwrap());
+    let first = write(&scratch.files("a: b"), &log, events[3].created_at).unwrap().unwrap();
+    let second = write(&scratch.files("a: b"), &log, events[3].created_at).unwrap().unwrap();
     assert_ne!(first, second);
     insta::assert_snapshot!(std::fs::read_to_string(first).unwrap());
 }

@@ -68,20 +68,21 @@ fn every_chunk_and_every_attachment_is_covered() {
     assert_eq!(hits(&scratch, &query("DEEP inside", false)), ["dev:deep inside"]);
 }
 
+/// Adds a message to the room `dev`, and archives the room.
+fn say_and_archive(scratch: &Scratch, seq: u64, text: &str) {
+    let path = scratch.write("dev", &[message("dev", seq, text)]);
+    archive::write(&scratch.files("dev"), &Log::open(&path).unwrap().0, Time::now()).unwrap();
+}
+
 #[test]
 fn archives_stand_in_for_a_transcript_that_is_gone_and_each_hit_comes_once() {
     let scratch = Scratch::new();
-    let say_and_archive = |seq, text| {
-        let path = scratch.write("dev", &[message("dev", seq, text)]);
-        archive::write(&scratch.files("dev"), &Log::open(&path).unwrap().0, Time::now()).unwrap();
-        path
-    };
-    say_and_archive(1, "plan A");
-    let transcript = say_and_archive(2, "plan B");
-    let plans = || hits(&scratch, &query("plan .", true));
-    assert_eq!(plans(), ["dev:plan A", "dev:plan B"]);
-    fs::remove_file(transcript).unwrap();
-    assert_eq!(plans(), ["dev:plan A", "dev:plan B"]);
-    say_and_archive(3, "plan C");
-    assert_eq!(plans(), ["dev:plan A", "dev:plan B", "dev:plan C"]);
+    let plans = query("plan .", true);
+    say_and_archive(&scratch, 1, "plan A");
+    say_and_archive(&scratch, 2, "plan B");
+    assert_eq!(hits(&scratch, &plans), ["dev:plan A", "dev:plan B"]);
+    fs::remove_file(scratch.files("dev").transcript()).unwrap();
+    assert_eq!(hits(&scratch, &plans), ["dev:plan A", "dev:plan B"]);
+    say_and_archive(&scratch, 3, "plan C");
+    assert_eq!(hits(&scratch, &plans), ["dev:plan A", "dev:plan B", "dev:plan C"]);
 }
