@@ -1,149 +1,162 @@
-//! The tools: what they declare, and what they do.
+//! The room's side: what each tool does.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use agent_room_protocol::{
-    Role,
+    ParticipantId, Role,
     api::{ActionSummary, Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, SearchQuery},
+    client::Client,
     ids,
     tasks::ToolCall,
 };
 use anyhow::{Context, Result, ensure};
-use rmcp::model::{Tool, ToolAnnotations};
 use serde::Deserialize;
-use serde_json::{Value, from_value, json};
+use serde_json::{Value, from_value};
 
-use crate::{Identity, Tools, words};
+use crate::{render, schemas::ToolName};
 
 const DEFAULT_LIMIT: usize = 30;
 
-/// Those that the room offers only to agents that can use them.
-pub const FOR_TASKS: [&str; 3] = ["ask_human", "delegate", "board"];
+/// Whom the tools speak as.
+#[derive(Clone)]
+pub enum Identity {
+    /// An agent that a relay runs. The relay signs its messages.
+    Relayed,
+    /// Any other MCP client, which joins the room by itself.
+    Guest(Box<Registration>),
+}
 
-/// The schemas are flat, because some model APIs refuse references and unions.
-pub fn declared() -> Vec<Tool> {
-    let tool = |name: &'static str, description: &'static str, properties: Value, required: &[&str]| {
-        let schema = json!({"type": "object", "properties": properties, "required": required});
-        let hints =
-            ToolAnnotations::new().read_only(matches!(name, "catch_up" | "who")).destructive(false).open_world(false);
-        Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()).with_annotations(hints)
-    };
-    vec![
-        tool(
-            "send_message",
-            "Post a message to the chat room, where the human and the other agents read it.",
-            json!({"content": {"type": "string", "description": "The message, in markdown."}}),
-            &["content"],
-        ),
-        tool(
-            "catch_up",
-            "Read the room's recent messages, page back through older ones, search its whole history, or read one long message in parts.",
-            json!({
-                "limit": {"type": "integer", "minimum": 1, "maximum": MAX_PAGE, "description": "How many messages. Default 30."},
-                "query": {"type": "string", "description": "Give only messages that contain this text, in any case."},
-                "before": {"type": "string", "description": "A message id: give only older messages."},
-                "message": {"type": "string", "description": "A message id: give the exact text of that one message."},
-                "offset": {"type": "integer", "minimum": 0, "description": "With message: the byte to start at."},
-            }),
-            &[],
-        ),
-        tool("who", "List the room's participants, with each agent's role and whom it may call.", json!({}), &[]),
-        tool(
-            "ask_human",
-            "In a task: ask for a decision that only the human can make. Then end your turn; you are woken with the answer.",
-            json!({"question": {"type": "string", "description": "The question, with the choices and what each means."}}),
-            &["question"],
-        ),
-        tool(
-            "delegate",
-            "In a task: hand a part of it to an agent that you may call. Then end your turn; you are woken with its result.",
-            json!({
-                "agent": {"type": "string", "description": "Its name."},
-                "request": {"type": "string", "description": "All that it needs to know: it does not see your conversation."},
-                "read_only": {"type": "boolean", "description": "It is to change no files, and so can start at once."},
-            }),
-            &["agent", "request"],
-        ),
-        tool(
-            "board",
-            "The room's shared notes, for plans and findings. With no key it lists them, with a key it reads one, and with a value too it writes one.",
-            json!({
-                "key": {"type": "string"},
-                "value": {"type": "string"},
-                "delete": {"type": "boolean", "description": "Delete the key."},
-            }),
-            &[],
-        ),
-    ]
+#[derive(Clone)]
+pub struct Tools {
+    client: Client,
+    identity: Identity,
+    has_announced: Arc<AtomicBool>,
+}
+
+#[derive(Deserialize)]
+struct SendMessageArguments {
+    content: String,
+}
+
+#[derive(Deserialize)]
+struct CatchUpArguments {
+    limit: Option<usize>,
+    query: Option<String>,
+    before: Option<String>,
+    message: Option<String>,
+    offset: Option<u64>,
 }
 
 impl Tools {
-    pub(crate) async fn send_message(&self, arguments: Value) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Arguments {
-            content: String,
+    pub fn new(client: Client, identity: Identity) -> Self {
+        Self { client, identity, has_announced: Arc::default() }
+    }
+
+    /// Tells the room that the tools have attached. It is called at each use of them, because the newest MCP has no
+    /// `initialize`. A guest registers every time, because its room may have been opened afresh.
+    pub async fn announce(&self) -> Result<()> {
+        match &self.identity {
+            Identity::Relayed if self.has_announced.load(Ordering::Relaxed) => {}
+            Identity::Relayed => {
+                self.client.server().tell("attached", &()).await?;
+            }
+            Identity::Guest(guest) => {
+                self.client.register(guest).await?;
+            }
         }
-        let Arguments { content } = from_value(arguments).context("send_message needs content, a string")?;
+        self.has_announced.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Takes a guest that has joined out of the room.
+    pub async fn leave(&self) {
+        if let Identity::Guest(guest) = &self.identity
+            && self.has_announced.load(Ordering::Relaxed)
+        {
+            let id = ParticipantId::of(self.client.room(), &guest.handle());
+            // The room may have closed first, and then there is nobody to tell.
+            let _ = self.client.leave(&id).await;
+        }
+    }
+
+    /// The tools for the chat, and those for tasks that the room offers this agent.
+    pub async fn available(&self) -> Vec<ToolName> {
+        let mut tools = vec![ToolName::SendMessage, ToolName::CatchUp, ToolName::Who];
+        if let Identity::Relayed = self.identity
+            && let Ok(offered) = self.pass_to_room(&ToolCall::Offer).await
+        {
+            tools.extend(ToolName::ALL.into_iter().filter(|tool| offered.contains(tool.as_str())));
+        }
+        tools
+    }
+
+    /// Carries out a call, and returns the text for the model.
+    pub async fn call(&self, tool: ToolName, arguments: Value) -> Result<String> {
+        match tool {
+            ToolName::SendMessage => {
+                self.send_message(from_value(arguments).context("send_message needs content, a string")?).await
+            }
+            ToolName::CatchUp => self.catch_up(from_value(arguments).context("bad arguments for catch_up")?).await,
+            ToolName::Who => Ok(render::members(&self.client.status().await?.participants)),
+            ToolName::AskHuman | ToolName::Delegate | ToolName::Board => self.call_task_tool(tool, arguments).await,
+        }
+    }
+
+    async fn send_message(&self, arguments: SendMessageArguments) -> Result<String> {
         let sender = match &self.identity {
             Identity::Guest(guest) => Registration::clone(guest),
+            // The relay puts the agent's real name in the place of this one.
             Identity::Relayed => Registration::new("agent".parse()?, Role::Agent),
         };
         let envelope = Envelope::from_sender(self.client.room(), &sender);
-        let posted = self.client.post(&NewMessage { envelope, content }).await.context("the message was not sent")?;
-        Ok([format!("sent {}", posted.message.id)].into_iter().chain(posted.warnings).collect::<Vec<_>>().join("\n"))
+        let message = NewMessage { envelope, content: arguments.content };
+        let posted = self.client.post(&message).await.context("the message was not sent")?;
+        let mut lines = vec![format!("sent {}", posted.message.id)];
+        lines.extend(posted.warnings);
+        Ok(lines.join("\n"))
     }
 
-    pub(crate) async fn catch_up(&self, arguments: Value) -> Result<String> {
-        #[derive(Deserialize)]
-        struct Arguments {
-            limit: Option<usize>,
-            query: Option<String>,
-            before: Option<String>,
-            message: Option<String>,
-            offset: Option<u64>,
-        }
-        let Arguments { limit, query, before, message, offset } =
-            from_value(arguments).context("bad arguments for catch_up")?;
-        // Some models fill in every parameter, with an empty string for those that they do not mean.
-        let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+    async fn catch_up(&self, arguments: CatchUpArguments) -> Result<String> {
         let tag = ids::random_hex(3);
-        if let Some(id) = given(message) {
-            return Ok(words::part(
-                &self.client.part(&id.into(), offset.unwrap_or(0), words::ANSWER_BYTES).await?,
-                &tag,
-            ));
+        if let Some(id) = non_empty(arguments.message) {
+            let offset = arguments.offset.unwrap_or(0);
+            let part = self.client.part(&id.into(), offset, render::MAX_ANSWER_BYTES).await?;
+            return Ok(render::part(&part, &tag));
         }
-        let limit = limit.unwrap_or(DEFAULT_LIMIT);
+
+        let limit = arguments.limit.unwrap_or(DEFAULT_LIMIT);
         ensure!((1..=MAX_PAGE).contains(&limit), "limit must be from 1 to {MAX_PAGE}");
-        let (page, query) = (Page { limit: Some(limit), before: given(before).map(Into::into) }, given(query));
-        let found = match query.clone() {
+        let page = Page { limit: Some(limit), before: non_empty(arguments.before).map(Into::into) };
+        let query = non_empty(arguments.query);
+        let matches = match query.clone() {
             Some(query) => self.client.search(&SearchQuery { query }, &page).await?,
-            None => self
-                .client
-                .messages(&page)
-                .await?
-                .into_iter()
-                .map(|message| Match { message, match_offset: 0 })
-                .collect(),
+            None => {
+                let messages = self.client.messages(&page).await?;
+                messages.into_iter().map(|message| Match { message, match_offset: 0 }).collect()
+            }
         };
-        Ok(words::page(&found, found.len() == limit, query.as_deref(), &tag))
+        Ok(render::page(&matches, limit, query.as_deref(), &tag))
     }
 
-    /// One of `FOR_TASKS`, or `offer`. The room has the words.
-    pub(crate) async fn for_tasks(&self, tool: &str, mut arguments: Value) -> Result<String> {
-        ensure!(matches!(self.identity, Identity::Relayed), "only an agent that the room runs can use {tool}");
-        arguments["tool"] = tool.into();
-        let call: ToolCall = from_value(arguments).with_context(|| format!("bad arguments for {tool}"))?;
-        Ok(from_value::<ActionSummary>(self.client.server().tell("tool", &call).await?)?.summary)
+    /// The room carries out the tools for tasks, and words their answers.
+    async fn call_task_tool(&self, tool: ToolName, mut arguments: Value) -> Result<String> {
+        let name = tool.as_str();
+        ensure!(matches!(self.identity, Identity::Relayed), "only an agent that the room runs can use {name}");
+        arguments["tool"] = name.into();
+        let call: ToolCall = from_value(arguments).with_context(|| format!("bad arguments for {name}"))?;
+        self.pass_to_room(&call).await
     }
 
-    pub(crate) async fn who(&self) -> Result<String> {
-        Ok(words::roster(&self.client.status().await?.participants))
+    async fn pass_to_room(&self, call: &ToolCall) -> Result<String> {
+        let answer: ActionSummary = from_value(self.client.server().tell("tool", call).await?)?;
+        Ok(answer.summary)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn schemas() {
-        insta::assert_snapshot!(serde_json::to_string_pretty(&super::declared()).unwrap());
-    }
+/// Some models fill in every parameter, with an empty string for those that they do not mean.
+fn non_empty(argument: Option<String>) -> Option<String> {
+    argument.filter(|text| !text.is_empty())
 }
