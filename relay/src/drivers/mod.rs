@@ -23,6 +23,8 @@ mod journal;
 mod json;
 mod patterns;
 mod permission;
+#[cfg(test)]
+mod replay;
 mod setup;
 pub mod stream;
 

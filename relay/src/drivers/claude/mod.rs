@@ -6,6 +6,8 @@ mod launch;
 mod module;
 mod pane;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use super::descriptor::{Descriptor, Origin, PaneSupport, Product, Resume, StreamFactory};
 

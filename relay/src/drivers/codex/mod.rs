@@ -5,6 +5,8 @@ mod launch;
 mod pane;
 mod skills;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod turns;
 
 use super::descriptor::{Descriptor, Origin, PaneSupport, Product, Resume, StreamFactory};

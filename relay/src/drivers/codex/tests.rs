@@ -1,0 +1,111 @@
+//! Codex's drivers, against the screens and streams in `recordings/`.
+
+use std::{cell::RefCell, time::Instant};
+
+use agent_room_protocol::Reason;
+use serde_json::json;
+use tokio::sync::oneshot;
+
+use super::{pane::Codex, stream::CodexStream};
+use crate::{
+    drivers::{
+        driver::Driver,
+        replay::{self, Turn, first_permission, question},
+    },
+    machine::{Activity, InputBox, InputMethod, Keys, Observation, Outcome},
+};
+
+const TRUST: &str = include_str!("recordings/trust.screen");
+const IDLE: &str = include_str!("recordings/idle.screen");
+const DRAFT: &str = include_str!("recordings/draft.screen");
+const WORKING: &str = include_str!("recordings/working.screen");
+const PERMISSION: &str = include_str!("recordings/permission.screen");
+const ANSWERED: &str = include_str!("recordings/answered.screen");
+const MENU: &str = include_str!("recordings/menu.screen");
+const UNKNOWN: &str = include_str!("recordings/unknown.screen");
+
+fn observe(driver: &mut Codex, recording: &str) -> Observation {
+    driver.observe(&replay::screen(recording), Keys::default(), Instant::now())
+}
+
+/// A driver that has been told by a hook that Codex wants to run `command`.
+fn asked_to_run(command: &str) -> Codex {
+    let mut driver = Codex::default();
+    let event =
+        json!({"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": command}});
+    driver.on_hook(&event, oneshot::channel().0);
+    driver
+}
+
+/// The keys that the driver presses when the room answers the first request while that screen shows.
+fn keys_for_answer(driver: &mut Codex, recording: &str, allow: bool) -> String {
+    let pressed = RefCell::new(Vec::new());
+    driver.answer_permission(1, allow, &replay::screen(recording), Keys::default(), &|keys| {
+        pressed.borrow_mut().extend_from_slice(keys);
+        true
+    });
+    String::from_utf8(pressed.into_inner()).unwrap()
+}
+
+#[test]
+fn each_screen_is_read() {
+    let cases = [
+        ("trust", TRUST, question("Trust this folder?"), InputBox::Unknown),
+        ("idle", IDLE, Activity::Idle, InputBox::Empty),
+        ("draft", DRAFT, Activity::Idle, InputBox::Draft("half a thought".into())),
+        ("working", WORKING, Activity::Working, InputBox::Empty),
+        ("permission", PERMISSION, question("Would you like to run the following command?"), InputBox::Unknown),
+        ("answered", ANSWERED, Activity::Idle, InputBox::Empty),
+        ("menu", MENU, question("a question or menu is open"), InputBox::Unknown),
+        ("unknown", UNKNOWN, Activity::Idle, InputBox::Unknown),
+    ];
+    for (name, recording, activity, input) in cases {
+        let expected = Observation { activity, input, input_method: InputMethod::Paste };
+        assert_eq!(observe(&mut Codex::default(), recording), expected, "{name}");
+    }
+}
+
+#[test]
+fn the_room_answers_a_permission_with_one_key() {
+    for (allow, key) in [(true, "y"), (false, "\x1b")] {
+        let mut driver = asked_to_run("touch roof.txt");
+        assert_eq!(observe(&mut driver, PERMISSION).activity, first_permission("run: touch roof.txt"));
+        assert_eq!(keys_for_answer(&mut driver, PERMISSION, allow), key);
+        assert_eq!(keys_for_answer(&mut driver, PERMISSION, allow), "", "the request was answered twice");
+    }
+}
+
+#[test]
+fn no_key_reaches_the_dialog_of_another_command_or_any_other_screen() {
+    let mut driver = asked_to_run("touch floor.txt");
+    observe(&mut driver, PERMISSION);
+    assert_eq!(keys_for_answer(&mut driver, PERMISSION, true), "");
+
+    for recording in [TRUST, IDLE, DRAFT, WORKING, ANSWERED, MENU, UNKNOWN] {
+        let mut driver = asked_to_run("touch roof.txt");
+        observe(&mut driver, PERMISSION);
+        assert_eq!(keys_for_answer(&mut driver, recording, true), "");
+    }
+}
+
+#[test]
+fn each_headless_turn_is_read() {
+    let message = r#"{"error":{"message":"made-up error 400","type":"made_up"},"type":"error"}"#;
+    let api_error = Outcome::Failed(Reason::ApiError, Some(message.into()));
+    let cases = [
+        (include_str!("recordings/answer.jsonl"), Turn::answered("The roof is slate.", 1)),
+        (
+            include_str!("recordings/tool.jsonl"),
+            Turn::answered("I have posted.", 3).with_tools(&["agent_room__who", "agent_room__send_message"]),
+        ),
+        // `codex exec` asks nobody. It reports a command that needs permission as one that has failed, and goes on.
+        (
+            include_str!("recordings/permission.jsonl"),
+            Turn::answered("The command has ended.", 2).with_tools(&["command execution"]),
+        ),
+        (include_str!("recordings/api-error.jsonl"), Turn { outcome: Some(api_error), ..Turn::default() }),
+    ];
+    for (recording, expected) in cases {
+        assert_eq!(replay::stream(&mut CodexStream::default(), recording, true).turn, expected);
+    }
+}
