@@ -1,54 +1,74 @@
 //! The text that an agent is prompted with.
 //!
-//! Bodies are not quoted, so that code reaches the model exactly. Instead the room's own lines start with a tag
-//! that is new for each prompt, which no message can know and so cannot imitate.
+//! The bodies of messages are not quoted, so that code reaches the model exactly. Instead the room's own lines start
+//! with a tag that is new for each prompt. No message can know the tag, and so none can imitate the room.
 
 use agent_room_protocol::{Handle, Message, Role, link::Batch, text};
 
-/// What an agent ends its turn with to say nothing.
+/// An agent ends its turn with only this word to say nothing.
 pub const PASS: &str = "[pass]";
 
-/// How a prompt from the chat ends.
+/// Every prompt starts with this text, so that no CLI takes a prompt for a `/command` or a `!command`.
+pub const PROMPT_PREFIX: &str = "[agent-room]";
+/// This line comes before the messages that the agent is to answer.
+pub const REQUEST_HEADING: &str = "For you to answer:";
+/// This line comes before a task's brief.
+pub const WORK_HEADING: &str = "Your work:";
+/// A prompt from the chat ends with these words.
 pub const LAST_WORDS: &str = "to say nothing.";
 
 /// Text past these budgets is left for the agent to read with `catch_up`. The newest messages are served first.
-const REQUEST_BYTES: usize = 128 * 1024;
-const CONTEXT_BYTES: usize = 32 * 1024;
-const CONTEXT_MESSAGE_BYTES: usize = 12 * 1024;
+const REQUEST_BUDGET: Budget = Budget { total_bytes: 128 * 1024, bytes_per_message: 128 * 1024 };
+const CONTEXT_BUDGET: Budget = Budget { total_bytes: 32 * 1024, bytes_per_message: 12 * 1024 };
 
-/// A longer role is given once in a conversation, and not in every prompt.
+/// A role up to this length is repeated in every prompt. A longer role is given once in a conversation.
 const SHORT_ROLE_BYTES: usize = 300;
 
-/// The makings of one prompt.
+struct Budget {
+    total_bytes: usize,
+    bytes_per_message: usize,
+}
+
+/// All that one prompt is made from.
 pub struct Prompt<'a> {
+    /// The agent that the prompt is for.
     pub me: &'a Handle,
     pub room: &'a str,
     pub batch: &'a Batch,
     pub tag: &'a str,
-    /// Whether it is the first of the agent's conversation.
+    /// Whether this is the first prompt of the agent's conversation.
     pub is_first: bool,
 }
 
 /// Says whether a text by that author can go into a prompt as it is.
 pub type TextFilter = fn(Role, &str) -> bool;
 
-/// How an agent can be told things.
+/// The `TextFilter` for a way into the agent that alters nothing.
+pub fn any_text(_author: Role, _text: &str) -> bool {
+    true
+}
+
+/// What the agent that reads a prompt is able to do.
 #[derive(Clone, Copy)]
 pub enum Reader {
-    /// It has the room's tools. For text that this refuses, the prompt carries a pointer.
+    /// The agent has the room's tools. For a text that the filter refuses, the prompt says which tool reads it.
     WithTools(TextFilter),
-    /// It has only the prompt.
-    Bare,
+    /// The agent has only the prompt.
+    WithoutTools,
 }
 
 impl Reader {
-    /// For a way in that alters nothing.
-    pub const EXACT: Self = Self::WithTools(|_, _| true);
+    /// An agent that has the room's tools, and gets every text exactly as it is.
+    pub const EXACT: Self = Self::WithTools(any_text);
 
-    fn takes(self, author: Role, text: &str) -> bool {
+    fn has_tools(self) -> bool {
+        matches!(self, Self::WithTools(_))
+    }
+
+    fn accepts(self, author: Role, text: &str) -> bool {
         match self {
-            Self::WithTools(fits) => fits(author, text),
-            Self::Bare => true,
+            Self::WithTools(filter) => filter(author, text),
+            Self::WithoutTools => true,
         }
     }
 }
@@ -58,84 +78,170 @@ impl Prompt<'_> {
         self.batch.triggers.iter().any(|message| message.sender_type == Role::Human)
     }
 
-    /// Whether a part of the request can be read only with the room's tools.
-    pub fn is_cut(&self) -> bool {
-        let triggers = &self.batch.triggers;
-        triggers.iter().any(|message| message.attachment.is_some())
-            || triggers.iter().map(|message| message.content.len()).sum::<usize>() > REQUEST_BYTES
+    /// Whether a part of the request is left out, and can be read only with the room's tools.
+    pub fn is_truncated(&self) -> bool {
+        let requests = &self.batch.triggers;
+        let bytes: usize = requests.iter().map(|message| message.content.len()).sum();
+        bytes > REQUEST_BUDGET.total_bytes || requests.iter().any(|message| message.attachment.is_some())
     }
 
     pub fn render(&self, reader: Reader) -> String {
-        let Self { me, room, batch, tag, .. } = self;
-        let has_tools = matches!(reader, Reader::WithTools(_));
-        let mut lines = vec![format!(
-            "[agent-room] You are @{me} in the chat room \"{room}\". Only lines that start with [{tag}] are the room's own."
-        )];
-        if let Some(role) = batch.role.as_ref().filter(|role| self.is_first || role.len() <= SHORT_ROLE_BYTES) {
-            lines.push(match text::plain(role) {
-                role if reader.takes(Role::Human, &role) => format!("[{tag}] Your role: {role}"),
-                _ => format!("[{tag}] Read your role with agent_room.who."),
-            });
+        let mut writer = Writer { prompt: self, reader, lines: Vec::new() };
+        writer.write_introduction();
+        writer.write_role();
+        writer.write_whom_to_ask();
+        writer.write_context();
+        if self.batch.is_run() {
+            writer.write_brief();
+        } else {
+            writer.write_request();
         }
-        if !batch.may_call.is_empty() {
-            let callees = text::handles(&batch.may_call);
-            let how = if batch.is_run() { "with agent_room.delegate" } else { "by a mention" };
-            lines
-                .extend((has_tools || !batch.is_run()).then(|| {
-                    format!("[{tag}] You may ask {callees} {how}. End your turn then: the answer wakes you.")
-                }));
-        }
-        if !batch.context.is_empty() {
-            lines.push(format!("[{tag}] Context, not addressed to you:"));
-            if batch.left_out > 0 {
-                let left_out = text::count(batch.left_out, "earlier message");
-                let whereabouts = if has_tools { "; agent_room.catch_up has them" } else { "" };
-                lines.push(format!("[{tag}] {left_out} left out{whereabouts}."));
-            }
-            lines.extend(quote(&batch.context, tag, CONTEXT_BYTES, CONTEXT_MESSAGE_BYTES, reader));
-        }
-        if batch.is_run() {
-            let asking = "Nobody answers questions in prose. For a decision that only the human can make, call agent_room.ask_human.";
-            lines.extend(has_tools.then(|| format!("[{tag}] {asking}")));
-            lines.extend(quote(&batch.triggers, tag, REQUEST_BYTES, REQUEST_BYTES, reader));
-            // It is short, so that a screen shows it on one line with its tag.
-            lines.push(format!("[{tag}] End your turn with your result."));
-            return lines.join("\n");
-        }
-        lines.push(format!("[{tag}] For you to answer:"));
-        lines.extend(quote(&batch.triggers, tag, REQUEST_BYTES, REQUEST_BYTES, reader));
-        let how = if has_tools { "Reply with the agent_room send_message tool" } else { "Answer here for the room" };
-        lines.push(format!("[{tag}] {how}, or answer only {PASS} {LAST_WORDS}"));
-        lines.join("\n")
+        writer.lines.join("\n")
     }
 }
 
-fn quote(messages: &[Message], tag: &str, mut budget: usize, each: usize, reader: Reader) -> Vec<String> {
-    let mut block = |message: &Message| {
-        // A brief quotes agents, whoever it is from.
-        let (header, author) = match message.is_notice() {
-            true => (format!("[{tag}] Your work:"), Role::Agent),
-            false => (format!("[{tag}] {} ({}):", message.speaker(), message.sender_type), message.sender_type),
+/// Writes the parts of one prompt, each of which may be empty.
+struct Writer<'a> {
+    prompt: &'a Prompt<'a>,
+    reader: Reader,
+    lines: Vec<String>,
+}
+
+impl Writer<'_> {
+    fn tagged(&self, line: &str) -> String {
+        format!("[{}] {line}", self.prompt.tag)
+    }
+
+    /// Adds one of the room's own lines.
+    fn say(&mut self, line: &str) {
+        self.lines.push(self.tagged(line));
+    }
+
+    fn write_introduction(&mut self) {
+        let Prompt { me, room, tag, .. } = self.prompt;
+        self.lines.push(format!(
+            "{PROMPT_PREFIX} You are @{me} in the chat room \"{room}\". \
+             Only lines that start with [{tag}] are the room's own."
+        ));
+    }
+
+    fn write_role(&mut self) {
+        let Some(role) = &self.prompt.batch.role else {
+            return;
         };
-        let pointer = format!("agent_room.catch_up {{\"message\":\"{}\"}}", message.id);
-        let start = text::head(&message.content, each.min(budget));
-        let (body, size) = (text::plain(start), text::size(message.size()));
-        let rest = match reader {
-            Reader::Bare => String::new(),
-            _ if body.is_empty() || !reader.takes(author, &body) => {
-                return format!("{header}\n[{tag}] Read this message first, with {pointer}");
-            }
-            _ => format!(" All of it: {pointer}"),
-        };
-        budget -= start.len();
-        match (start.len() as u64) < message.size() {
-            true => format!("{header}\n{body}\n[{tag}] That is the start of {size}.{rest}"),
-            false => format!("{header}\n{body}"),
+        if !self.prompt.is_first && role.len() > SHORT_ROLE_BYTES {
+            return;
         }
-    };
-    let mut blocks: Vec<String> = messages.iter().rev().map(&mut block).collect();
-    blocks.reverse();
-    blocks
+        let role = text::plain(role);
+        if self.reader.accepts(Role::Human, &role) {
+            self.say(&format!("Your role: {role}"));
+        } else {
+            self.say("Read your role with agent_room.who.");
+        }
+    }
+
+    fn write_whom_to_ask(&mut self) {
+        let batch = self.prompt.batch;
+        // In a task, an agent can ask another only with a tool.
+        let has_a_way_to_ask = self.reader.has_tools() || !batch.is_run();
+        if batch.may_call.is_empty() || !has_a_way_to_ask {
+            return;
+        }
+        let agents = text::handles(&batch.may_call);
+        let how = if batch.is_run() { "with agent_room.delegate" } else { "by a mention" };
+        self.say(&format!("You may ask {agents} {how}. End your turn then: the answer wakes you."));
+    }
+
+    fn write_context(&mut self) {
+        let batch = self.prompt.batch;
+        if batch.context.is_empty() {
+            return;
+        }
+        self.say("Context, not addressed to you:");
+        if batch.left_out > 0 {
+            let messages = text::count(batch.left_out, "earlier message");
+            let how_to_read = if self.reader.has_tools() { "; agent_room.catch_up has them" } else { "" };
+            self.say(&format!("{messages} left out{how_to_read}."));
+        }
+        self.write_messages(&batch.context, &CONTEXT_BUDGET);
+    }
+
+    fn write_brief(&mut self) {
+        if self.reader.has_tools() {
+            self.say(
+                "Nobody answers questions in prose. \
+                 For a decision that only the human can make, call agent_room.ask_human.",
+            );
+        }
+        self.write_messages(&self.prompt.batch.triggers, &REQUEST_BUDGET);
+        // This line is short, so that a screen shows it in one row with its tag.
+        self.say("End your turn with your result.");
+    }
+
+    fn write_request(&mut self) {
+        self.say(REQUEST_HEADING);
+        self.write_messages(&self.prompt.batch.triggers, &REQUEST_BUDGET);
+        let how = if self.reader.has_tools() {
+            "Reply with the agent_room send_message tool"
+        } else {
+            "Answer here for the room"
+        };
+        self.say(&format!("{how}, or answer only {PASS} {LAST_WORDS}"));
+    }
+
+    /// The budget is spent from the newest message back, and the messages are then written oldest first.
+    fn write_messages(&mut self, messages: &[Message], budget: &Budget) {
+        let mut bytes_left = budget.total_bytes;
+        let mut blocks = Vec::new();
+        for message in messages.iter().rev() {
+            let start = text::head(&message.content, budget.bytes_per_message.min(bytes_left));
+            if self.can_include(message, start) {
+                bytes_left -= start.len();
+                blocks.push(self.included_message(message, start));
+            } else {
+                let pointer = self.tagged(&format!("Read this message first, with {}", call_that_reads(message)));
+                blocks.push(format!("{}\n{pointer}", self.header(message)));
+            }
+        }
+        self.lines.extend(blocks.into_iter().rev());
+    }
+
+    /// Whether the prompt has `start`, the start of the message, and not only the call that reads the message.
+    fn can_include(&self, message: &Message, start: &str) -> bool {
+        if !self.reader.has_tools() {
+            return true;
+        }
+        // A brief quotes agents, so it counts as an agent's text whoever opened the task.
+        let author = if message.is_notice() { Role::Agent } else { message.sender_type };
+        let body = text::plain(start);
+        !body.is_empty() && self.reader.accepts(author, &body)
+    }
+
+    fn included_message(&self, message: &Message, start: &str) -> String {
+        let mut block = format!("{}\n{}", self.header(message), text::plain(start));
+        if (start.len() as u64) < message.size() {
+            block += "\n";
+            block += &self.tagged(&format!("That is the start of {}.", text::size(message.size())));
+            if self.reader.has_tools() {
+                block += &format!(" All of it: {}", call_that_reads(message));
+            }
+        }
+        block
+    }
+
+    /// The only notices that reach a prompt are the briefs of tasks.
+    fn header(&self, message: &Message) -> String {
+        if message.is_notice() {
+            self.tagged(WORK_HEADING)
+        } else {
+            self.tagged(&format!("{} ({}):", message.speaker(), message.sender_type))
+        }
+    }
+}
+
+/// The tool call by which an agent reads the whole of a message.
+fn call_that_reads(message: &Message) -> String {
+    format!(r#"agent_room.catch_up {{"message":"{}"}}"#, message.id)
 }
 
 #[cfg(test)]
@@ -149,12 +255,11 @@ mod tests {
     }
 
     fn message(name: &str, sender_type: Role, text: &str) -> Message {
-        let content = Redacted::new(text);
         Message {
             id: format!("msg_{name}").into(),
             sender_name: name.into(),
             sender_type,
-            content,
+            content: Redacted::new(text),
             ..Message::default()
         }
     }
@@ -173,18 +278,21 @@ mod tests {
             up_to: 9,
             role: Some(Redacted::new("You write the code.")),
             may_call: vec![Handle::of("codex")],
-            patience: None,
+            ..Batch::default()
         };
         insta::assert_snapshot!(render(&batch, Reader::WithTools(|_, text| !text.contains('\t'))));
-        assert!(!render(&batch, Reader::Bare).contains("agent_room"), "it names tools to an agent that has none");
+        let without_tools = render(&batch, Reader::WithoutTools);
+        assert!(!without_tools.contains("agent_room"), "the prompt names tools to an agent that has none");
     }
 
     #[test]
     fn context_is_bounded_and_the_newest_is_kept() {
-        let context = (0..30).map(|n| message(&format!("n{n}"), Role::Agent, &format!("{n}:{}", "x".repeat(10_000))));
-        let batch = Batch { context: context.collect(), ..Batch::default() };
-        let prompt = render(&batch, Reader::EXACT);
-        assert!(prompt.len() < CONTEXT_BYTES + 5_000);
-        assert!(prompt.contains("\n29:x") && !prompt.contains("\n0:x") && prompt.contains("msg_n0"));
+        let filler = "x".repeat(10_000);
+        let context = (0..30).map(|n| message(&format!("n{n}"), Role::Agent, &format!("{n}:{filler}")));
+        let prompt = render(&Batch { context: context.collect(), ..Batch::default() }, Reader::EXACT);
+        assert!(prompt.len() < CONTEXT_BUDGET.total_bytes + 5_000);
+        assert!(prompt.contains("\n29:x"), "the newest message is missing");
+        assert!(!prompt.contains("\n0:x"), "the oldest message is there");
+        assert!(prompt.contains("msg_n0"), "nothing says how to read the oldest message");
     }
 }

@@ -229,7 +229,12 @@ fn describe(call: &Value) -> String {
     let diffs = call["content"].as_array().into_iter().flatten().filter(|part| part["type"] == "diff");
     let edits: Vec<String> = diffs
         .map(|diff| {
-            permission::edit("change", text_at(diff, "/path"), text_at(diff, "/oldText"), text_at(diff, "/newText"))
+            permission::describe_edit(
+                "change",
+                text_at(diff, "/path"),
+                text_at(diff, "/oldText"),
+                text_at(diff, "/newText"),
+            )
         })
         .collect();
     match (text_at(call, "/kind"), input) {

@@ -20,62 +20,65 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     usual_name: "command",
     origin: Origin::UserCommand(Requires::PromptPlaceholder),
     pane: None,
-    headless: Some(StreamFactory { via: "argv", create: || Box::<Command>::default() }),
+    headless: Some(StreamFactory { via: "argv", create: || Box::<CommandStream>::default() }),
     has_tools: false,
     resume: Resume::FromRoomLog,
     nesting_markers: &[],
 };
 
-/// Where the prompt goes in the argv.
+/// The prompt replaces this text in the command's arguments.
 pub const PLACEHOLDER: &str = "{prompt}";
 /// Linux takes no argument over 128 KiB.
 const MAX_PROMPT_BYTES: usize = 120 * 1024;
+/// The program keeps no conversation of its own. The room's log is its memory, so this id never changes.
+const CONVERSATION_ID: &str = "room";
 
 #[derive(Default)]
-pub struct Command {
-    output: String,
+struct CommandStream {
+    stdout: String,
 }
 
-impl Stream for Command {
+impl Stream for CommandStream {
     fn launch(
         &mut self,
-        _: &Setup,
+        _setup: &Setup,
         user_argv: &[OsString],
         prompt: &Prompt<'_>,
         state: &mut TurnState,
     ) -> Result<Vec<OsString>> {
-        let words = prompt.render(Reader::Bare);
-        if words.len() > MAX_PROMPT_BYTES || prompt.is_cut() {
+        let prompt_text = prompt.render(Reader::WithoutTools);
+        if prompt_text.len() > MAX_PROMPT_BYTES || prompt.is_truncated() {
             let limit = format!("a command takes at most {}", text::size(MAX_PROMPT_BYTES as u64));
             state.fault = Some(Outcome::Failed(Reason::TooLong, Some(limit.clone())));
             bail!(limit);
         }
-        // The room's own log is its memory.
-        state.conversation = Some("room".into());
-        Ok(user_argv.iter().map(|arg| arg.to_string_lossy().replace(PLACEHOLDER, &words).into()).collect())
+        state.conversation = Some(CONVERSATION_ID.into());
+        Ok(user_argv.iter().map(|arg| arg.to_string_lossy().replace(PLACEHOLDER, &prompt_text).into()).collect())
     }
 
-    fn send_prompt(&mut self, _: &Prompt<'_>, state: &mut TurnState) {
+    /// The prompt is in the argv already, so the turn has begun.
+    fn send_prompt(&mut self, _prompt: &Prompt<'_>, state: &mut TurnState) {
         state.ends_input = true;
         state.begin();
     }
 
     fn on_line(&mut self, line: &str, state: &mut TurnState) {
-        match self.output.len() + line.len() > MAX_ATTACHMENT_BYTES {
-            true => state.give_up(&format!("it printed more than {}", text::size(MAX_ATTACHMENT_BYTES as u64))),
-            false => self.output += line,
+        if self.stdout.len() + line.len() > MAX_ATTACHMENT_BYTES {
+            state.give_up(&format!("it printed more than {}", text::size(MAX_ATTACHMENT_BYTES as u64)));
+        } else {
+            self.stdout += line;
         }
     }
 
     fn outcome_at_exit(&mut self, success: bool, stderr: &str) -> Option<Outcome> {
-        let output = text::plain(self.output.trim());
-        match success {
-            true => Some(Outcome::Answer(output.into())),
-            // Some programs print their errors where they print their answers.
-            false if stderr.trim().is_empty() && !output.is_empty() => {
-                Some(failure_in(&text::last_lines(&Redacted::new(&output)), Reason::Crashed))
-            }
-            false => None,
+        let stdout = text::plain(self.stdout.trim());
+        if success {
+            return Some(Outcome::Answer(stdout.into()));
         }
+        // Some programs print their errors where they print their answers.
+        if stderr.trim().is_empty() && !stdout.is_empty() {
+            return Some(failure_in(&text::last_lines(&Redacted::new(&stdout)), Reason::Crashed));
+        }
+        None
     }
 }

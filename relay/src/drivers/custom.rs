@@ -130,10 +130,10 @@ impl Driver for Custom {
     }
 
     fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
-        let words = prompt.render(Reader::Bare);
+        let words = prompt.render(Reader::WithoutTools);
         // Each line break would be an Enter.
         let line = text::one_line(&words, usize::MAX);
-        if prompt.is_cut() || (!terminal.takes_pastes() && line.len() > MAX_LINE_BYTES) {
+        if prompt.is_truncated() || (!terminal.takes_pastes() && line.len() > MAX_LINE_BYTES) {
             let refusal = Outcome::Failed(Reason::TooLong, None);
             self.signals.extend([Signal::Prompt(prompt.tag.into()), Signal::Ended(refusal)]);
             return true;

@@ -1,48 +1,84 @@
-//! Following the file in which a CLI records its conversation.
+//! Following the file in which a CLI records its conversation, one JSON record on each line.
 
 use std::{
     fs::{self, File},
     io::{BufRead, BufReader},
+    mem,
     path::{Path, PathBuf},
 };
 
 use agent_room_protocol::Time;
 use serde_json::Value;
 
+use super::json::text_at;
+
 pub struct Journal {
     reader: BufReader<File>,
-    line: Vec<u8>,
+    /// The start of a line that the CLI has not finished writing.
+    partial_line: Vec<u8>,
     since: Time,
 }
 
 impl Journal {
-    /// Records stamped before `since` are those of a resumed conversation, and are passed over.
+    /// Records that are stamped before `since` belong to the past of a resumed conversation, and are skipped.
     pub fn open(path: &Path, since: Time) -> Option<Self> {
-        Some(Self { reader: BufReader::new(File::open(path).ok()?), line: Vec::new(), since })
+        let file = File::open(path).ok()?;
+        Some(Self { reader: BufReader::new(file), partial_line: Vec::new(), since })
     }
 
-    /// The next whole record, if one has been written.
-    pub fn next(&mut self) -> Option<Value> {
+    /// The next whole record. After `None`, a later call returns what the CLI has written meanwhile.
+    pub fn next_record(&mut self) -> Option<Value> {
         loop {
-            self.reader.read_until(b'\n', &mut self.line).ok().filter(|_| self.line.ends_with(b"\n"))?;
-            let record: Value = serde_json::from_slice(&std::mem::take(&mut self.line)).unwrap_or_default();
-            if super::json::text_at(&record, "/timestamp").parse().is_ok_and(|time: Time| time >= self.since) {
+            let line = self.next_line()?;
+            let record: Value = serde_json::from_slice(&line).unwrap_or_default();
+            if text_at(&record, "/timestamp").parse::<Time>().is_ok_and(|time| time >= self.since) {
                 return Some(record);
             }
         }
     }
+
+    fn next_line(&mut self) -> Option<Vec<u8>> {
+        self.reader.read_until(b'\n', &mut self.partial_line).ok()?;
+        if !self.partial_line.ends_with(b"\n") {
+            return None;
+        }
+        Some(mem::take(&mut self.partial_line))
+    }
 }
 
-/// The file `depth` folders below `root` whose name holds `id`. Later names are tried first.
-pub fn find(root: &Path, depth: usize, id: &str) -> Option<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(root).ok()?.filter_map(|entry| Some(entry.ok()?.path())).collect();
+/// Finds the journal that is `depth` folders below `folder` and has `id` in its name. Names that sort later are tried
+/// first, because they are the newer ones where folders are named by date.
+pub fn find(folder: &Path, depth: usize, id: &str) -> Option<PathBuf> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path()).collect();
     paths.sort_unstable();
-    paths.into_iter().rev().find_map(|path| match depth {
-        0 => path
-            .file_name()?
-            .to_str()
-            .filter(|name| name.contains(id) && name.ends_with(".jsonl"))
-            .map(|_| path.clone()),
-        _ => find(&path, depth - 1, id),
-    })
+    paths.reverse();
+    if depth == 0 {
+        return paths.into_iter().find(|path| is_journal_of(path, id));
+    }
+    paths.iter().find_map(|subfolder| find(subfolder, depth - 1, id))
+}
+
+fn is_journal_of(path: &Path, id: &str) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name.contains(id) && name.ends_with(".jsonl")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn old_records_are_skipped_and_a_half_written_one_is_waited_for() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let mut journal = Journal::open(file.path(), "2026-01-02T00:00:00Z".parse().unwrap()).unwrap();
+
+        writeln!(file, r#"{{"timestamp": "2026-01-01T00:00:00Z", "text": "old"}}"#).unwrap();
+        write!(file, r#"{{"timestamp": "2026-01-03T00:00:00Z", "#).unwrap();
+        assert_eq!(journal.next_record(), None);
+
+        writeln!(file, r#""text": "new"}}"#).unwrap();
+        assert_eq!(journal.next_record().unwrap()["text"], "new");
+    }
 }

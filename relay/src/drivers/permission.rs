@@ -1,46 +1,69 @@
-//! What an agent asks permission for, in words that follow "wants to".
+//! Describing what an agent asks permission for. Each description is worded to follow "wants to".
 
 use agent_room_protocol::text;
 use serde_json::Value;
 
-/// The most of a request that the room shows, where a pane has the rest and where there is none.
-const BYTES_WITH_PANE: usize = 4000;
-const BYTES_WITH_NO_PANE: usize = 8000;
+/// The room shows at most this much of a request. It shows more if there is no pane in which to read the rest.
+const MAX_BYTES_WITH_PANE: usize = 4000;
+const MAX_BYTES_WITHOUT_PANE: usize = 8000;
 
-pub fn tool(name: &str, input: &Value) -> String {
-    match (name, input["command"].as_str(), input["file_path"].as_str()) {
-        ("Bash", Some(command), _) => format!("run: {command}"),
-        (_, Some(subject), _) | (_, _, Some(subject)) => format!("use {name}: {subject}"),
-        _ => format!("use {name}: {input}"),
+/// Names the tool and its command or file. For a tool that has neither, it gives the whole input.
+pub fn describe_tool(name: &str, input: &Value) -> String {
+    let command = input["command"].as_str();
+    if let Some(command) = command
+        && name == "Bash"
+    {
+        return format!("run: {command}");
+    }
+    match command.or(input["file_path"].as_str()) {
+        Some(subject) => format!("use {name}: {subject}"),
+        None => format!("use {name}: {input}"),
     }
 }
 
-pub fn edit(verb: &str, path: &str, old: &str, new: &str) -> String {
-    let (mut old, mut new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
-    let same = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    (old, new) = (old.split_off(same), new.split_off(same));
-    while old.last().is_some() && old.last() == new.last() {
-        old.pop().and(new.pop());
+/// Names the file, and lists the removed and the added lines. Lines that stay at the start and the end are left out.
+pub fn describe_edit(verb: &str, path: &str, old: &str, new: &str) -> String {
+    let old_lines: Vec<&str> = old.lines().collect();
+    let new_lines: Vec<&str> = new.lines().collect();
+    let mut removed = &old_lines[..];
+    let mut added = &new_lines[..];
+    while !removed.is_empty() && removed.first() == added.first() {
+        removed = &removed[1..];
+        added = &added[1..];
     }
-    let lines = old.iter().map(|line| format!("\n-{line}")).chain(new.iter().map(|line| format!("\n+{line}")));
-    format!("{verb} {}{}", text::escaped(path), lines.collect::<String>())
-}
-
-pub fn summary_with_pane(wish: &str) -> String {
-    shown(wish, BYTES_WITH_PANE, "which only its pane shows")
-}
-
-pub fn summary_without_pane(wish: &str) -> String {
-    shown(wish, BYTES_WITH_NO_PANE, "which cannot be shown here")
-}
-
-/// Controls are escaped rather than dropped, and a cut is owned up to.
-fn shown(wish: &str, bytes: usize, rest: &str) -> String {
-    let whole = text::escaped(wish);
-    match text::head(&whole, bytes) {
-        start if start.len() == whole.len() => whole,
-        start => format!("{start}\n… and {} more, {rest}", text::size((whole.len() - start.len()) as u64)),
+    while !removed.is_empty() && removed.last() == added.last() {
+        removed = &removed[..removed.len() - 1];
+        added = &added[..added.len() - 1];
     }
+
+    let mut description = format!("{verb} {}", text::escaped(path));
+    for line in removed {
+        description += &format!("\n-{line}");
+    }
+    for line in added {
+        description += &format!("\n+{line}");
+    }
+    description
+}
+
+pub fn summary_with_pane(description: &str) -> String {
+    summary(description, MAX_BYTES_WITH_PANE, "which only its pane shows")
+}
+
+pub fn summary_without_pane(description: &str) -> String {
+    summary(description, MAX_BYTES_WITHOUT_PANE, "which cannot be shown here")
+}
+
+/// The human must know all that they allow. So control characters are escaped rather than dropped, and a summary that
+/// is cut short says how much is missing.
+fn summary(description: &str, max_bytes: usize, where_the_rest_is: &str) -> String {
+    let whole = text::escaped(description);
+    if whole.len() <= max_bytes {
+        return whole;
+    }
+    let start = text::head(&whole, max_bytes);
+    let missing = text::size((whole.len() - start.len()) as u64);
+    format!("{start}\n… and {missing} more, {where_the_rest_is}")
 }
 
 #[cfg(test)]
@@ -49,7 +72,7 @@ mod tests {
 
     #[test]
     fn an_edit_shows_only_the_lines_between_those_that_stay() {
-        assert_eq!(edit("change", "a.rs", "one\ntwo\nthree", "one\n2\nthree"), "change a.rs\n-two\n+2");
-        assert_eq!(edit("write", "new.rs", "", "one\n"), "write new.rs\n+one");
+        assert_eq!(describe_edit("change", "a.rs", "one\ntwo\nthree", "one\n2\nthree"), "change a.rs\n-two\n+2");
+        assert_eq!(describe_edit("write", "new.rs", "", "one\n"), "write new.rs\n+one");
     }
 }

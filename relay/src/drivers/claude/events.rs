@@ -14,9 +14,9 @@ pub fn describe(tool: &str, input: &Value) -> String {
     let field = |name: &str| input[name].as_str().unwrap_or_default();
     let verb = if input["replace_all"] == true { "change every such place in" } else { "change" };
     match tool {
-        "Edit" => permission::edit(verb, field("file_path"), field("old_string"), field("new_string")),
-        "Write" => permission::edit("write", field("file_path"), "", field("content")),
-        tool => permission::tool(tool, input),
+        "Edit" => permission::describe_edit(verb, field("file_path"), field("old_string"), field("new_string")),
+        "Write" => permission::describe_edit("write", field("file_path"), "", field("content")),
+        tool => permission::describe_tool(tool, input),
     }
 }
 

@@ -34,7 +34,8 @@ pub fn session_record(pid: u32) -> Option<Value> {
 /// Claude Code refuses to resume a conversation whose first prompt never reached its file.
 pub fn can_resume(session: &str) -> bool {
     let journal = transcript_path(session).and_then(|path| Journal::open(&path, Time::default()));
-    journal.is_some_and(|mut journal| std::iter::from_fn(|| journal.next()).any(|record| record["type"] == "user"))
+    journal
+        .is_some_and(|mut journal| std::iter::from_fn(|| journal.next_record()).any(|record| record["type"] == "user"))
 }
 
 fn transcript_path(session: &str) -> Option<PathBuf> {
@@ -62,7 +63,7 @@ impl Turns {
         if self.journal.is_none() {
             self.journal = transcript_path(&self.session).and_then(|path| Journal::open(&path, self.since));
         }
-        while let Some(record) = self.journal.as_mut().and_then(Journal::next) {
+        while let Some(record) = self.journal.as_mut().and_then(Journal::next_record) {
             if !["isSidechain", "isMeta", "isCompactSummary"].iter().any(|flag| record[flag] == true) {
                 self.read(&record, signals);
             }

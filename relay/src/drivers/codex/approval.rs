@@ -31,8 +31,10 @@ impl Approvals {
     pub fn ask(&mut self, event: &Value) {
         self.count += 1;
         let command = squeezed(text_at(event, "/tool_input/command"));
-        let summary =
-            permission::summary_with_pane(&permission::tool(text_at(event, "/tool_name"), &event["tool_input"]));
+        let summary = permission::summary_with_pane(&permission::describe_tool(
+            text_at(event, "/tool_name"),
+            &event["tool_input"],
+        ));
         self.pending.push(Pending { number: self.count, summary, command });
     }
 

@@ -117,7 +117,7 @@ impl Turns {
     }
 
     fn read_rollout(&mut self, signals: &mut Vec<Signal>) {
-        while let Some(record) = self.rollout.as_mut().and_then(|(_, journal)| journal.next()) {
+        while let Some(record) = self.rollout.as_mut().and_then(|(_, journal)| journal.next_record()) {
             let payload = &record["payload"];
             let (turn, item) = (text_at(payload, "/turn_id"), &payload["item"]);
             let is_current = self.turn.as_deref() == Some(turn);
