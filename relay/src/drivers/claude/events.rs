@@ -1,26 +1,62 @@
 //! The parts of Claude Code's JSON that are the same in its hooks, its transcript and its headless stream.
 
 use agent_room_protocol::{Reason, api::Tokens};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
-    drivers::{json::total, permission},
+    drivers::{
+        json::{count_at, text_at},
+        permission,
+    },
     machine::Outcome,
 };
 
-pub const DENIAL: &str = "The user denied this from the room.";
+/// What Claude Code says that it is doing, in its session file and to its plugin modules.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Status {
+    #[default]
+    Unreported,
+    Idle,
+    Busy,
+    /// A permission request, a question or a menu waits for the human.
+    Waiting,
+    /// A status that we do not know. It counts as none of the three above.
+    Other,
+}
 
-pub fn describe(tool: &str, input: &Value) -> String {
-    let field = |name: &str| input[name].as_str().unwrap_or_default();
-    let verb = if input["replace_all"] == true { "change every such place in" } else { "change" };
-    match tool {
-        "Edit" => permission::describe_edit(verb, field("file_path"), field("old_string"), field("new_string")),
-        "Write" => permission::describe_edit("write", field("file_path"), "", field("content")),
-        tool => permission::describe_tool(tool, input),
+impl Status {
+    /// Reads the `status` field of a session file or of a module's report.
+    pub fn of(record: &Value) -> Self {
+        match text_at(record, "/status") {
+            "" => Self::Unreported,
+            "idle" => Self::Idle,
+            "busy" => Self::Busy,
+            "waiting" => Self::Waiting,
+            _ => Self::Other,
+        }
     }
 }
 
-pub fn failure(code: &str, message: &str) -> Outcome {
+/// The answer to a permission request that refuses it and ends the turn.
+pub fn denial() -> Value {
+    json!({"behavior": "deny", "message": "The user denied this from the room.", "interrupt": true})
+}
+
+/// What a tool call would do, worded to follow "wants to".
+pub fn describe_tool_call(tool: &str, input: &Value) -> String {
+    let path = text_at(input, "/file_path");
+    match tool {
+        "Edit" => {
+            let verb = if input["replace_all"] == true { "change every such place in" } else { "change" };
+            permission::describe_edit(verb, path, text_at(input, "/old_string"), text_at(input, "/new_string"))
+        }
+        "Write" => permission::describe_edit("write", path, "", text_at(input, "/content")),
+        _ => permission::describe_tool(tool, input),
+    }
+}
+
+/// `code` is Claude Code's own name for the API's error.
+pub fn api_failure(code: &str, message: &str) -> Outcome {
     let reason = match code {
         "rate_limit" | "billing_error" => Reason::UsageLimit,
         "authentication_failed" => Reason::NotLoggedIn,
@@ -29,7 +65,13 @@ pub fn failure(code: &str, message: &str) -> Outcome {
     Outcome::Failed(reason, Some(message.into()))
 }
 
-pub fn tokens(usage: &Value) -> Option<Tokens> {
-    let input = total(usage, &["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"]);
-    usage.is_object().then(|| Tokens { input, output: total(usage, &["output_tokens"]) })
+/// The tokens in a `usage` record, if there is such a record. Cached input counts as input.
+pub fn tokens_in(usage: &Value) -> Option<Tokens> {
+    if !usage.is_object() {
+        return None;
+    }
+    let input = count_at(usage, "/input_tokens")
+        + count_at(usage, "/cache_read_input_tokens")
+        + count_at(usage, "/cache_creation_input_tokens");
+    Some(Tokens { input, output: count_at(usage, "/output_tokens") })
 }

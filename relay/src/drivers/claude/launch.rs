@@ -1,6 +1,6 @@
 //! The plugin and the flags that connect Claude Code for one launch. None of the user's settings is touched.
 
-use std::{ffi::OsString, fs};
+use std::{ffi::OsString, fs, path::Path};
 
 use agent_room_protocol::client::SOCKET_VARIABLE;
 use anyhow::Result;
@@ -9,59 +9,83 @@ use serde_json::{Value, json};
 use crate::drivers::setup::{Setup, utf8};
 
 /// A permission hook waits for the human, who may be away for the day.
-const HOOK_SECONDS: u64 = 24 * 60 * 60;
+const HOOK_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
 
-pub fn argv(setup: &Setup, args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
+const HEADLESS_FLAGS: [&str; 7] = [
+    "--print",
+    "--verbose",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    // With this flag a long answer is not taken for silence, and its tokens are counted as they come.
+    "--include-partial-messages",
+    // Without this flag, whatever needs a permission is refused and nobody is asked.
+    "--permission-prompt-tool=stdio",
+    // Nobody could fill in this tool's form.
+    "--disallowedTools=AskUserQuestion",
+];
+
+/// Also writes the plugin that the argv names.
+pub fn pane_argv(setup: &Setup, user_args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
     let plugin = setup.folder.join("plugin");
-    let socket = utf8(&setup.socket)?;
-    let hook = json!([{"hooks": [{"type": "command", "command": setup.hook_command()?, "timeout": HOOK_SECONDS}]}]);
-    let hooks = json!({"modules": ["./register.js"], "hooks": {"SessionStart": hook, "PermissionRequest": hook}});
-    for (folder, name, text) in [
-        (".claude-plugin", "plugin.json", json!({"name": "agent-room"}).to_string()),
-        ("hooks", "hooks.json", hooks.to_string()),
-        (
-            "hooks",
-            "register.js",
-            include_str!("register.js").replace("\"SOCKET_PATH\"", &Value::from(socket).to_string()),
-        ),
-    ] {
-        fs::create_dir_all(plugin.join(folder))?;
-        fs::write(plugin.join(folder).join(name), text)?;
-    }
-
-    // Hooks go in a plugin because a second `--settings` would replace the first.
-    connected(setup, &[&format!("--plugin-dir={}", utf8(&plugin)?)], args, resume)
+    write_plugin(setup, &plugin)?;
+    let plugin_flag = format!("--plugin-dir={}", utf8(&plugin)?);
+    argv(setup, &[&plugin_flag], user_args, resume)
 }
 
-/// With the room's tools. These flags all add up, and in the `=` form they do not swallow the user's arguments.
-pub fn connected(setup: &Setup, flags: &[&str], args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
-    let env = json!({SOCKET_VARIABLE: utf8(&setup.socket)?});
-    let server = json!({"command": utf8(&setup.exe)?, "args": ["mcp"], "env": env, "alwaysLoad": true});
-    let tools = format!("--mcp-config={}", json!({"mcpServers": {"agent_room": server}}));
-    let mut argv: Vec<OsString> = [&["claude"], flags, &[&tools, "--allowedTools=mcp__agent_room"]]
-        .concat()
-        .into_iter()
-        .map(Into::into)
-        .collect();
+pub fn headless_argv(setup: &Setup, user_args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
+    argv(setup, &HEADLESS_FLAGS, user_args, resume)
+}
+
+/// Our hooks go in a plugin because a second `--settings` would replace the user's.
+fn write_plugin(setup: &Setup, plugin: &Path) -> Result<()> {
+    let manifest_folder = plugin.join(".claude-plugin");
+    fs::create_dir_all(&manifest_folder)?;
+    fs::write(manifest_folder.join("plugin.json"), json!({"name": "agent-room"}).to_string())?;
+
+    let hooks_folder = plugin.join("hooks");
+    fs::create_dir_all(&hooks_folder)?;
+    let command = json!({"type": "command", "command": setup.hook_command()?, "timeout": HOOK_TIMEOUT_SECONDS});
+    let hook = json!([{"hooks": [command]}]);
+    let hooks = json!({"modules": ["./register.js"], "hooks": {"SessionStart": hook, "PermissionRequest": hook}});
+    fs::write(hooks_folder.join("hooks.json"), hooks.to_string())?;
+
+    let quoted_socket = Value::from(utf8(&setup.socket)?).to_string();
+    let module = include_str!("register.js").replace("\"SOCKET_PATH\"", &quoted_socket);
+    fs::write(hooks_folder.join("register.js"), module)?;
+    Ok(())
+}
+
+fn argv(setup: &Setup, flags: &[&str], user_args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
+    let environment = json!({SOCKET_VARIABLE: utf8(&setup.socket)?});
+    let server = json!({"command": utf8(&setup.exe)?, "args": ["mcp"], "env": environment, "alwaysLoad": true});
+
+    let mut argv: Vec<OsString> = vec!["claude".into()];
+    argv.extend(flags.iter().map(OsString::from));
+    // These two flags add to the user's own. In the `=` form they do not swallow the arguments that follow.
+    argv.push(format!("--mcp-config={}", json!({"mcpServers": {"agent_room": server}})).into());
+    argv.push("--allowedTools=mcp__agent_room".into());
     match resume {
-        Some(id) => argv.extend([format!("--resume={id}").into()].into_iter().chain(without_conversation(args))),
-        None => argv.extend_from_slice(args),
+        Some(session) => {
+            argv.push(format!("--resume={session}").into());
+            argv.extend(without_conversation_choice(user_args));
+        }
+        None => argv.extend_from_slice(user_args),
     }
     Ok(argv)
 }
 
 /// The user's arguments, less those that choose a conversation.
-fn without_conversation(args: &[OsString]) -> Vec<OsString> {
-    let mut rest = args.iter().peekable();
+fn without_conversation_choice(args: &[OsString]) -> Vec<OsString> {
+    let mut args = args.iter().peekable();
     let mut kept = Vec::new();
-    while let Some(arg) = rest.next() {
+    while let Some(arg) = args.next() {
         let word = arg.to_string_lossy();
-        match word.split('=').next() {
-            Some("--resume" | "-r" | "--session-id") if !word.contains('=') => {
-                rest.next_if(|value| !value.to_string_lossy().starts_with('-'));
-            }
-            Some("--resume" | "--session-id" | "--continue" | "-c" | "--fork-session") => {}
-            _ => kept.push(arg.clone()),
+        let flag = word.split('=').next().unwrap_or_default();
+        if matches!(&*word, "--resume" | "-r" | "--session-id") {
+            // The conversation's id is the next argument, unless that is another flag.
+            args.next_if(|value| !value.to_string_lossy().starts_with('-'));
+        } else if !matches!(flag, "--resume" | "--session-id" | "--continue" | "-c" | "--fork-session") {
+            kept.push(arg.clone());
         }
     }
     kept
@@ -74,6 +98,6 @@ mod tests {
     #[test]
     fn a_restart_keeps_all_but_the_choice_of_conversation() {
         let args = ["-c", "--model", "opus", "--session-id", "x", "--resume=y", "-r", "--verbose"].map(OsString::from);
-        assert_eq!(without_conversation(&args), ["--model", "opus", "--verbose"]);
+        assert_eq!(without_conversation_choice(&args), ["--model", "opus", "--verbose"]);
     }
 }

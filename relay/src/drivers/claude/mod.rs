@@ -5,9 +5,11 @@ mod files;
 mod launch;
 mod module;
 mod pane;
+mod paste;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 use super::descriptor::{Descriptor, Origin, PaneSupport, Product, Resume, StreamFactory};
 
@@ -20,7 +22,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         tested: "2.1.358",
         is_expected: true,
     }),
-    pane: Some(PaneSupport::Driver(|options| Ok(Box::new(pane::Claude::resuming(options.resume))))),
+    pane: Some(PaneSupport::Driver(|options| Ok(Box::new(pane::ClaudePane::resuming(options.resume))))),
     headless: Some(StreamFactory { via: "JSON stream", create: || Box::<stream::ClaudeStream>::default() }),
     has_tools: true,
     resume: Resume::IfStored(files::can_resume),

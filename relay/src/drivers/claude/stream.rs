@@ -1,18 +1,18 @@
-//! Claude Code with no screen: one process for all turns, speaking JSON both ways.
+//! Headless Claude Code. One process takes all the turns, and reads and writes lines of JSON.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, mem};
 
 use agent_room_protocol::{Reason, api::Tokens};
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
-    events::{DENIAL, describe, failure, tokens},
+    events::{api_failure, denial, describe_tool_call, tokens_in},
     launch,
 };
 use crate::{
     drivers::{
-        json::{text_at, total},
+        json::{count_at, items_at, text_at},
         setup::Setup,
         stream::{Stream, TurnState, failure_in},
     },
@@ -20,25 +20,12 @@ use crate::{
     prompt::{Prompt, Reader},
 };
 
-const FLAGS: [&str; 7] = [
-    "--print",
-    "--verbose",
-    "--input-format=stream-json",
-    "--output-format=stream-json",
-    // So that a long answer is no silence, and its tokens are counted as they come.
-    "--include-partial-messages",
-    // Without it, whatever needs a permission is refused unasked.
-    "--permission-prompt-tool=stdio",
-    // Nobody could answer its form.
-    "--disallowedTools=AskUserQuestion",
-];
-
 #[derive(Default)]
 pub struct ClaudeStream {
-    /// The code of the API's last error in this turn.
-    error: String,
-    /// What has been reported of this turn.
-    counted: Tokens,
+    /// The error code on the model's latest message in this turn. It is empty if that message was no error.
+    error_code: String,
+    /// The tokens of this turn that have been reported so far.
+    reported_tokens: Tokens,
 }
 
 impl Stream for ClaudeStream {
@@ -46,17 +33,17 @@ impl Stream for ClaudeStream {
         &mut self,
         setup: &Setup,
         user_argv: &[OsString],
-        _: &Prompt<'_>,
+        _prompt: &Prompt<'_>,
         state: &mut TurnState,
     ) -> Result<Vec<OsString>> {
-        launch::connected(setup, &FLAGS, user_argv, state.conversation.as_deref())
+        launch::headless_argv(setup, user_argv, state.conversation.as_deref())
     }
 
     fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState) {
         state.send(&json!({
             "type": "user",
             "message": {"role": "user", "content": prompt.render(Reader::EXACT)},
-            // Otherwise `@path` attaches that file.
+            // Without this field, `@path` in the prompt attaches that file.
             "client_composed": true,
             "isSynthetic": !prompt.is_from_human(),
         }));
@@ -64,37 +51,24 @@ impl Stream for ClaudeStream {
 
     fn on_line(&mut self, line: &str, state: &mut TurnState) {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
-        match (text_at(&event, "/type"), text_at(&event, "/subtype"), text_at(&event, "/request/subtype")) {
-            ("system", "init", _) => {
-                state.conversation = event["session_id"].as_str().map(Into::into);
-                self.error.clear();
+        match text_at(&event, "/type") {
+            // Claude Code sends `init` at the start of every turn.
+            "system" if event["subtype"] == "init" => {
+                state.conversation = event["session_id"].as_str().map(String::from);
+                self.error_code.clear();
                 state.begin();
             }
-            ("assistant", ..) => {
-                text_at(&event, "/error").clone_into(&mut self.error);
-                let calls = event["message"]["content"].as_array().into_iter().flatten();
-                state.signals.extend(calls.filter_map(|block| Some(Signal::Tool(block["name"].as_str()?.into()))));
+            "assistant" => self.on_assistant_message(&event, state),
+            "stream_event" if event["event"]["type"] == "message_delta" => {
+                let tokens = Tokens { input: 0, output: count_at(&event, "/event/usage/output_tokens") };
+                self.reported_tokens += tokens;
+                state.signals.push(Signal::Used(tokens));
             }
-            ("stream_event", ..) if event["event"]["type"] == "message_delta" => {
-                let used = Tokens { input: 0, output: total(&event["event"]["usage"], &["output_tokens"]) };
-                self.counted += used;
-                state.signals.push(Signal::Used(used));
+            "control_request" => on_control_request(event, state),
+            "control_cancel_request" => {
+                state.permissions.retain(|permission| permission.request["request_id"] != event["request_id"]);
             }
-            ("control_request", _, "can_use_tool") => state
-                .ask_permission(&describe(text_at(&event, "/request/tool_name"), &event["request"]["input"]), event),
-            ("control_request", ..) => {
-                let refusal = json!({"subtype": "error", "request_id": event["request_id"], "error": "not supported"});
-                state.send(&json!({"type": "control_response", "response": refusal}));
-            }
-            ("control_cancel_request", ..) => {
-                state.permissions.retain(|open| open.request["request_id"] != event["request_id"]);
-            }
-            ("result", ..) => {
-                let counted = std::mem::take(&mut self.counted);
-                state.signals.extend(tokens(&event["usage"]).map(|total| Signal::Used(total.since(counted))));
-                state.signals.extend(event["total_cost_usd"].as_f64().map(Signal::Cost));
-                state.end(self.outcome(&event));
-            }
+            "result" => self.on_result(&event, state),
             _ => {}
         }
     }
@@ -105,25 +79,57 @@ impl Stream for ClaudeStream {
     }
 
     fn answer_permission(&mut self, request: &Value, allow: bool, state: &mut TurnState) {
-        let decision = match allow {
-            true => json!({"behavior": "allow", "updatedInput": request["request"]["input"]}),
-            false => json!({"behavior": "deny", "message": DENIAL, "interrupt": true}),
-        };
+        let input = &request["request"]["input"];
+        let decision = if allow { json!({"behavior": "allow", "updatedInput": input}) } else { denial() };
         let response = json!({"subtype": "success", "request_id": request["request_id"], "response": decision});
         state.send(&json!({"type": "control_response", "response": response}));
     }
 }
 
 impl ClaudeStream {
-    fn outcome(&self, result: &Value) -> Outcome {
-        let words = text_at(result, "/result");
-        match () {
-            () if text_at(result, "/terminal_reason").starts_with("aborted") => {
-                Outcome::Failed(Reason::Interrupted, None)
+    fn on_assistant_message(&mut self, event: &Value, state: &mut TurnState) {
+        self.error_code = text_at(event, "/error").into();
+        for block in items_at(event, "/message/content") {
+            // Only a tool call has a name.
+            if let Some(tool) = block["name"].as_str() {
+                state.signals.push(Signal::Tool(tool.into()));
             }
-            () if result["is_error"] != true => Outcome::Answer(words.into()),
-            () if !self.error.is_empty() => failure(&self.error, words),
-            () => failure_in(result["errors"][0].as_str().unwrap_or(words), Reason::ApiError),
         }
+    }
+
+    fn on_result(&mut self, result: &Value, state: &mut TurnState) {
+        let reported_tokens = mem::take(&mut self.reported_tokens);
+        if let Some(turn_tokens) = tokens_in(&result["usage"]) {
+            state.signals.push(Signal::Used(turn_tokens.since(reported_tokens)));
+        }
+        if let Some(dollars) = result["total_cost_usd"].as_f64() {
+            state.signals.push(Signal::Cost(dollars));
+        }
+        state.end(self.outcome_of(result));
+    }
+
+    fn outcome_of(&self, result: &Value) -> Outcome {
+        let text = text_at(result, "/result");
+        if text_at(result, "/terminal_reason").starts_with("aborted") {
+            Outcome::Failed(Reason::Interrupted, None)
+        } else if result["is_error"] != true {
+            Outcome::Answer(text.into())
+        } else if !self.error_code.is_empty() {
+            api_failure(&self.error_code, text)
+        } else {
+            failure_in(result["errors"][0].as_str().unwrap_or(text), Reason::ApiError)
+        }
+    }
+}
+
+/// Claude Code waits for an answer to every control request, so one that we do not know is refused.
+fn on_control_request(event: Value, state: &mut TurnState) {
+    let request = &event["request"];
+    if request["subtype"] == "can_use_tool" {
+        let action = describe_tool_call(text_at(request, "/tool_name"), &request["input"]);
+        state.ask_permission(&action, event);
+    } else {
+        let refusal = json!({"subtype": "error", "request_id": event["request_id"], "error": "not supported"});
+        state.send(&json!({"type": "control_response", "response": refusal}));
     }
 }

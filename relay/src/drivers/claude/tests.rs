@@ -6,7 +6,7 @@ use agent_room_protocol::Reason;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::{pane::Claude, stream::ClaudeStream};
+use super::{pane::ClaudePane, stream::ClaudeStream};
 use crate::{
     drivers::{
         driver::Driver,
@@ -27,12 +27,12 @@ const UNKNOWN: &str = include_str!("recordings/unknown.screen");
 /// This is longer than the driver waits for the plugin module.
 const A_WHILE: Duration = Duration::from_secs(10);
 
-fn observe(driver: &mut Claude, recording: &str, now: Instant) -> Observation {
+fn observe(driver: &mut ClaudePane, recording: &str, now: Instant) -> Observation {
     driver.observe(&replay::screen(recording), Keys::default(), now)
 }
 
 /// Sends a hook's event or a module's report, and returns the place where the reply arrives.
-fn send(driver: &mut Claude, event: Value) -> oneshot::Receiver<Value> {
+fn send(driver: &mut ClaudePane, event: Value) -> oneshot::Receiver<Value> {
     let (reply, receiver) = oneshot::channel();
     driver.on_hook(&event, reply);
     receiver
@@ -59,7 +59,7 @@ fn screens() -> Vec<(&'static str, &'static str, &'static str, Activity, InputBo
 #[test]
 fn each_screen_is_read_with_the_module() {
     for (name, recording, status, activity, input) in screens() {
-        let mut driver = Claude::default();
+        let mut driver = ClaudePane::default();
         send(&mut driver, json!({"module": "state", "status": status}));
         let expected = Observation { activity, input, input_method: InputMethod::Direct };
         assert_eq!(observe(&mut driver, recording, Instant::now()), expected, "{name}");
@@ -69,7 +69,7 @@ fn each_screen_is_read_with_the_module() {
 #[test]
 fn each_screen_is_read_with_no_module_and_no_session_file() {
     for (name, recording, _status, activity, input) in screens() {
-        let mut driver = Claude::default();
+        let mut driver = ClaudePane::default();
         let start = Instant::now();
         observe(&mut driver, IDLE, start);
         let expected = Observation { activity, input, input_method: InputMethod::Paste };
@@ -79,7 +79,7 @@ fn each_screen_is_read_with_no_module_and_no_session_file() {
 
 #[test]
 fn a_module_that_reports_after_the_input_box_shows_is_waited_for() {
-    let mut driver = Claude::default();
+    let mut driver = ClaudePane::default();
     let start = Instant::now();
     assert_eq!(observe(&mut driver, IDLE, start).activity, Activity::Starting);
 
@@ -95,7 +95,7 @@ fn a_module_that_reports_after_the_input_box_shows_is_waited_for() {
 #[test]
 fn the_room_answers_a_permission_through_its_hook_and_presses_no_key() {
     for (allow, behavior) in [(true, "allow"), (false, "deny")] {
-        let mut driver = Claude::default();
+        let mut driver = ClaudePane::default();
         let mut hook = send(&mut driver, permission_request());
         assert_eq!(observe(&mut driver, PERMISSION, Instant::now()).activity, first_permission("run: touch roof.txt"));
 
@@ -108,7 +108,7 @@ fn the_room_answers_a_permission_through_its_hook_and_presses_no_key() {
 
 #[test]
 fn a_permission_that_was_answered_in_the_pane_is_not_taken_for_a_later_menu() {
-    let mut driver = Claude::default();
+    let mut driver = ClaudePane::default();
     let _hook = send(&mut driver, permission_request());
     observe(&mut driver, PERMISSION, Instant::now());
     observe(&mut driver, ANSWERED, Instant::now());
@@ -130,7 +130,7 @@ fn a_turn_ends_as_the_module_reports() {
         ),
     ];
     for (events, outcome) in cases {
-        let mut driver = Claude::default();
+        let mut driver = ClaudePane::default();
         send(&mut driver, json!({"module": "start", "text": "a prompt"}));
         for event in events {
             send(&mut driver, event);
