@@ -1,5 +1,7 @@
-//! Codex's approval dialog. Codex hides it while a hook runs, so our hook only reports the request, and the room's
-//! answer is a key press. That key must never reach any other request.
+//! Codex's approval dialog.
+//!
+//! Codex hides the dialog while a hook runs. So our hook only reports the request, and the room's answer is a key
+//! press. That key must never reach any other request.
 
 use serde_json::Value;
 
@@ -9,55 +11,61 @@ use crate::{
     terminal::Screen,
 };
 
-/// The first option of a dialog that `y` approves once.
-const YES: &str = "1.Yes,proceed(y)";
+/// The first option, without its white space, of a dialog in which `APPROVE_KEY` approves once.
+const APPROVE_OPTION: &str = "1.Yes,proceed(y)";
+const APPROVE_KEY: &[u8] = b"y";
 
 #[derive(Default)]
 pub struct Approvals {
-    count: u64,
-    /// Requests whose dialog has not come and gone yet, oldest first.
-    pending: Vec<Pending>,
-    /// The human's key count when the dialog came up.
-    shown: Option<u64>,
+    /// How many requests there have been, which gives the next one its number.
+    requests_made: u64,
+    /// The requests whose dialog has not come and gone yet, oldest first.
+    pending: Vec<Request>,
+    /// How many keys the human had typed when the dialog opened. This is `None` while no dialog is open.
+    keys_when_opened: Option<u64>,
 }
 
-struct Pending {
+struct Request {
     number: u64,
     summary: String,
+    /// The command, without its white space.
     command: String,
 }
 
 impl Approvals {
-    pub fn ask(&mut self, event: &Value) {
-        self.count += 1;
-        let command = squeezed(text_at(event, "/tool_input/command"));
-        let summary = permission::summary_with_pane(&permission::describe_tool(
-            text_at(event, "/tool_name"),
-            &event["tool_input"],
-        ));
-        self.pending.push(Pending { number: self.count, summary, command });
+    /// Takes the event of a PermissionRequest hook.
+    pub fn add_request(&mut self, event: &Value) {
+        self.requests_made += 1;
+        let description = permission::describe_tool(text_at(event, "/tool_name"), &event["tool_input"]);
+        self.pending.push(Request {
+            number: self.requests_made,
+            summary: permission::summary_with_pane(&description),
+            command: without_white_space(text_at(event, "/tool_input/command")),
+        });
     }
 
     pub fn clear(&mut self) {
-        (self.pending, self.shown) = (Vec::new(), None);
+        self.pending.clear();
+        self.keys_when_opened = None;
     }
 
-    /// The request on screen, given whether Codex says that it needs the human.
-    pub fn watch(&mut self, asking: bool, screen: &Screen, keys: Keys) -> Option<Dialog> {
-        if !asking {
-            if self.shown.is_some() {
-                self.clear();
-            }
-            return None;
+    /// A request whose dialog has not opened yet stays pending, because the hook comes before the dialog.
+    pub fn on_no_dialog(&mut self) {
+        if self.keys_when_opened.is_some() {
+            self.clear();
         }
-        self.shown.get_or_insert(keys.typed);
-        let request = self.on_screen(screen, keys);
-        Some(Dialog {
-            permission: request.map(|request| request.number),
-            summary: request.map_or_else(|| screen.question(), |request| request.summary.clone()),
-        })
     }
 
+    /// Describes the open dialog. The room can answer it only if we know which request it shows.
+    pub fn on_dialog(&mut self, screen: &Screen, keys: Keys) -> Dialog {
+        self.keys_when_opened.get_or_insert(keys.typed);
+        match self.request_on_screen(screen, keys) {
+            Some(request) => Dialog { permission: Some(request.number), summary: request.summary.clone() },
+            None => Dialog { permission: None, summary: screen.question() },
+        }
+    }
+
+    /// Presses the key for that answer if the dialog shows that request. Returns whether the key was pressed.
     pub fn answer(
         &mut self,
         number: u64,
@@ -66,41 +74,63 @@ impl Approvals {
         keys: Keys,
         press: &dyn Fn(&[u8]) -> bool,
     ) -> bool {
-        let is_that_one = self.on_screen(screen, keys).is_some_and(|request| request.number == number);
-        let pressed = is_that_one && !keys.recent && press(if allow { b"y" } else { ESCAPE });
-        self.pending.retain(|request| !pressed || request.number != number);
-        pressed
+        let is_on_screen = self.request_on_screen(screen, keys).is_some_and(|request| request.number == number);
+        // A recent key of the human's may have answered the dialog already, before the screen shows it.
+        if !is_on_screen || keys.recent {
+            return false;
+        }
+        let is_pressed = press(if allow { APPROVE_KEY } else { ESCAPE });
+        if is_pressed {
+            self.pending.retain(|request| request.number != number);
+        }
+        is_pressed
     }
 
-    /// A request is known by its command. In a pane too small to show that, it is known only if it is the one
-    /// request and the human has not touched the dialog.
-    fn on_screen(&self, screen: &Screen, keys: Keys) -> Option<&Pending> {
-        let options = screen.rows.iter().rposition(|row| squeezed(row).trim_start_matches('›').starts_with("1.Yes"))?;
-        if !squeezed(&screen.rows[options..].concat()).contains(YES) {
+    fn request_on_screen(&self, screen: &Screen, keys: Keys) -> Option<&Request> {
+        let first_option = screen.rows.iter().rposition(|row| is_first_option(row))?;
+        let (above, options) = screen.rows.split_at(first_option);
+        if !without_white_space(&options.concat()).contains(APPROVE_OPTION) {
             return None;
         }
-        let above = squeezed(&screen.rows[..options].concat());
-        let shows =
-            |request: &&Pending| !request.command.is_empty() && above.ends_with(&format!("${}", request.command));
-        self.pending.iter().find(shows).or(match &self.pending[..] {
-            [only] if self.shown == Some(keys.typed) && !shows_a_whole_command(&screen.rows[..options]) => Some(only),
-            _ => None,
-        })
+
+        // A request is known by its command, which the dialog shows after a `$`, just above the options.
+        let text_above = without_white_space(&above.concat());
+        for request in &self.pending {
+            if !request.command.is_empty() && text_above.ends_with(&format!("${}", request.command)) {
+                return Some(request);
+            }
+        }
+
+        // In a pane that is too small to show the command, the request is known only if there is no other, and the
+        // human has not touched the dialog.
+        let is_untouched = self.keys_when_opened == Some(keys.typed);
+        if self.pending.len() == 1 && is_untouched && !shows_a_whole_command(above) {
+            return self.pending.first();
+        }
+        None
     }
 }
 
-/// Whether the dialog's own `$` line is on screen, with nothing folded away after it.
-fn shows_a_whole_command(rows: &[String]) -> bool {
-    let last = rows
-        .iter()
-        .rev()
-        .map(|row| row.trim())
-        .find(|row| row.starts_with("$ ") || row.starts_with("[…") || row.starts_with("Would you like"));
-    last.is_some_and(|row| row.starts_with("$ "))
+fn is_first_option(row: &str) -> bool {
+    without_white_space(row).trim_start_matches('›').starts_with("1.Yes")
 }
 
-/// Wrapping moves white space about, so it is left out of comparisons.
-fn squeezed(text: &str) -> String {
+/// Whether the dialog's own `$` line is among the rows above its options, with nothing folded away after that line.
+fn shows_a_whole_command(rows: &[String]) -> bool {
+    for row in rows.iter().rev().map(|row| row.trim()) {
+        if row.starts_with("$ ") {
+            return true;
+        }
+        // The first marks folded lines, and the second is the top of the dialog.
+        if row.starts_with("[…") || row.starts_with("Would you like") {
+            return false;
+        }
+    }
+    false
+}
+
+/// Wrapping moves white space about, so comparisons leave it out.
+fn without_white_space(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
@@ -111,15 +141,15 @@ mod tests {
     use super::*;
 
     /// Whether an answer to the first of `commands` is pressed on a dialog that shows `shown`.
-    fn presses(commands: &[&str], shown: &str, typed_since: u64) -> bool {
+    fn presses(commands: &[&str], shown: &str, keys_since_opened: u64) -> bool {
         let screen =
             Screen::drawn(&format!("  Would you like to run this?\n{shown}\n\n› 1. Yes, proceed (y)\n  2. No (esc)"));
         let mut approvals = Approvals::default();
-        commands
-            .iter()
-            .for_each(|command| approvals.ask(&json!({"tool_name": "Bash", "tool_input": {"command": command}})));
-        approvals.watch(true, &screen, Keys::default());
-        approvals.answer(1, true, &screen, Keys { typed: typed_since, recent: false }, &|_| true)
+        for command in commands {
+            approvals.add_request(&json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+        }
+        approvals.on_dialog(&screen, Keys::default());
+        approvals.answer(1, true, &screen, Keys { typed: keys_since_opened, recent: false }, &|_| true)
     }
 
     #[test]

@@ -1,12 +1,16 @@
 //! Codex, in a pane and headless.
 
 mod approval;
+mod hooks;
 mod launch;
 mod pane;
+mod rollout;
+mod settings;
 mod skills;
 mod stream;
 #[cfg(test)]
 mod tests;
+mod title;
 mod turns;
 
 use super::descriptor::{Descriptor, Origin, PaneSupport, Product, Resume, StreamFactory};
@@ -15,9 +19,9 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     name: "codex",
     usual_name: "codex",
     origin: Origin::Product(Product { title: "Codex", package: "@openai/codex", tested: "0.177.3", is_expected: true }),
-    pane: Some(PaneSupport::Driver(|options| Ok(Box::new(pane::Codex::resuming(options.resume))))),
+    pane: Some(PaneSupport::Driver(|options| Ok(Box::new(pane::CodexPane::resuming(options.resume))))),
     headless: Some(StreamFactory { via: "JSON stream", create: || Box::<stream::CodexStream>::default() }),
     has_tools: true,
-    resume: Resume::IfStored(turns::can_resume),
+    resume: Resume::IfStored(rollout::can_resume),
     nesting_markers: &["CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"],
 };

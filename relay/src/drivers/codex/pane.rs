@@ -1,14 +1,19 @@
-//! Codex. Prompts are pasted and submitted with Tab, because Enter would approve a dialog that had just opened.
-//! Its state is in the terminal's title.
+//! Codex in a pane. Prompts are pasted, and its state is read from the terminal's title.
 
-use std::{ffi::OsString, sync::LazyLock, time::Instant};
+use std::{ffi::OsString, mem, time::Instant};
 
 use anyhow::Result;
-use regex::Regex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{approval::Approvals, launch, skills::names_no_skill, turns::Turns};
+use super::{
+    approval::Approvals,
+    hooks::{self, Hook},
+    launch,
+    skills::names_no_skill,
+    title::{self, RunState},
+    turns::Turns,
+};
 use crate::{
     drivers::{
         driver::{Driver, paste_and_submit},
@@ -19,87 +24,96 @@ use crate::{
     terminal::{InputBoxStyle, Screen, Terminal},
 };
 
-const LOOKS: InputBoxStyle = InputBoxStyle { marker: "› ", ruled: false, placeholder: true };
-
-static THREAD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9a-f]{8}-[0-9a-f-]{14,}").unwrap());
+const INPUT_BOX: InputBoxStyle = InputBoxStyle { marker: "› ", ruled: false, placeholder: true };
+/// Tab submits a prompt as Enter does, but Enter would also approve a dialog that had just opened.
+const SUBMIT_KEY: char = '\t';
 
 #[derive(Default)]
-pub struct Codex {
+pub struct CodexPane {
     turns: Turns,
     approvals: Approvals,
     signals: Vec<Signal>,
 }
 
-impl Codex {
+impl CodexPane {
     pub fn resuming(thread: Option<String>) -> Self {
         Self { turns: Turns::resuming(thread), ..Self::default() }
     }
 }
 
-impl Driver for Codex {
+impl Driver for CodexPane {
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
         let resume = self.turns.start_over();
         self.approvals.clear();
-        let hooks = launch::hook_overrides(setup).unwrap_or_else(|error| {
-            let text =
-                format!("runs without the room's hooks ({error}), so its permissions can be answered only in its pane");
-            self.signals.push(Signal::Notice(text));
-            Vec::new()
-        });
-        self.turns.hooked = !hooks.is_empty();
-        launch::argv(setup, &hooks, args, resume.as_deref())
+        let hook_settings = match hooks::settings(setup) {
+            Ok(settings) => settings,
+            Err(error) => {
+                self.signals.push(Signal::Notice(format!(
+                    "runs without the room's hooks ({error}), so its permissions can be answered only in its pane"
+                )));
+                Vec::new()
+            }
+        };
+        self.turns.has_hooks = !hook_settings.is_empty();
+        launch::pane_argv(setup, &hook_settings, args, resume.as_deref())
     }
 
     fn via(&self) -> &'static str {
-        if self.turns.hooked { "paste" } else { "paste, no hooks" }
+        if self.turns.has_hooks { "paste" } else { "paste, no hooks" }
     }
 
-    fn on_hook(&mut self, event: &Value, _: oneshot::Sender<Value>) {
-        match event["hook_event_name"].as_str() {
-            Some("PermissionRequest") => self.approvals.ask(event),
-            Some("UserPromptSubmit" | "Stop") => self.approvals.clear(),
-            _ => {}
+    fn on_hook(&mut self, event: &Value, _reply: oneshot::Sender<Value>) {
+        let Some(hook) = Hook::of(event) else {
+            return;
+        };
+        match hook {
+            Hook::PermissionRequest => self.approvals.add_request(event),
+            Hook::UserPromptSubmit | Hook::Stop => self.approvals.clear(),
+            Hook::PreToolUse => {}
         }
-        self.turns.hear(event, &mut self.signals);
+        self.turns.on_hook(hook, event, &mut self.signals);
     }
 
     fn observe(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation {
-        let (title, input) = (&screen.title, screen.input_box(&LOOKS));
-        let idle = title.contains("Ready");
-        self.turns.follow(THREAD.find(title).map(|id| id.as_str()), idle, now, &mut self.signals);
-        let approval = self.approvals.watch(title.contains("Action Required"), screen, keys);
+        let input = screen.input_box(&INPUT_BOX);
+        let state = title::run_state(&screen.title);
+        self.turns.follow(title::thread_id_prefix(&screen.title), state == RunState::Ready, now, &mut self.signals);
+        if state != RunState::ActionRequired {
+            self.approvals.on_no_dialog();
+        }
+
         // Menus and the questions at the start do not show in the title.
-        let activity = match approval
-            .or_else(|| screen.dialog().filter(|_| input == InputBox::Unknown && (idle || title.is_empty())))
-        {
-            Some(dialog) => Activity::Dialog(dialog),
-            None if idle => Activity::Idle,
-            None if title.is_empty() || title.contains("Starting") => Activity::Starting,
-            None => Activity::Working,
+        let menu = if input == InputBox::Unknown { screen.dialog() } else { None };
+        let activity = match state {
+            RunState::ActionRequired => Activity::Dialog(self.approvals.on_dialog(screen, keys)),
+            RunState::Ready => menu.map_or(Activity::Idle, Activity::Dialog),
+            RunState::Untitled => menu.map_or(Activity::Starting, Activity::Dialog),
+            RunState::Starting => Activity::Starting,
+            RunState::Working => Activity::Working,
         };
         Observation { activity, input, input_method: InputMethod::Paste }
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
-        std::mem::take(&mut self.signals)
+        mem::take(&mut self.signals)
     }
 
     fn conversation(&self) -> Option<String> {
-        self.turns.resumable()
+        self.turns.resumable_thread()
     }
 
     fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
-        paste_and_submit(prompt, names_no_skill, '\t', terminal)
+        paste_and_submit(prompt, names_no_skill, SUBMIT_KEY, terminal)
     }
 
     fn answer_permission(
         &mut self,
-        permission: u64,
+        number: u64,
         allow: bool,
         screen: &Screen,
         keys: Keys,
         press: &dyn Fn(&[u8]) -> bool,
     ) -> bool {
-        self.approvals.answer(permission, allow, screen, keys, press)
+        self.approvals.answer(number, allow, screen, keys, press)
     }
 }

@@ -1,15 +1,16 @@
-//! Codex with no screen: `codex exec`, once for each turn. It has no way to ask, so its sandbox alone decides.
+//! Headless Codex. `codex exec` runs once for each turn. It has no way to ask for permission, so its sandbox alone
+//! decides what the agent may do.
 
-use std::ffi::OsString;
+use std::{ffi::OsString, mem};
 
 use agent_room_protocol::{Reason, api::Tokens};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{launch, skills::names_no_skill};
+use super::{launch, rollout::tokens_in, skills::names_no_skill};
 use crate::{
     drivers::{
-        json::{text_at, total},
+        json::text_at,
         setup::Setup,
         stream::{Stream, TurnState, failure_in},
     },
@@ -19,8 +20,8 @@ use crate::{
 
 #[derive(Default)]
 pub struct CodexStream {
-    last_words: String,
-    /// It is kept until the process has gone, so that the next turn finds the thread free.
+    last_message: String,
+    /// The outcome is held back until the process has ended, so that the next turn finds the thread free.
     outcome: Option<Outcome>,
 }
 
@@ -29,15 +30,10 @@ impl Stream for CodexStream {
         &mut self,
         setup: &Setup,
         user_argv: &[OsString],
-        _: &Prompt<'_>,
+        _prompt: &Prompt<'_>,
         state: &mut TurnState,
     ) -> Result<Vec<OsString>> {
-        let mut argv: Vec<OsString> = ["codex", "exec", "--json"].map(Into::into).into();
-        argv.extend(launch::server_overrides(setup)?.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
-        argv.extend_from_slice(user_argv);
-        argv.extend(state.conversation.iter().flat_map(|thread| ["resume".into(), thread.into()]));
-        argv.push("-".into());
-        Ok(argv)
+        launch::headless_argv(setup, user_argv, state.conversation.as_deref())
     }
 
     fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState) {
@@ -47,34 +43,46 @@ impl Stream for CodexStream {
 
     fn on_line(&mut self, line: &str, state: &mut TurnState) {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
-        match (text_at(&event, "/type"), text_at(&event, "/item/type")) {
-            ("thread.started", _) => {
-                let thread = event["thread_id"].as_str().map(Into::into);
+        let item = &event["item"];
+        match text_at(&event, "/type") {
+            "thread.started" => {
+                let thread = event["thread_id"].as_str().map(String::from);
                 if thread != state.conversation {
-                    (state.conversation, state.total) = (thread, Tokens::default());
+                    state.conversation = thread;
+                    state.total = Tokens::default();
                 }
             }
-            ("turn.started", _) => state.begin(),
-            ("item.completed", "agent_message") => self.last_words = text_at(&event, "/item/text").into(),
-            ("item.started", "mcp_tool_call") => {
-                let tool = [text_at(&event, "/item/server"), text_at(&event, "/item/tool")];
-                state.signals.push(Signal::Tool(tool.join("__")));
+            "turn.started" => state.begin(),
+            "item.started" => {
+                if let Some(tool) = tool_name(item) {
+                    state.signals.push(Signal::Tool(tool));
+                }
             }
-            ("item.started", kind @ ("command_execution" | "file_change" | "web_search")) => {
-                state.signals.push(Signal::Tool(kind.replace('_', " ")));
+            "item.completed" if item["type"] == "agent_message" => self.last_message = text_at(item, "/text").into(),
+            "turn.completed" => {
+                // The usage is the running total of the whole thread.
+                let total = tokens_in(&event["usage"]);
+                state.signals.push(Signal::Used(total.since(state.total)));
+                state.total = total;
+                self.outcome = Some(Outcome::Answer(mem::take(&mut self.last_message)));
             }
-            ("turn.completed", _) => {
-                let [input, output] = ["input_tokens", "output_tokens"].map(|key| total(&event["usage"], &[key]));
-                let before = std::mem::replace(&mut state.total, Tokens { input, output });
-                state.signals.push(Signal::Used(state.total.since(before)));
-                self.outcome = Some(Outcome::Answer(std::mem::take(&mut self.last_words)));
-            }
-            ("turn.failed", _) => self.outcome = Some(failure_in(text_at(&event, "/error/message"), Reason::ApiError)),
+            "turn.failed" => self.outcome = Some(failure_in(text_at(&event, "/error/message"), Reason::ApiError)),
             _ => {}
         }
     }
 
-    fn outcome_at_exit(&mut self, _: bool, _: &str) -> Option<Outcome> {
+    fn outcome_at_exit(&mut self, _success: bool, _stderr: &str) -> Option<Outcome> {
         self.outcome.take()
+    }
+}
+
+/// The name that the room shows for an item of a turn, if the item is the use of a tool.
+fn tool_name(item: &Value) -> Option<String> {
+    match text_at(item, "/type") {
+        "mcp_tool_call" => Some(format!("{}__{}", text_at(item, "/server"), text_at(item, "/tool"))),
+        "command_execution" => Some("command execution".into()),
+        "file_change" => Some("file change".into()),
+        "web_search" => Some("web search".into()),
+        _ => None,
     }
 }

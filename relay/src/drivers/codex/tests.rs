@@ -6,7 +6,7 @@ use agent_room_protocol::Reason;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::{pane::Codex, stream::CodexStream};
+use super::{pane::CodexPane, stream::CodexStream};
 use crate::{
     drivers::{
         driver::Driver,
@@ -24,13 +24,13 @@ const ANSWERED: &str = include_str!("recordings/answered.screen");
 const MENU: &str = include_str!("recordings/menu.screen");
 const UNKNOWN: &str = include_str!("recordings/unknown.screen");
 
-fn observe(driver: &mut Codex, recording: &str) -> Observation {
+fn observe(driver: &mut CodexPane, recording: &str) -> Observation {
     driver.observe(&replay::screen(recording), Keys::default(), Instant::now())
 }
 
 /// A driver that has been told by a hook that Codex wants to run `command`.
-fn asked_to_run(command: &str) -> Codex {
-    let mut driver = Codex::default();
+fn asked_to_run(command: &str) -> CodexPane {
+    let mut driver = CodexPane::default();
     let event =
         json!({"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": command}});
     driver.on_hook(&event, oneshot::channel().0);
@@ -38,7 +38,7 @@ fn asked_to_run(command: &str) -> Codex {
 }
 
 /// The keys that the driver presses when the room answers the first request while that screen shows.
-fn keys_for_answer(driver: &mut Codex, recording: &str, allow: bool) -> String {
+fn keys_for_answer(driver: &mut CodexPane, recording: &str, allow: bool) -> String {
     let pressed = RefCell::new(Vec::new());
     driver.answer_permission(1, allow, &replay::screen(recording), Keys::default(), &|keys| {
         pressed.borrow_mut().extend_from_slice(keys);
@@ -61,7 +61,7 @@ fn each_screen_is_read() {
     ];
     for (name, recording, activity, input) in cases {
         let expected = Observation { activity, input, input_method: InputMethod::Paste };
-        assert_eq!(observe(&mut Codex::default(), recording), expected, "{name}");
+        assert_eq!(observe(&mut CodexPane::default(), recording), expected, "{name}");
     }
 }
 

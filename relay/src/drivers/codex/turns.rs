@@ -1,167 +1,184 @@
-//! Following Codex's turns. Hooks say when one starts and what it does. No hook fires on an error, and a user's own
-//! Stop hook can keep a turn going, so the ending is read from the rollout file. Without hooks, all of it is.
+//! Following the turns of Codex in a pane.
+//!
+//! Hooks say when a turn starts and which tools it calls. No hook fires on an error, and a user's own Stop hook can
+//! keep a turn going, so a turn's end is read from the rollout file. Without hooks, everything is read from there.
 
 use std::{
     path::PathBuf,
     time::{Duration, Instant},
 };
 
-use agent_room_protocol::{Reason, Time, api::Tokens};
+use agent_room_protocol::{Reason, Time};
 use serde_json::Value;
 
+use super::{
+    hooks::Hook,
+    rollout::{self, Record, Rollout},
+};
 use crate::{
-    drivers::{
-        journal::{self, Journal},
-        json::{text_at, total},
-        setup::config_folder,
-    },
+    drivers::json::text_at,
     machine::{Outcome, Signal},
 };
 
-/// How long after Codex looks idle the Stop hook's answer is taken, if the rollout file shows no ending.
+/// How far apart in time the rollout file and the hooks or the title may be, in either direction.
 const ROLLOUT_LAG: Duration = Duration::from_secs(1);
-/// The length of a thread's id.
-const UUID: usize = 36;
 
 #[derive(Default)]
 pub struct Turns {
-    pub hooked: bool,
-    /// The thread that this process was launched on, for a restart that comes before its title does.
-    resumed: Option<String>,
-    /// The thread that the title names, and since when.
-    thread: Option<(String, Time)>,
-    rollout: Option<(PathBuf, Journal)>,
-    turn: Option<String>,
-    stop_answer: Option<String>,
-    declined: bool,
+    pub has_hooks: bool,
+    /// The thread that this process was launched to resume. A restart uses it if the title has named no thread yet.
+    resumed_thread: Option<String>,
+    thread: Option<ThreadOnScreen>,
+    rollout: Option<Rollout>,
+    turn: Option<Turn>,
+}
+
+struct ThreadOnScreen {
+    /// The start of the thread's id, as the title shows it.
+    id_prefix: String,
+    /// Records from before this time belong to the thread's past.
+    since: Time,
+}
+
+#[derive(Default)]
+struct Turn {
+    id: String,
+    /// The answer that the Stop hook gave. It is used only if the rollout file shows no end of the turn.
+    stop_hook_answer: Option<String>,
+    last_item_was_declined: bool,
     idle_since: Option<Instant>,
 }
 
-pub fn can_resume(thread: &str) -> bool {
-    find_rollout(thread).is_some()
-}
-
-fn find_rollout(thread: &str) -> Option<PathBuf> {
-    journal::find(&config_folder("CODEX_HOME", ".codex").join("sessions"), 3, thread)
-}
-
 impl Turns {
-    pub fn resuming(resumed: Option<String>) -> Self {
-        Self { resumed, ..Self::default() }
+    pub fn resuming(resumed_thread: Option<String>) -> Self {
+        Self { resumed_thread, ..Self::default() }
     }
 
-    /// Forgets the last process, and gives the thread for the next to resume.
+    /// Forgets the last process, and returns the thread for the next to resume.
     pub fn start_over(&mut self) -> Option<String> {
-        let resume = if self.thread.is_some() { self.resumable() } else { self.resumed.take() };
+        let resume = if self.thread.is_some() { self.resumable_thread() } else { self.resumed_thread.take() };
         *self = Self::resuming(resume.clone());
         resume
     }
 
-    /// The id of the thread on screen, if it has had a turn and so can be resumed.
-    pub fn resumable(&self) -> Option<String> {
-        let path = self.rollout.as_ref().map(|(path, _)| path.clone()).or_else(|| self.find_rollout())?;
-        let name = path.file_stem()?.to_str()?;
-        name.get(name.len().checked_sub(UUID)?..).map(Into::into)
+    /// The id of the thread on screen, if the thread has had a turn and so can be resumed.
+    pub fn resumable_thread(&self) -> Option<String> {
+        match &self.rollout {
+            Some(open) => rollout::thread_id(&open.path),
+            None => rollout::thread_id(&rollout::find(&self.thread.as_ref()?.id_prefix)?),
+        }
     }
 
-    pub fn hear(&mut self, event: &Value, signals: &mut Vec<Signal>) {
-        match text_at(event, "/hook_event_name") {
-            _ if event["agent_id"].is_string() => {}
-            "UserPromptSubmit" => {
+    pub fn on_hook(&mut self, hook: Hook, event: &Value, signals: &mut Vec<Signal>) {
+        let is_from_subagent = event["agent_id"].is_string();
+        if is_from_subagent {
+            return;
+        }
+        match hook {
+            Hook::UserPromptSubmit => {
                 // The end of the turn before may not have been read yet.
                 self.read_rollout(signals);
                 let path = PathBuf::from(text_at(event, "/transcript_path"));
-                if self.rollout.as_ref().is_none_or(|(known, _)| *known != path) {
-                    self.rollout = Journal::open(&path, Time::now().before(ROLLOUT_LAG)).map(|journal| (path, journal));
+                if self.rollout.as_ref().is_none_or(|open| open.path != path) {
+                    self.rollout = Rollout::open(path, Time::now().before(ROLLOUT_LAG));
                 }
-                self.begin(text_at(event, "/turn_id"), text_at(event, "/prompt"), signals);
+                self.begin_turn(text_at(event, "/turn_id").into(), text_at(event, "/prompt").into(), signals);
             }
-            "PreToolUse" => signals.push(Signal::Tool(text_at(event, "/tool_name").into())),
-            "Stop" => self.stop_answer = Some(text_at(event, "/last_assistant_message").into()),
-            _ => {}
+            Hook::PreToolUse => signals.push(Signal::Tool(text_at(event, "/tool_name").into())),
+            Hook::Stop => {
+                if let Some(turn) = &mut self.turn {
+                    turn.stop_hook_answer = Some(text_at(event, "/last_assistant_message").into());
+                }
+            }
+            Hook::PermissionRequest => {}
         }
     }
 
-    /// `thread` is the start of the thread's id, from the title.
-    pub fn follow(&mut self, thread: Option<&str>, idle: bool, now: Instant, signals: &mut Vec<Signal>) {
-        if let Some(thread) = thread.filter(|thread| self.thread.as_ref().is_none_or(|(known, _)| known != thread)) {
-            self.read_rollout(signals);
-            self.rollout.take_if(|(path, _)| !path.to_string_lossy().contains(thread));
-            self.thread = Some((thread.into(), Time::now().before(ROLLOUT_LAG)));
+    /// Reads what is new in the rollout file. `id_prefix` and `is_idle` are what the title says.
+    pub fn follow(&mut self, id_prefix: Option<&str>, is_idle: bool, now: Instant, signals: &mut Vec<Signal>) {
+        if let Some(id_prefix) = id_prefix
+            && self.thread.as_ref().is_none_or(|thread| thread.id_prefix != id_prefix)
+        {
+            self.switch_thread(id_prefix, signals);
         }
-        if self.rollout.is_none() && (!self.hooked || self.turn.is_some()) {
-            let since = self.thread.as_ref().map_or_else(Time::now, |(_, since)| *since);
-            self.rollout = self.find_rollout().and_then(|path| Some((path.clone(), Journal::open(&path, since)?)));
+        // With hooks, there is no need to search for the file before a turn has begun.
+        if self.rollout.is_none() && (!self.has_hooks || self.turn.is_some()) {
+            self.rollout = self.open_rollout_on_screen();
         }
         self.read_rollout(signals);
-        self.idle_since = (idle && self.turn.is_some()).then(|| self.idle_since.unwrap_or(now));
-        if let Some(answer) =
-            self.stop_answer.take_if(|_| self.idle_since.is_some_and(|since| now - since >= ROLLOUT_LAG))
-        {
-            self.end(Outcome::Answer(answer), signals);
+        self.fall_back_on_stop_hook(is_idle, now, signals);
+    }
+
+    fn switch_thread(&mut self, id_prefix: &str, signals: &mut Vec<Signal>) {
+        // The old thread's last records are read before its file is closed.
+        self.read_rollout(signals);
+        if self.rollout.as_ref().is_some_and(|open| !open.path.to_string_lossy().contains(id_prefix)) {
+            self.rollout = None;
         }
+        self.thread = Some(ThreadOnScreen { id_prefix: id_prefix.into(), since: Time::now().before(ROLLOUT_LAG) });
     }
 
-    fn find_rollout(&self) -> Option<PathBuf> {
-        find_rollout(&self.thread.as_ref()?.0)
+    fn open_rollout_on_screen(&self) -> Option<Rollout> {
+        let thread = self.thread.as_ref()?;
+        Rollout::open(rollout::find(&thread.id_prefix)?, thread.since)
     }
 
-    fn begin(&mut self, turn: &str, prompt: &str, signals: &mut Vec<Signal>) {
-        (self.turn, self.stop_answer, self.declined, self.idle_since) = (Some(turn.into()), None, false, None);
-        signals.push(Signal::Prompt(prompt.into()));
-    }
-
-    fn end(&mut self, outcome: Outcome, signals: &mut Vec<Signal>) {
-        self.turn = None;
-        signals.push(Signal::Ended(outcome));
+    /// Ends the turn with the Stop hook's answer, if Codex has been idle for a while and the rollout shows no end.
+    fn fall_back_on_stop_hook(&mut self, is_idle: bool, now: Instant, signals: &mut Vec<Signal>) {
+        let Some(turn) = &mut self.turn else {
+            return;
+        };
+        if !is_idle {
+            turn.idle_since = None;
+            return;
+        }
+        let idle_since = *turn.idle_since.get_or_insert(now);
+        if now - idle_since >= ROLLOUT_LAG
+            && let Some(answer) = turn.stop_hook_answer.take()
+        {
+            self.end_turn(Outcome::Answer(answer), signals);
+        }
     }
 
     fn read_rollout(&mut self, signals: &mut Vec<Signal>) {
-        while let Some(record) = self.rollout.as_mut().and_then(|(_, journal)| journal.next_record()) {
-            let payload = &record["payload"];
-            let (turn, item) = (text_at(payload, "/turn_id"), &payload["item"]);
-            let is_current = self.turn.as_deref() == Some(turn);
-            match (text_at(&record, "/type"), text_at(payload, "/type")) {
-                ("token_usage_record", _) => {
-                    let [input, output] = ["input_tokens", "output_tokens"].map(|key| total(&payload["usage"], &[key]));
-                    signals.push(Signal::Used(Tokens { input, output }));
-                }
-                (_, "item_completed") if item["type"] == "UserMessage" && !self.hooked => {
-                    self.begin(turn, text_at(item, "/content/0/text"), signals);
-                }
-                (_, "function_call" | "custom_tool_call") if !self.hooked => {
-                    signals.push(Signal::Tool(format!(
-                        "{}__{}",
-                        text_at(payload, "/namespace"),
-                        text_at(payload, "/name")
-                    )));
-                }
-                (_, "item_completed") if item["status"].is_string() => self.declined = item["status"] == "declined",
-                (_, "turn_aborted") if is_current => {
-                    self.end(
-                        Outcome::Failed(if self.declined { Reason::Denied } else { Reason::Interrupted }, None),
-                        signals,
-                    );
-                }
-                (_, "task_complete") if is_current => self.end(completion(payload), signals),
-                _ => {}
-            }
+        while let Some(record) = self.rollout.as_mut().and_then(Rollout::next_record) {
+            self.on_record(record, signals);
         }
     }
-}
 
-fn completion(payload: &Value) -> Outcome {
-    let error = &payload["error"];
-    if error.is_null() {
-        return Outcome::Answer(text_at(payload, "/last_agent_message").into());
-    }
-    let (kind, message) = (error["codex_error_info"].to_string(), text_at(error, "/message"));
-    let reason = match () {
-        () if ["usage_limit", "rate_limit", ":429"].iter().any(|mark| kind.contains(mark)) => Reason::UsageLimit,
-        () if kind.contains("unauthorized") || kind.contains(":401") || message.contains("401 Unauthorized") => {
-            Reason::NotLoggedIn
+    fn on_record(&mut self, record: Record, signals: &mut Vec<Signal>) {
+        match record {
+            Record::TokensUsed(tokens) => signals.push(Signal::Used(tokens)),
+            // The hooks have reported these two already.
+            Record::Prompt { .. } | Record::ToolCall(_) if self.has_hooks => {}
+            Record::Prompt { turn, text } => self.begin_turn(turn, text, signals),
+            Record::ToolCall(tool) => signals.push(Signal::Tool(tool)),
+            Record::ItemEnded { was_declined } => {
+                if let Some(turn) = &mut self.turn {
+                    turn.last_item_was_declined = was_declined;
+                }
+            }
+            Record::TurnAborted { turn } if self.is_running(&turn) => {
+                let was_denied = self.turn.as_ref().is_some_and(|turn| turn.last_item_was_declined);
+                let reason = if was_denied { Reason::Denied } else { Reason::Interrupted };
+                self.end_turn(Outcome::Failed(reason, None), signals);
+            }
+            Record::TurnCompleted { turn, outcome } if self.is_running(&turn) => self.end_turn(outcome, signals),
+            Record::TurnAborted { .. } | Record::TurnCompleted { .. } | Record::Other => {}
         }
-        () => Reason::ApiError,
-    };
-    Outcome::Failed(reason, Some(message.into()))
+    }
+
+    fn is_running(&self, turn_id: &str) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.id == turn_id)
+    }
+
+    fn begin_turn(&mut self, id: String, prompt: String, signals: &mut Vec<Signal>) {
+        self.turn = Some(Turn { id, ..Turn::default() });
+        signals.push(Signal::Prompt(prompt));
+    }
+
+    fn end_turn(&mut self, outcome: Outcome, signals: &mut Vec<Signal>) {
+        self.turn = None;
+        signals.push(Signal::Ended(outcome));
+    }
 }
