@@ -16,8 +16,3 @@ pub fn items_at<'a>(value: &'a Value, pointer: &str) -> &'a [Value] {
 pub fn count_at(value: &Value, pointer: &str) -> u64 {
     value.pointer(pointer).and_then(Value::as_u64).unwrap_or_default()
 }
-
-/// The sum of those counts in a usage record.
-pub fn total(usage: &Value, keys: &[&str]) -> u64 {
-    keys.iter().filter_map(|key| usage[key].as_u64()).sum()
-}

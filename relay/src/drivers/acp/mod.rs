@@ -1,0 +1,19 @@
+//! Any agent that speaks the Agent Client Protocol, version 1. Gemini CLI is one, and has a descriptor of its own.
+
+mod stream;
+mod tool_calls;
+
+pub use stream::AcpStream;
+
+use super::descriptor::{Descriptor, Origin, Requires, Resume, StreamFactory};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    name: "acp",
+    usual_name: "acp",
+    origin: Origin::UserCommand(Requires::Nothing),
+    pane: None,
+    headless: Some(StreamFactory { via: "ACP", create: || Box::new(AcpStream::new(&[])) }),
+    has_tools: true,
+    resume: Resume::ByRequest,
+    nesting_markers: &[],
+};

@@ -1,0 +1,273 @@
+//! The client's side of the Agent Client Protocol, which is JSON-RPC over the agent's stdin and stdout.
+//!
+//! We call `initialize`, then `session/new` or `session/load`, and then `session/prompt` once for each turn. We offer
+//! the agent no files and no terminal of ours, so that all its work goes by its own tools and its own permissions.
+
+use std::{env, ffi::OsString, mem};
+
+use agent_room_protocol::{
+    Reason,
+    api::{MAX_ATTACHMENT_BYTES, Tokens},
+    client::SOCKET_VARIABLE,
+};
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::tool_calls::{self, Choice, permission_response};
+use crate::{
+    drivers::{
+        driver::conversation_lost,
+        json::{count_at, text_at},
+        setup::{Setup, utf8},
+        stream::{Stream, TurnState, failure_in},
+    },
+    machine::{Outcome, Signal},
+    prompt::{Prompt, Reader},
+};
+
+/// These are JSON-RPC error codes.
+const AUTH_REQUIRED: i64 = -32000;
+const NO_SUCH_METHOD: i64 = -32601;
+
+/// The agent's methods that we call.
+#[derive(Clone, Copy, Default)]
+enum Method {
+    #[default]
+    Initialize,
+    NewSession,
+    LoadSession,
+    Prompt,
+}
+
+impl Method {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Initialize => "initialize",
+            Self::NewSession => "session/new",
+            Self::LoadSession => "session/load",
+            Self::Prompt => "session/prompt",
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct AcpStream {
+    argv_prefix: &'static [&'static str],
+    /// The parameters of `session/new`, which `session/load` takes too.
+    session_params: Value,
+    /// We wait on one call at a time. These are the id and the method of the latest.
+    call_id: u64,
+    call_method: Method,
+    session_is_open: bool,
+    /// A prompt that waits for the session to open.
+    waiting_prompt: Option<String>,
+    /// What the agent has said since its last tool call, or before that call if it has said nothing since.
+    answer: String,
+    /// Whether a tool has been called since the agent last said something.
+    answer_is_stale: bool,
+}
+
+impl AcpStream {
+    /// `argv_prefix` goes before the user's command and arguments.
+    pub fn new(argv_prefix: &'static [&'static str]) -> Self {
+        Self { argv_prefix, ..Self::default() }
+    }
+
+    fn call(&mut self, method: Method, params: Value, state: &mut TurnState) {
+        self.call_id += 1;
+        self.call_method = method;
+        state.send(&json!({"jsonrpc": "2.0", "id": self.call_id, "method": method.name(), "params": params}));
+    }
+
+    fn on_result(&mut self, result: &Value, state: &mut TurnState) {
+        match self.call_method {
+            Method::Initialize => self.open_session(result["agentCapabilities"]["loadSession"] == true, state),
+            Method::NewSession | Method::LoadSession => {
+                if let Some(session) = result["sessionId"].as_str() {
+                    state.conversation = Some(session.into());
+                }
+                self.session_is_open = true;
+                self.send_waiting_prompt(state);
+            }
+            Method::Prompt => self.end_turn(result, state),
+        }
+    }
+
+    fn on_error(&mut self, error: &Value, state: &mut TurnState) {
+        let needs_login = error["code"] == AUTH_REQUIRED;
+        let default_reason = if needs_login {
+            Reason::NotLoggedIn
+        } else if self.session_is_open {
+            Reason::ApiError
+        } else {
+            Reason::Crashed
+        };
+        let message = format!("{} {} {}", error["code"], text_at(error, "/message"), text_at(error, "/data/details"));
+        let failure = failure_in(&message, default_reason);
+        match self.call_method {
+            Method::LoadSession if !needs_login => self.open_new_session(state),
+            Method::Initialize | Method::NewSession | Method::LoadSession => state.fault = Some(failure),
+            Method::Prompt => state.end(failure),
+        }
+    }
+
+    fn open_session(&mut self, agent_can_load: bool, state: &mut TurnState) {
+        if let Some(session) = &state.conversation
+            && agent_can_load
+        {
+            let mut params = self.session_params.clone();
+            params["sessionId"] = session.as_str().into();
+            self.call(Method::LoadSession, params, state);
+        } else {
+            self.open_new_session(state);
+        }
+    }
+
+    fn open_new_session(&mut self, state: &mut TurnState) {
+        if state.conversation.is_some() {
+            state.conversation = None;
+            state.signals.push(conversation_lost());
+        }
+        self.call(Method::NewSession, self.session_params.clone(), state);
+    }
+
+    fn send_waiting_prompt(&mut self, state: &mut TurnState) {
+        if self.session_is_open
+            && let Some(text) = self.waiting_prompt.take()
+        {
+            self.answer.clear();
+            let params = json!({"sessionId": state.conversation, "prompt": [{"type": "text", "text": text}]});
+            self.call(Method::Prompt, params, state);
+            state.begin();
+        }
+    }
+
+    fn end_turn(&mut self, result: &Value, state: &mut TurnState) {
+        let usage = &result["usage"];
+        if usage.is_object() {
+            let tokens = Tokens { input: count_at(usage, "/inputTokens"), output: count_at(usage, "/outputTokens") };
+            state.signals.push(Signal::Used(tokens));
+        }
+        let outcome = match text_at(result, "/stopReason") {
+            "end_turn" => Outcome::Answer(mem::take(&mut self.answer)),
+            "cancelled" => Outcome::Failed(Reason::Interrupted, None),
+            other => Outcome::Failed(Reason::ApiError, Some(format!("it stopped early: {other}"))),
+        };
+        state.end(outcome);
+    }
+
+    fn on_update(&mut self, update: &Value, state: &mut TurnState) {
+        match text_at(update, "/sessionUpdate") {
+            "agent_message_chunk" => self.add_to_answer(text_at(update, "/content/text"), state),
+            "tool_call" => self.on_tool_call(update, state),
+            "usage_update" if update["cost"]["currency"] == "USD" => {
+                if let Some(dollars) = update["cost"]["amount"].as_f64() {
+                    state.signals.push(Signal::Cost(dollars));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_to_answer(&mut self, chunk: &str, state: &mut TurnState) {
+        if self.answer.len() > MAX_ATTACHMENT_BYTES {
+            state.give_up("its answer has no end");
+            return;
+        }
+        if self.answer_is_stale {
+            self.answer.clear();
+            self.answer_is_stale = false;
+        }
+        self.answer += chunk;
+    }
+
+    fn on_tool_call(&mut self, call: &Value, state: &mut TurnState) {
+        self.answer_is_stale = true;
+        state.signals.push(Signal::Tool(tool_calls::tool_name(call)));
+    }
+
+    fn on_permission_request(&mut self, request: Value, state: &mut TurnState) {
+        let call = &request["params"]["toolCall"];
+        self.on_tool_call(call, state);
+        if tool_calls::is_room_tool(call) {
+            state.send(&permission_response(&request, Choice::AllowOnce));
+        } else {
+            state.ask_permission(&tool_calls::describe(call), request);
+        }
+    }
+
+    fn on_call_from_agent(&mut self, message: Value, state: &mut TurnState) {
+        match text_at(&message, "/method") {
+            // While a session is being loaded, the agent sends its whole past again as updates.
+            "session/update" if self.session_is_open => self.on_update(&message["params"]["update"], state),
+            "session/request_permission" => self.on_permission_request(message, state),
+            _ => {
+                // A call with an id waits for an answer. One with none is only a notification.
+                if let Some(id) = message.get("id") {
+                    let error = json!({"code": NO_SUCH_METHOD, "message": "not supported"});
+                    state.send(&json!({"jsonrpc": "2.0", "id": id, "error": error}));
+                }
+            }
+        }
+    }
+}
+
+impl Stream for AcpStream {
+    fn launch(
+        &mut self,
+        setup: &Setup,
+        user_argv: &[OsString],
+        _prompt: &Prompt<'_>,
+        state: &mut TurnState,
+    ) -> Result<Vec<OsString>> {
+        let socket = json!({"name": SOCKET_VARIABLE, "value": utf8(&setup.socket)?});
+        let server = json!({"name": "agent_room", "command": utf8(&setup.exe)?, "args": ["mcp"], "env": [socket]});
+        self.session_params = json!({"cwd": utf8(&env::current_dir()?)?, "mcpServers": [server]});
+
+        let client = json!({"name": "agent-room", "version": env!("CARGO_PKG_VERSION")});
+        let params = json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client});
+        self.call(Method::Initialize, params, state);
+
+        let mut argv: Vec<OsString> = self.argv_prefix.iter().map(OsString::from).collect();
+        argv.extend_from_slice(user_argv);
+        Ok(argv)
+    }
+
+    fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState) {
+        self.waiting_prompt = Some(prompt.render(Reader::EXACT));
+        self.send_waiting_prompt(state);
+    }
+
+    fn on_line(&mut self, line: &str, state: &mut TurnState) {
+        let message: Value = serde_json::from_str(line).unwrap_or_default();
+        if message["method"].is_string() {
+            self.on_call_from_agent(message, state);
+        } else if message["id"] == self.call_id {
+            match message.get("error") {
+                Some(error) => self.on_error(error, state),
+                None => self.on_result(&message["result"], state),
+            }
+        }
+    }
+
+    fn interrupt(&mut self, state: &mut TurnState) -> bool {
+        if !self.session_is_open {
+            return false;
+        }
+        state.send(&json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": state.conversation}}));
+        for permission in mem::take(&mut state.permissions) {
+            state.send(&permission_response(&permission.request, Choice::Cancel));
+        }
+        true
+    }
+
+    fn answer_permission(&mut self, request: &Value, allow: bool, state: &mut TurnState) {
+        if allow {
+            state.send(&permission_response(request, Choice::AllowOnce));
+        } else {
+            // A denial ends the turn, as it does with the other CLIs.
+            state.send(&permission_response(request, Choice::RejectOnce));
+            self.interrupt(state);
+        }
+    }
+}
