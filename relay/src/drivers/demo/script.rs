@@ -1,48 +1,90 @@
 //! What the demo agent says. No model is involved, and each answer says so.
+//!
+//! The agent has only the prompt's text to go by, as a model does.
 
 use agent_room_protocol::text;
 
+use crate::prompt::{PROMPT_PREFIX, REQUEST_HEADING, WORK_HEADING};
+
+/// A request with this word in it takes a while, so that people can try to interrupt a turn.
+const SLOW_WORD: &str = "slow";
+/// A reply quotes this many characters of a message.
+const MAX_QUOTED_CHARS: usize = 60;
+
+/// How the agent is to answer one prompt.
 pub struct Plan {
+    /// The request, in one line for the pane.
     pub request: String,
     pub reply: String,
-    pub slow: bool,
+    pub is_slow: bool,
+}
+
+struct QuotedMessage {
+    speaker: String,
+    start: String,
+}
+
+/// What a task's brief asks for.
+enum Assignment {
+    Verdict,
+    Score,
+    Work,
 }
 
 /// Reads one of the room's prompts. Anything else was typed in the pane, and gets no plan.
 pub fn plan(prompt: &str) -> Option<Plan> {
-    let tag = prompt.strip_prefix("[agent-room]")?.lines().last()?.split_inclusive("] ").next()?;
-    if let Some((_, brief)) = prompt.split_once(&format!("{tag}Your work:\n")) {
-        return Some(work(brief));
+    // The last line is always the room's own, so it starts with the tag, as in `[a1b2c3] `.
+    let last_line = prompt.strip_prefix(PROMPT_PREFIX)?.lines().last()?;
+    let tag = last_line.split_inclusive("] ").next()?;
+    if let Some((_, brief)) = prompt.split_once(&format!("{tag}{WORK_HEADING}\n")) {
+        return Some(plan_for_brief(brief));
     }
-    let (context, request) = prompt.split_once(&format!("{tag}For you to answer:\n"))?;
-    let last_message = |part: &str| {
-        let (speaker, body) =
-            part.split(&format!("\n{tag}")).filter_map(|section| section.split_once("):\n")).last()?;
-        Some((
-            speaker.trim_start_matches(tag).rsplit_once(" (")?.0.to_owned(),
-            text::one_line(body, 60).replace('`', "'"),
-        ))
+
+    let (context, requests) = prompt.split_once(&format!("{tag}{REQUEST_HEADING}\n"))?;
+    let request = last_message(requests, tag)?;
+    let ending = match last_message(context, tag) {
+        Some(message) => format!("My context ends with {}'s `{}`.", message.speaker, message.start.replace("**", "")),
+        None => "A real agent would work on that now.".into(),
     };
-    let (asker, request) = last_message(request)?;
-    let mut reply = format!("**Demo reply**, scripted: {asker} asked `{request}`.");
-    reply += &match last_message(context) {
-        Some((speaker, words)) => format!(" My context ends with {speaker}'s `{}`.", words.replace("**", "")),
-        None => " A real agent would work on that now.".into(),
-    };
-    Some(Plan { slow: request.contains("slow"), request, reply })
+    let reply = format!("**Demo reply**, scripted: {} asked `{}`. {ending}", request.speaker, request.start);
+    Some(Plan { is_slow: request.start.contains(SLOW_WORD), request: request.start, reply })
 }
 
-/// At a gate it objects once, so that a flow shows its loop.
-fn work(brief: &str) -> Plan {
-    let request = brief.lines().next().unwrap_or_default().to_owned();
-    let is_first = !request.contains(", round ") || request.contains(", round 1:");
-    let (opening, rest) = match (brief.contains("APPROVE or REJECT"), brief.contains("SCORE: N/100"), is_first) {
-        (true, _, true) => ("REJECT\n", "A real agent would say what is wrong."),
-        (true, _, false) => ("APPROVE\n", "A real agent would have checked the changes."),
-        (_, true, true) => ("SCORE: 70/100\n", "A real agent would say what is missing."),
-        (_, true, false) => ("SCORE: 95/100\n", "A real agent would have read it again."),
-        (.., true) => ("", "A real agent would do that now."),
-        (.., false) => ("", "A real agent would take up the feedback now."),
+/// The last message in a part of a prompt. Each message follows a line of the form `[tag] speaker (role):`.
+fn last_message(part: &str, tag: &str) -> Option<QuotedMessage> {
+    let separator = format!("\n{tag}");
+    let (header, body) = part.split(&separator).filter_map(|section| section.split_once("):\n")).last()?;
+    let (speaker, _role) = header.trim_start_matches(tag).rsplit_once(" (")?;
+    // The reply puts the text between backticks, which a backtick in the text would close.
+    let start = text::one_line(body, MAX_QUOTED_CHARS).replace('`', "'");
+    Some(QuotedMessage { speaker: speaker.into(), start })
+}
+
+/// As a reviewer the agent objects in the first round only, so that a flow shows its loop.
+fn plan_for_brief(brief: &str) -> Plan {
+    let heading = brief.lines().next().unwrap_or_default();
+    let is_first_round = !heading.contains(", round ") || heading.contains(", round 1:");
+    let reply = match assignment_in(brief) {
+        Assignment::Verdict if is_first_round => reply("REJECT\n", "say what is wrong"),
+        Assignment::Verdict => reply("APPROVE\n", "have checked the changes"),
+        Assignment::Score if is_first_round => reply("SCORE: 70/100\n", "say what is missing"),
+        Assignment::Score => reply("SCORE: 95/100\n", "have read it again"),
+        Assignment::Work if is_first_round => reply("", "do that now"),
+        Assignment::Work => reply("", "take up the feedback now"),
     };
-    Plan { reply: format!("{opening}**Demo reply**, scripted. {rest}"), slow: brief.contains("slow"), request }
+    Plan { request: heading.into(), reply, is_slow: brief.contains(SLOW_WORD) }
+}
+
+fn assignment_in(brief: &str) -> Assignment {
+    if brief.contains("APPROVE or REJECT") {
+        Assignment::Verdict
+    } else if brief.contains("SCORE: N/100") {
+        Assignment::Score
+    } else {
+        Assignment::Work
+    }
+}
+
+fn reply(verdict_line: &str, what_a_real_agent_would: &str) -> String {
+    format!("{verdict_line}**Demo reply**, scripted. A real agent would {what_a_real_agent_would}.")
 }

@@ -1,0 +1,17 @@
+//! Any other terminal agent, known only by a few patterns for its screen. All of it is best effort.
+
+mod pane;
+mod screen;
+
+use super::descriptor::{Descriptor, Origin, PaneSupport, Requires, Resume};
+
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    name: "custom",
+    usual_name: "custom",
+    origin: Origin::UserCommand(Requires::ScreenPatterns),
+    pane: Some(PaneSupport::Driver(|options| Ok(Box::new(pane::CustomPane::new(options.command, options.patterns)?)))),
+    headless: None,
+    has_tools: false,
+    resume: Resume::Unsupported,
+    nesting_markers: &[],
+};
