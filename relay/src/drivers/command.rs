@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::{
     descriptor::{Descriptor, Origin, Requires, Resume, StreamFactory},
     setup::Setup,
-    stream::{Stream, TurnState, failure_in},
+    stream::{Stream, TurnState, failure_from_message},
 };
 use crate::{
     machine::Outcome,
@@ -44,27 +44,27 @@ impl Stream for CommandStream {
         _setup: &Setup,
         user_argv: &[OsString],
         prompt: &Prompt<'_>,
-        state: &mut TurnState,
+        turn: &mut TurnState,
     ) -> Result<Vec<OsString>> {
         let prompt_text = prompt.render(Reader::WithoutTools);
         if prompt_text.len() > MAX_PROMPT_BYTES || prompt.is_truncated() {
             let limit = format!("a command takes at most {}", text::size(MAX_PROMPT_BYTES as u64));
-            state.fault = Some(Outcome::Failed(Reason::TooLong, Some(limit.clone())));
+            turn.fatal_failure = Some(Outcome::Failed(Reason::TooLong, Some(limit.clone())));
             bail!(limit);
         }
-        state.conversation = Some(CONVERSATION_ID.into());
+        turn.conversation = Some(CONVERSATION_ID.into());
         Ok(user_argv.iter().map(|arg| arg.to_string_lossy().replace(PLACEHOLDER, &prompt_text).into()).collect())
     }
 
     /// The prompt is in the argv already, so the turn has begun.
-    fn send_prompt(&mut self, _prompt: &Prompt<'_>, state: &mut TurnState) {
-        state.ends_input = true;
-        state.begin();
+    fn send_prompt(&mut self, _prompt: &Prompt<'_>, turn: &mut TurnState) {
+        turn.close_stdin = true;
+        turn.begin();
     }
 
-    fn on_line(&mut self, line: &str, state: &mut TurnState) {
+    fn on_line(&mut self, line: &str, turn: &mut TurnState) {
         if self.stdout.len() + line.len() > MAX_ATTACHMENT_BYTES {
-            state.give_up(&format!("it printed more than {}", text::size(MAX_ATTACHMENT_BYTES as u64)));
+            turn.give_up(&format!("it printed more than {}", text::size(MAX_ATTACHMENT_BYTES as u64)));
         } else {
             self.stdout += line;
         }
@@ -77,7 +77,7 @@ impl Stream for CommandStream {
         }
         // Some programs print their errors where they print their answers.
         if stderr.trim().is_empty() && !stdout.is_empty() {
-            return Some(failure_in(&text::last_lines(&Redacted::new(&stdout)), Reason::Crashed));
+            return Some(failure_from_message(&text::last_lines(&Redacted::new(&stdout)), Reason::Crashed));
         }
         None
     }

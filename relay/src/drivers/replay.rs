@@ -105,7 +105,7 @@ pub fn stream(stream: &mut dyn Stream, recording: &str, allow: bool) -> Replay {
             other => panic!("a recorded turn gave {other:?}"),
         }
     }
-    let sent = state.input.iter().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let sent = state.stdin_queue.iter().filter_map(|line| serde_json::from_str(line).ok()).collect();
     Replay { turn, sent }
 }
 

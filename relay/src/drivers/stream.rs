@@ -25,28 +25,28 @@ static NOT_LOGGED_IN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Speaks the protocol of one process of a headless agent.
 pub trait Stream {
-    /// Returns the argv of a process that continues `state.conversation`. `user_argv` is the user's command, if there
+    /// Returns the argv of a process that continues `turn.conversation`. `user_argv` is the user's command, if there
     /// is one, and the user's arguments. `send_prompt` is called with the same prompt as soon as the process runs.
     fn launch(
         &mut self,
         setup: &Setup,
         user_argv: &[OsString],
         prompt: &Prompt<'_>,
-        state: &mut TurnState,
+        turn: &mut TurnState,
     ) -> Result<Vec<OsString>>;
 
-    fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState);
+    fn send_prompt(&mut self, prompt: &Prompt<'_>, turn: &mut TurnState);
 
     /// Takes a line of the agent's stdout.
-    fn on_line(&mut self, line: &str, state: &mut TurnState);
+    fn on_line(&mut self, line: &str, turn: &mut TurnState);
 
     /// Asks the agent to end the turn. Returns false if the protocol has no way to ask, and then the agent is killed.
-    fn interrupt(&mut self, _state: &mut TurnState) -> bool {
+    fn interrupt(&mut self, _turn: &mut TurnState) -> bool {
         false
     }
 
     /// `request` is the message in which the agent asked.
-    fn answer_permission(&mut self, _request: &Value, _allow: bool, _state: &mut TurnState) {}
+    fn answer_permission(&mut self, _request: &Value, _allow: bool, _turn: &mut TurnState) {}
 
     /// The outcome of a turn in which the process has ended, or `None` if the process has simply crashed.
     fn outcome_at_exit(&mut self, _success: bool, _stderr: &str) -> Option<Outcome> {
@@ -63,18 +63,18 @@ pub struct TurnState {
     pub tag: String,
     pub in_turn: bool,
     /// The text that the runner is to write to the agent's stdin.
-    pub input: Vec<String>,
-    /// Whether the runner is to close stdin after it has written `input`.
-    pub ends_input: bool,
+    pub stdin_queue: Vec<String>,
+    /// Whether the runner is to close stdin after it has written `stdin_queue`.
+    pub close_stdin: bool,
     pub signals: Vec<Signal>,
     /// The open permission requests, oldest first. The room is shown one at a time.
     pub permissions: Vec<Permission>,
     /// How many permission requests there have been, which gives the next one its number.
     pub permissions_asked: u64,
     /// This is set when the process is of no more use. The runner kills it, and the turn ends with this outcome.
-    pub fault: Option<Outcome>,
+    pub fatal_failure: Option<Outcome>,
     /// The tokens of the conversation so far, for a CLI that reports only a running total.
-    pub total: Tokens,
+    pub conversation_tokens: Tokens,
 }
 
 pub struct Permission {
@@ -87,7 +87,7 @@ pub struct Permission {
 impl TurnState {
     /// Queues one line of JSON for the agent's stdin.
     pub fn send(&mut self, message: &Value) {
-        self.input.push(format!("{message}\n"));
+        self.stdin_queue.push(format!("{message}\n"));
     }
 
     /// Reports that a turn has begun. If one of our prompts is on its way in, the turn is that prompt's.
@@ -104,8 +104,8 @@ impl TurnState {
 
     /// Has the runner kill the process. The first reason that is given is the one that the room is told.
     pub fn give_up(&mut self, why: &str) {
-        if self.fault.is_none() {
-            self.fault = Some(failure_in(why, Reason::Crashed));
+        if self.fatal_failure.is_none() {
+            self.fatal_failure = Some(failure_from_message(why, Reason::Crashed));
         }
     }
 
@@ -119,7 +119,7 @@ impl TurnState {
 
 /// The failure that an error message describes, for an agent that gives no error code. The reason is `default` unless
 /// the message speaks of a usage limit or a login.
-pub fn failure_in(message: &str, default: Reason) -> Outcome {
+pub fn failure_from_message(message: &str, default: Reason) -> Outcome {
     let reason = if USAGE_LIMIT.is_match(message) {
         Reason::UsageLimit
     } else if NOT_LOGGED_IN.is_match(message) {
@@ -139,7 +139,7 @@ mod tests {
         for (message, reason) in
             [("Rate-limit hit", Reason::UsageLimit), ("HTTP 401", Reason::NotLoggedIn), ("line 4290", Reason::Crashed)]
         {
-            assert_eq!(failure_in(message, Reason::Crashed), Outcome::Failed(reason, Some(message.into())));
+            assert_eq!(failure_from_message(message, Reason::Crashed), Outcome::Failed(reason, Some(message.into())));
         }
     }
 }

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     drivers::{
         Program, Setup, StreamFactory,
-        stream::{Stream, TurnState, failure_in},
+        stream::{Stream, TurnState, failure_from_message},
     },
     events::{EventSender, RunnerEvent},
     machine::{Activity, Capabilities, Dialog, InputMethod, Keys, Observation, Outcome, Signal},
@@ -79,9 +79,9 @@ impl HeadlessRunner {
 
     fn on_spawn_failed(&mut self, error: &anyhow::Error) {
         warn!("could not start the agent: {error:#}");
-        self.turn.input.clear();
+        self.turn.stdin_queue.clear();
         let crashed = Outcome::Failed(Reason::Crashed, Some(format!("{error:#}")));
-        let outcome = self.turn.fault.take().unwrap_or(crashed);
+        let outcome = self.turn.fatal_failure.take().unwrap_or(crashed);
         self.turn.end(outcome);
     }
 
@@ -90,11 +90,11 @@ impl HeadlessRunner {
     fn call_driver<T>(&mut self, call: impl FnOnce(&mut dyn Stream, &mut TurnState) -> T) -> Option<T> {
         let process = self.process.as_mut()?;
         let result = call(&mut *process.stream, &mut self.turn);
-        for line in self.turn.input.drain(..) {
+        for line in self.turn.stdin_queue.drain(..) {
             process.child.write(line);
         }
-        if self.turn.ends_input {
-            self.turn.ends_input = false;
+        if self.turn.close_stdin {
+            self.turn.close_stdin = false;
             process.child.close_stdin();
         }
         Some(result)
@@ -111,7 +111,7 @@ impl HeadlessRunner {
                 self.turn.give_up("it printed a line with no end");
             }
         }
-        if self.turn.fault.is_some() {
+        if self.turn.fatal_failure.is_some() {
             self.kill();
         }
     }
@@ -126,7 +126,8 @@ impl HeadlessRunner {
     fn kill_if_silent(&mut self, now: Instant) {
         let Some(process) = &self.process else { return };
         let Some(limit) = self.silence_limit else { return };
-        let should_be_printing = self.turn.in_turn && self.turn.permissions.is_empty() && self.turn.fault.is_none();
+        let should_be_printing =
+            self.turn.in_turn && self.turn.permissions.is_empty() && self.turn.fatal_failure.is_none();
         let is_silent = self.last_activity.is_some_and(|last| now - last >= limit);
         if !should_be_printing || !is_silent {
             return;
@@ -137,7 +138,7 @@ impl HeadlessRunner {
         if !last_errors.is_empty() {
             detail += &format!(" after: {last_errors}");
         }
-        self.turn.fault = Some(Outcome::Failed(Reason::Silent, Some(detail)));
+        self.turn.fatal_failure = Some(Outcome::Failed(Reason::Silent, Some(detail)));
         self.kill();
     }
 
@@ -146,7 +147,7 @@ impl HeadlessRunner {
         // The last line may have no line break.
         self.pass_line_to_driver();
         let Some(process) = self.process.take() else { return };
-        let fault = self.turn.fault.take();
+        let fault = self.turn.fatal_failure.take();
         if !self.turn.in_turn {
             return;
         }
@@ -171,7 +172,7 @@ impl Process {
         if let Some(outcome) = self.stream.outcome_at_exit(status.success(), &stderr) {
             return outcome;
         }
-        failure_in(&format!("{}: {}", describe_exit(status), text::last_lines(&stderr)), Reason::Crashed)
+        failure_from_message(&format!("{}: {}", describe_exit(status), text::last_lines(&stderr)), Reason::Crashed)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
         driver::conversation_lost,
         json::{count_at, text_at},
         setup::{Setup, utf8},
-        stream::{Stream, TurnState, failure_in},
+        stream::{Stream, TurnState, failure_from_message},
     },
     machine::{Outcome, Signal},
     prompt::{Prompt, Reader},
@@ -73,27 +73,27 @@ impl AcpStream {
         Self { argv_prefix, ..Self::default() }
     }
 
-    fn call(&mut self, method: Method, params: Value, state: &mut TurnState) {
+    fn call(&mut self, method: Method, params: Value, turn: &mut TurnState) {
         self.call_id += 1;
         self.call_method = method;
-        state.send(&json!({"jsonrpc": "2.0", "id": self.call_id, "method": method.name(), "params": params}));
+        turn.send(&json!({"jsonrpc": "2.0", "id": self.call_id, "method": method.name(), "params": params}));
     }
 
-    fn on_result(&mut self, result: &Value, state: &mut TurnState) {
+    fn on_result(&mut self, result: &Value, turn: &mut TurnState) {
         match self.call_method {
-            Method::Initialize => self.open_session(result["agentCapabilities"]["loadSession"] == true, state),
+            Method::Initialize => self.open_session(result["agentCapabilities"]["loadSession"] == true, turn),
             Method::NewSession | Method::LoadSession => {
                 if let Some(session) = result["sessionId"].as_str() {
-                    state.conversation = Some(session.into());
+                    turn.conversation = Some(session.into());
                 }
                 self.session_is_open = true;
-                self.send_waiting_prompt(state);
+                self.send_waiting_prompt(turn);
             }
-            Method::Prompt => self.end_turn(result, state),
+            Method::Prompt => self.end_turn(result, turn),
         }
     }
 
-    fn on_error(&mut self, error: &Value, state: &mut TurnState) {
+    fn on_error(&mut self, error: &Value, turn: &mut TurnState) {
         let needs_login = error["code"] == AUTH_REQUIRED;
         let default_reason = if needs_login {
             Reason::NotLoggedIn
@@ -103,75 +103,75 @@ impl AcpStream {
             Reason::Crashed
         };
         let message = format!("{} {} {}", error["code"], text_at(error, "/message"), text_at(error, "/data/details"));
-        let failure = failure_in(&message, default_reason);
+        let failure = failure_from_message(&message, default_reason);
         match self.call_method {
-            Method::LoadSession if !needs_login => self.open_new_session(state),
-            Method::Initialize | Method::NewSession | Method::LoadSession => state.fault = Some(failure),
-            Method::Prompt => state.end(failure),
+            Method::LoadSession if !needs_login => self.open_new_session(turn),
+            Method::Initialize | Method::NewSession | Method::LoadSession => turn.fatal_failure = Some(failure),
+            Method::Prompt => turn.end(failure),
         }
     }
 
-    fn open_session(&mut self, agent_can_load: bool, state: &mut TurnState) {
-        if let Some(session) = &state.conversation
+    fn open_session(&mut self, agent_can_load: bool, turn: &mut TurnState) {
+        if let Some(session) = &turn.conversation
             && agent_can_load
         {
             let mut params = self.session_params.clone();
             params["sessionId"] = session.as_str().into();
-            self.call(Method::LoadSession, params, state);
+            self.call(Method::LoadSession, params, turn);
         } else {
-            self.open_new_session(state);
+            self.open_new_session(turn);
         }
     }
 
-    fn open_new_session(&mut self, state: &mut TurnState) {
-        if state.conversation.is_some() {
-            state.conversation = None;
-            state.signals.push(conversation_lost());
+    fn open_new_session(&mut self, turn: &mut TurnState) {
+        if turn.conversation.is_some() {
+            turn.conversation = None;
+            turn.signals.push(conversation_lost());
         }
-        self.call(Method::NewSession, self.session_params.clone(), state);
+        self.call(Method::NewSession, self.session_params.clone(), turn);
     }
 
-    fn send_waiting_prompt(&mut self, state: &mut TurnState) {
+    fn send_waiting_prompt(&mut self, turn: &mut TurnState) {
         if self.session_is_open
             && let Some(text) = self.waiting_prompt.take()
         {
             self.answer.clear();
-            let params = json!({"sessionId": state.conversation, "prompt": [{"type": "text", "text": text}]});
-            self.call(Method::Prompt, params, state);
-            state.begin();
+            let params = json!({"sessionId": turn.conversation, "prompt": [{"type": "text", "text": text}]});
+            self.call(Method::Prompt, params, turn);
+            turn.begin();
         }
     }
 
-    fn end_turn(&mut self, result: &Value, state: &mut TurnState) {
+    fn end_turn(&mut self, result: &Value, turn: &mut TurnState) {
         let usage = &result["usage"];
         if usage.is_object() {
             let tokens = Tokens { input: count_at(usage, "/inputTokens"), output: count_at(usage, "/outputTokens") };
-            state.signals.push(Signal::Used(tokens));
+            turn.signals.push(Signal::Used(tokens));
         }
         let outcome = match text_at(result, "/stopReason") {
             "end_turn" => Outcome::Answer(mem::take(&mut self.answer)),
             "cancelled" => Outcome::Failed(Reason::Interrupted, None),
             other => Outcome::Failed(Reason::ApiError, Some(format!("it stopped early: {other}"))),
         };
-        state.end(outcome);
+        turn.end(outcome);
     }
 
-    fn on_update(&mut self, update: &Value, state: &mut TurnState) {
+    fn on_update(&mut self, update: &Value, turn: &mut TurnState) {
         match text_at(update, "/sessionUpdate") {
-            "agent_message_chunk" => self.add_to_answer(text_at(update, "/content/text"), state),
-            "tool_call" => self.on_tool_call(update, state),
+            "agent_message_chunk" => self.add_to_answer(text_at(update, "/content/text"), turn),
+            "tool_call" => self.on_tool_call(update, turn),
             "usage_update" if update["cost"]["currency"] == "USD" => {
                 if let Some(dollars) = update["cost"]["amount"].as_f64() {
-                    state.signals.push(Signal::Cost(dollars));
+                    turn.signals.push(Signal::Cost(dollars));
                 }
             }
             _ => {}
         }
     }
 
-    fn add_to_answer(&mut self, chunk: &str, state: &mut TurnState) {
+    fn add_to_answer(&mut self, chunk: &str, turn: &mut TurnState) {
         if self.answer.len() > MAX_ATTACHMENT_BYTES {
-            state.give_up("its answer has no end");
+            turn.give_up("its answer has no end");
             return;
         }
         if self.answer_is_stale {
@@ -181,31 +181,31 @@ impl AcpStream {
         self.answer += chunk;
     }
 
-    fn on_tool_call(&mut self, call: &Value, state: &mut TurnState) {
+    fn on_tool_call(&mut self, call: &Value, turn: &mut TurnState) {
         self.answer_is_stale = true;
-        state.signals.push(Signal::Tool(tool_calls::tool_name(call)));
+        turn.signals.push(Signal::Tool(tool_calls::tool_name(call)));
     }
 
-    fn on_permission_request(&mut self, request: Value, state: &mut TurnState) {
+    fn on_permission_request(&mut self, request: Value, turn: &mut TurnState) {
         let call = &request["params"]["toolCall"];
-        self.on_tool_call(call, state);
+        self.on_tool_call(call, turn);
         if tool_calls::is_room_tool(call) {
-            state.send(&permission_response(&request, Choice::AllowOnce));
+            turn.send(&permission_response(&request, Choice::AllowOnce));
         } else {
-            state.ask_permission(&tool_calls::describe(call), request);
+            turn.ask_permission(&tool_calls::describe(call), request);
         }
     }
 
-    fn on_call_from_agent(&mut self, message: Value, state: &mut TurnState) {
+    fn on_call_from_agent(&mut self, message: Value, turn: &mut TurnState) {
         match text_at(&message, "/method") {
             // While a session is being loaded, the agent sends its whole past again as updates.
-            "session/update" if self.session_is_open => self.on_update(&message["params"]["update"], state),
-            "session/request_permission" => self.on_permission_request(message, state),
+            "session/update" if self.session_is_open => self.on_update(&message["params"]["update"], turn),
+            "session/request_permission" => self.on_permission_request(message, turn),
             _ => {
                 // A call with an id waits for an answer. One with none is only a notification.
                 if let Some(id) = message.get("id") {
                     let error = json!({"code": NO_SUCH_METHOD, "message": "not supported"});
-                    state.send(&json!({"jsonrpc": "2.0", "id": id, "error": error}));
+                    turn.send(&json!({"jsonrpc": "2.0", "id": id, "error": error}));
                 }
             }
         }
@@ -218,7 +218,7 @@ impl Stream for AcpStream {
         setup: &Setup,
         user_argv: &[OsString],
         _prompt: &Prompt<'_>,
-        state: &mut TurnState,
+        turn: &mut TurnState,
     ) -> Result<Vec<OsString>> {
         let socket = json!({"name": SOCKET_VARIABLE, "value": utf8(&setup.socket)?});
         let server = json!({"name": "agent_room", "command": utf8(&setup.exe)?, "args": ["mcp"], "env": [socket]});
@@ -226,48 +226,48 @@ impl Stream for AcpStream {
 
         let client = json!({"name": "agent-room", "version": env!("CARGO_PKG_VERSION")});
         let params = json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client});
-        self.call(Method::Initialize, params, state);
+        self.call(Method::Initialize, params, turn);
 
         let mut argv: Vec<OsString> = self.argv_prefix.iter().map(OsString::from).collect();
         argv.extend_from_slice(user_argv);
         Ok(argv)
     }
 
-    fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState) {
+    fn send_prompt(&mut self, prompt: &Prompt<'_>, turn: &mut TurnState) {
         self.waiting_prompt = Some(prompt.render(Reader::EXACT));
-        self.send_waiting_prompt(state);
+        self.send_waiting_prompt(turn);
     }
 
-    fn on_line(&mut self, line: &str, state: &mut TurnState) {
+    fn on_line(&mut self, line: &str, turn: &mut TurnState) {
         let message: Value = serde_json::from_str(line).unwrap_or_default();
         if message["method"].is_string() {
-            self.on_call_from_agent(message, state);
+            self.on_call_from_agent(message, turn);
         } else if message["id"] == self.call_id {
             match message.get("error") {
-                Some(error) => self.on_error(error, state),
-                None => self.on_result(&message["result"], state),
+                Some(error) => self.on_error(error, turn),
+                None => self.on_result(&message["result"], turn),
             }
         }
     }
 
-    fn interrupt(&mut self, state: &mut TurnState) -> bool {
+    fn interrupt(&mut self, turn: &mut TurnState) -> bool {
         if !self.session_is_open {
             return false;
         }
-        state.send(&json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": state.conversation}}));
-        for permission in mem::take(&mut state.permissions) {
-            state.send(&permission_response(&permission.request, Choice::Cancel));
+        turn.send(&json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": turn.conversation}}));
+        for permission in mem::take(&mut turn.permissions) {
+            turn.send(&permission_response(&permission.request, Choice::Cancel));
         }
         true
     }
 
-    fn answer_permission(&mut self, request: &Value, allow: bool, state: &mut TurnState) {
+    fn answer_permission(&mut self, request: &Value, allow: bool, turn: &mut TurnState) {
         if allow {
-            state.send(&permission_response(request, Choice::AllowOnce));
+            turn.send(&permission_response(request, Choice::AllowOnce));
         } else {
             // A denial ends the turn, as it does with the other CLIs.
-            state.send(&permission_response(request, Choice::RejectOnce));
-            self.interrupt(state);
+            turn.send(&permission_response(request, Choice::RejectOnce));
+            self.interrupt(turn);
         }
     }
 }

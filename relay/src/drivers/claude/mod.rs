@@ -1,4 +1,4 @@
-//! Claude Code, in a pane and headless.
+//! Claude Code, in a pane and headless. The workarounds in this folder are for its behaviour in 2.1.358.
 
 mod events;
 mod files;

@@ -1,4 +1,4 @@
-//! Codex, in a pane and headless.
+//! Codex, in a pane and headless. The workarounds in this folder are for its behaviour in 0.177.3.
 
 mod approval;
 mod hooks;

@@ -12,7 +12,7 @@ use crate::{
     drivers::{
         json::text_at,
         setup::Setup,
-        stream::{Stream, TurnState, failure_in},
+        stream::{Stream, TurnState, failure_from_message},
     },
     machine::{Outcome, Signal},
     prompt::{Prompt, Reader},
@@ -31,42 +31,44 @@ impl Stream for CodexStream {
         setup: &Setup,
         user_argv: &[OsString],
         _prompt: &Prompt<'_>,
-        state: &mut TurnState,
+        turn: &mut TurnState,
     ) -> Result<Vec<OsString>> {
-        launch::headless_argv(setup, user_argv, state.conversation.as_deref())
+        launch::headless_argv(setup, user_argv, turn.conversation.as_deref())
     }
 
-    fn send_prompt(&mut self, prompt: &Prompt<'_>, state: &mut TurnState) {
-        state.input.push(prompt.render(Reader::WithTools(names_no_skill)));
-        state.ends_input = true;
+    fn send_prompt(&mut self, prompt: &Prompt<'_>, turn: &mut TurnState) {
+        turn.stdin_queue.push(prompt.render(Reader::WithTools(names_no_skill)));
+        turn.close_stdin = true;
     }
 
-    fn on_line(&mut self, line: &str, state: &mut TurnState) {
+    fn on_line(&mut self, line: &str, turn: &mut TurnState) {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
         let item = &event["item"];
         match text_at(&event, "/type") {
             "thread.started" => {
                 let thread = event["thread_id"].as_str().map(String::from);
-                if thread != state.conversation {
-                    state.conversation = thread;
-                    state.total = Tokens::default();
+                if thread != turn.conversation {
+                    turn.conversation = thread;
+                    turn.conversation_tokens = Tokens::default();
                 }
             }
-            "turn.started" => state.begin(),
+            "turn.started" => turn.begin(),
             "item.started" => {
                 if let Some(tool) = tool_name(item) {
-                    state.signals.push(Signal::Tool(tool));
+                    turn.signals.push(Signal::Tool(tool));
                 }
             }
             "item.completed" if item["type"] == "agent_message" => self.last_message = text_at(item, "/text").into(),
             "turn.completed" => {
                 // The usage is the running total of the whole thread.
                 let total = tokens_in(&event["usage"]);
-                state.signals.push(Signal::Used(total.since(state.total)));
-                state.total = total;
+                turn.signals.push(Signal::Used(total.since(turn.conversation_tokens)));
+                turn.conversation_tokens = total;
                 self.outcome = Some(Outcome::Answer(mem::take(&mut self.last_message)));
             }
-            "turn.failed" => self.outcome = Some(failure_in(text_at(&event, "/error/message"), Reason::ApiError)),
+            "turn.failed" => {
+                self.outcome = Some(failure_from_message(text_at(&event, "/error/message"), Reason::ApiError))
+            }
             _ => {}
         }
     }
