@@ -67,7 +67,7 @@ impl Work {
         if !self.is_at_rest(task) && !waits_for_absent_agent(task) {
             return Err(still_going(task));
         }
-        if let Some(limit) = self.limit_on_new_runs(task, room) {
+        if let Some(limit) = self.limit_on_rerun(task, room) {
             return Err(format!("task {} cannot run again: {limit}; raise that, or open a new task", task.number));
         }
         Ok(Change::Rerun { agent, afresh: flow::has_ended(task) })

@@ -58,12 +58,26 @@ impl Work {
 
     /// The limit that keeps the request of `task` from having another run.
     pub(crate) fn limit_on_new_runs(&self, task: &Task, room: &RoomView) -> Option<LimitReached> {
+        self.limit_after_runs(self.count_runs(task), task, room)
+    }
+
+    /// The limit that keeps `task` from being rerun. A rerun takes the place of the runs that are still queued.
+    pub(crate) fn limit_on_rerun(&self, task: &Task, room: &RoomView) -> Option<LimitReached> {
+        let queued = task.runs.iter().filter(|run| run.phase == Phase::Queued).count();
+        self.limit_after_runs(self.count_runs(task).saturating_sub(queued), task, room)
+    }
+
+    fn limit_after_runs(&self, runs: usize, task: &Task, room: &RoomView) -> Option<LimitReached> {
         let limit = room.rules.max_runs;
-        let runs = self.family_runs(self.root(task));
-        if runs.iter().filter(|run| counts_as_a_run(run)).count() >= limit {
+        if runs >= limit {
             return Some(LimitReached::Runs(limit));
         }
         self.limit_on_live_runs(task, room)
+    }
+
+    /// How many runs the whole request of `task` has had.
+    fn count_runs(&self, task: &Task) -> usize {
+        self.family_runs(self.root(task)).into_iter().filter(|run| counts_as_a_run(run)).count()
     }
 
     /// The limit because of which the live runs of `task` must stop.

@@ -51,6 +51,12 @@ fn a_run_that_was_never_prompted_is_not_counted() {
 }
 
 #[test]
+fn the_last_run_can_be_given_to_another_agent_while_its_own_is_away() {
+    let two_runs = [Open("cc"), Reply((1, 1), "a"), Rerun(1), Reply((1, 2), "b")];
+    check(&[&two_runs[..], &[RerunWith(1, "nobody"), RerunWith(1, "cc")]].concat(), &["task 1 is working"]);
+}
+
+#[test]
 fn only_time_spent_working_is_counted() {
     let failed = format!("task 1 failed: {}", reached("max_minutes = 10"));
     check(&[Open("cc"), PassMinutes(9)], &["task 1 is working"]);
