@@ -1,0 +1,8 @@
+//! The line editor of the `you>` prompt.
+
+mod hooks;
+mod terminal;
+mod threads;
+
+pub use hooks::Input;
+pub use threads::Editor;
