@@ -24,7 +24,7 @@ mod time;
 pub use ids::{MessageId, ParticipantId, RelayId, RequestId, TaskNumber};
 pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
 pub use participant::{Mode, Participant, Presence, Role, RunnerKind};
-pub use receipts::{Delivery, DeliveryState, Reason};
+pub use receipts::{Delivery, DeliveryState, Reason, Remark};
 pub use records::*;
 pub use redact::Redacted;
 pub use time::Time;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{MessageId, ParticipantId, Redacted, tasks::RunId, text};
 
+/// A receipt. One is logged each time that a message changes state for an agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
@@ -25,10 +26,11 @@ pub struct Delivery {
 pub enum DeliveryState {
     Queued,
     Held,
-    /// Logged before the first byte goes out, so that a crash can never lead to a second delivery.
+    /// This is logged before the first byte goes out, so that a crash can never lead to a second delivery.
     Sending,
     Delivered,
     Answered,
+    /// The agent took its turn, and chose to post nothing.
     Passed,
     Failed,
     Cancelled,
@@ -90,78 +92,134 @@ impl Reason {
         matches!(self, Self::EarlierRun | Self::Cap)
     }
 
-    /// Why, and what to do about it. `@` stands for the agent.
-    fn words(self) -> (&'static str, &'static str) {
+    /// The reason as a clause about the agent, which can follow "because".
+    pub fn why(self) -> &'static str {
         match self {
-            Self::Starting => ("it is still starting", "It goes in once @ is ready."),
-            Self::Busy => ("it is busy", "It goes in next; /interrupt @ stops both."),
-            Self::Dialog => ("a question or menu is open in its pane", "Answer or close that."),
-            Self::Draft => ("you have a draft in its pane", "Send or clear the draft."),
-            Self::UnknownScreen => {
-                ("its screen is not recognised", "Look at its pane, which may be too small; /force @ pastes anyway.")
-            }
-            Self::Stopped => ("you stopped it with Esc", "Agents reach @ again once you have prompted it."),
-            Self::Exited => ("it has exited", "/restart @ brings it back."),
-            Self::Away => ("it is not in the room", "/add starts an agent; /interrupt @ drops its mail."),
-            Self::NoRelay => {
-                ("the room cannot prompt it", "Ask it to read the room, or start it with `agent-room run`.")
-            }
-            Self::EarlierRun => ("the mail is from an earlier run", "/continue sends it; /interrupt @ drops it."),
-            Self::Cap => ("agents have used up their turns", "/continue lets them go on, or just speak."),
-            Self::UsageLimit => ("it hit a usage or rate limit", "Mention it again later."),
-            Self::NotLoggedIn => ("it is not logged in", "Log in with its CLI, then mention it again."),
-            Self::ApiError => ("its model call failed", "Mention it again to retry."),
-            Self::Interrupted => ("it was interrupted", "Mention it again when you want it to go on."),
-            Self::Denied => ("you denied its request", "That ended its turn."),
-            Self::Steered => ("you spoke to it in its pane meanwhile", "Its answer stays there."),
-            Self::Unconfirmed => ("it did not confirm the prompt", "Look at its pane before you send it again."),
-            Self::NoAnswer => ("its answer could not be read", "Look at its pane, and try `agent-room doctor`."),
-            Self::Lost => ("its relay went away in mid-turn", "It may have acted; check before you send it again."),
-            Self::Closed => ("the room was closed", "It may have acted; check before you send it again."),
-            Self::Overflow => ("too much mail was waiting", "Send it again if it still matters."),
-            Self::Stale => ("the hand-off waited too long", "Mention it yourself if it still matters."),
-            Self::Crashed => ("its program failed", "Mention it again to retry."),
-            Self::Silent => ("it hung", "Mention it again to retry."),
-            Self::TooLong => ("the prompt is too long for it", "Save the text in a file, and send its path."),
-            Self::Removed => ("it was removed from the room", ""),
-            Self::Other => ("of a reason that this version does not know", ""),
+            Self::Starting => "it is still starting",
+            Self::Busy => "it is busy",
+            Self::Dialog => "a question or menu is open in its pane",
+            Self::Draft => "you have a draft in its pane",
+            Self::UnknownScreen => "its screen is not recognised",
+            Self::Stopped => "you stopped it with Esc",
+            Self::Exited => "it has exited",
+            Self::Away => "it is not in the room",
+            Self::NoRelay => "the room cannot prompt it",
+            Self::EarlierRun => "the mail is from an earlier run",
+            Self::Cap => "agents have used up their turns",
+            Self::UsageLimit => "it hit a usage or rate limit",
+            Self::NotLoggedIn => "it is not logged in",
+            Self::ApiError => "its model call failed",
+            Self::Interrupted => "it was interrupted",
+            Self::Denied => "you denied its request",
+            Self::Steered => "you spoke to it in its pane meanwhile",
+            Self::Unconfirmed => "it did not confirm the prompt",
+            Self::NoAnswer => "its answer could not be read",
+            Self::Lost => "its relay went away in mid-turn",
+            Self::Closed => "the room was closed",
+            Self::Overflow => "too much mail was waiting",
+            Self::Stale => "the hand-off waited too long",
+            Self::Crashed => "its program failed",
+            Self::Silent => "it hung",
+            Self::TooLong => "the prompt is too long for it",
+            Self::Removed => "it was removed from the room",
+            Self::Other => "of a reason that this version does not know",
         }
     }
 
-    pub fn why(self) -> &'static str {
-        self.words().0
+    /// What happens next, or what the human can do about the agent with that handle.
+    fn advice(self, handle: &str) -> Option<String> {
+        Some(match self {
+            Self::Starting => format!("It goes in once @{handle} is ready."),
+            Self::Busy => format!("It goes in next; /interrupt @{handle} stops both."),
+            Self::Dialog => "Answer or close that.".into(),
+            Self::Draft => "Send or clear the draft.".into(),
+            Self::UnknownScreen => format!("Look at its pane, which may be too small; /force @{handle} pastes anyway."),
+            Self::Stopped => format!("Agents reach @{handle} again once you have prompted it."),
+            Self::Exited => format!("/restart @{handle} brings it back."),
+            Self::Away => format!("/add starts an agent; /interrupt @{handle} drops its mail."),
+            Self::NoRelay => "Ask it to read the room, or start it with `agent-room run`.".into(),
+            Self::EarlierRun => format!("/continue sends it; /interrupt @{handle} drops it."),
+            Self::Cap => "/continue lets them go on, or just speak.".into(),
+            Self::UsageLimit => "Mention it again later.".into(),
+            Self::NotLoggedIn => "Log in with its CLI, then mention it again.".into(),
+            Self::ApiError | Self::Crashed | Self::Silent => "Mention it again to retry.".into(),
+            Self::Interrupted => "Mention it again when you want it to go on.".into(),
+            Self::Denied => "That ended its turn.".into(),
+            Self::Steered => "Its answer stays there.".into(),
+            Self::Unconfirmed => "Look at its pane before you send it again.".into(),
+            Self::NoAnswer => "Look at its pane, and try `agent-room doctor`.".into(),
+            Self::Lost | Self::Closed => "It may have acted; check before you send it again.".into(),
+            Self::Overflow => "Send it again if it still matters.".into(),
+            Self::Stale => "Mention it yourself if it still matters.".into(),
+            Self::TooLong => "Save the text in a file, and send its path.".into(),
+            Self::Removed | Self::Other => return None,
+        })
     }
 
-    /// Why, and what to do.
+    /// The reason, followed by advice.
     pub fn explain(self, handle: &str) -> String {
-        self.explain_with("", handle)
+        self.explain_with_detail(None, handle)
     }
 
-    fn explain_with(self, detail: &str, handle: &str) -> String {
-        let (why, advice) = self.words();
-        format!("{why}{detail}. {}", advice.replace('@', &format!("@{handle}"))).trim_end().to_owned()
+    fn explain_with_detail(self, detail: Option<&str>, handle: &str) -> String {
+        let why = self.why();
+        let detail = detail.map(|detail| format!(" ({})", text::one_line(detail, 300))).unwrap_or_default();
+        match self.advice(handle) {
+            Some(advice) => format!("{why}{detail}. {advice}"),
+            None => format!("{why}{detail}."),
+        }
     }
 }
 
+/// What a person is told of a receipt. Equal remarks about one agent read the same.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remark {
+    Waiting {
+        reason: Reason,
+        detail: Option<Redacted>,
+    },
+    NotAnswered {
+        reason: Reason,
+        detail: Option<Redacted>,
+    },
+    /// The prompt was typed, but the agent has not shown that it took it.
+    NotConfirmed,
+    NothingToAdd,
+    Cancelled,
+    Expired(Reason),
+}
+
 impl Delivery {
-    /// One line that says who, why and what to do. There is none while all goes well, or for a run: its task speaks for that.
+    /// There is no remark while all goes well, and none for a run, whose task reports on it.
+    pub fn remark(&self) -> Option<Remark> {
+        if self.run.is_some() {
+            return None;
+        }
+        let reason = self.reason.unwrap_or(Reason::Other);
+        match self.state {
+            DeliveryState::Held => Some(Remark::Waiting { reason, detail: self.detail.clone() }),
+            DeliveryState::Failed => Some(Remark::NotAnswered { reason, detail: self.detail.clone() }),
+            DeliveryState::Delivered if self.reason.is_some() => Some(Remark::NotConfirmed),
+            DeliveryState::Passed => Some(Remark::NothingToAdd),
+            DeliveryState::Cancelled => Some(Remark::Cancelled),
+            DeliveryState::Expired => self.reason.map(Remark::Expired),
+            DeliveryState::Queued | DeliveryState::Sending | DeliveryState::Delivered | DeliveryState::Answered => None,
+        }
+    }
+
+    /// The remark as one line that says who, why and what to do. `handle` is that of the receipt's agent.
     pub fn explain(&self, handle: &str) -> Option<String> {
-        let lead = match self.state {
-            _ if self.run.is_some() => return None,
-            DeliveryState::Held => format!("waiting for @{handle}"),
-            DeliveryState::Failed => format!("@{handle} did not answer"),
-            DeliveryState::Delivered => {
-                return self.reason.map(|_| format!("typed into @{handle}'s pane; it gives no sign of having read it"));
+        Some(match self.remark()? {
+            Remark::Waiting { reason, detail } => {
+                format!("waiting for @{handle}: {}", reason.explain_with_detail(detail.as_deref(), handle))
             }
-            DeliveryState::Passed => return Some(format!("@{handle} had nothing to add")),
-            DeliveryState::Cancelled => return Some(format!("mail for @{handle} was cancelled")),
-            DeliveryState::Expired => return Some(format!("mail for @{handle} expired: {}", self.reason?.why())),
-            _ => return None,
-        };
-        let detail = self.detail.as_ref().map(|detail| format!(" ({})", text::one_line(detail, 300)));
-        Some(format!(
-            "{lead}: {}",
-            self.reason.unwrap_or(Reason::Other).explain_with(&detail.unwrap_or_default(), handle)
-        ))
+            Remark::NotAnswered { reason, detail } => {
+                format!("@{handle} did not answer: {}", reason.explain_with_detail(detail.as_deref(), handle))
+            }
+            Remark::NotConfirmed => format!("typed into @{handle}'s pane; it gives no sign of having read it"),
+            Remark::NothingToAdd => format!("@{handle} had nothing to add"),
+            Remark::Cancelled => format!("mail for @{handle} was cancelled"),
+            Remark::Expired(reason) => format!("mail for @{handle} expired: {}", reason.why()),
+        })
     }
 }

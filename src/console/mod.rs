@@ -133,7 +133,7 @@ pub async fn run(job: Job) -> Result<()> {
         if job.owns_room && tasks_under_way(client).await == 0 { Ending::Close } else { Ending::Leave }
     };
     let ending = loop {
-        if std::mem::take(&mut console.view.bell) && job.bell {
+        if console.view.take_bell() && job.bell {
             console.editor.ring();
         }
         tokio::select! {
@@ -292,7 +292,7 @@ impl Console {
     async fn carry_out(&mut self, line: Line<'_>, typed: &str, began: Instant) -> Result<()> {
         let (client, style, name) = (&self.client, Style::of_stdout(), self.sender.name.clone());
         // A request that came while the answer was being typed is not the one that it is meant for.
-        let was_shown = |id: &RequestId| self.view.asked.get(id).is_some_and(|shown| *shown <= began);
+        let was_shown = |id: &RequestId| self.view.was_shown_by(id, began);
         match line {
             Line::Blank | Line::Exit => {}
             Line::Message => self.post(typed).await?,

@@ -1,0 +1,265 @@
+//! Turning a room's events into lines.
+
+use std::time::Instant;
+
+use agent_room_protocol::{Body, Delivery, Event, Message, Request, RequestId, Time, api::RoomStatus, text};
+
+use super::{
+    lines::{self, Notice},
+    people::{self, People},
+    receipts::{self, Holds, Outcome, Turns},
+    requests::ShownRequests,
+    tasks::TaskNotices,
+};
+use crate::app::render::{
+    markdown,
+    style::{DIM, Style},
+    wrap::INDENT,
+};
+
+#[derive(Default)]
+pub struct View {
+    people: People,
+    requests: ShownRequests,
+    tasks: TaskNotices,
+    holds: Holds,
+    turns: Turns,
+    /// The outcome of the last receipt that was shown, and the time of that receipt.
+    last_outcome: Option<(Outcome, Time)>,
+    should_ring_bell: bool,
+}
+
+impl View {
+    pub fn new(status: &RoomStatus) -> Self {
+        let mut view = Self::default();
+        for member in &status.participants {
+            view.people.update(&member.participant);
+        }
+        view
+    }
+
+    /// The handles for the editor to complete.
+    pub fn handles(&self) -> Vec<String> {
+        self.people.mentionable_handles()
+    }
+
+    /// Whether anything since the last call should ring the bell.
+    pub fn take_bell(&mut self) -> bool {
+        std::mem::take(&mut self.should_ring_bell)
+    }
+
+    /// Whether the request is open, and was on the screen at `moment`.
+    pub fn was_shown_by(&self, request: &RequestId, moment: Instant) -> bool {
+        self.requests.was_shown_by(request, moment)
+    }
+
+    /// The lines for past events: what was said, and what came of it.
+    pub fn recap(&self, events: &[Event], style: Style) -> Vec<String> {
+        let mut shown = Vec::new();
+        let mut previous_outcome = None;
+        for event in events {
+            let Some(line) = self.draw_past(&event.body, style) else { continue };
+            let outcome = match &event.body {
+                Body::Delivery(receipt) => Outcome::of(receipt),
+                _ => None,
+            };
+            let is_repeat = outcome.is_some() && outcome == previous_outcome;
+            if !is_repeat {
+                shown.push(line);
+            }
+            previous_outcome = outcome;
+        }
+        shown
+    }
+
+    /// The text for an event that has just happened, if it is worth any.
+    pub fn show(&mut self, event: &Event, style: Style, now: Instant) -> Option<String> {
+        let notice = match &event.body {
+            Body::Message(message) => return Some(self.draw_message(message, style)),
+            Body::Joined(who) => {
+                self.people.update(who);
+                Notice::info(people::describe_arrival(who))
+            }
+            Body::Left(who) => {
+                self.people.update(who);
+                Notice::info(people::describe_departure(who)?)
+            }
+            Body::ModeChanged(who) => {
+                self.people.update(who);
+                Notice::info(people::describe_mode(who))
+            }
+            Body::Delivery(receipt) => self.on_receipt(receipt, event.created_at, now)?,
+            Body::Request(request) => self.on_request(request, now)?,
+            Body::Notice(notice) => Notice::warning(notice.text.to_string()),
+            Body::Task(task_event) => self.tasks.update(task_event, &self.requests)?,
+            Body::Continued | Body::Limits(_) | Body::Conversation(_) | Body::Board(_) | Body::Unknown(_) => {
+                return None;
+            }
+        };
+        Some(self.announce(notice, style))
+    }
+
+    /// The words for a request that was open before the view was, unless it has been shown.
+    pub fn request(&mut self, request: &Request, now: Instant) -> Option<String> {
+        let notice = self.on_request(request, now)?;
+        self.should_ring_bell |= notice.rings_bell;
+        Some(notice.words)
+    }
+
+    /// When `due` will next have something to say.
+    pub fn next_due(&self) -> Option<Instant> {
+        self.holds.next_due()
+    }
+
+    /// A line for each hold that has lasted more than a moment.
+    pub fn due(&mut self, style: Style, now: Instant) -> Vec<String> {
+        let mut shown = Vec::new();
+        for notice in self.holds.take_due(&self.people, now) {
+            shown.push(self.announce(notice, style));
+        }
+        shown
+    }
+
+    fn on_request(&mut self, request: &Request, now: Instant) -> Option<Notice> {
+        self.requests.update(request, &self.people.handle(&request.participant_id), now)
+    }
+
+    fn on_receipt(&mut self, receipt: &Delivery, at: Time, now: Instant) -> Option<Notice> {
+        // A task's own events speak for the receipts of its runs.
+        if receipt.run.is_some() {
+            return None;
+        }
+        self.holds.update(receipt, now);
+        let ends_long_turn = self.turns.update(receipt, at);
+        self.should_ring_bell |= ends_long_turn;
+
+        let notice = receipts::immediate_notice(receipt, &self.people)?;
+        let outcome = Some((Outcome::of(receipt)?, at));
+        if outcome == self.last_outcome {
+            return None;
+        }
+        self.last_outcome = outcome;
+        Some(notice)
+    }
+
+    /// Draws a notice, and remembers whether it rings the bell.
+    fn announce(&mut self, notice: Notice, style: Style) -> String {
+        self.should_ring_bell |= notice.rings_bell;
+        lines::notice(&notice.words, notice.codes, style)
+    }
+
+    fn draw_past(&self, body: &Body, style: Style) -> Option<String> {
+        if let Body::Message(message) = body {
+            return Some(self.draw_message(message, style));
+        }
+        let words = body.note(|id| self.people.handle(id))?;
+        Some(lines::notice(&words, DIM, style))
+    }
+
+    fn draw_message(&self, message: &Message, style: Style) -> String {
+        if let Some(words) = message.notice() {
+            return lines::notice(words, DIM, style);
+        }
+        let colour = self.people.colour(&message.sender_id);
+        let mut drawn = markdown::render(&self.people.speaker(message), colour, &message.markdown(), style);
+        if let Some(attachment) = &message.attachment {
+            let note = format!("… {} in all, attached", text::size(attachment.bytes));
+            drawn += &format!("\n{INDENT}{}", style.paint(DIM, &note));
+        }
+        drawn
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use agent_room_protocol::{DeliveryState, Reason};
+    use serde_json::{from_value, json};
+
+    use super::{receipts::HOLD_NOTICE_DELAY, *};
+
+    const PLAIN: Style = Style { width: None, colour: false };
+
+    fn receipt(id: &str, state: DeliveryState, reason: Option<Reason>, second: u32) -> Event {
+        let receipt = Delivery {
+            message_id: id.into(),
+            participant_id: "cc".into(),
+            state,
+            reason,
+            detail: None,
+            reply_ids: vec![],
+            run: None,
+        };
+        let created_at = format!("2026-01-01T00:00:{second:02}Z").parse().unwrap();
+        Event { id: String::new(), room: String::new(), seq: 0, created_at, body: Body::Delivery(receipt) }
+    }
+
+    #[test]
+    fn each_hold_that_lasts_gets_one_line() {
+        let mut view = View::default();
+        let now = Instant::now();
+        for (id, reason) in [("a", Reason::Cap), ("b", Reason::Draft), ("b", Reason::Busy), ("c", Reason::Busy)] {
+            assert_eq!(view.show(&receipt(id, DeliveryState::Held, Some(reason), 0), PLAIN, now), None);
+        }
+        assert!(view.due(PLAIN, now).is_empty());
+        let lines = view.due(PLAIN, now + HOLD_NOTICE_DELAY);
+        assert!(matches!(&lines[..], [cap, busy] if cap.contains("their turns") && busy.contains("busy")), "{lines:?}");
+        view.show(&receipt("d", DeliveryState::Held, Some(Reason::Busy), 0), PLAIN, now);
+        assert_eq!(view.next_due(), None);
+    }
+
+    #[test]
+    fn messages_that_end_together_get_one_line() {
+        let events = [
+            receipt("a", DeliveryState::Failed, Some(Reason::Crashed), 1),
+            receipt("b", DeliveryState::Failed, Some(Reason::Crashed), 1),
+            receipt("c", DeliveryState::Cancelled, Some(Reason::Interrupted), 1),
+            receipt("d", DeliveryState::Cancelled, None, 1),
+            receipt("e", DeliveryState::Cancelled, None, 2),
+        ];
+        let mut view = View::default();
+        assert_eq!(view.recap(&events, PLAIN).len(), 2);
+        let mut were_shown = Vec::new();
+        for event in &events {
+            were_shown.push(view.show(event, PLAIN, Instant::now()).is_some());
+        }
+        assert_eq!(were_shown, [true, false, true, false, true]);
+    }
+
+    fn permission(task: u64, state: &str) -> Body {
+        let request = json!({"id": format!("r{task}"), "participantId": "cc", "kind": "permission", "summary": "run ls",
+            "state": state, "run": {"task": task, "run": 1}});
+        Body::Request(from_value(request).unwrap())
+    }
+
+    fn task_needs_human(task: u64) -> Body {
+        let event = json!({"number": task, "change": "state", "state": "needs-you", "reason": "why", "seconds": 0});
+        Body::Task(from_value(event).unwrap())
+    }
+
+    #[test]
+    fn a_task_does_not_repeat_its_open_request() {
+        let mut view = View::default();
+        for (body, is_shown) in [
+            (permission(1, "open"), true),
+            (permission(2, "open"), true),
+            (task_needs_human(1), false),
+            (task_needs_human(3), true),
+            (permission(1, "closed"), true),
+            (task_needs_human(1), true),
+        ] {
+            let event = Event { id: String::new(), room: String::new(), seq: 0, created_at: Time::default(), body };
+            assert_eq!(view.show(&event, PLAIN, Instant::now()).is_some(), is_shown, "{:?}", event.body);
+        }
+    }
+
+    #[test]
+    fn only_a_long_turn_rings() {
+        for (seconds, rings) in [(29, false), (30, true)] {
+            let mut view = View::default();
+            for (state, second) in [(DeliveryState::Delivered, 0), (DeliveryState::Answered, seconds)] {
+                assert_eq!(view.show(&receipt("a", state, None, second), PLAIN, Instant::now()), None);
+            }
+            assert_eq!(view.take_bell(), rings);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Showing agents' requests, and remembering which ones the human has seen.
+
+use std::{collections::HashMap, time::Instant};
+
+use agent_room_protocol::{Request, RequestId, RequestKind, RequestState, TaskNumber};
+
+use super::lines::Notice;
+
+/// The requests that have been shown and are still open.
+#[derive(Default)]
+pub struct ShownRequests(HashMap<RequestId, ShownRequest>);
+
+struct ShownRequest {
+    shown_at: Instant,
+    task: Option<TaskNumber>,
+}
+
+impl ShownRequests {
+    /// What to say of a request that has opened or ended. `handle` is that of its agent.
+    pub fn update(&mut self, request: &Request, handle: &str, now: Instant) -> Option<Notice> {
+        let Some(question) = request.asks(handle) else {
+            self.0.remove(&request.id);
+            return describe_ending(request, handle).map(Notice::info);
+        };
+        if self.0.contains_key(&request.id) {
+            return None;
+        }
+        let task = request.run.map(|run| run.task);
+        self.0.insert(request.id.clone(), ShownRequest { shown_at: now, task });
+        let words = match request.kind {
+            RequestKind::Dialog => question,
+            RequestKind::Permission => {
+                let prefix = task.map(|task| format!("task {task}: ")).unwrap_or_default();
+                format!("{prefix}{question}\n{}", self.how_to_answer(task, handle))
+            }
+        };
+        Some(Notice::warning(words).with_bell())
+    }
+
+    pub fn was_shown_by(&self, id: &RequestId, moment: Instant) -> bool {
+        self.0.get(id).is_some_and(|request| request.shown_at <= moment)
+    }
+
+    pub fn has_one_of_task(&self, task: TaskNumber) -> bool {
+        self.0.values().any(|request| request.task == Some(task))
+    }
+
+    /// While several requests are open, the answer has to say which one it is for.
+    fn how_to_answer(&self, task: Option<TaskNumber>, handle: &str) -> String {
+        if self.0.len() == 1 {
+            return "/allow or /deny [reason]".into();
+        }
+        match task {
+            Some(task) => format!("/task answer {task} allow, or deny [reason]"),
+            None => format!("/allow @{handle} or /deny @{handle} [reason]"),
+        }
+    }
+}
+
+/// The end of a dialog needs no line, because the human ended it in the agent's pane.
+fn describe_ending(request: &Request, handle: &str) -> Option<String> {
+    match (request.kind, request.state) {
+        (RequestKind::Dialog, _) => None,
+        (RequestKind::Permission, RequestState::Closed) => Some(format!("@{handle}'s request is no longer open")),
+        (RequestKind::Permission, state) => Some(format!("@{handle}'s request was {state}")),
+    }
+}

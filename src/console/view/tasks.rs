@@ -1,0 +1,43 @@
+//! Which of a task's events are worth a line, and which of those ring the bell.
+
+use std::collections::HashSet;
+
+use agent_room_protocol::{
+    TaskNumber,
+    tasks::{Change, TaskEvent, TaskState},
+};
+
+use super::{lines::Notice, requests::ShownRequests};
+
+#[derive(Default)]
+pub struct TaskNotices {
+    /// The tasks whose agent has asked a question that has not been shown yet. It is shown when the task pauses.
+    with_new_question: HashSet<TaskNumber>,
+}
+
+impl TaskNotices {
+    pub fn update(&mut self, event: &TaskEvent, requests: &ShownRequests) -> Option<Notice> {
+        if matches!(event.change, Change::Asked { .. }) {
+            self.with_new_question.insert(event.number);
+        }
+        let line = event.line()?;
+        match event.change {
+            // The delegated task that this one waits for has a line of its own.
+            Change::State { waits_for: Some(_), .. } => None,
+            // An open request is always the reason that its task needs the human, and it has been shown.
+            Change::State { state: TaskState::NeedsYou, .. } if requests.has_one_of_task(event.number) => None,
+            Change::State { state: TaskState::NeedsYou, .. } => Some(self.needs_human(event.number, line)),
+            Change::State { state: TaskState::Failed, .. } => Some(Notice::warning(line).with_bell()),
+            Change::State { state: TaskState::Ready, .. } => Some(Notice::info(line).with_bell()),
+            _ => Some(Notice::info(line)),
+        }
+    }
+
+    fn needs_human(&mut self, task: TaskNumber, mut line: String) -> Notice {
+        let has_question = self.with_new_question.remove(&task);
+        if has_question {
+            line += &format!("\n/task answer {task} TEXT");
+        }
+        Notice::warning(line).with_bell()
+    }
+}
