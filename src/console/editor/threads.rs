@@ -31,12 +31,13 @@ const ESCAPE_TIMEOUT_MS: u16 = 50;
 type Rustyline = rustyline::Editor<Hooks, FileHistory>;
 
 pub struct Editor {
+    /// This is first, so that the terminal is restored before the threads end.
+    _raw_mode: RawMode,
     /// Gives one input for each call of `ask`.
     pub inputs: UnboundedReceiver<Input>,
     drafts: mpsc::Sender<String>,
     prints: mpsc::Sender<String>,
     hooks: Hooks,
-    _raw_mode: RawMode,
 }
 
 impl Editor {
