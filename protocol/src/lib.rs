@@ -16,6 +16,7 @@ mod receipts;
 mod records;
 mod redact;
 pub mod routing;
+mod secrets;
 pub mod tasks;
 pub mod team;
 pub mod text;
@@ -27,6 +28,7 @@ pub use participant::{Mode, Participant, Presence, Role, RunnerKind};
 pub use receipts::{Delivery, DeliveryState, Reason, Remark};
 pub use records::*;
 pub use redact::Redacted;
+pub use secrets::SecretKind;
 pub use time::Time;
 
 /// The seed of every property test, so that a failure shows on every run and every machine.

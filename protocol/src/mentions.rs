@@ -8,8 +8,12 @@ use crate::{Handle, MAX_NAME_CHARS, text};
 
 /// More `@words` than this in one message are a pasted list, and the rest are not looked at.
 const MAX_CANDIDATES: usize = 1000;
+/// How far before an `@` to look for the start of a URL or an address.
+const LOOK_BEHIND_BYTES: usize = 256;
+const AT_SIGNS: [char; 2] = ['@', '＠'];
 
-/// The places in a text that may be mentions. Finding them needs no roster, so it is done outside the room's turn.
+/// The word after each `@` that may be a mention, in lower case. Finding these needs no list of participants, so it can
+/// be done before the message reaches the room's one thread.
 #[derive(Clone, Debug, Default)]
 pub struct Candidates(Vec<String>);
 
@@ -24,89 +28,121 @@ pub struct Mentions {
 
 impl Candidates {
     pub fn in_text(text: &str) -> Self {
-        if !text.contains(['@', '＠']) {
+        if !text.contains(AT_SIGNS) {
             return Self::default();
         }
         let text = text::plain(text);
-        let mut code = code_ranges(&text).into_iter().peekable();
-        let mut found = Vec::new();
-        for (at, sign) in text.match_indices(['@', '＠']) {
-            while code.next_if(|range| range.end <= at).is_some() {}
-            if code.peek().is_some_and(|range| range.contains(&at)) || !may_start(&text[..at]) {
+        let code = code_ranges(&text);
+        let mut words = Vec::new();
+        for (offset, sign) in text.match_indices(AT_SIGNS) {
+            if is_in_ranges(&code, offset) || !can_start_mention(&text[..offset]) {
                 continue;
             }
-            let rest = text[at + sign.len()..].chars().take_while(|c| !c.is_whitespace());
-            let word = rest.take(MAX_NAME_CHARS + 2).collect::<String>().to_lowercase();
-            if !found.contains(&word) {
-                found.push(word);
+            let word = first_word(&text[offset + sign.len()..]);
+            if !words.contains(&word) {
+                words.push(word);
             }
-            if found.len() == MAX_CANDIDATES {
+            if words.len() == MAX_CANDIDATES {
                 break;
             }
         }
-        Self(found)
+        Self(words)
     }
 
+    /// Matches each candidate with the longest handle in `roster` that it names.
     pub fn resolve(&self, roster: &[&Handle]) -> Mentions {
         let mut mentions = Mentions::default();
         for word in &self.0 {
-            let known = roster.iter().filter(|handle| names(word, handle)).max_by_key(|handle| handle.len());
-            if names(word, "all") {
+            let longest = roster.iter().filter(|handle| names_handle(word, handle)).max_by_key(|handle| handle.len());
+            if names_handle(word, "all") {
                 mentions.all = true;
-            } else if let Some(&handle) = known {
+            } else if let Some(&handle) = longest {
                 if !mentions.named.contains(handle) {
                     mentions.named.push(handle.clone());
                 }
-            } else if let Some(stranger) = stranger(word).filter(|name| !mentions.unknown.contains(name)) {
-                mentions.unknown.push(stranger);
+            } else if let Some(name) = likely_name(word)
+                && !mentions.unknown.contains(&name)
+            {
+                mentions.unknown.push(name);
             }
         }
         mentions
     }
 }
 
-/// Code spans and fenced blocks. An indented block is left out: people indent by accident.
+/// Code spans and fenced blocks, in order. An indented block is left out, because people indent by accident.
 fn code_ranges(text: &str) -> Vec<Range<usize>> {
-    let is_code =
-        |event: &Event<'_>| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
-    Parser::new(text).into_offset_iter().filter(|(event, _)| is_code(event)).map(|(_, range)| range).collect()
+    let mut ranges = Vec::new();
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))) {
+            ranges.push(range);
+        }
+    }
+    ranges
 }
 
-/// Whether an `@` after `before` can begin a mention, unlike one in an address, a URL or an escape.
-fn may_start(before: &str) -> bool {
-    let recent = &before[before.floor_char_boundary(before.len().saturating_sub(256))..];
-    let token = recent.rsplit(|c: char| !c.is_ascii_graphic()).next().unwrap_or_default();
-    let after_mention = token.starts_with('@') && token.ends_with('/');
-    let in_word = recent.trim_end_matches(['_', '+', '-']).ends_with(joins_words);
-    !token.contains("://") && (after_mention || !(in_word || recent.ends_with(['\\', '/', '@'])))
+/// `ranges` are in order, and do not overlap.
+fn is_in_ranges(ranges: &[Range<usize>], offset: usize) -> bool {
+    let first_not_passed = ranges.partition_point(|range| range.end <= offset);
+    ranges.get(first_not_passed).is_some_and(|range| range.contains(&offset))
 }
 
-/// Whether `word`, the text after an `@`, begins with the whole of `handle` and then ends it.
-fn names(word: &str, handle: &str) -> bool {
-    let Some(rest) = word.strip_prefix(handle).filter(|_| !handle.is_empty()) else { return false };
-    let mut next = rest.chars();
-    match (next.next(), next.next()) {
-        // `@cc-2`, `@codex/sdk` and `@cc.example` go on; `@cc.` and `_@cc_` do not.
-        (Some('-' | '_' | '/' | '.'), Some(c)) => !joins_words(c),
-        (Some(c), _) => !(joins_words(c) && handle.ends_with(|last: char| joins_words(last) || last.is_ascii())),
+/// The start of `text` up to white space, in lower case. It is cut to the longest name and two characters more, which is
+/// all that `names_handle` looks at.
+fn first_word(text: &str) -> String {
+    let word: String = text.chars().take_while(|c| !c.is_whitespace()).take(MAX_NAME_CHARS + 2).collect();
+    word.to_lowercase()
+}
+
+/// Whether an `@` after `before` can begin a mention, unlike one in an email address, a URL, a path or an escape.
+fn can_start_mention(before: &str) -> bool {
+    let before = &before[before.floor_char_boundary(before.len().saturating_sub(LOOK_BEHIND_BYTES))..];
+    let touching = before.rsplit(|c: char| !c.is_ascii_graphic()).next().unwrap_or_default();
+    if touching.contains("://") {
+        return false;
+    }
+    // This is the second mention of `@cc/@codex`.
+    if touching.starts_with('@') && touching.ends_with('/') {
+        return true;
+    }
+    let is_inside_word = before.trim_end_matches(['_', '+', '-']).ends_with(is_word_char);
+    !is_inside_word && !before.ends_with(['\\', '/', '@'])
+}
+
+/// Whether `word`, the text after an `@`, is `handle` and not the start of something longer.
+fn names_handle(word: &str, handle: &str) -> bool {
+    let Some(last) = handle.chars().next_back() else { return false };
+    let Some(rest) = word.strip_prefix(handle) else { return false };
+    let mut rest = rest.chars();
+    match (rest.next(), rest.next()) {
         (None, _) => true,
+        // `@cc-2`, `@codex/sdk` and `@cc.example` are longer words, but `@cc.` and `_@cc_` are not.
+        (Some('-' | '_' | '/' | '.'), Some(after_punctuation)) => !is_word_char(after_punctuation),
+        (Some(next), _) => {
+            // A handle in a script without spaces ends wherever it ends, as in `@小明ok`.
+            let can_be_continued = is_word_char(last) || last.is_ascii();
+            !(can_be_continued && is_word_char(next))
+        }
     }
 }
 
-/// The name that `word` would be if somebody had it.
-fn stranger(word: &str) -> Option<String> {
-    let spaced = word.starts_with(joins_words);
-    let part = |c: &char| if spaced { joins_words(*c) || matches!(c, '-' | '_') } else { c.is_alphanumeric() };
-    let name: String = word.chars().take_while(part).collect();
-    let name = name.trim_end_matches(['-', '_']);
-    (name.starts_with(char::is_alphabetic) && names(word, name)).then(|| name.to_owned())
+/// The handle that `word` would name if somebody had it.
+fn likely_name(word: &str) -> Option<String> {
+    let end = if word.starts_with(is_word_char) {
+        word.find(|c| !is_word_char(c) && !matches!(c, '-' | '_'))
+    } else {
+        word.find(|c: char| !c.is_alphanumeric())
+    };
+    let name = word[..end.unwrap_or(word.len())].trim_end_matches(['-', '_']);
+    if name.starts_with(char::is_alphabetic) && names_handle(word, name) { Some(name.into()) } else { None }
 }
 
-/// A letter or digit of a script that puts spaces between words. In the others a mention can touch its neighbours.
-fn joins_words(c: char) -> bool {
-    let unspaced =
+/// Whether `c` is a letter or digit of a script that puts spaces between words. In other scripts, such as Thai and
+/// Chinese, a mention can touch its neighbours.
+fn is_word_char(c: char) -> bool {
+    let has_no_spaces =
         matches!(c, '\u{0e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{d7ff}' | '\u{f900}'..);
-    c.is_alphanumeric() && !unspaced
+    c.is_alphanumeric() && !has_no_spaces
 }
 
 #[cfg(test)]
@@ -125,8 +161,11 @@ mod tests {
     #[track_caller]
     fn check(text: &str, expected: &[&str]) {
         let mentions = resolve(text);
-        let named = mentions.named.iter().map(|handle| &**handle);
-        assert_eq!(named.chain(mentions.all.then_some(ALL)).collect::<Vec<_>>(), expected, "{text}");
+        let mut named: Vec<&str> = mentions.named.iter().map(|handle| &**handle).collect();
+        if mentions.all {
+            named.push(ALL);
+        }
+        assert_eq!(named, expected, "{text}");
     }
 
     #[test]

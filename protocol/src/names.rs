@@ -20,7 +20,8 @@ pub enum InvalidName {
     Dots,
 }
 
-macro_rules! reads_as_text {
+/// Lets each of these types be used and printed as a `str`.
+macro_rules! impl_deref_and_display {
     ($($name:ty),*) => {$(
         impl Deref for $name {
             type Target = str;
@@ -37,7 +38,7 @@ macro_rules! reads_as_text {
         }
     )*};
 }
-reads_as_text!(Name, RoomName, Handle);
+impl_deref_and_display!(Name, RoomName, Handle);
 
 /// One short line of text: a participant's name or id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +66,7 @@ impl TryFrom<String> for Name {
     }
 }
 
+/// A `Name` that is not `.`, `..` or the like, which paths and URLs would take for folders.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct RoomName(String);
@@ -95,16 +97,20 @@ impl Handle {
     /// The name in lower case, with `-` for each run of spaces and ASCII punctuation. Characters outside ASCII
     /// stay, so that two people never share a handle for writing their names in another script.
     pub fn of(name: &str) -> Self {
-        let keep = |c: char| match c.is_ascii() {
-            true => c.is_ascii_alphanumeric() || matches!(c, '_' | '-'),
-            false => !c.is_whitespace() && !c.is_control(),
-        };
-        Self(text::replace_runs(&name.to_lowercase(), keep, '-'))
+        Self(text::replace_runs(&name.to_lowercase(), is_handle_char, '-'))
     }
 
     /// Reads `cc` or `@cc`, as people type a handle in a command.
     pub fn typed(word: &str) -> Self {
         Self::of(word.trim_start_matches(['@', '＠']))
+    }
+}
+
+fn is_handle_char(c: char) -> bool {
+    if c.is_ascii() {
+        c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+    } else {
+        !c.is_whitespace() && !c.is_control()
     }
 }
 

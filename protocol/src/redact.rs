@@ -1,55 +1,13 @@
 //! Secrets are replaced before text reaches the disk, a stream or an agent.
 
-use std::{borrow::Cow, fmt, ops::Deref, sync::LazyLock, sync::OnceLock};
+use std::{borrow::Cow, fmt, ops::Deref};
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::text;
-
-/// Each kind of secret, a word without which it cannot be present, and its pattern. Order matters: the wider
-/// patterns come first, so that no piece of a secret is left beside a marker.
-const PATTERNS: [(&str, &[&str], &str); 11] = [
-    (
-        "pem-block",
-        &["-----BEGIN "],
-        // The second form is a key that was cut short before its END line.
-        r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.*?)-----END [A-Z0-9 ]+-----|(?:(?:[ \t\r\n+>-]|\\[nr])*[A-Za-z0-9+/=]{16,})+)",
-    ),
-    (
-        "auth-header",
-        &["uthorization:", "UTHORIZATION:"],
-        r"(?m)^[ \t>+<-]*(?P<secret>(?i-u:(?:proxy-)?authorization):[ \t]*[^ \t\r\n][^\r\n]*)",
-    ),
-    (
-        "auth-header",
-        &["uthorization", "UTHORIZATION"],
-        r#"(?i-u:authorization)\\?["']?[:=][ \t]*\\?["']?(?i-u:basic|token) +[A-Za-z0-9+/=._~-]{8,}"#,
-    ),
-    ("jwt", &["eyJ"], r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*"),
-    ("anthropic-key", &["sk-ant-"], r"sk-ant-[A-Za-z0-9_-]{16,}"),
-    (
-        "openai-key",
-        &["sk-"],
-        r"sk-(?:(?:proj|svcacct|admin|None|or-v1)-[A-Za-z0-9_-]{16,}|[A-Za-z0-9]{20,}[A-Za-z0-9_-]*)",
-    ),
-    (
-        "github-token",
-        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        r"(?:gh[pousr]_|github_pat_)[A-Za-z0-9_]{20,}(?:\.[A-Za-z0-9_-]{8,})*",
-    ),
-    ("aws-access-key", &["AKIA", "ASIA"], r"(?:AKIA|ASIA)[A-Z0-9]{16}(?-u:\b)"),
-    ("google-api-key", &["AIza"], r"AIza[A-Za-z0-9_-]{30,}"),
-    ("slack-token", &["xox", "xapp-"], r"(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}"),
-    (BEARER, &["earer", "EARER"], r"(?i-u:bearer)[ \t]+(?P<secret>[A-Za-z0-9._~+/-]{16,}=*)"),
-];
-const BEARER: &str = "bearer-token";
-
-/// Compiled on first need: most messages hold none of the words, and most processes never compile one.
-static COMPILED: [OnceLock<Regex>; PATTERNS.len()] = [const { OnceLock::new() }; _];
-
-/// An escape such as `\n` or `%3D`, after which a key may start although a letter or digit comes just before it.
-static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?:\\[nrt]|%[0-9A-Fa-f]{2})$").unwrap());
+use crate::{
+    secrets::{PATTERNS, SecretKind},
+    text,
+};
 
 /// Text that has been through redaction: the only text that the log accepts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,75 +19,46 @@ impl Redacted {
     }
 
     /// The redacted text, and the kind of each secret that it held.
-    pub fn with_findings(text: &str) -> (Self, Vec<&'static str>) {
-        let (exact, found) = scrub(text);
+    pub fn with_findings(text: &str) -> (Self, Vec<SecretKind>) {
+        let (redacted, secrets) = replace_secrets(text);
         // Colour codes can hide a key's start or split it, and it would be whole again once they are dropped for
         // display. Where that happens, the text is stored without its controls.
-        if let Cow::Owned(shown) = text::plain(text)
-            && let (clean, hidden) = scrub(&shown)
-            && !hidden.is_empty()
-            && clean != text::plain(&exact)
-        {
-            return (Self(clean), hidden);
+        if let Cow::Owned(without_controls) = text::plain(text) {
+            let (redacted_for_display, displayed_secrets) = replace_secrets(&without_controls);
+            if !displayed_secrets.is_empty() && redacted_for_display != text::plain(&redacted) {
+                return (Self(redacted_for_display), displayed_secrets);
+            }
         }
-        (Self(exact), found)
+        (Self(redacted), secrets)
     }
 
-    /// Whether one of these kinds takes out a stretch of any text, and not only one token.
-    pub fn may_hide_words(kinds: &[&str]) -> bool {
-        kinds.iter().any(|kind| matches!(*kind, "pem-block" | "auth-header"))
-    }
-
-    /// The first lines, within both limits.
-    pub fn opening(&self, lines: usize, bytes: usize) -> Self {
-        let start: String = text::head(&self.0, bytes).split_inclusive('\n').take(lines).collect();
+    /// The start of the text, with at most that many lines and bytes.
+    pub fn opening(&self, max_lines: usize, max_bytes: usize) -> Self {
+        let start: String = text::head(&self.0, max_bytes).split_inclusive('\n').take(max_lines).collect();
         Self(start.trim_end().to_owned())
     }
 }
 
-fn scrub(text: &str) -> (String, Vec<&'static str>) {
-    let (mut text, mut found) = (text.to_owned(), Vec::new());
-    for ((kind, words, pattern), compiled) in PATTERNS.iter().zip(&COMPILED) {
-        if !words.iter().any(|word| text.contains(word)) {
+/// `text` with a marker in the place of each secret, and the kind of each.
+fn replace_secrets(text: &str) -> (String, Vec<SecretKind>) {
+    let mut text = text.to_owned();
+    let mut kinds = Vec::new();
+    for pattern in &PATTERNS {
+        let secrets = pattern.find_all(&text);
+        if secrets.is_empty() {
             continue;
         }
-        let regex = compiled.get_or_init(|| Regex::new(pattern).unwrap());
-        let (mut out, mut copied, mut from) = (String::new(), 0, 0);
-        while let Some(hit) = regex.captures_at(&text, from) {
-            let whole = hit.get_match();
-            let secret = hit.name("secret").unwrap_or(whole);
-            if !starts_a_word(&text, whole.start()) {
-                // The rest of this word cannot start one either.
-                let word = text[whole.start()..].bytes().take_while(u8::is_ascii_alphanumeric).count();
-                from = whole.start() + word.max(1);
-                continue;
-            }
-            from = whole.end();
-            if *kind == BEARER && is_prose(secret.as_str()) {
-                continue;
-            }
-            out += &text[copied..secret.start()];
-            out += &format!("[REDACTED:{kind}]");
-            copied = secret.end();
-            found.push(*kind);
+        let mut redacted = String::new();
+        let mut copied_up_to = 0;
+        for secret in secrets {
+            redacted += &text[copied_up_to..secret.start];
+            redacted += &format!("[REDACTED:{}]", pattern.kind.name());
+            copied_up_to = secret.end;
+            kinds.push(pattern.kind);
         }
-        if copied > 0 {
-            text = out + &text[copied..];
-        }
+        text = redacted + &text[copied_up_to..];
     }
-    (text, found)
-}
-
-/// Whether a match stands by itself, unlike the `sk-` of `disk-`. Only ASCII can run into a key.
-fn starts_a_word(text: &str, at: usize) -> bool {
-    let before = &text[text.floor_char_boundary(at.saturating_sub(3))..at];
-    let in_word = |c: char| c.is_ascii_alphanumeric();
-    !text[at..].starts_with(in_word) || !before.ends_with(in_word) || ESCAPE.is_match(before)
-}
-
-/// `bearer authentication-scheme` is English, not a token.
-fn is_prose(candidate: &str) -> bool {
-    candidate.split(['-', '/', '.']).all(|word| word.len() < 20 && word.bytes().skip(1).all(|b| b.is_ascii_lowercase()))
+    (text, kinds)
 }
 
 impl Deref for Redacted {
@@ -176,7 +105,7 @@ mod tests {
             {
                 let (text, found) = Redacted::with_findings(&around.replace("{}", &key));
                 assert_eq!(*text, around.replace("{}", &format!("[REDACTED:{kind}]")));
-                assert_eq!(found, [kind]);
+                assert!(matches!(found[..], [only] if only.name() == kind), "{found:?}");
             }
         }
     }

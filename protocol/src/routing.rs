@@ -2,46 +2,52 @@
 
 use crate::{Handle, Message, Mode, Participant, ParticipantId, Role};
 
-/// Whether `message` should prompt `agent` now. Any other message that is not its own is context for it.
+/// Whether `message` should prompt `agent` now. Any other message that is not the agent's own is context for it.
 ///
-/// Only its own name reaches an agent that is not `present`: `@all` and the modes mean those who are here.
-pub fn triggers(message: &Message, agent: &Participant, present: bool) -> bool {
+/// An agent that is not present is reached only by a human who names it: `@all` and the modes mean those who are here.
+pub fn triggers(message: &Message, agent: &Participant, is_present: bool) -> bool {
     if agent.role != Role::Agent || message.sender_id == agent.id || message.is_notice() {
         return false;
     }
-    let from_human = message.sender_type == Role::Human;
-    let named = message.mentions.contains(&agent.id);
+    let is_from_human = message.sender_type == Role::Human;
+    let is_named_by_human = is_from_human && message.mentions.contains(&agent.id);
     if agent.is_shell() {
         let is_command = command(&message.content, &agent.identifier).is_some();
-        return from_human && named && is_command && agent.mode != Mode::Silent;
+        return is_named_by_human && is_command && agent.mode != Mode::Silent;
     }
-    let in_reach = present || (named && from_human);
-    in_reach
-        && match agent.mode {
-            Mode::Mentioned => from_human && (named || message.mentions.contains(&ParticipantId::everyone())),
-            Mode::People => from_human,
-            Mode::Agents => !from_human,
-            Mode::Everyone => true,
-            Mode::Silent => false,
-        }
+    if !is_present && !is_named_by_human {
+        return false;
+    }
+    match agent.mode {
+        Mode::Mentioned => is_named_by_human || (is_from_human && mentions_everyone(message)),
+        Mode::People => is_from_human,
+        Mode::Agents => !is_from_human,
+        Mode::Everyone => true,
+        Mode::Silent => false,
+    }
 }
 
 /// Whether `message` hands work from `sender` to `agent`: it mentions an agent that the human lets the sender call.
-pub fn hands_off(message: &Message, sender: &Participant, agent: &Participant, present: bool) -> bool {
-    let meant =
-        message.mentions.contains(&agent.id) || (present && message.mentions.contains(&ParticipantId::everyone()));
-    message.sender_type == Role::Agent && meant && may_call(sender, agent)
+pub fn hands_off(message: &Message, sender: &Participant, agent: &Participant, is_present: bool) -> bool {
+    let is_mentioned = message.mentions.contains(&agent.id) || (is_present && mentions_everyone(message));
+    message.sender_type == Role::Agent && is_mentioned && may_call(sender, agent)
 }
 
+/// Whether a mention of `agent` by the agent `sender` wakes it.
 pub fn may_call(sender: &Participant, agent: &Participant) -> bool {
-    let listens = agent.role == Role::Agent && agent.mode != Mode::Silent && !agent.is_shell() && !agent.removed;
-    listens && sender.id != agent.id && sender.settings.allows(&agent.identifier)
+    let can_be_called = agent.role == Role::Agent && agent.mode != Mode::Silent && !agent.is_shell() && !agent.removed;
+    can_be_called && sender.id != agent.id && sender.settings.allows(&agent.identifier)
 }
 
-/// The command in `text`, if that begins with the name of `shell` and white space.
+/// The `COMMAND` of a text that is `@SHELL COMMAND`.
 pub fn command<'a>(text: &'a str, shell: &Handle) -> Option<&'a str> {
     let (name, rest) = text.trim_start().strip_prefix(['@', '＠'])?.split_once(char::is_whitespace)?;
-    Some(rest.trim()).filter(|rest| name.to_lowercase() == **shell && !rest.is_empty())
+    let command = rest.trim();
+    if name.to_lowercase() == **shell && !command.is_empty() { Some(command) } else { None }
+}
+
+fn mentions_everyone(message: &Message) -> bool {
+    message.mentions.contains(&ParticipantId::everyone())
 }
 
 #[cfg(test)]
@@ -61,7 +67,8 @@ mod tests {
 
     #[test]
     fn the_five_modes() {
-        let (human, agent) = (("h", "human"), ("codex", "agent"));
+        let human = ("h", "human");
+        let agent = ("codex", "agent");
         for (mode, expected) in [
             ("mentioned", [true, true, false, false, false]),
             ("people", [true, true, true, false, false]),

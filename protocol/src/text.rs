@@ -6,12 +6,12 @@ use regex::Regex;
 
 use crate::Participant;
 
-/// CSI sequences, then terminated strings (OSC, DCS and their kin), then short escapes.
+/// Matches CSI sequences, terminated strings such as OSC and DCS, and the short escapes that choose a character set.
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]").unwrap()
 });
 
-/// Controls, and the marks that reorder the text around them.
+/// Whether `c` is a control other than a line feed or a tab, or a mark that reorders the text around it.
 fn is_unsafe(c: char) -> bool {
     (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -27,19 +27,28 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 
 /// `text` with all that `plain` drops spelled out, for where the human must see every byte of what they allow.
 pub fn escaped(text: &str) -> String {
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() }).collect()
-}
-
-/// `text` as one plain line of at most `chars` characters.
-pub fn one_line(text: &str, chars: usize) -> String {
-    let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.chars().count() > chars {
-        true => line.chars().take(chars.saturating_sub(1)).chain(['…']).collect(),
-        false => line,
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_unsafe(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
     }
+    escaped
 }
 
-/// The last few lines of a program's output, as one.
+/// `text` as one plain line of at most `max_chars` characters, which ends in `…` if it was cut.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= max_chars {
+        return line;
+    }
+    let start: String = line.chars().take(max_chars.saturating_sub(1)).collect();
+    start + "…"
+}
+
+/// The last six lines of a program's output that have any words, joined into one.
 pub fn last_lines(output: &str) -> String {
     let lines: Vec<&str> = output.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
     one_line(&lines[lines.len().saturating_sub(6)..].join(" "), 400)
@@ -47,7 +56,8 @@ pub fn last_lines(output: &str) -> String {
 
 /// `code` in a markdown fence that nothing in it can close.
 pub fn fenced(language: &str, code: &str) -> String {
-    let fence = "`".repeat(code.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    let longest_backtick_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat((longest_backtick_run + 1).max(3));
     format!("{fence}{language}\n{code}\n{fence}")
 }
 
@@ -71,25 +81,29 @@ pub fn replace_runs(text: &str, keep: impl Fn(char) -> bool, filler: char) -> St
     out
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate that is spelled most like `word`.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     candidates.into_iter().min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))
 }
 
-/// `who` is `nobody` or `no agent`. Whoever types `@claude` most likely means the one that runs that CLI.
-pub fn no_such<'a>(who: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {
-    let of_that_cli = known.clone().find(|known| known.client == handle).map(|known| &*known.identifier);
-    let meant = of_that_cli.or_else(|| nearest(handle, known.map(|known| &*known.identifier)));
-    let hint = meant.map(|meant| format!("; the nearest is @{meant}"));
-    format!("{who} here is called @{}{}", one_line(handle, 100), hint.unwrap_or_default())
+/// The error for a handle that none of `known` has, with a suggestion. The sentence starts with `subject`, which is
+/// `nobody` or `no agent`.
+pub fn no_such<'a>(subject: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {
+    // Whoever types `@claude` most likely means the agent that runs that CLI.
+    let suggestion = match known.clone().find(|participant| participant.client == handle) {
+        Some(participant) => Some(&*participant.identifier),
+        None => nearest(handle, known.map(|participant| &*participant.identifier)),
+    };
+    let hint = suggestion.map(|suggestion| format!("; the nearest is @{suggestion}")).unwrap_or_default();
+    format!("{subject} here is called @{}{hint}", one_line(handle, 100))
 }
 
-/// `1 message`, `2 messages`.
+/// A number with its noun: `1 message`, `2 messages`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// `902 B`, `4.1 KB`, `5.0 MB`.
+/// A size in bytes: `902 B`, `4.1 KB`, `5.0 MB`.
 pub fn size(bytes: u64) -> String {
     match bytes {
         0..1024 => format!("{bytes} B"),
@@ -98,17 +112,17 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// `$0.42`, and more digits for less than a cent.
+/// A cost: `$0.42`, with more digits for less than a cent.
 pub fn dollars(cost: f64) -> String {
     if cost > 0.0 && cost < 0.01 { format!("${cost:.4}") } else { format!("${cost:.2}") }
 }
 
-/// `@cc, @codex`.
+/// A list of mentions: `@cc, @codex`.
 pub fn handles(handles: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     handles.into_iter().map(|handle| format!("@{handle}")).collect::<Vec<_>>().join(", ")
 }
 
-/// `8s`, `2m05s`, `1h10m`.
+/// A span of time: `8s`, `2m05s`, `1h10m`.
 pub fn duration(duration: Duration) -> String {
     match duration.as_secs() {
         seconds @ 0..60 => format!("{seconds}s"),

@@ -5,6 +5,8 @@ use std::{fmt, str::FromStr, time::Duration, time::SystemTime};
 use chrono::{DateTime, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeZone, Utc};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+const DAY_SECONDS: u64 = 86_400;
+
 /// A moment, to the millisecond. Its text form is RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time(i64);
@@ -33,18 +35,20 @@ impl Time {
 
     /// Reads a time, `today`, `yesterday`, or a span back from this moment such as `30m`, `2h`, `3d` or `1w`.
     pub fn or_earlier(self, text: &str) -> Result<Self, String> {
-        const DAY: u64 = 86_400;
         let text = text.trim();
-        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(0));
-        let ago = |seconds: u64| self.before(Duration::from_secs(seconds));
-        let seconds =
-            [("s", 1), ("m", 60), ("h", 3600), ("d", DAY), ("w", 7 * DAY)].into_iter().find(|(name, _)| *name == unit);
-        match (number.parse::<u64>().ok().zip(seconds), &*text.to_lowercase()) {
-            (Some((number, (_, seconds))), _) => Ok(ago(number.saturating_mul(seconds))),
-            (_, "today") => self.local("%F").parse(),
-            (_, "yesterday") => ago(DAY).local("%F").parse(),
+        if let Some(span) = parse_span(text) {
+            return Ok(self.before(span));
+        }
+        match text.to_lowercase().as_str() {
+            "today" => self.start_of_day(),
+            "yesterday" => self.before(Duration::from_secs(DAY_SECONDS)).start_of_day(),
             _ => text.parse().map_err(|why| format!("{why}, nor today, yesterday or a span such as 2h or 3d")),
         }
+    }
+
+    /// The midnight before this moment, on the user's clock.
+    fn start_of_day(self) -> Result<Self, String> {
+        self.local("%F").parse()
     }
 
     /// This moment on the user's clock, in a `strftime` format.
@@ -77,15 +81,36 @@ impl FromStr for Time {
         if let Ok(time) = DateTime::parse_from_rfc3339(text) {
             return Ok(Self(time.timestamp_millis()));
         }
-        let spaced = text.replacen('T', " ", 1);
-        NaiveDateTime::parse_from_str(&spaced, "%Y-%m-%d %H:%M:%S%.f")
-            .or_else(|_| NaiveDateTime::parse_from_str(&spaced, "%Y-%m-%d %H:%M"))
-            .or_else(|_| NaiveDate::parse_from_str(text, "%Y-%m-%d").map(|day| day.and_time(NaiveTime::MIN)))
-            .ok()
-            .and_then(|naive| Local.from_local_datetime(&naive).earliest())
-            .map(|time| Self(time.timestamp_millis()))
-            .ok_or_else(|| format!("{text:?} is not a time such as 2026-04-22 or 2026-04-22T01:16:05Z"))
+        match parse_local(text) {
+            Some(time) => Ok(Self(time.timestamp_millis())),
+            None => Err(format!("{text:?} is not a time such as 2026-04-22 or 2026-04-22T01:16:05Z")),
+        }
     }
+}
+
+/// Reads a date with an optional time of day. A time that occurs twice when the clocks go back is the earlier one.
+fn parse_local(text: &str) -> Option<DateTime<Local>> {
+    let with_space = text.replacen('T', " ", 1);
+    let naive = NaiveDateTime::parse_from_str(&with_space, "%Y-%m-%d %H:%M:%S%.f")
+        .or_else(|_| NaiveDateTime::parse_from_str(&with_space, "%Y-%m-%d %H:%M"))
+        .or_else(|_| NaiveDate::parse_from_str(text, "%Y-%m-%d").map(|day| day.and_time(NaiveTime::MIN)))
+        .ok()?;
+    Local.from_local_datetime(&naive).earliest()
+}
+
+/// Reads a whole number followed by `s`, `m`, `h`, `d` or `w`.
+fn parse_span(text: &str) -> Option<Duration> {
+    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+    let unit_seconds = match unit {
+        "s" => 1,
+        "m" => 60,
+        "h" => 3600,
+        "d" => DAY_SECONDS,
+        "w" => 7 * DAY_SECONDS,
+        _ => return None,
+    };
+    let number: u64 = number.parse().ok()?;
+    Some(Duration::from_secs(number.saturating_mul(unit_seconds)))
 }
 
 impl Serialize for Time {
@@ -96,8 +121,9 @@ impl Serialize for Time {
 
 impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Text;
-        impl de::Visitor<'_> for Text {
+        // A visitor reads the text where it lies, so no string is allocated for each record of a log.
+        struct TimeVisitor;
+        impl de::Visitor<'_> for TimeVisitor {
             type Value = Time;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -108,7 +134,7 @@ impl<'de> Deserialize<'de> for Time {
                 text.parse().map_err(E::custom)
             }
         }
-        deserializer.deserialize_str(Text)
+        deserializer.deserialize_str(TimeVisitor)
     }
 }
 
@@ -120,6 +146,19 @@ mod tests {
     fn text_form_is_utc_with_milliseconds() {
         let time: Time = "2026-04-22T09:16:05+08:00".parse().unwrap();
         assert_eq!(time.to_string(), "2026-04-22T01:16:05.000Z");
+    }
+
+    #[test]
+    fn spans_and_days_count_back_from_a_moment() {
+        let now: Time = "2026-04-22 12:00".parse().unwrap();
+        for (text, expected) in
+            [("90m", "04-22 10:30"), (" 1w", "04-15 12:00"), ("Today", "04-22 00:00"), ("yesterday", "04-21 00:00")]
+        {
+            assert_eq!(now.or_earlier(text).unwrap().local("%m-%d %H:%M"), expected, "{text}");
+        }
+        for text in ["", "3", "h", "3y", "-3d"] {
+            assert!(now.or_earlier(text).is_err(), "{text}");
+        }
     }
 
     #[test]

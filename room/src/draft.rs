@@ -1,7 +1,7 @@
 //! Preparing a message for posting.
 
 use agent_room_protocol::{
-    Attachment, Redacted,
+    Attachment, Redacted, SecretKind,
     api::{Envelope, NewMessage},
     mentions::Candidates,
     text,
@@ -15,7 +15,7 @@ pub struct Draft {
     pub content: Redacted,
     pub attachment: Option<Attachment>,
     /// The kind of each secret that was taken out.
-    secrets: Vec<&'static str>,
+    secrets: Vec<SecretKind>,
     pub(crate) possible_mentions: Candidates,
 }
 
@@ -40,7 +40,7 @@ impl Draft {
         if self.secrets.is_empty() {
             return None;
         }
-        let mut kinds = self.secrets.clone();
+        let mut kinds: Vec<&str> = self.secrets.iter().map(|kind| kind.name()).collect();
         kinds.dedup();
         Some(format!("redacted {} ({})", text::count(self.secrets.len(), "secret"), kinds.join(", ")))
     }

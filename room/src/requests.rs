@@ -24,7 +24,7 @@ impl Room {
         self.close_requests(mailbox);
         let (summary, secrets) = Redacted::with_findings(summary);
         // Nobody should allow a command of which redaction may have hidden a part. A pane shows all of it.
-        let is_partly_hidden = Redacted::may_hide_words(&secrets);
+        let is_partly_hidden = secrets.iter().any(|kind| kind.may_hide_words());
         if is_partly_hidden && self.spawns_relay_for(mailbox) {
             let handle = self.handle_of(&mailbox.agent);
             self.notice(&format!("@{handle} asked for something that redaction hides a part of, so it was denied"));
