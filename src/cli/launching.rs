@@ -19,7 +19,7 @@ pub struct ServerArgs {
     #[arg(short, long)]
     pub port: Option<u16>,
     /// The server's address; only loopback, unless --unsafe-no-auth is given
-    #[arg(long, default_value = LOOPBACK)]
+    #[arg(long, default_value = crate::discovery::DEFAULT_HOST)]
     pub host: String,
     /// Let anyone who can reach the port read and post, and so make agents run commands
     #[arg(long)]
@@ -32,11 +32,9 @@ pub struct ServerArgs {
     pub no_bell: bool,
 }
 
-const LOOPBACK: &str = "127.0.0.1";
-
 impl ServerArgs {
     pub fn with_defaults(room: Option<RoomName>) -> Self {
-        let (speaker, host) = (NameArgs { name: None }, LOOPBACK.into());
+        let (speaker, host) = (NameArgs { name: None }, crate::discovery::DEFAULT_HOST.into());
         Self { room, speaker, port: None, host, unsafe_no_auth: false, data_dir: None, no_bell: false }
     }
 }

@@ -23,10 +23,10 @@ use crate::{
     cli::{RoomArgs, ServerArgs},
     config::{environment, paths, team::TeamFile},
     discovery::{
+        DEFAULT_PORT, ServerConfig,
         registry::{self, Entry, Found},
         spawn,
     },
-    server::{DEFAULT_PORT, ServerConfig},
 };
 
 /// A room, in a form that can be handed to another process.

@@ -13,7 +13,7 @@ use agent_room_protocol::{RoomName, ids};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{config::paths, server::ServerConfig};
+use crate::{config::paths, discovery::ServerConfig};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {

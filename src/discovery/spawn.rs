@@ -12,7 +12,10 @@ use std::{
 use agent_room_archives::private_file;
 use anyhow::{Context, Result, bail};
 
-use crate::{config::paths, discovery::registry, server::ServerConfig};
+use crate::{
+    config::paths,
+    discovery::{ServerConfig, registry},
+};
 
 /// What a server prints once it can be found. Anything else is why it could not start.
 pub const READY: &str = "ready";

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     config::paths,
     discovery::{locate::Address, spawn},
-    server::SpawnRelay,
 };
+use agent_room_room::SpawnRelay;
 
 #[derive(Serialize, Deserialize)]
 pub struct RelayJob {

@@ -1,4 +1,4 @@
-//! What a room needs done outside itself: starting headless relays, clearing up after them, and taking snapshots.
+//! Carrying out a room's effects: starting headless relays, clearing up after them, and taking snapshots.
 
 use std::{
     path::Path,
@@ -8,95 +8,116 @@ use std::{
 };
 
 use agent_room_protocol::text;
+use agent_room_room::{Effect, SpawnRelay};
 use agent_room_work::{Run, SnapshotRange};
 use anyhow::Result;
 use tokio::{process::Command, sync::mpsc::UnboundedReceiver, task::spawn_blocking};
 
-use super::{OpenRoom, room::Effect};
+use super::open_room::OpenRoom;
 use crate::{
     discovery::spawn,
     launch::jobs::{self, WorkerJob},
 };
 
-/// How long the processes of a run that has ended have to go by themselves.
+/// How long the processes of a run that has ended have to exit by themselves.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 /// The most of a diff that a brief holds.
-const DIFF_BYTES: usize = 60 * 1024;
+const MAX_DIFF_BYTES: usize = 60 * 1024;
 /// The most names of changed files that the log keeps for one run.
 const MAX_FILES: usize = 1000;
 
-/// `key` is the room's, in the registry.
-pub async fn serve(room: Weak<OpenRoom>, key: String, mut effects: UnboundedReceiver<Effect>) {
+/// Runs for as long as the room exists. Effects run side by side.
+pub async fn carry_out_all(room: Weak<OpenRoom>, mut effects: UnboundedReceiver<Effect>) {
     while let Some(effect) = effects.recv().await
         && let Some(room) = room.upgrade()
     {
-        let key = key.clone();
         match effect {
-            Effect::SpawnRelay(summons) => tokio::spawn(attend(room, WorkerJob { key, summons })),
-            Effect::PrepareRun { run, changes_to_show } => spawn_blocking(move || begin(&room, &run, &changes_to_show)),
-            Effect::FinishRun { run } => spawn_blocking(move || finish(&room, &key, &run)),
+            Effect::SpawnRelay(spawn) => tokio::spawn(supervise_relay(room, spawn)),
+            Effect::PrepareRun { run, changes_to_show } => {
+                spawn_blocking(move || prepare_run(&room, &run, &changes_to_show))
+            }
+            Effect::FinishRun { run } => spawn_blocking(move || finish_run(&room, &run)),
         };
     }
 }
 
-fn begin(room: &OpenRoom, run: &Run, changes_to_show: &[SnapshotRange]) {
-    let folder = run.folder.as_deref().filter(|_| !run.read_only).map(Path::new);
-    let before = folder.and_then(|folder| or_report(room, run, room.snapshots.before(folder))).flatten();
-    let diff = match room.snapshots.diff(changes_to_show) {
-        Ok(diff) if diff.len() <= DIFF_BYTES => diff,
-        Ok(diff) => {
-            let (start, size) = (text::head(&diff, DIFF_BYTES), text::size(diff.len() as u64));
-            format!("{start}\n(That is the start of {size}. Read the rest in the files.)")
-        }
-        Err(error) => format!("(The changes cannot be shown, so read the files: {error:#})"),
+fn prepare_run(room: &OpenRoom, run: &Run, changes_to_show: &[SnapshotRange]) {
+    let before = match &run.folder {
+        Some(folder) if !run.read_only => report_if_failed(room, run, room.snapshots.before(Path::new(folder))),
+        _ => None,
     };
+    let diff = diff_for_brief(room, changes_to_show);
     let id = run.id;
     room.writer.tell(move |room| room.send_brief(id, before, &diff));
 }
 
-fn finish(room: &OpenRoom, key: &str, run: &Run) {
-    if run.headless {
-        agent_room_relay::wait_out(&jobs::mark(key, &run.agent, Some(run.id)), EXIT_TIMEOUT);
+fn diff_for_brief(room: &OpenRoom, changes: &[SnapshotRange]) -> String {
+    match room.snapshots.diff(changes) {
+        Ok(diff) if diff.len() <= MAX_DIFF_BYTES => diff,
+        Ok(diff) => {
+            let start = text::head(&diff, MAX_DIFF_BYTES);
+            let size = text::size(diff.len() as u64);
+            format!("{start}\n(That is the start of {size}. Read the rest in the files.)")
+        }
+        Err(error) => format!("(The changes cannot be shown, so read the files: {error:#})"),
     }
-    let capture = |(folder, before): (&String, &String)| {
-        let (folder, snapshots) = (Path::new(folder), &room.snapshots);
-        let after = snapshots.after(folder, before)?;
-        let changes = snapshots.changes(folder, before, &after)?.into_iter().take(MAX_FILES);
-        anyhow::Ok((after, changes.map(|change| change.path.to_string_lossy().into()).collect::<Vec<String>>()))
-    };
-    let captured = run.folder.as_ref().zip(run.before.as_ref()).and_then(|ends| or_report(room, run, capture(ends)));
-    let (id, (after, files)) = (run.id, captured.unzip());
-    room.writer.tell(move |room| room.finish_run(id, after, files.unwrap_or_default()));
+}
+
+fn finish_run(room: &OpenRoom, run: &Run) {
+    if run.headless {
+        agent_room_relay::wait_out(&jobs::mark(&room.key, &run.agent, Some(run.id)), EXIT_TIMEOUT);
+    }
+    let id = run.id;
+    match report_if_failed(room, run, snapshot_after(room, run)) {
+        Some((after, files)) => room.writer.tell(move |room| room.finish_run(id, Some(after), files)),
+        None => room.writer.tell(move |room| room.finish_run(id, None, Vec::new())),
+    }
+}
+
+/// The snapshot at the end of a run, and the files that the run has changed. There is none without a first snapshot.
+fn snapshot_after(room: &OpenRoom, run: &Run) -> Result<Option<(String, Vec<String>)>> {
+    let (Some(folder), Some(before)) = (&run.folder, &run.before) else { return Ok(None) };
+    let folder = Path::new(folder);
+    let after = room.snapshots.after(folder, before)?;
+    let changes = room.snapshots.changes(folder, before, &after)?;
+    let files = changes.iter().take(MAX_FILES).map(|change| change.path.to_string_lossy().into_owned()).collect();
+    Ok(Some((after, files)))
 }
 
 /// A run goes on without its snapshot, and the room says so.
-fn or_report<T>(room: &OpenRoom, run: &Run, taken: Result<T>) -> Option<T> {
+fn report_if_failed<T>(room: &OpenRoom, run: &Run, snapshot: Result<Option<T>>) -> Option<T> {
     let id = run.id;
-    taken.map_err(|error| room.writer.tell(move |room| room.report_failed_snapshot(id, &format!("{error:#}")))).ok()
-}
-
-async fn attend(room: Arc<OpenRoom>, job: WorkerJob) {
-    let why = run(&job).await.unwrap_or_else(|error| format!("{error:#}"));
-    let mark = job.mark();
-    // A relay that was killed has left its agent behind. It goes before a successor can come.
-    let has_successor = room.writer.change({
-        let summons = job.summons.clone();
-        move |room| room.has_successor(&summons)
-    });
-    if !has_successor.await.unwrap_or_default() {
-        let _ = spawn_blocking(move || agent_room_relay::end_all(&mark, None)).await;
-    }
-    room.writer.tell(move |room| room.spawned_relay_exited(&job.summons.instance, &why));
-}
-
-/// Returns how it ended. It is in a group of its own, and outlives a server that is killed.
-async fn run(job: &WorkerJob) -> Result<String> {
-    let mut command = Command::new(spawn::exe()?);
-    command.args(["worker", &serde_json::to_string(job)?]).process_group(0);
-    let output = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?.wait_with_output();
-    let output = output.await?;
-    Ok(match text::last_lines(&String::from_utf8_lossy(&output.stderr)) {
-        said if said.is_empty() => output.status.to_string(),
-        said => said,
+    snapshot.unwrap_or_else(|error| {
+        room.writer.tell(move |room| room.report_failed_snapshot(id, &format!("{error:#}")));
+        None
     })
+}
+
+/// Runs a headless agent's relay to its end, and clears up after it.
+async fn supervise_relay(room: Arc<OpenRoom>, spawn: SpawnRelay) {
+    let job = WorkerJob { key: room.key.clone(), summons: spawn.clone() };
+    let how_it_ended = run_relay(&job).await.unwrap_or_else(|error| format!("{error:#}"));
+    // A relay that was killed has left its agent behind, which must go before the next relay comes. If one has come
+    // already, the processes with this mark are its own.
+    let relay_id = spawn.instance.clone();
+    let has_successor = room.writer.run(move |room| room.has_successor(&spawn)).await.unwrap_or_default();
+    if !has_successor {
+        let _ = spawn_blocking(move || agent_room_relay::end_all(&job.mark(), None)).await;
+    }
+    room.writer.tell(move |room| room.spawned_relay_exited(&relay_id, &how_it_ended));
+}
+
+/// Returns the relay's last words, or else its exit status.
+async fn run_relay(job: &WorkerJob) -> Result<String> {
+    let relay = Command::new(spawn::exe()?)
+        .args(["worker", &serde_json::to_string(job)?])
+        // In a group of its own, the relay outlives a server that is killed.
+        .process_group(0)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let output = relay.wait_with_output().await?;
+    let last_words = text::last_lines(&String::from_utf8_lossy(&output.stderr));
+    Ok(if last_words.is_empty() { output.status.to_string() } else { last_words })
 }

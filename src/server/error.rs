@@ -10,6 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde_json::json;
+use tokio::task::JoinError;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ApiError {
@@ -51,6 +52,13 @@ impl From<RoomError> for ApiError {
             RoomError::Closed(room) => Self::Closed(room),
             RoomError::RelayNotLinked => Self::Unavailable(error.to_string()),
         }
+    }
+}
+
+/// A background task has panicked.
+impl From<JoinError> for ApiError {
+    fn from(error: JoinError) -> Self {
+        Self::Unavailable(error.to_string())
     }
 }
 

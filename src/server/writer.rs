@@ -2,120 +2,195 @@
 //! of an action before that.
 
 use std::{
-    sync::mpsc::{self, RecvTimeoutError},
+    io::{self, Write},
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
     time::Duration,
 };
 
 use agent_room_archives::Transcript;
-use agent_room_protocol::{Time, link::RelayCommand};
+use agent_room_protocol::{Time, api::Archived, link::RelayCommand};
+use agent_room_room::{Effect, LinkId, Room, RoomError, State};
 use tokio::sync::{broadcast, mpsc::UnboundedSender, oneshot, watch};
 
-use super::{
-    ApiError,
-    open::{KeepAlive, LogHead},
-    room::{Effect, LinkId, Room, RoomError, State},
-};
+use super::{error::ApiError, lifetime::KeepAlive};
 
 /// The most actions in one append, which bounds how long the first of them waits.
 const MAX_BATCH: usize = 256;
+/// How long the room's own deadlines wait after the disk has refused a write.
+const PAUSE_AFTER_DISK_ERROR: Duration = Duration::from_secs(5);
 
-/// How long a deadline waits after the disk has refused its events.
-const DISK_PAUSE: Duration = Duration::from_secs(5);
+/// Acts on the room, and returns the function that tells the caller whether the action has reached the disk.
+type Job = Box<dyn FnOnce(&mut Room) -> Reply + Send>;
+type Reply = Box<dyn FnOnce(Result<(), ApiError>)>;
 
-/// Acts on the room, and returns how to tell the caller whether that reached the disk.
-type Job = Box<dyn FnOnce(&mut Room) -> Box<dyn FnOnce(Result<(), ApiError>)> + Send>;
+/// How far a room's log has come. Streams wait for this to change.
+#[derive(Clone, Default)]
+pub struct LogHead {
+    pub seq: u64,
+    pub stage: RoomStage,
+}
 
-pub struct Writer(mpsc::Sender<Job>);
+#[derive(Clone, Default, PartialEq)]
+pub enum RoomStage {
+    #[default]
+    Open,
+    /// The log is complete. The agents are being ended, and the archive is being written.
+    Closing,
+    Closed(Archived),
+}
 
-/// Where the thread announces what it has written.
-pub struct Outlets {
+impl LogHead {
+    pub fn is_open(&self) -> bool {
+        self.stage == RoomStage::Open
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(self.stage, RoomStage::Closed(_))
+    }
+}
+
+/// The channels on which the writer announces what it has written.
+pub struct Announcements {
     pub head: watch::Sender<LogHead>,
-    pub orders: broadcast::Sender<(LinkId, RelayCommand)>,
+    pub relay_commands: broadcast::Sender<(LinkId, RelayCommand)>,
     pub effects: UnboundedSender<Effect>,
-    pub users: watch::Sender<KeepAlive>,
+    pub keep_alive: watch::Sender<KeepAlive>,
+    /// The room's status in JSON. It is kept up to date only while somebody listens.
     pub status: watch::Sender<String>,
 }
 
+/// The way to the thread. The thread ends when this is dropped.
+pub struct Writer {
+    jobs: mpsc::Sender<Job>,
+}
+
 impl Writer {
-    /// The thread ends when the writer is dropped.
-    pub fn start(mut room: Room, mut transcript: Transcript, outlets: Outlets) -> Self {
-        let (jobs, queue) = mpsc::channel::<Job>();
-        thread::spawn(move || {
-            let mut pause = Duration::ZERO;
-            loop {
-                let wait = room.deadline().map_or(Duration::MAX, |deadline| deadline.since(Time::now()).max(pause));
-                let first = match queue.recv_timeout(wait) {
-                    Err(RecvTimeoutError::Disconnected) => return,
-                    first => first.ok(),
-                };
-                let batch = first.into_iter().chain(queue.try_iter()).take(MAX_BATCH);
-                pause = if commit(&mut room, &mut transcript, &outlets, batch) { Duration::ZERO } else { DISK_PAUSE };
-            }
+    pub fn start(room: Room, transcript: Transcript, announcements: Announcements) -> Self {
+        let (jobs, queue) = mpsc::channel();
+        thread::spawn(move || WriterThread { room, transcript, announcements }.run(&queue));
+        Self { jobs }
+    }
+
+    /// Queues `action` at once. Its result comes when its events are on disk.
+    pub fn act<T, A>(&self, action: A) -> impl Future<Output = Result<T, ApiError>> + use<T, A>
+    where
+        T: Send + 'static,
+        A: FnOnce(&mut Room) -> Result<T, RoomError> + Send + 'static,
+    {
+        let (sender, receiver) = oneshot::channel();
+        let job: Job = Box::new(move |room| {
+            let outcome = room.ensure_not_closed().and_then(|()| action(room));
+            Box::new(move |written| {
+                // The caller may have stopped waiting.
+                let _ = sender.send(written.and(outcome.map_err(ApiError::from)));
+            })
         });
-        Self(jobs)
+        // If the thread has gone, the job is dropped, and the receiver reports that.
+        let _ = self.jobs.send(job);
+        async { receiver.await.unwrap_or_else(|_| Err(ApiError::Unavailable("the room's writer has stopped".into()))) }
+    }
+
+    /// The same as `act`, for an action that the room cannot refuse.
+    pub fn run<T, A>(&self, action: A) -> impl Future<Output = Result<T, ApiError>> + use<T, A>
+    where
+        T: Send + 'static,
+        A: FnOnce(&mut Room) -> T + Send + 'static,
+    {
+        self.act(|room| Ok(action(room)))
     }
 
     /// Queues an action that nobody waits for.
     pub fn tell(&self, action: impl FnOnce(&mut Room) + Send + 'static) {
-        drop(self.change(action));
-    }
-
-    /// `act`, for an action that cannot fail.
-    pub fn change<T: Send + 'static, A: FnOnce(&mut Room) -> T + Send + 'static>(
-        &self,
-        action: A,
-    ) -> impl Future<Output = Result<T, ApiError>> + use<T, A> {
-        self.act(|room| Ok(action(room)))
-    }
-
-    /// Queues `action` at once. Its result comes when its events are on disk.
-    pub fn act<T: Send + 'static, A: FnOnce(&mut Room) -> Result<T, RoomError> + Send + 'static>(
-        &self,
-        action: A,
-    ) -> impl Future<Output = Result<T, ApiError>> + use<T, A> {
-        let (reply, result) = oneshot::channel();
-        // If the thread has gone, the reply is dropped with the job.
-        let _ = self.0.send(Box::new(move |room| {
-            let outcome = room.ensure_not_closed().and_then(|()| action(room)).map_err(ApiError::from);
-            Box::new(move |written| drop(reply.send(written.and(outcome))))
-        }));
-        async { result.await.unwrap_or_else(|_| Err(ApiError::Unavailable("the room's writer has stopped".into()))) }
+        drop(self.run(action));
     }
 }
 
-/// Returns whether all is on disk.
-fn commit(room: &mut Room, transcript: &mut Transcript, outlets: &Outlets, batch: impl Iterator<Item = Job>) -> bool {
-    room.set_time(Time::now());
-    // An action that left nothing to write, and saw nothing unwritten, does not depend on the disk.
-    let replies: Vec<_> = batch.map(|job| (job(room), room.has_unwritten_events())).collect();
-    room.reconcile();
-    let events = room.take_events();
-    let written = if events.is_empty() { Ok(()) } else { transcript.append(&events) };
-    let written = written.map_err(|error| {
+struct WriterThread {
+    room: Room,
+    transcript: Transcript,
+    announcements: Announcements,
+}
+
+impl WriterThread {
+    fn run(mut self, queue: &Receiver<Job>) {
+        let mut least_wait = Duration::ZERO;
+        loop {
+            let wait = match self.room.deadline() {
+                Some(deadline) => deadline.since(Time::now()).max(least_wait),
+                None => Duration::MAX,
+            };
+            let first_job = match queue.recv_timeout(wait) {
+                Ok(job) => Some(job),
+                Err(RecvTimeoutError::Timeout) => None,
+                Err(RecvTimeoutError::Disconnected) => return,
+            };
+            let batch = first_job.into_iter().chain(queue.try_iter()).take(MAX_BATCH);
+            least_wait = if self.commit(batch).is_ok() { Duration::ZERO } else { PAUSE_AFTER_DISK_ERROR };
+        }
+    }
+
+    /// Runs the jobs, writes their events, and only then tells everyone.
+    fn commit(&mut self, batch: impl Iterator<Item = Job>) -> Result<(), ApiError> {
+        self.room.set_time(Time::now());
+        let mut replies = Vec::new();
+        for job in batch {
+            let reply = job(&mut self.room);
+            // An action that left nothing to write, and saw nothing unwritten, does not depend on the disk.
+            let depends_on_disk = self.room.has_unwritten_events();
+            replies.push((reply, depends_on_disk));
+        }
+        self.room.reconcile();
+        let written = self.write();
+        self.announce();
+        for (reply, depends_on_disk) in replies {
+            reply(if depends_on_disk { written.clone() } else { Ok(()) });
+        }
+        written
+    }
+
+    /// If the disk refuses, the room goes back to what the log holds.
+    fn write(&mut self) -> Result<(), ApiError> {
+        let events = self.room.take_events();
+        if events.is_empty() {
+            return Ok(());
+        }
+        let Err(write_error) = self.transcript.append(&events) else { return Ok(()) };
         let mut state = State::default();
-        if let Err(error) = transcript.reopen(|event| state.fold(event)) {
-            // Carrying on with a state that the log does not back could deliver a prompt twice.
-            super::log(&format!("stopping: {error:#}"));
+        if let Err(read_error) = self.transcript.reopen(|event| state.fold(event)) {
+            // Going on with a state that the log does not back could deliver a prompt twice.
+            let _ = writeln!(io::stderr(), "stopping: {read_error:#}");
             std::process::exit(1);
         }
-        room.rewind(state);
-        ApiError::Disk(format!("nothing was saved, because {} cannot be written: {error}", transcript.path().display()))
-    });
-    outlets.head.send_if_modified(|head| std::mem::replace(&mut head.seq, room.seq()) != room.seq());
-    room.take_commands().into_iter().for_each(|order| drop(outlets.orders.send(order)));
-    room.take_effects().into_iter().for_each(|effect| drop(outlets.effects.send(effect)));
-    outlets.users.send_if_modified(|users| {
-        let was = *users;
-        (users.has_work, users.runs) = (room.has_moving_tasks(), room.live_run_count());
-        *users != was
-    });
-    if outlets.status.receiver_count() > 0 {
-        let new = serde_json::to_string(&room.status()).unwrap_or_default();
-        outlets.status.send_if_modified(|status| std::mem::replace(status, new) != *status);
+        self.room.rewind(state);
+        let path = self.transcript.path().display();
+        Err(ApiError::Disk(format!("nothing was saved, because {path} cannot be written: {write_error}")))
     }
-    for (reply, needs_disk) in replies {
-        reply(if needs_disk { written.clone() } else { Ok(()) });
+
+    fn announce(&mut self) {
+        let Self { room, announcements, .. } = self;
+        update_watch(&announcements.head, |head| &mut head.seq, room.seq());
+        // A send fails only when nobody listens. A relay that links later is told how things stand then.
+        for command in room.take_commands() {
+            let _ = announcements.relay_commands.send(command);
+        }
+        for effect in room.take_effects() {
+            let _ = announcements.effects.send(effect);
+        }
+        update_watch(&announcements.keep_alive, |users| &mut users.has_moving_tasks, room.has_moving_tasks());
+        update_watch(&announcements.keep_alive, |users| &mut users.live_runs, room.live_run_count());
+        if announcements.status.receiver_count() > 0 {
+            let json = serde_json::to_string(&room.status()).unwrap_or_default();
+            update_watch(&announcements.status, |status| status, json);
+        }
     }
-    written.is_ok()
+}
+
+/// Sets one field of a watched value, and wakes the watchers only if that changes it.
+fn update_watch<T, F: PartialEq>(watched: &watch::Sender<T>, field: fn(&mut T) -> &mut F, new: F) {
+    watched.send_if_modified(|value| {
+        let is_changed = *field(value) != new;
+        *field(value) = new;
+        is_changed
+    });
 }

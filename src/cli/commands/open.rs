@@ -19,6 +19,7 @@ use crate::{
     },
     console,
     discovery::{
+        ServerConfig,
         locate::{self, Address, Opened},
         registry,
     },
@@ -27,7 +28,6 @@ use crate::{
         pane_start::PaneStartFile,
         tmux::{self, Session},
     },
-    server::ServerConfig,
 };
 
 /// How long the agents of a session that was replaced get to leave the room.

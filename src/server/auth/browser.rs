@@ -11,10 +11,13 @@ use axum::{
 };
 
 use crate::server::{
-    ApiError, App,
-    auth::caller::Caller,
-    auth::credentials::{BrowserSession, COOKIE_LIFE},
-    auth::sites,
+    app::App,
+    auth::{
+        caller::Caller,
+        credentials::{BrowserSession, COOKIE_LIFE},
+        sites,
+    },
+    error::ApiError,
     routes::{
         Answer,
         extract::{InRoom, JsonBody},
@@ -36,8 +39,8 @@ impl Browser {
         let cookies = lines.iter().filter_map(|line| line.to_str().ok()).flat_map(|line| line.split(';'));
         cookies.filter_map(|pair| pair.trim().strip_prefix(&wanted)?.strip_prefix('=')).find_map(|token| {
             let BrowserSession { name, public, .. } = pass(app, token, headers).filter(|pass| !pass.is_link)?;
-            let can_type = public.is_none() && app.on_loopback;
-            Some(Self { room: app.spec.room.clone(), name, can_type, token: token.into() })
+            let can_type = public.is_none() && app.is_on_loopback;
+            Some(Self { room: app.config.room.clone(), name, can_type, token: token.into() })
         })
     }
 
@@ -60,12 +63,12 @@ impl<S: Send + Sync> FromRequestParts<S> for Browser {
 /// One for this machine is no good through a tunnel.
 fn pass(app: &App, token: &str, headers: &HeaderMap) -> Option<BrowserSession> {
     BrowserSession::of(token)
-        .filter(|pass| pass.key == app.key() && (pass.public.is_some() || sites::is_direct(headers)))
+        .filter(|pass| pass.key == app.own_room.key && (pass.public.is_some() || sites::is_direct(headers)))
 }
 
 /// A browser keeps one set of cookies for all of a host's ports, and so for all rooms.
 fn cookie_name(app: &App) -> String {
-    format!("agent_room_{}", app.key())
+    format!("agent_room_{}", app.own_room.key.clone())
 }
 
 pub async fn link(
@@ -73,15 +76,15 @@ pub async fn link(
     InRoom(room): InRoom,
     JsonBody(Invitation { name, public }): JsonBody<Invitation>,
 ) -> Answer<String> {
-    if room.files.room != app.spec.room {
-        return Err(ApiError::Conflict(format!("this server's page is for room {} alone", app.spec.room)));
-    } else if public.is_some() && app.spec.no_auth {
+    if room.files.room != app.config.room {
+        return Err(ApiError::Conflict(format!("this server's page is for room {} alone", app.config.room)));
+    } else if public.is_some() && app.config.no_auth {
         return Err(ApiError::Conflict(
             "under --unsafe-no-auth, a tunnel would let anyone post; open the room without it".into(),
         ));
     }
-    let code = BrowserSession::link(app.key(), name, public).map_err(ApiError::disk)?;
-    room.expect_user(crate::server::auth::credentials::LINK_LIFE);
+    let code = BrowserSession::link(app.own_room.key.clone(), name, public).map_err(ApiError::disk)?;
+    room.promise_to_stay(crate::server::auth::credentials::LINK_LIFE);
     Ok(Json(format!("/in/{code}")))
 }
 

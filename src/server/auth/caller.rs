@@ -17,7 +17,7 @@ use axum::{
 
 use super::browser::Browser;
 use crate::server::auth::credentials::AgentToken;
-use crate::server::{ApiError, App};
+use crate::server::{app::App, error::ApiError};
 
 /// Who is calling. Each guarded route finds it among the request's extensions.
 #[derive(Clone)]
@@ -39,7 +39,7 @@ pub async fn token_unless_waived(
     request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    let caller = identify(&app, request.headers()).or(app.spec.no_auth.then_some(Caller::Anyone));
+    let caller = identify(&app, request.headers()).or(app.config.no_auth.then_some(Caller::Anyone));
     admit(caller.ok_or(ApiError::NoToken)?, request, next).await
 }
 
@@ -50,9 +50,9 @@ fn identify(app: &App, headers: &HeaderMap) -> Option<Caller> {
     let (scheme, given) = authorization.to_str().ok()?.split_once(' ')?;
     let given = Some(given.trim()).filter(|_| scheme.eq_ignore_ascii_case("bearer"))?;
     // Digests are compared, so that the time taken says nothing of the token.
-    match ids::digest(given, 64) == ids::digest(&app.token, 64) {
+    match ids::digest(given, 64) == ids::digest(&app.owner_token, 64) {
         true => Some(Caller::Owner),
-        false => AgentToken::of(given).filter(|grant| grant.data_dir == app.spec.data_dir).map(Caller::Agent),
+        false => AgentToken::of(given).filter(|grant| grant.data_dir == app.config.data_dir).map(Caller::Agent),
     }
 }
 

@@ -11,7 +11,7 @@ use axum::{
 };
 
 use crate::server::auth::credentials::BrowserSession;
-use crate::server::{ApiError, App};
+use crate::server::{app::App, error::ApiError};
 
 pub async fn no_others(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, ApiError> {
     check(&app, &request)?;
@@ -22,11 +22,12 @@ fn check(app: &App, request: &Request) -> Result<(), ApiError> {
     let text = |name: &str| header(request.headers(), name);
     // The user's own tunnel counts for as long as a link or a cookie for it is good.
     let is_tunnel = |fits: &dyn Fn(&str) -> bool| {
-        !app.spec.no_auth
-            && BrowserSession::all().any(|pass| pass.key == app.key() && pass.public.as_deref().is_some_and(fits))
+        !app.config.no_auth
+            && BrowserSession::all()
+                .any(|pass| pass.key == app.own_room.key && pass.public.as_deref().is_some_and(fits))
     };
     let host = text("host");
-    if app.on_loopback && !host.is_none_or(|host| is_loopback(host) || is_tunnel(&|public| has_host(public, host))) {
+    if app.is_on_loopback && !host.is_none_or(|host| is_loopback(host) || is_tunnel(&|public| has_host(public, host))) {
         let advice = "`agent-room web --public-url` adds your own tunnel";
         return Err(ApiError::Forbidden(format!(
             "this server answers only to localhost and loopback addresses; {advice}"

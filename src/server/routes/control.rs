@@ -16,7 +16,8 @@ use super::{
     extract::{Id, InRoom, JsonBody},
     messages,
 };
-use crate::server::{ApiError, OpenRoom, room::Draft};
+use crate::server::{error::ApiError, open_room::OpenRoom};
+use agent_room_room::Draft;
 
 /// How long a relay has to say what came of an answer.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -74,12 +75,12 @@ async fn next_state(room: &OpenRoom, id: &RequestId, seq: u64) -> Result<Request
 }
 
 pub async fn set_rules(InRoom(room): InRoom, JsonBody(rules): JsonBody<RoomLimits>) -> Answer<()> {
-    room.writer.change(move |room| room.set_limits(rules)).await.map(Json)
+    room.writer.run(move |room| room.set_limits(rules)).await.map(Json)
 }
 
 /// A command is about to use the room, which must not close between its requests.
 pub async fn stay(InRoom(room): InRoom) -> Answer<()> {
-    room.expect_user(crate::server::COMMAND_GRACE);
+    room.promise_to_stay(crate::server::lifetime::COMMAND_GRACE);
     room.writer.act(|room| room.ensure_staying_open()).await.map(Json)
 }
 

@@ -14,7 +14,7 @@ use axum::{
 };
 use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::server::{ApiError, App, OpenRoom};
+use crate::server::{app::App, error::ApiError, open_room::OpenRoom};
 
 /// The room in the path, opened if need be.
 pub struct InRoom(pub Arc<OpenRoom>);

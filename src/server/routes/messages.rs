@@ -1,6 +1,10 @@
 //! Posting and reading messages.
 
-use std::{collections::VecDeque, io, sync::Arc};
+use std::{
+    collections::VecDeque,
+    io::{self, Write},
+    sync::Arc,
+};
 
 use agent_room_archives::{
     Log, attachments,
@@ -20,10 +24,9 @@ use super::{
     extract::{Id, InRoom, JsonBody, Params, TextBody},
     streams::json_list,
 };
-use crate::server::{
-    ApiError, App, OpenRoom, log,
-    room::{Draft, PostOutcome},
-};
+use crate::server::{app::App, error::ApiError, open_room::OpenRoom};
+use agent_room_room::Draft;
+use agent_room_room::PostOutcome;
 
 const DEFAULT_PAGE: usize = 50;
 /// What a message keeps of an attachment's text.
@@ -68,7 +71,9 @@ pub async fn submit(room: &OpenRoom, draft: Draft) -> Result<Posted, ApiError> {
     let redaction_warning = draft.redaction_warning();
     match room.writer.act(move |room| room.post(draft)).await? {
         PostOutcome::New(posted) => {
-            redaction_warning.inspect(|summary| log(&format!("{}: {summary}", posted.message.id)));
+            if let Some(summary) = redaction_warning {
+                let _ = writeln!(io::stderr(), "{}: {summary}", posted.message.id);
+            }
             Ok(*posted)
         }
         PostOutcome::Repeated(seq) => {

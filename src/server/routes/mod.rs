@@ -21,11 +21,12 @@ use serde_json::json;
 use tasks::Action;
 
 use super::{
-    ApiError, App,
+    app::App,
     auth::{
         caller::{self, Caller},
         sites,
     },
+    error::ApiError,
     web,
 };
 
@@ -97,7 +98,7 @@ pub fn router(app: Arc<App>) -> Router {
 }
 
 async fn server(State(app): State<Arc<App>>, Extension(caller): Extension<Caller>) -> Json<ServerInfo> {
-    let room = if let Caller::Agent(grant) = caller { grant.room } else { app.spec.room.clone() };
+    let room = if let Caller::Agent(grant) = caller { grant.room } else { app.config.room.clone() };
     Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room })
 }
 

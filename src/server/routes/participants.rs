@@ -40,7 +40,7 @@ pub async fn set_mode(
 }
 
 pub async fn status(InRoom(room): InRoom) -> Answer<RoomStatus> {
-    room.note_call();
+    room.note_command();
     let status = room.writer.act(|room| room.ensure_staying_open().map(|()| room.status())).await?;
     Ok(Json(RoomStatus { warnings: room.warnings.clone(), ..status }))
 }

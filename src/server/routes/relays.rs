@@ -24,7 +24,8 @@ use super::{
     extract::{Id, InRoom, JsonBody},
     streams::Frames,
 };
-use crate::server::{ApiError, OpenRoom, open::KeepAlive, room::LinkId};
+use crate::server::{error::ApiError, lifetime::User, open_room::OpenRoom};
+use agent_room_room::LinkId;
 
 /// How long a relay whose link has dropped has to make a new one.
 const LINK_GRACE: Duration = Duration::from_secs(2);
@@ -41,18 +42,13 @@ pub async fn link(
     let (tell, answer) = oneshot::channel();
     // In a task from the start, so that a link is tidied up even if its relay dies before it has the answer.
     tokio::spawn(async move {
-        let (link, orders) = (LinkId(LINKS.fetch_add(1, Ordering::Relaxed)), room.orders.subscribe());
+        let (link, orders) = (LinkId(LINKS.fetch_add(1, Ordering::Relaxed)), room.relay_commands.subscribe());
         match room.writer.act(move |room| room.link(link, hello)).await {
             Ok(()) => {
                 let (frames, response) = Frames::open();
                 drop(tell.send(Ok(response)));
-                let count = |users: &mut KeepAlive, change| {
-                    let count = if headless { &mut users.workers } else { &mut users.relays };
-                    *count = count.saturating_add_signed(change);
-                };
-                room.users.send_modify(|users| count(users, 1));
+                let _user = room.add_user(if headless { User::HeadlessRelay } else { User::TerminalRelay });
                 hold(&room, link, orders, frames).await;
-                room.users.send_modify(|users| count(users, -1));
             }
             Err(refusal) => drop(tell.send(Err(refusal))),
         }
@@ -73,7 +69,7 @@ async fn hold(
         let next = async {
             tokio::select! {
                 order = orders.recv() => order.ok(),
-                _ = head.wait_for(|head| head.closing) => Some((link, RelayCommand::Close)),
+                _ = head.wait_for(|head| !head.is_open()) => Some((link, RelayCommand::Close)),
             }
         };
         // A relay that has fallen behind its orders loses the link, and is told how things stand on the next.

@@ -13,13 +13,13 @@ use axum::{
 };
 use serde_json::json;
 use tokio::{
-    sync::{OwnedSemaphorePermit, mpsc},
+    sync::mpsc,
     time::{Instant, interval_at},
 };
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::extract::InRoom;
-use crate::server::{ApiError, App, MAX_STREAMS, OpenRoom};
+use crate::server::{app::App, error::ApiError, open_room::OpenRoom};
 
 pub const CHUNK_BYTES: usize = 64 * 1024;
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -87,18 +87,12 @@ impl Frames {
     }
 }
 
-pub fn permit(app: &App) -> Result<OwnedSemaphorePermit, ApiError> {
-    let crowded =
-        |_| ApiError::Unavailable(format!("this server has its limit of {MAX_STREAMS} streams open; close some"));
-    Arc::clone(&app.streams).try_acquire_owned().map_err(crowded)
-}
-
 pub async fn follow(
     State(app): State<Arc<App>>,
     InRoom(room): InRoom,
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
-    let permit = permit(&app)?;
+    let permit = app.stream_permit()?;
     let (cursor, (frames, response)) = (start(&room, &headers)?, Frames::open());
     tokio::spawn(async move {
         pass_on(&room, cursor, frames).await;
@@ -110,10 +104,10 @@ pub async fn follow(
 /// The same stream, for the `you>` prompt. The room is in use for as long as one is open.
 pub async fn follow_as_prompt(InRoom(room): InRoom, headers: HeaderMap) -> Result<Response, ApiError> {
     let (cursor, (frames, response)) = (start(&room, &headers)?, Frames::open());
-    room.users.send_modify(|users| users.prompts += 1);
+    let user = room.add_user(crate::server::lifetime::User::Prompt);
     tokio::spawn(async move {
         pass_on(&room, cursor, frames).await;
-        room.users.send_modify(|users| users.prompts -= 1);
+        drop(user);
     });
     Ok(response)
 }
@@ -127,7 +121,7 @@ fn start(room: &OpenRoom, headers: &HeaderMap) -> Result<Cursor, ApiError> {
 async fn pass_on(room: &OpenRoom, mut cursor: Cursor, mut frames: Frames) -> Option<()> {
     let mut head = room.head.subscribe();
     loop {
-        let closed = head.borrow_and_update().closed.clone();
+        let closed = head.borrow_and_update().stage.clone();
         let mut chunk = String::new();
         while chunk.len() < CHUNK_BYTES
             && let Some(Record { event, json }) = cursor.next().transpose().ok()?
@@ -137,11 +131,11 @@ async fn pass_on(room: &OpenRoom, mut cursor: Cursor, mut frames: Frames) -> Opt
         }
         match closed {
             _ if !chunk.is_empty() => frames.send(chunk).await?,
-            Some(archived) => {
+            crate::server::writer::RoomStage::Closed(archived) => {
                 let last = json!({"type": "closed", "room": room.files.room, "archive": archived.archive});
                 return frames.send(format!("event: closed\ndata: {last}\n\n")).await;
             }
-            None => frames.idle_until(head.changed()).await?.ok()?,
+            _ => frames.idle_until(head.changed()).await?.ok()?,
         }
     }
 }

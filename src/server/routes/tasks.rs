@@ -17,8 +17,9 @@ use super::{
 };
 use crate::{
     config::{environment, flows, trust::Consent},
-    server::{ApiError, App, OpenRoom, room::Room},
+    server::{app::App, error::ApiError, open_room::OpenRoom},
 };
+use agent_room_room::Room;
 
 #[derive(Clone, Copy)]
 pub enum Action {
@@ -38,7 +39,7 @@ fn invalid(error: anyhow::Error) -> ApiError {
 }
 
 pub async fn list(InRoom(room): InRoom) -> Answer<Vec<TaskSummary>> {
-    room.writer.change(|room| room.work().tasks().map(Task::line).collect()).await.map(Json)
+    room.writer.run(|room| room.work().tasks().map(Task::line).collect()).await.map(Json)
 }
 
 pub async fn show(InRoom(room): InRoom, Number(number): Number) -> Answer<Task> {
@@ -46,12 +47,12 @@ pub async fn show(InRoom(room): InRoom, Number(number): Number) -> Answer<Task> 
 }
 
 pub async fn board(InRoom(room): InRoom) -> Answer<Vec<BoardEntry>> {
-    room.writer.change(|room| room.work().board.pins().cloned().collect()).await.map(Json)
+    room.writer.run(|room| room.work().board.pins().cloned().collect()).await.map(Json)
 }
 
 /// Those that can be read. `flow list` says what is wrong with the others.
 pub async fn flows(State(app): State<Arc<App>>) -> Answer<Vec<Flow>> {
-    let found = blocking(move || flows::all(&app.spec.project).map_err(invalid)).await?;
+    let found = blocking(move || flows::all(&app.config.project).map_err(invalid)).await?;
     Ok(Json(found.iter().filter_map(|file| file.read().ok()).collect()))
 }
 
@@ -61,7 +62,7 @@ pub async fn open(
     JsonBody(new): JsonBody<NewTask>,
 ) -> Answer<TaskSummary> {
     let name = new.flow.clone();
-    let load = move |name: String| flows::find(&app.spec.project, &name)?.trusted(Consent::Elsewhere);
+    let load = move |name: String| flows::find(&app.config.project, &name)?.trusted(Consent::Elsewhere);
     let flow = blocking(move || name.map(load).transpose().map_err(invalid)).await?;
     let by = by(new.name.clone());
     room.writer.act(move |room| room.open_task(&new, by, flow, &new.team)).await.map(Json)
@@ -128,7 +129,7 @@ pub async fn undo(InRoom(room): InRoom, Number(number): Number, JsonBody(order):
     let count = files.iter().filter(|file| file.action != UndoAction::Refuse).count();
     if applied && count > 0 {
         let whole = runs.iter().filter(|run| count == files.len() && !run.files.is_empty()).map(|run| run.id).collect();
-        room.writer.change(move |room| room.record_undo(number, whole, count)).await?;
+        room.writer.run(move |room| room.record_undo(number, whole, count)).await?;
     }
     Ok(Json(Undo { applied, files }))
 }

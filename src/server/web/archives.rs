@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::markdown;
 use crate::server::{
-    ApiError,
+    error::ApiError,
     routes::{
         Answer, blocking,
         extract::{InRoom, Params},

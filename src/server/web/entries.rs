@@ -125,7 +125,7 @@ pub struct Page {
 }
 
 pub async fn page(InRoom(room): InRoom, Params(wanted): Params<Wanted>) -> Answer<Page> {
-    let (people, newest) = room.writer.change(|room| (room.participants(), room.seq())).await?;
+    let (people, newest) = room.writer.run(|room| (room.participants(), room.seq())).await?;
     blocking(move || {
         // Gives where it stopped, if that was before the end.
         let gather = |events: &mut dyn Iterator<Item = io::Result<Event>>| {

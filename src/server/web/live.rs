@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use crate::server::lifetime::User;
 use agent_room_archives::Cursor;
 use agent_room_protocol::Body;
 use agent_room_room::Room;
@@ -11,10 +12,12 @@ use serde_json::json;
 
 use super::{Browser, entries::Entry};
 use crate::server::{
-    ApiError, App, OpenRoom,
+    app::App,
+    error::ApiError,
+    open_room::OpenRoom,
     routes::{
         extract::{InRoom, Params},
-        streams::{self, CHUNK_BYTES, Frames},
+        streams::{CHUNK_BYTES, Frames},
     },
 };
 
@@ -34,10 +37,10 @@ pub async fn follow(
     browser: Browser,
     Params(Wanted { after, screens }): Params<Wanted>,
 ) -> Result<Response, ApiError> {
-    let permit = streams::permit(&app)?;
+    let permit = app.stream_permit()?;
     let (frames, response) = Frames::open();
     tokio::spawn(async move {
-        room.users.send_modify(|users| users.pages += 1);
+        let _user = room.add_user(User::Page);
         if screens {
             room.writer.tell(Room::add_terminal_viewer);
         }
@@ -45,8 +48,7 @@ pub async fn follow(
         if screens {
             room.writer.tell(Room::remove_terminal_viewer);
         }
-        room.expect_user(crate::server::auth::credentials::LINK_LIFE);
-        room.users.send_modify(|users| users.pages -= 1);
+        room.promise_to_stay(crate::server::auth::credentials::LINK_LIFE);
         drop(permit);
     });
     Ok(response)
@@ -69,9 +71,9 @@ async fn pass_on(
         (room.head.subscribe(), room.status.subscribe(), room.screens.subscribe());
     let (mut last_status, mut last_screens) = (String::new(), BTreeMap::new());
     // Any action brings the status up to date.
-    let mut people = room.writer.change(|room| room.participants()).await.ok()?;
+    let mut people = room.writer.run(|room| room.participants()).await.ok()?;
     while browser.is_signed_in() {
-        let (is_closed, mut chunk) = (head.borrow_and_update().closed.is_some(), String::new());
+        let (is_closed, mut chunk) = (head.borrow_and_update().is_closed(), String::new());
         let mut add = |kind: &str, json: &dyn std::fmt::Display| {
             chunk += &format!("data: {{\"{kind}\":{json}}}\n\n");
             chunk.len() < CHUNK_BYTES

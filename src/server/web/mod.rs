@@ -19,8 +19,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    ApiError, App,
+    app::App,
     auth::browser::{self, Browser},
+    error::ApiError,
     routes::{
         Answer, blocking,
         extract::{InRoom, JsonBody, TextBody},
@@ -140,7 +141,7 @@ async fn command(
         return Ok(Json(None));
     }
     let execute = async {
-        let address = Address::Local { key: app.key(), room: browser.room };
+        let address = Address::Local { key: app.own_room.key.clone(), room: browser.room };
         let actor =
             Actor { address: &address, client: &address.client()?, name: browser.name, consent: Consent::Elsewhere };
         actor.execute(line, |id| typed.shown.iter().any(|shown| shown == id)).await
