@@ -319,14 +319,55 @@ pub struct NewTask {
     pub team: Vec<Handle>,
 }
 
-/// The body of the routes that act on one task. Each reads what it needs.
+/// The human's action on a task. It is sent as the body alone, to the route that `route` names.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum TaskUpdate {
+    Note(TaskNote),
+    Answer(TaskAnswer),
+    Rerun(TaskRerun),
+    Cancel {},
+    Close {},
+}
+
+impl TaskUpdate {
+    pub fn route(&self) -> &'static str {
+        match self {
+            Self::Note(_) => "note",
+            Self::Answer(_) => "answer",
+            Self::Rerun(_) => "rerun",
+            Self::Cancel {} => "cancel",
+            Self::Close {} => "close",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct TaskOrder {
+pub struct TaskNote {
     pub text: String,
     pub name: Option<Name>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TaskAnswer {
+    pub text: String,
+    pub name: Option<Name>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TaskRerun {
     pub agent: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct UndoRequest {
+    /// Only this run. Without it, all of the task's runs and those of the tasks that it delegated.
     pub run: Option<usize>,
+    /// Without this, the answer only says what an undo would do.
     pub apply: bool,
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use agent_room_protocol::{
     Handle, Mode, Participant, Redacted, RunnerKind, TaskNumber,
     flows::{Flow, FlowPlan},
-    tasks::{Change, NewTask, RunId, TaskEvent, TaskRequest, TaskSummary},
+    tasks::{BoardEntry, Change, NewTask, RunId, TaskEvent, TaskRequest, TaskSummary},
 };
 use agent_room_work::{Run, Task, TaskAction, Work, flow};
 
@@ -14,6 +14,14 @@ use crate::{error::RoomError, room::Room};
 impl Room {
     pub fn work(&self) -> &Work {
         &self.state.work
+    }
+
+    pub fn task_summaries(&self) -> Vec<TaskSummary> {
+        self.work().tasks().map(Task::line).collect()
+    }
+
+    pub fn board(&self) -> Vec<BoardEntry> {
+        self.work().board.pins().cloned().collect()
     }
 
     pub fn task(&self, number: TaskNumber) -> Result<&Task, RoomError> {

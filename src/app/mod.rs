@@ -7,4 +7,5 @@ pub mod slash;
 pub mod status;
 pub mod tasks;
 pub mod trust_prompt;
+pub mod web_commands;
 pub mod web_link;

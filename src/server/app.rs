@@ -7,7 +7,7 @@ use agent_room_protocol::RoomName;
 use anyhow::{Context, Result};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
-use super::{effects, error::ApiError, open_room::OpenRoom};
+use super::{effects, error::ApiError, open_room::OpenRoom, typed_commands::TypedCommands};
 use crate::{
     config::environment::Limits,
     discovery::{ServerConfig, registry::Entry},
@@ -20,6 +20,7 @@ pub struct App {
     pub url: String,
     pub owner_token: String,
     pub limits: Limits,
+    pub typed_commands: Box<dyn TypedCommands>,
     pub is_on_loopback: bool,
     /// Has a permit for each event stream that may still be opened.
     pub free_streams: Arc<Semaphore>,

@@ -40,6 +40,10 @@ impl ApiError {
     pub fn disk(error: anyhow::Error) -> Self {
         Self::Disk(format!("{error:#}"))
     }
+
+    pub fn invalid(error: anyhow::Error) -> Self {
+        Self::Invalid(format!("{error:#}"))
+    }
 }
 
 impl From<RoomError> for ApiError {

@@ -2,14 +2,21 @@
 
 mod app;
 pub mod auth;
+mod blocking;
 mod effects;
 mod error;
+mod http;
 mod lifetime;
 mod listen;
 mod open_room;
+mod operations;
 mod process;
 mod routes;
+mod typed_commands;
 mod web;
 mod writer;
 
+pub use error::ApiError;
+pub use open_room::OpenRoom;
 pub use process::Server;
+pub use typed_commands::{CommandFuture, CommandHelp, TypedCommands, TypedLine};

@@ -11,7 +11,7 @@ use std::{
 use agent_room_archives::{Log, RoomFiles, RoomLock, Transcript, archive};
 use agent_room_protocol::{
     ParticipantId, Time,
-    api::Archived,
+    api::{Archived, RoomStatus},
     link::{RelayCommand, ScreenContents},
 };
 use agent_room_room::{Effect, LinkId, Room, State};
@@ -140,6 +140,11 @@ impl OpenRoom {
     pub fn promise_to_stay(&self, duration: Duration) {
         let until = Some(Instant::now() + duration);
         self.keep_alive.send_modify(|users| users.promised_until = users.promised_until.max(until));
+    }
+
+    pub async fn current_status(&self) -> Result<RoomStatus, ApiError> {
+        let status = self.writer.act(|room| room.ensure_staying_open().map(|()| room.status())).await?;
+        Ok(RoomStatus { warnings: self.warnings.clone(), ..status })
     }
 
     pub async fn archive(&self) -> anyhow::Result<Archived> {

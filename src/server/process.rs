@@ -23,6 +23,7 @@ use super::{
     listen,
     open_room::OpenRoom,
     routes,
+    typed_commands::TypedCommands,
     writer::LogHead,
 };
 use crate::{
@@ -44,7 +45,7 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(mut config: ServerConfig) -> Result<Self> {
+    pub async fn start(mut config: ServerConfig, typed_commands: Box<dyn TypedCommands>) -> Result<Self> {
         let limits = Limits::from_env()?;
         let owner_token = paths::token()?;
         // With this signal caught, a limit on file size gives an error, as a full disk does, and ends nothing.
@@ -69,6 +70,7 @@ impl Server {
             url,
             owner_token,
             limits,
+            typed_commands,
         };
         Ok(Self { app: Arc::new(app), listener, shutdown_signals })
     }

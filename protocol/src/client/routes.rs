@@ -10,7 +10,7 @@ use crate::{
     Message, MessageId, Mode, Participant, ParticipantId, RelayId, Request, RequestId, TaskNumber,
     api::*,
     link::{Batch, Claim, Hello, Report, ScreenContents},
-    tasks::{BoardEntry, Diff, NewTask, TaskOrder, TaskSummary, ToolCall},
+    tasks::{BoardEntry, Diff, NewTask, TaskSummary, TaskUpdate, ToolCall, Undo, UndoRequest},
     team::RoomLimits,
     text,
 };
@@ -107,14 +107,12 @@ impl Client {
         self.call(&["tasks"], task).await
     }
 
-    /// `note`, `answer`, `rerun`, `cancel`, `close` or `undo`. The last may have many files to go through.
-    pub async fn order_task<T: DeserializeOwned>(
-        &self,
-        number: TaskNumber,
-        action: &str,
-        order: &TaskOrder,
-    ) -> Result<T> {
-        decode(self.untimed(Method::POST, &["tasks", &number.to_string(), action])?.json(order)).await
+    pub async fn update_task(&self, number: TaskNumber, update: &TaskUpdate) -> Result<TaskSummary> {
+        decode(self.untimed(Method::POST, &["tasks", &number.to_string(), update.route()])?.json(update)).await
+    }
+
+    pub async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo> {
+        decode(self.untimed(Method::POST, &["tasks", &number.to_string(), "undo"])?.json(&request)).await
     }
 
     pub async fn diff(&self, number: TaskNumber, run: Option<usize>) -> Result<Diff> {

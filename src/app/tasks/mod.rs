@@ -7,7 +7,7 @@ use agent_room_protocol::{
     api::MAX_JSON_BYTES,
     client::Client,
     flows::EVERYONE,
-    tasks::{NewTask, TaskOrder, TaskState, TaskSummary, Undo, UndoAction},
+    tasks::{NewTask, TaskAnswer, TaskNote, TaskRerun, TaskState, TaskSummary, TaskUpdate, UndoAction, UndoRequest},
     text,
 };
 use agent_room_work::Task;
@@ -68,7 +68,6 @@ impl Actor<'_> {
         was_shown: impl Fn(&RequestId) -> bool,
     ) -> Result<CommandOutput> {
         let client = self.client;
-        let worded = |words: Vec<String>| TaskOrder { text: words.join(" "), ..TaskOrder::default() };
         Ok(match command {
             TaskCommand::New(new) => words::opened(self.open_task(new).await?),
             TaskCommand::List { all } => {
@@ -88,12 +87,20 @@ impl Actor<'_> {
             }
             TaskCommand::Wait { .. } => bail!("the room tells you when a task has ended or needs you"),
             TaskCommand::Note(Worded { task: Numbered { number }, words }) => {
-                let line = self.order(number, "note", worded(words)).await?;
+                let line = client
+                    .update_task(
+                        number,
+                        &TaskUpdate::Note(TaskNote { text: words.join(" "), name: Some(self.name.clone()) }),
+                    )
+                    .await?;
                 let rerun =
                     if line.state.is_final() { format!(", which `task rerun {number}` starts") } else { String::new() };
                 CommandOutput::new(format!("noted for task {number}'s next run{rerun}"), line)
             }
-            TaskCommand::Answer(Worded { task, words }) => self.answer(task.number, worded(words), was_shown).await?,
+            TaskCommand::Answer(Worded { task, words }) => {
+                self.answer(task.number, TaskAnswer { text: words.join(" "), name: Some(self.name.clone()) }, was_shown)
+                    .await?
+            }
             TaskCommand::Rerun { task: Numbered { number }, agent } => {
                 let mut muster = TaskAgents::of(self.address).await?;
                 let agent = agent.map(|typed| muster.name(&typed)).transpose()?;
@@ -103,17 +110,17 @@ impl Actor<'_> {
                 words::standing(match client.task::<Task>(number).await?.line() {
                     // It was only waiting for its agent to come back.
                     now if now.state.is_moving() && !task.state.is_moving() && agent.is_none() => now,
-                    _ => self.order(number, "rerun", TaskOrder { agent, ..TaskOrder::default() }).await?,
+                    _ => client.update_task(number, &TaskUpdate::Rerun(TaskRerun { agent })).await?,
                 })
             }
             TaskCommand::Cancel(Numbered { number }) => {
-                let line = self.order(number, "cancel", TaskOrder::default()).await?;
+                let line = client.update_task(number, &TaskUpdate::Cancel {}).await?;
                 CommandOutput::new(
                     format!("task {number} is {}", if line.state.is_final() { "cancelled" } else { "being cancelled" }),
                     line,
                 )
             }
-            TaskCommand::Close(task) => words::standing(self.order(task.number, "close", TaskOrder::default()).await?),
+            TaskCommand::Close(task) => words::standing(client.update_task(task.number, &TaskUpdate::Close {}).await?),
             TaskCommand::Diff(Runs { task, run }) => {
                 let diff = client.diff(task.number, run).await?;
                 let none = diff
@@ -124,8 +131,7 @@ impl Actor<'_> {
                 CommandOutput { warnings, ..CommandOutput::new(diff.diff.clone(), diff) }
             }
             TaskCommand::Undo { runs: Runs { task, run }, apply } => {
-                let undo: Undo =
-                    client.order_task(task.number, "undo", &TaskOrder { run, apply, ..TaskOrder::default() }).await?;
+                let undo = client.undo(task.number, UndoRequest { run, apply }).await?;
                 let falls_short = apply && undo.files.iter().any(|file| file.action == UndoAction::Refuse);
                 CommandOutput { falls_short, ..CommandOutput::new(words::undo(&undo), undo) }
             }
@@ -133,15 +139,11 @@ impl Actor<'_> {
         })
     }
 
-    async fn order(&self, number: TaskNumber, action: &str, order: TaskOrder) -> Result<TaskSummary> {
-        Ok(self.client.order_task(number, action, &TaskOrder { name: Some(self.name.clone()), ..order }).await?)
-    }
-
     /// To its permission request, if it has one and the words fit that, and otherwise to its question.
     async fn answer(
         &self,
         number: TaskNumber,
-        order: TaskOrder,
+        order: TaskAnswer,
         was_shown: impl Fn(&RequestId) -> bool,
     ) -> Result<CommandOutput> {
         let (task, status) = (self.client.task::<Task>(number).await?, self.client.status().await?);
@@ -157,7 +159,7 @@ impl Actor<'_> {
         };
         let Some(allow) = allow else {
             self.recall(number).await?;
-            return self.order(number, "answer", order).await.map(words::standing);
+            return Ok(words::standing(self.client.update_task(number, &TaskUpdate::Answer(order)).await?));
         };
         let reason = Some(rest.trim().to_owned()).filter(|reason| !reason.is_empty());
         let answer = Answer { allow, agent: None, task: Some(number), reason, name: self.name.clone() };

@@ -25,7 +25,7 @@ pub async fn run(hosting: ServerArgs) -> Result<()> {
     }
     let spec = hosting.spec(false)?;
     let room = spec.room.clone();
-    let server = Server::start(spec).await?;
+    let server = Server::start(spec, Box::new(crate::app::web_commands::WebCommands)).await?;
     server.register(Registration::new(hosting.speaker.name(), Role::Human)).await?;
     output::say(&format!("room {room} is listening on {}", server.url()))?;
     Ok(output::archived(&server.run().await?)?)

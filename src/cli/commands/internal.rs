@@ -54,7 +54,7 @@ fn keep_pane_open(outcome: Result<()>) -> Result<()> {
 async fn serve(spec: &str) -> Result<()> {
     // In a session of its own, so that it outlives the terminal that started it.
     rustix::process::setsid()?;
-    let started = Server::start(serde_json::from_str(spec)?).await;
+    let started = Server::start(serde_json::from_str(spec)?, Box::new(crate::app::web_commands::WebCommands)).await;
     // Whoever started us may have gone meanwhile.
     let _ = output::say(
         &started.as_ref().map_or_else(|error| text::one_line(&format!("{error:#}"), 2000), |_| spawn::READY.into()),

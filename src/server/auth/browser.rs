@@ -1,103 +1,64 @@
-//! From a one-time link to a cookie.
+//! A browser's way in: a one-time link, which becomes a cookie.
 
-use std::sync::Arc;
+use agent_room_protocol::{Name, RoomName};
+use axum::http::{HeaderMap, header};
 
-use agent_room_protocol::{Name, RoomName, api::Invitation};
-use axum::{
-    Json,
-    extract::{FromRequestParts, Path, State},
-    http::{HeaderMap, header, request::Parts},
-    response::{IntoResponse, Redirect, Response},
+use super::{
+    credentials::{BrowserSession, COOKIE_LIFE},
+    sites,
 };
+use crate::server::app::App;
 
-use crate::server::{
-    app::App,
-    auth::{
-        caller::Caller,
-        credentials::{BrowserSession, COOKIE_LIFE},
-        sites,
-    },
-    error::ApiError,
-    routes::{
-        Answer,
-        extract::{InRoom, JsonBody},
-    },
-};
-
-/// One that is signed in.
+/// A browser that is signed in.
 #[derive(Clone)]
 pub struct Browser {
     pub room: RoomName,
     pub name: Name,
+    /// Only a browser on the room's own machine may type into agents' terminals.
     pub can_type: bool,
     token: String,
 }
 
 impl Browser {
-    pub(in crate::server) fn of(app: &App, headers: &HeaderMap) -> Option<Self> {
-        let (wanted, lines) = (cookie_name(app), headers.get_all(header::COOKIE));
-        let cookies = lines.iter().filter_map(|line| line.to_str().ok()).flat_map(|line| line.split(';'));
-        cookies.filter_map(|pair| pair.trim().strip_prefix(&wanted)?.strip_prefix('=')).find_map(|token| {
-            let BrowserSession { name, public, .. } = pass(app, token, headers).filter(|pass| !pass.is_link)?;
-            let can_type = public.is_none() && app.is_on_loopback;
-            Some(Self { room: app.config.room.clone(), name, can_type, token: token.into() })
-        })
+    pub(super) fn from_cookie(app: &App, headers: &HeaderMap) -> Option<Self> {
+        let wanted_name = cookie_name(app);
+        let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+        for cookie in lines.flat_map(|line| line.split(';')) {
+            if let Some((name, token)) = cookie.trim().split_once('=')
+                && name == wanted_name
+                && let Some(session) = usable_session(app, token, headers)
+                && !session.is_link
+            {
+                let can_type = session.public.is_none() && app.is_on_loopback;
+                return Some(Self { room: app.config.room.clone(), name: session.name, can_type, token: token.into() });
+            }
+        }
+        None
     }
 
     pub fn is_signed_in(&self) -> bool {
-        BrowserSession::of(&self.token).is_some()
+        BrowserSession::find(&self.token).is_some()
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Browser {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
-        match parts.extensions.get() {
-            Some(Caller::Browser(browser)) => Ok(browser.clone()),
-            _ => Err(ApiError::Forbidden("this is for the page, which `agent-room web` opens".into())),
-        }
-    }
+/// Uses up a link's code, and returns the value of the `Set-Cookie` header that signs the browser in.
+pub fn redeem_link(app: &App, code: &str, headers: &HeaderMap) -> Option<String> {
+    let link = usable_session(app, code, headers).filter(|session| session.is_link)?;
+    let is_https = link.public.as_ref().is_some_and(|origin| origin.starts_with("https:"));
+    let secure = if is_https { "; Secure" } else { "" };
+    let token = link.redeem(code).ok()?;
+    let max_age = COOKIE_LIFE.as_secs();
+    Some(format!("{}={token}; Path=/; Max-Age={max_age}; HttpOnly; SameSite=Strict{secure}", cookie_name(app)))
 }
 
-/// One for this machine is no good through a tunnel.
-fn pass(app: &App, token: &str, headers: &HeaderMap) -> Option<BrowserSession> {
-    BrowserSession::of(token)
-        .filter(|pass| pass.key == app.own_room.key && (pass.public.is_some() || sites::is_direct(headers)))
+/// A session must be for this server's room, and one for this machine is no good through a tunnel.
+fn usable_session(app: &App, token: &str, headers: &HeaderMap) -> Option<BrowserSession> {
+    let session = BrowserSession::find(token)?;
+    let is_usable = session.key == app.own_room.key && (session.public.is_some() || sites::is_direct(headers));
+    is_usable.then_some(session)
 }
 
-/// A browser keeps one set of cookies for all of a host's ports, and so for all rooms.
+/// A browser keeps one set of cookies for all of a host's ports, so each room needs a name of its own.
 fn cookie_name(app: &App) -> String {
-    format!("agent_room_{}", app.own_room.key.clone())
-}
-
-pub async fn link(
-    State(app): State<Arc<App>>,
-    InRoom(room): InRoom,
-    JsonBody(Invitation { name, public }): JsonBody<Invitation>,
-) -> Answer<String> {
-    if room.files.room != app.config.room {
-        return Err(ApiError::Conflict(format!("this server's page is for room {} alone", app.config.room)));
-    } else if public.is_some() && app.config.no_auth {
-        return Err(ApiError::Conflict(
-            "under --unsafe-no-auth, a tunnel would let anyone post; open the room without it".into(),
-        ));
-    }
-    let code = BrowserSession::link(app.own_room.key.clone(), name, public).map_err(ApiError::disk)?;
-    room.promise_to_stay(crate::server::auth::credentials::LINK_LIFE);
-    Ok(Json(format!("/in/{code}")))
-}
-
-/// A link that is spent leads to the page too, which says so unless that browser is signed in already.
-pub async fn sign_in(State(app): State<Arc<App>>, Path(code): Path<String>, headers: HeaderMap) -> Response {
-    let cookie = pass(&app, &code, &headers).filter(|pass| pass.is_link).and_then(|pass| {
-        let secure =
-            if pass.public.as_ref().is_some_and(|origin| origin.starts_with("https:")) { "; Secure" } else { "" };
-        let (name, token, life) = (cookie_name(&app), pass.redeem(&code).ok()?, COOKIE_LIFE.as_secs());
-        Some([(
-            header::SET_COOKIE,
-            format!("{name}={token}; Path=/; Max-Age={life}; HttpOnly; SameSite=Strict{secure}"),
-        )])
-    });
-    (cookie, [(header::CACHE_CONTROL, "no-store")], Redirect::to("/")).into_response()
+    format!("agent_room_{}", app.own_room.key)
 }

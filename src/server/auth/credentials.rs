@@ -1,4 +1,5 @@
-//! Tokens that are good for less than the owner's. Only a digest of each is kept, as the name of a private file.
+//! Tokens that are good for less than the owner's. Only a digest of each is kept, as the name of a private file that
+//! says what the token is good for.
 
 use std::{
     fs,
@@ -8,7 +9,7 @@ use std::{
 };
 
 use agent_room_archives::private_file;
-use agent_room_protocol::{Handle, Name, RoomName, Time, ids};
+use agent_room_protocol::{Handle, Name, ParticipantId, RoomName, Time, ids};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -36,11 +37,16 @@ impl AgentToken {
 
     /// Returns whether there was a token.
     pub fn revoke(&self) -> Result<bool> {
-        Ok(!revoke(|grant: &Self| grant == self)?.is_empty())
+        let revoked = revoke(|stored: &Self| stored == self)?;
+        Ok(!revoked.is_empty())
     }
 
-    pub fn of(token: &str) -> Option<Self> {
-        read(&path(token).ok()?)
+    pub fn find(token: &str) -> Option<Self> {
+        read(&path_of(token).ok()?)
+    }
+
+    pub fn participant_id(&self) -> ParticipantId {
+        ParticipantId::of(&self.room, &self.agent)
     }
 }
 
@@ -48,68 +54,84 @@ impl AgentToken {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BrowserSession {
-    /// The room's, in the registry.
+    /// The room's key in the registry.
     pub key: String,
     pub name: Name,
-    /// The origin of the tunnel that it is for. With none it is for this machine.
+    /// The origin of the tunnel that the session is for. With none, it is for this machine.
     pub public: Option<String>,
     pub is_link: bool,
     pub expires: Time,
 }
 
 impl BrowserSession {
-    pub fn link(key: String, name: Name, public: Option<String>) -> Result<String> {
-        revoke(|old: &Self| !old.is_good())?;
+    /// Returns the code of a new link.
+    pub fn issue_link(key: String, name: Name, public: Option<String>) -> Result<String> {
+        revoke(Self::has_expired)?;
         issue(&Self { key, name, public, is_link: true, expires: Time::now().after(LINK_LIFE) })
     }
 
-    /// Uses a link up, and gives the cookie's token. Of two who try at once, one removes the file.
+    /// Uses a link up, and returns the cookie's token. Of two browsers that try at once, only one removes the file.
     pub fn redeem(self, code: &str) -> Result<String> {
-        fs::remove_file(path(code)?)?;
+        fs::remove_file(path_of(code)?)?;
         issue(&Self { is_link: false, expires: Time::now().after(COOKIE_LIFE), ..self })
     }
 
-    pub fn of(token: &str) -> Option<Self> {
-        read(&path(token).ok()?).filter(Self::is_good)
+    pub fn find(token: &str) -> Option<Self> {
+        read(&path_of(token).ok()?).filter(|session: &Self| !session.has_expired())
     }
 
+    /// The sessions of every room that have not expired.
     pub fn all() -> impl Iterator<Item = Self> {
-        stored().map(|(_, pass)| pass).filter(Self::is_good)
+        stored::<Self>().into_iter().map(|(_, session)| session).filter(|session| !session.has_expired())
     }
 
-    /// Gives how many browsers were signed in.
+    /// Returns how many browsers were signed in.
     pub fn revoke_all() -> Result<usize> {
-        Ok(revoke(|_: &Self| true)?.iter().filter(|pass| pass.is_good() && !pass.is_link).count())
+        let revoked = revoke(|_: &Self| true)?;
+        Ok(revoked.iter().filter(|session| !session.has_expired() && !session.is_link).count())
     }
 
-    fn is_good(&self) -> bool {
-        self.expires > Time::now()
+    fn has_expired(&self) -> bool {
+        self.expires <= Time::now()
     }
 }
 
-fn issue(settings: &impl Serialize) -> Result<String> {
+fn issue(credential: &impl Serialize) -> Result<String> {
     let token = ids::random_hex(32);
-    let path = paths::folder(FOLDER).and_then(|_| path(&token))?;
-    let written =
-        private_file().write(true).open(&path).and_then(|mut file| file.write_all(&serde_json::to_vec(settings)?));
+    paths::folder(FOLDER)?;
+    let path = path_of(&token)?;
+    let json = serde_json::to_vec(credential)?;
+    let written = private_file().write(true).open(&path).and_then(|mut file| file.write_all(&json));
     written.with_context(|| format!("cannot write {}", path.display()))?;
     Ok(token)
 }
 
-fn revoke<T: DeserializeOwned>(which: impl Fn(&T) -> bool) -> Result<Vec<T>> {
-    let remove = |(path, settings): (PathBuf, T)| match fs::remove_file(&path) {
-        Err(error) if path.exists() => Err(error).with_context(|| format!("cannot remove {}", path.display())),
-        _ => Ok(settings),
-    };
-    stored().filter(|(_, settings)| which(settings)).map(remove).collect()
+/// Removes the credentials of one type that are `unwanted`, and returns them.
+fn revoke<T: DeserializeOwned>(unwanted: impl Fn(&T) -> bool) -> Result<Vec<T>> {
+    let mut revoked = Vec::new();
+    for (path, credential) in stored() {
+        if !unwanted(&credential) {
+            continue;
+        }
+        // Another process may have removed the file first.
+        if let Err(error) = fs::remove_file(&path)
+            && path.exists()
+        {
+            return Err(error).with_context(|| format!("cannot remove {}", path.display()));
+        }
+        revoked.push(credential);
+    }
+    Ok(revoked)
 }
 
-fn stored<T: DeserializeOwned>() -> impl Iterator<Item = (PathBuf, T)> {
-    let files = paths::dir().ok().and_then(|home| fs::read_dir(home.join(FOLDER)).ok()).into_iter().flatten().flatten();
-    files.filter_map(|file| Some((file.path(), read(&file.path())?)))
+/// The credentials of one type, each with its file.
+fn stored<T: DeserializeOwned>() -> Vec<(PathBuf, T)> {
+    let Ok(home) = paths::dir() else { return Vec::new() };
+    let Ok(files) = fs::read_dir(home.join(FOLDER)) else { return Vec::new() };
+    files.flatten().filter_map(|file| Some((file.path(), read(&file.path())?))).collect()
 }
 
-fn path(token: &str) -> Result<PathBuf> {
+fn path_of(token: &str) -> Result<PathBuf> {
     Ok(paths::dir()?.join(FOLDER).join(ids::digest(token, 64)))
 }
 

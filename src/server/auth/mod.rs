@@ -1,6 +1,6 @@
 //! Who is calling the server: tokens, browser sessions, and keeping other sites out.
 
-pub(super) mod browser;
-pub(super) mod caller;
+pub mod browser;
+pub mod caller;
 pub mod credentials;
-pub(super) mod sites;
+pub mod sites;

@@ -1,48 +1,27 @@
-//! Keeping other web pages out. A page on another site sends `Origin` or `Sec-Fetch-Site`, and one whose own name has
-//! been pointed at this address sends that name as `Host`.
+//! Keeping other web pages out. A page on another site sends `Origin` or `Sec-Fetch-Site`, and a page whose own name
+//! has been pointed at this address sends that name as `Host`.
 
-use std::{net::IpAddr, sync::Arc};
+use std::net::IpAddr;
 
 use axum::{
-    extract::{Request, State},
+    extract::Request,
     http::{HeaderMap, Method, uri::Authority},
-    middleware::Next,
-    response::Response,
 };
 
-use crate::server::auth::credentials::BrowserSession;
+use super::credentials::BrowserSession;
 use crate::server::{app::App, error::ApiError};
 
-pub async fn no_others(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, ApiError> {
-    check(&app, &request)?;
-    Ok(next.run(request).await)
-}
-
-fn check(app: &App, request: &Request) -> Result<(), ApiError> {
-    let text = |name: &str| header(request.headers(), name);
-    // The user's own tunnel counts for as long as a link or a cookie for it is good.
-    let is_tunnel = |fits: &dyn Fn(&str) -> bool| {
-        !app.config.no_auth
-            && BrowserSession::all()
-                .any(|pass| pass.key == app.own_room.key && pass.public.as_deref().is_some_and(fits))
-    };
-    let host = text("host");
-    if app.is_on_loopback && !host.is_none_or(|host| is_loopback(host) || is_tunnel(&|public| has_host(public, host))) {
-        let advice = "`agent-room web --public-url` adds your own tunnel";
-        return Err(ApiError::Forbidden(format!(
-            "this server answers only to localhost and loopback addresses; {advice}"
-        )));
+pub fn ensure_same_site(app: &App, request: &Request) -> Result<(), ApiError> {
+    let headers = request.headers();
+    let host = header(headers, "host");
+    if app.is_on_loopback && host.is_some_and(|host| !is_own_host(app, host)) {
+        let message = "this server answers only to localhost and loopback addresses; \
+                       `agent-room web --public-url` adds your own tunnel";
+        return Err(ApiError::Forbidden(message.into()));
     }
-    let is_own = |origin: &str| {
-        (host.is_some() && origin.strip_prefix("http://") == host) || is_tunnel(&|public| public == origin)
-    };
-    // A link to the page may be followed from anywhere.
-    let path = request.uri().path();
-    let is_visit = request.method() == Method::GET
-        && text("sec-fetch-dest") == Some("document")
-        && (path == "/" || path.starts_with("/in/"));
-    let is_foreign = text("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
-    if !text("origin").is_none_or(is_own) || (is_foreign && !is_visit) {
+    let has_foreign_origin = header(headers, "origin").is_some_and(|origin| !is_own_origin(app, origin, host));
+    let is_cross_site = header(headers, "sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
+    if has_foreign_origin || (is_cross_site && !follows_link_to_web_ui(request)) {
         return Err(ApiError::Forbidden("a page on another site cannot use this server".into()));
     }
     Ok(())
@@ -51,23 +30,56 @@ fn check(app: &App, request: &Request) -> Result<(), ApiError> {
 /// Whether nothing says that a request has come through a tunnel.
 pub fn is_direct(headers: &HeaderMap) -> bool {
     let is_forwarded = headers.keys().any(|name| name == "forwarded" || name.as_str().starts_with("x-forwarded-"));
-    let is_local = |origin: &str| origin.strip_prefix("http://").is_some_and(is_loopback);
-    !is_forwarded && header(headers, "host").is_some_and(is_loopback) && header(headers, "origin").is_none_or(is_local)
+    let has_local_host = header(headers, "host").is_some_and(is_loopback);
+    let has_local_origin =
+        header(headers, "origin").is_none_or(|origin| origin.strip_prefix("http://").is_some_and(is_loopback));
+    !is_forwarded && has_local_host && has_local_origin
 }
 
+fn is_own_host(app: &App, host: &str) -> bool {
+    is_loopback(host) || tunnel_origins(app).iter().any(|origin| is_host_of(origin, host))
+}
+
+fn is_own_origin(app: &App, origin: &str, host: Option<&str>) -> bool {
+    let is_this_host = host.is_some_and(|host| origin.strip_prefix("http://") == Some(host));
+    is_this_host || tunnel_origins(app).iter().any(|tunnel| tunnel == origin)
+}
+
+/// The user's own tunnel counts for as long as a link or a cookie for it is good.
+fn tunnel_origins(app: &App) -> Vec<String> {
+    if app.config.no_auth {
+        return Vec::new();
+    }
+    let sessions = BrowserSession::all().filter(|session| session.key == app.own_room.key);
+    sessions.filter_map(|session| session.public).collect()
+}
+
+/// A link to the web UI may be followed from anywhere.
+fn follows_link_to_web_ui(request: &Request) -> bool {
+    let path = request.uri().path();
+    request.method() == Method::GET
+        && header(request.headers(), "sec-fetch-dest") == Some("document")
+        && (path == "/" || path.starts_with("/in/"))
+}
+
+/// A value that is not text is read as one that matches nothing.
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 
-/// Tunnels differ in the port that they leave in `Host`.
-fn has_host(origin: &str, host: &str) -> bool {
-    let name = |authority: &str| Some(authority.parse::<Authority>().ok()?.host().to_lowercase());
-    origin.split_once("://").and_then(|(_, own)| name(own)).is_some_and(|own| Some(own) == name(host))
+/// Ports are not compared, because tunnels differ in the port that they leave in `Host`.
+fn is_host_of(origin: &str, host: &str) -> bool {
+    let Some(origin_name) = origin.split_once("://").and_then(|(_, authority)| host_name(authority)) else {
+        return false;
+    };
+    host_name(host) == Some(origin_name)
 }
 
 fn is_loopback(host: &str) -> bool {
-    host.parse::<Authority>().is_ok_and(|authority| {
-        let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
-    })
+    let Some(name) = host_name(host) else { return false };
+    name == "localhost" || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+}
+
+fn host_name(authority: &str) -> Option<String> {
+    Some(authority.parse::<Authority>().ok()?.host().to_lowercase())
 }

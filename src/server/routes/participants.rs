@@ -4,26 +4,28 @@ use agent_room_protocol::{
     Mode, Participant, ParticipantId,
     api::{Registration, RoomStatus},
 };
-use axum::{Extension, Json};
+use axum::Json;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    Answer, Caller,
-    extract::{Id, InRoom, JsonBody},
+use crate::server::{
+    auth::caller::Caller,
+    http::extract::{Id, InRoom, JsonBody, JsonResult},
 };
 
 pub async fn register(
     InRoom(room): InRoom,
-    Extension(caller): Extension<Caller>,
-    JsonBody(new): JsonBody<Registration>,
-) -> Answer<Participant> {
-    let new = caller.vet(new)?;
-    room.writer.act(move |room| room.register(&new)).await.map(Json)
+    caller: Caller,
+    JsonBody(registration): JsonBody<Registration>,
+) -> JsonResult<Participant> {
+    let registration = caller.restrict_registration(registration)?;
+    room.writer.act(move |room| room.register(&registration)).await.map(Json)
 }
 
-pub async fn leave(InRoom(room): InRoom, Id(id): Id<ParticipantId>) -> Answer<Value> {
-    room.writer.act(move |room| Ok(json!({ "ok": room.leave(&id) }))).await.map(Json)
+pub async fn leave(InRoom(room): InRoom, caller: Caller, Id(id): Id<ParticipantId>) -> JsonResult<Value> {
+    caller.ensure_may_act_as(&id)?;
+    let was_known = room.writer.run(move |room| room.leave(&id)).await?;
+    Ok(Json(json!({ "ok": was_known })))
 }
 
 #[derive(Deserialize)]
@@ -34,13 +36,12 @@ pub struct NewMode {
 pub async fn set_mode(
     InRoom(room): InRoom,
     Id(id): Id<ParticipantId>,
-    JsonBody(new): JsonBody<NewMode>,
-) -> Answer<Participant> {
-    room.writer.act(move |room| room.set_mode(&id, new.mode)).await.map(Json)
+    JsonBody(NewMode { mode }): JsonBody<NewMode>,
+) -> JsonResult<Participant> {
+    room.writer.act(move |room| room.set_mode(&id, mode)).await.map(Json)
 }
 
-pub async fn status(InRoom(room): InRoom) -> Answer<RoomStatus> {
+pub async fn status(InRoom(room): InRoom) -> JsonResult<RoomStatus> {
     room.note_command();
-    let status = room.writer.act(|room| room.ensure_staying_open().map(|()| room.status())).await?;
-    Ok(Json(RoomStatus { warnings: room.warnings.clone(), ..status }))
+    room.current_status().await.map(Json)
 }

@@ -1,7 +1,7 @@
-//! The internal routes by which a relay gets orders and mail, and reports back.
+//! The internal routes by which a relay gets commands and messages, and reports back.
 
 use std::{
-    io,
+    future, io,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -10,132 +10,162 @@ use std::{
 };
 
 use agent_room_protocol::{
-    RelayId, RunnerKind,
-    api::{ActionSummary, Registration},
+    ParticipantId, RelayId, RunnerKind,
+    api::ActionSummary,
     link::{Batch, Claim, Hello, RelayCommand, Report, ScreenContents},
     tasks::ToolCall,
 };
-use axum::{Extension, Json, response::Response};
+use agent_room_room::LinkId;
+use axum::{Json, response::Response};
 use serde_json::json;
 use tokio::sync::{broadcast, oneshot};
 
-use super::{
-    Answer, Caller, blocking,
-    extract::{Id, InRoom, JsonBody},
-    streams::Frames,
+use crate::server::{
+    auth::caller::Caller,
+    blocking::blocking,
+    error::ApiError,
+    http::{
+        extract::{Id, InRoom, JsonBody, JsonResult},
+        streaming::EventStream,
+    },
+    lifetime::User,
+    open_room::OpenRoom,
 };
-use crate::server::{error::ApiError, lifetime::User, open_room::OpenRoom};
-use agent_room_room::LinkId;
 
 /// How long a relay whose link has dropped has to make a new one.
-const LINK_GRACE: Duration = Duration::from_secs(2);
+const RELINK_GRACE: Duration = Duration::from_secs(2);
 
-static LINKS: AtomicU64 = AtomicU64::new(1);
+static NEXT_LINK_ID: AtomicU64 = AtomicU64::new(1);
 
+/// Answers with the stream of the relay's commands. Its agent is in the room for as long as that stream is open.
 pub async fn link(
     InRoom(room): InRoom,
-    Extension(caller): Extension<Caller>,
-    JsonBody(hello): JsonBody<Hello>,
+    caller: Caller,
+    JsonBody(mut hello): JsonBody<Hello>,
 ) -> Result<Response, ApiError> {
-    let hello = Hello { agent: Registration { runner: hello.agent.runner, ..caller.vet(hello.agent)? }, ..hello };
-    let headless = hello.agent.runner == RunnerKind::Headless;
-    let (tell, answer) = oneshot::channel();
-    // In a task from the start, so that a link is tidied up even if its relay dies before it has the answer.
-    tokio::spawn(async move {
-        let (link, orders) = (LinkId(LINKS.fetch_add(1, Ordering::Relaxed)), room.relay_commands.subscribe());
-        match room.writer.act(move |room| room.link(link, hello)).await {
-            Ok(()) => {
-                let (frames, response) = Frames::open();
-                drop(tell.send(Ok(response)));
-                let _user = room.add_user(if headless { User::HeadlessRelay } else { User::TerminalRelay });
-                hold(&room, link, orders, frames).await;
-            }
-            Err(refusal) => drop(tell.send(Err(refusal))),
-        }
-        room.writer.tell(move |room| room.link_dropped(link));
-        room.give_up_after(LINK_GRACE, link);
-    });
-    answer.await.map_err(|error| ApiError::Unavailable(error.to_string()))?
+    let runner = if hello.agent.runner.has_relay() { hello.agent.runner } else { RunnerKind::Pane };
+    hello.agent = caller.restrict_registration(hello.agent)?;
+    hello.agent.runner = runner;
+    let (respond, response) = oneshot::channel();
+    // The link has a task of its own from the start, so that it is tidied up even if the relay dies at once.
+    tokio::spawn(run_link(room, hello, respond));
+    response.await.map_err(|error| ApiError::Unavailable(error.to_string()))?
 }
 
-async fn hold(
+async fn run_link(room: Arc<OpenRoom>, hello: Hello, respond: oneshot::Sender<Result<Response, ApiError>>) {
+    let link = LinkId(NEXT_LINK_ID.fetch_add(1, Ordering::Relaxed));
+    let commands = room.relay_commands.subscribe();
+    let user = if hello.agent.runner == RunnerKind::Headless { User::HeadlessRelay } else { User::TerminalRelay };
+    // If the relay has gone before it has the response, its stream ends at once.
+    match room.writer.act(move |room| room.link(link, hello)).await {
+        Ok(()) => {
+            let _user = room.add_user(user);
+            let (stream, response) = EventStream::open();
+            let _ = respond.send(Ok(response));
+            send_commands(&room, link, commands, stream).await;
+        }
+        Err(error) => {
+            let _ = respond.send(Err(error));
+        }
+    }
+    room.writer.tell(move |room| room.link_dropped(link));
+    room.give_up_after(RELINK_GRACE, link);
+}
+
+/// Runs until the relay hangs up, or has fallen behind its commands. On its next link it is told how things stand.
+async fn send_commands(
     room: &OpenRoom,
     link: LinkId,
-    mut orders: broadcast::Receiver<(LinkId, RelayCommand)>,
-    mut frames: Frames,
+    mut commands: broadcast::Receiver<(LinkId, RelayCommand)>,
+    mut stream: EventStream,
 ) {
-    let mut head = room.head.subscribe();
+    while let Some(Some(command)) = stream.idle_until(next_command(room, link, &mut commands)).await {
+        stream.send(format!("data: {}\n\n", json!(command))).await;
+        if command == RelayCommand::Close {
+            // The relay hangs up once its agent has gone.
+            stream.idle_until(future::pending::<()>()).await;
+            return;
+        }
+    }
+}
+
+async fn next_command(
+    room: &OpenRoom,
+    link: LinkId,
+    commands: &mut broadcast::Receiver<(LinkId, RelayCommand)>,
+) -> Option<RelayCommand> {
     loop {
-        let next = async {
-            tokio::select! {
-                order = orders.recv() => order.ok(),
-                _ = head.wait_for(|head| !head.is_open()) => Some((link, RelayCommand::Close)),
-            }
+        let (addressee, command) = tokio::select! {
+            received = commands.recv() => received.ok()?,
+            () = room.wait_for_head(|head| !head.is_open()) => return Some(RelayCommand::Close),
         };
-        // A relay that has fallen behind its orders loses the link, and is told how things stand on the next.
-        let Some((to, order)) = frames.idle_until(next).await.flatten() else { break };
-        if to == link {
-            frames.send(format!("data: {}\n\n", json!(order))).await;
-            if order == RelayCommand::Close {
-                // The relay hangs up once its agent has gone.
-                frames.idle_until(std::future::pending::<()>()).await;
-                break;
-            }
+        if addressee == link {
+            return Some(command);
         }
     }
 }
 
 pub async fn report(
     InRoom(room): InRoom,
-    Extension(caller): Extension<Caller>,
-    Id(instance): Id<RelayId>,
+    caller: Caller,
+    Id(relay): Id<RelayId>,
     JsonBody(report): JsonBody<Report>,
-) -> Answer<()> {
-    room.writer
-        .act(move |room| caller.may_be(&room.agent_of_relay(&instance)?).and_then(|()| room.report(&instance, report)))
-        .await
-        .map(Json)
+) -> JsonResult<()> {
+    ensure_own_relay(&room, &caller, &relay).await?;
+    room.writer.act(move |room| room.report(&relay, report)).await.map(Json)
 }
 
 pub async fn claim(
     InRoom(room): InRoom,
-    Extension(caller): Extension<Caller>,
-    Id(instance): Id<RelayId>,
+    caller: Caller,
+    Id(relay): Id<RelayId>,
     JsonBody(claim): JsonBody<Claim>,
-) -> Answer<Batch> {
-    let claimed = room
-        .writer
-        .act(move |room| caller.may_be(&room.agent_of_relay(&instance)?).and_then(|()| room.claim(&instance, &claim)))
-        .await?;
+) -> JsonResult<Batch> {
+    ensure_own_relay(&room, &caller, &relay).await?;
+    let claimed = room.writer.act(move |room| room.claim(&relay, &claim)).await?;
     blocking(move || {
         let triggers = claimed.triggers.iter().map(|seq| room.log.message_at(*seq)).collect::<io::Result<_>>()?;
-        let recent = room.log.messages_back(claimed.context_up_to).map_while(Result::ok);
-        let after = claimed.context_after;
-        Ok(Json(claimed.into_batch(triggers, recent.take_while(|(seq, _)| *seq > after))))
+        let context_after = claimed.context_after;
+        let newest_first = room.log.messages_back(claimed.context_up_to).map_while(Result::ok);
+        Ok(Json(claimed.into_batch(triggers, newest_first.take_while(|(seq, _)| *seq > context_after))))
     })
     .await
 }
 
-pub async fn tool(
+pub async fn use_tool(
     InRoom(room): InRoom,
-    Extension(caller): Extension<Caller>,
-    Id(instance): Id<RelayId>,
+    caller: Caller,
+    Id(relay): Id<RelayId>,
     JsonBody(call): JsonBody<ToolCall>,
-) -> Answer<ActionSummary> {
-    let used = room
-        .writer
-        .act(move |room| caller.may_be(&room.agent_of_relay(&instance)?).and_then(|()| room.use_tool(&instance, call)));
-    used.await.map(|summary| Json(ActionSummary { summary }))
+) -> JsonResult<ActionSummary> {
+    ensure_own_relay(&room, &caller, &relay).await?;
+    let summary = room.writer.act(move |room| room.use_tool(&relay, call)).await?;
+    Ok(Json(ActionSummary { summary }))
 }
 
-pub async fn screen(
+pub async fn show_screen(
     InRoom(room): InRoom,
-    Extension(caller): Extension<Caller>,
-    Id(instance): Id<RelayId>,
-    JsonBody(picture): JsonBody<ScreenContents>,
-) -> Answer<()> {
-    let agent = room.writer.act(move |room| room.agent_of_relay(&instance)).await?;
-    caller.may_be(&agent)?;
-    room.screens.send_modify(|screens| drop(screens.insert(agent, Arc::new(picture))));
+    caller: Caller,
+    Id(relay): Id<RelayId>,
+    JsonBody(screen): JsonBody<ScreenContents>,
+) -> JsonResult<()> {
+    let agent = agent_of_relay(&room, &relay).await?;
+    caller.ensure_may_act_as(&agent)?;
+    room.screens.send_modify(|screens| {
+        screens.insert(agent, Arc::new(screen));
+    });
     Ok(Json(()))
+}
+
+/// An agent's token speaks only for that agent's relay. The owner's relays are spared the look-up.
+async fn ensure_own_relay(room: &OpenRoom, caller: &Caller, relay: &RelayId) -> Result<(), ApiError> {
+    if matches!(caller, Caller::Owner) {
+        return Ok(());
+    }
+    caller.ensure_may_act_as(&agent_of_relay(room, relay).await?)
+}
+
+async fn agent_of_relay(room: &OpenRoom, relay: &RelayId) -> Result<ParticipantId, ApiError> {
+    let relay = relay.clone();
+    room.writer.act(move |room| room.agent_of_relay(&relay)).await
 }

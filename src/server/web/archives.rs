@@ -13,11 +13,9 @@ use serde_json::{Value, json};
 
 use super::markdown;
 use crate::server::{
+    blocking::blocking,
     error::ApiError,
-    routes::{
-        Answer, blocking,
-        extract::{InRoom, Params},
-    },
+    http::extract::{InRoom, JsonResult, Params},
 };
 
 const PAGE: usize = 100;
@@ -40,7 +38,7 @@ fn summary(dir: &DataDir, entry: &Entry) -> Value {
     json!({"id": id(dir, entry), "room": entry.room, "at": entry.last_message_at, "count": entry.message_count, "size": text::size(entry.bytes)})
 }
 
-pub async fn list(InRoom(room): InRoom) -> Answer<Vec<Value>> {
+pub async fn list(InRoom(room): InRoom) -> JsonResult<Vec<Value>> {
     let dir = room.files.dir.clone();
     blocking(move || Ok(Json(entries(&dir)?.iter().map(|entry| summary(&dir, entry)).collect()))).await
 }
@@ -53,7 +51,7 @@ pub struct Place {
     at: Option<Time>,
 }
 
-pub async fn read(InRoom(room): InRoom, Params(place): Params<Place>) -> Answer<Value> {
+pub async fn read(InRoom(room): InRoom, Params(place): Params<Place>) -> JsonResult<Value> {
     let dir = room.files.dir.clone();
     blocking(move || {
         let entry = entries(&dir)?.into_iter().find(|entry| id(&dir, entry) == place.id);
@@ -85,7 +83,7 @@ pub struct HitsQuery {
 pub async fn search(
     InRoom(room): InRoom,
     Params(HitsQuery { query, from, everywhere }): Params<HitsQuery>,
-) -> Answer<Value> {
+) -> JsonResult<Value> {
     let pattern = Pattern::new(&query, false).map_err(|error| ApiError::Invalid(error.to_string()))?;
     let (dir, own) = (room.files.dir.clone(), room.files.room.clone());
     let query = Query { pattern, room: (!everywhere).then_some(own), from: from.map(Into::into), since: None };

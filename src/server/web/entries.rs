@@ -11,9 +11,9 @@ use axum::Json;
 use serde::{Deserialize, Serialize};
 
 use super::markdown::{self, Token};
-use crate::server::routes::{
-    Answer, blocking,
-    extract::{InRoom, Params},
+use crate::server::{
+    blocking::blocking,
+    http::extract::{InRoom, JsonResult, Params},
 };
 
 /// Messages and lines in a page.
@@ -124,7 +124,7 @@ pub struct Page {
     last: u64,
 }
 
-pub async fn page(InRoom(room): InRoom, Params(wanted): Params<Wanted>) -> Answer<Page> {
+pub async fn page(InRoom(room): InRoom, Params(wanted): Params<Wanted>) -> JsonResult<Page> {
     let (people, newest) = room.writer.run(|room| (room.participants(), room.seq())).await?;
     blocking(move || {
         // Gives where it stopped, if that was before the end.

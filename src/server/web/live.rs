@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use crate::server::lifetime::User;
 use agent_room_archives::Cursor;
 use agent_room_protocol::Body;
 use agent_room_room::Room;
@@ -10,15 +9,17 @@ use axum::{Json, extract::State, response::Response};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Browser, entries::Entry};
+use super::entries::Entry;
 use crate::server::{
     app::App,
+    auth::{browser::Browser, credentials::LINK_LIFE},
     error::ApiError,
-    open_room::OpenRoom,
-    routes::{
+    http::{
         extract::{InRoom, Params},
-        streams::{CHUNK_BYTES, Frames},
+        streaming::{CHUNK_BYTES, EventStream},
     },
+    lifetime::User,
+    open_room::OpenRoom,
 };
 
 /// News that comes within this of the last is sent together.
@@ -38,7 +39,7 @@ pub async fn follow(
     Params(Wanted { after, screens }): Params<Wanted>,
 ) -> Result<Response, ApiError> {
     let permit = app.stream_permit()?;
-    let (frames, response) = Frames::open();
+    let (frames, response) = EventStream::open();
     tokio::spawn(async move {
         let _user = room.add_user(User::Page);
         if screens {
@@ -48,7 +49,7 @@ pub async fn follow(
         if screens {
             room.writer.tell(Room::remove_terminal_viewer);
         }
-        room.promise_to_stay(crate::server::auth::credentials::LINK_LIFE);
+        room.promise_to_stay(LINK_LIFE);
         drop(permit);
     });
     Ok(response)
@@ -65,7 +66,7 @@ async fn pass_on(
     browser: &Browser,
     mut cursor: Cursor,
     with_screens: bool,
-    mut frames: Frames,
+    mut frames: EventStream,
 ) -> Option<()> {
     let (mut head, mut status, mut screens) =
         (room.head.subscribe(), room.status.subscribe(), room.screens.subscribe());

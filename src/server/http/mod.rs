@@ -1,0 +1,4 @@
+//! What route handlers are built from.
+
+pub mod extract;
+pub mod streaming;

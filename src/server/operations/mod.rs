@@ -1,0 +1,8 @@
+//! Actions on an open room that take more than one step of its writer, or that need the disk. The routes call these.
+
+mod changes;
+mod messages;
+mod requests;
+mod tasks;
+
+pub use messages::{MAX_PART_BYTES, find_message};

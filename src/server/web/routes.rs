@@ -1,0 +1,41 @@
+//! The routes that the web UI needs beyond the public ones. All of these are internal.
+
+use std::sync::Arc;
+
+use agent_room_protocol::api::MAX_ATTACHMENT_BYTES;
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, Path},
+    routing::{get, post},
+};
+
+use super::{archives, composer, entries, files, live, session};
+use crate::server::app::App;
+
+/// The files hold nothing of any room, and a link has its own secret, so these need no token.
+pub fn public_routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/", get(async || files::file("index.html")))
+        .route("/web/{name}", get(async |Path(name): Path<String>| files::file(&name)))
+        .route("/in/{code}", get(session::sign_in))
+}
+
+pub fn owner_routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/rooms/{room}/page/link", post(session::issue_link))
+        .route("/rooms/{room}/page/recheck", post(live::recheck))
+}
+
+pub fn browser_routes() -> Router<Arc<App>> {
+    let render_markdown = post(composer::render_markdown).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES));
+    Router::new()
+        .route("/page", get(session::describe))
+        .route("/rooms/{room}/page/live", get(live::follow))
+        .route("/rooms/{room}/page/entries", get(entries::page))
+        .route("/rooms/{room}/page/markdown", render_markdown)
+        .route("/rooms/{room}/page/command", post(composer::run_command))
+        .route("/rooms/{room}/page/keys", post(composer::press_keys))
+        .route("/rooms/{room}/page/archives", get(archives::list))
+        .route("/rooms/{room}/page/archive", get(archives::read))
+        .route("/rooms/{room}/page/hits", get(archives::search))
+}

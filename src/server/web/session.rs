@@ -1,0 +1,68 @@
+//! Signing a browser in, and telling it who and where it is.
+
+use std::sync::Arc;
+
+use agent_room_protocol::{Handle, Name, ParticipantId, RoomName, api::Invitation};
+use axum::{
+    Json,
+    extract::{Path, State},
+    http::{HeaderMap, header},
+    response::{IntoResponse, Redirect, Response},
+};
+use serde::Serialize;
+
+use crate::server::{
+    app::App,
+    auth::{
+        browser::{self, Browser},
+        credentials::{BrowserSession, LINK_LIFE},
+    },
+    error::ApiError,
+    http::extract::{InRoom, JsonBody, JsonResult},
+    typed_commands::CommandHelp,
+};
+
+/// Answers with the path of a one-time link.
+pub async fn issue_link(
+    State(app): State<Arc<App>>,
+    InRoom(room): InRoom,
+    JsonBody(Invitation { name, public }): JsonBody<Invitation>,
+) -> JsonResult<String> {
+    if room.files.room != app.config.room {
+        return Err(ApiError::Conflict(format!("this server's page is for room {} alone", app.config.room)));
+    }
+    if public.is_some() && app.config.no_auth {
+        let message = "under --unsafe-no-auth, a tunnel would let anyone post; open the room without it";
+        return Err(ApiError::Conflict(message.into()));
+    }
+    let code = BrowserSession::issue_link(room.key.clone(), name, public).map_err(ApiError::disk)?;
+    room.promise_to_stay(LINK_LIFE);
+    Ok(Json(format!("/in/{code}")))
+}
+
+/// A link that has been used leads to the web UI too, which says so unless the browser is signed in already.
+pub async fn sign_in(State(app): State<Arc<App>>, Path(code): Path<String>, headers: HeaderMap) -> Response {
+    let set_cookie = browser::redeem_link(&app, &code, &headers).map(|cookie| [(header::SET_COOKIE, cookie)]);
+    (set_cookie, [(header::CACHE_CONTROL, "no-store")], Redirect::to("/")).into_response()
+}
+
+/// Who and where a browser is.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Session {
+    room: RoomName,
+    name: Name,
+    id: ParticipantId,
+    can_type: bool,
+    commands: Vec<CommandHelp>,
+}
+
+pub async fn describe(State(app): State<Arc<App>>, browser: Browser) -> Json<Session> {
+    Json(Session {
+        id: ParticipantId::of(&browser.room, &Handle::of(&browser.name)),
+        room: browser.room,
+        name: browser.name,
+        can_type: browser.can_type,
+        commands: app.typed_commands.help(),
+    })
+}
