@@ -31,9 +31,16 @@ impl Machine {
         }
     }
 
-    /// `/force` trusts the human about a screen that is not recognised, but a draft still holds the paste.
+    /// `/force` trusts the human about a screen that is not recognised, but a running turn or a draft still holds the
+    /// paste. The server checks those too, but its knowledge may be out of date.
     fn hold_reason_when_forced(&self) -> Option<Reason> {
-        if self.may_have_draft() { Some(Reason::Draft) } else { None }
+        if self.may_have_draft() {
+            Some(Reason::Draft)
+        } else if self.observation.activity == Activity::Working {
+            Some(Reason::Busy)
+        } else {
+            None
+        }
     }
 
     fn hold_reason_when_idle(&self, from_human: bool, now: Instant) -> Option<Reason> {
