@@ -38,7 +38,8 @@ impl Machine {
 
     /// The human has asked for the queued messages to be pasted although the screen is not recognised.
     pub fn force(&mut self) {
-        self.is_forced = self.has_queued_messages();
+        // The queue looks empty during a claim, and the claimed messages are the ones that the human means.
+        self.is_forced = self.has_queued_messages() || self.is_claiming;
     }
 
     /// Takes the next step, if there is one: claims the queued messages, or writes those that were claimed.
