@@ -149,3 +149,71 @@ fn says_nothing(reply: &str) -> bool {
     let bare = reply.trim().trim_matches(['`', '*', '.']);
     bare.is_empty() || bare.eq_ignore_ascii_case(PASS)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn post(delivery: &mut Delivery) {
+        delivery.on_tool_call("mcp__agent_room__send_message");
+        delivery.on_post(Some("posted".into()));
+    }
+
+    fn post_and_work_on(delivery: &mut Delivery) {
+        post(delivery);
+        delivery.on_tool_call("Bash");
+    }
+
+    fn fail_to_post(delivery: &mut Delivery) {
+        delivery.on_tool_call("mcp__agent_room__send_message");
+        delivery.on_post(None);
+    }
+
+    fn answer(text: &str) -> Outcome {
+        Outcome::Answer(text.into())
+    }
+
+    #[track_caller]
+    fn check(during_turn: fn(&mut Delivery), outcome: Outcome, expected: &str) {
+        let mut delivery = Delivery::new(Batch::default(), "tag".into());
+        during_turn(&mut delivery);
+        let actual = match delivery.conclude(outcome) {
+            Output::Answer { text, .. } => format!("post {text}"),
+            Output::Report(Report::Receipt(Receipt { state, reason: None, .. })) => format!("{state:?}"),
+            Output::Report(Report::Receipt(Receipt { state, reason: Some(why), .. })) => format!("{state:?} {why:?}"),
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(actual, expected);
+    }
+
+    #[test]
+    fn the_final_reply_is_posted_unless_the_agent_has_said_it_or_has_nothing_to_say() {
+        check(|_| {}, answer("done"), "post done");
+        check(|_| {}, answer(" `[PASS]`."), "Passed");
+        check(post, answer("done"), "Answered");
+        check(post_and_work_on, answer("done"), "post done");
+        check(post_and_work_on, answer("posted\n"), "Answered");
+        check(fail_to_post, answer("done"), "post done");
+    }
+
+    #[test]
+    fn text_from_the_screen_is_posted_only_if_the_agent_posted_nothing() {
+        check(|_| {}, Outcome::Seen("shown".into()), "post shown");
+        check(|_| {}, Outcome::Seen(String::new()), "Failed NoAnswer");
+        check(post_and_work_on, Outcome::Seen("shown".into()), "Answered");
+    }
+
+    #[test]
+    fn a_post_makes_up_for_an_unreadable_reply_but_not_for_a_failure() {
+        check(post, Outcome::Failed(Reason::NoAnswer, None), "Answered");
+        check(post, Outcome::Failed(Reason::ApiError, None), "Failed ApiError");
+    }
+
+    #[test]
+    fn what_the_human_did_during_the_turn_decides_its_receipt() {
+        check(|delivery| delivery.was_denied = true, answer("done"), "Failed Denied");
+        check(|delivery| delivery.was_steered = true, answer("done"), "Failed Steered");
+        check(|delivery| delivery.was_stopped = true, Outcome::Failed(Reason::Denied, None), "Failed Interrupted");
+        check(|delivery| delivery.was_stopped = true, answer("done"), "post done");
+    }
+}

@@ -55,3 +55,31 @@ impl LeftoverPrompt {
         looks_like_prompt && keys.typed == written.keys_typed
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NO_KEYS: Keys = Keys { typed: 0, recent: false };
+
+    /// Whether a box that held `before` when the prompt was written, and has held `draft` since, is cleared.
+    fn is_cleared(before: InputBox, draft: &str, keys: Keys) -> bool {
+        let start = Instant::now();
+        let input = InputBox::Draft(draft.into());
+        let mut leftover = LeftoverPrompt::default();
+        leftover.on_write("a1b2c3", &before, NO_KEYS);
+        assert!(!leftover.observe(&input, keys, true, start), "the box was cleared at once");
+        let is_cleared = leftover.observe(&input, keys, true, start + SETTLE);
+        assert!(!leftover.observe(&input, keys, true, start + 2 * SETTLE), "the box was cleared late, or twice");
+        is_cleared
+    }
+
+    #[test]
+    fn only_the_relays_own_prompt_is_cleared() {
+        assert!(is_cleared(InputBox::Empty, "[a1b2c3] hello", NO_KEYS));
+        assert!(is_cleared(InputBox::Empty, "[Pasted text #1]", NO_KEYS));
+        assert!(!is_cleared(InputBox::Empty, "hello", NO_KEYS));
+        assert!(!is_cleared(InputBox::Empty, "[a1b2c3] hello", Keys { typed: 1, recent: false }));
+        assert!(!is_cleared(InputBox::Unknown, "[a1b2c3] hello", NO_KEYS));
+    }
+}
