@@ -27,5 +27,5 @@ mod socket;
 mod terminal;
 
 pub use drivers::{Cli, PLACEHOLDER, Patterns, Program, run_demo_agent};
-pub use processes::{end_all, wait_out};
-pub use session::{Config, run};
+pub use processes::{kill_agent_processes, wait_for_agent_processes};
+pub use session::{RelayConfig, run};

@@ -25,7 +25,7 @@ struct Process {
 }
 
 /// Kills `root` and its process group, every process that has `mark`, and the descendants of all those.
-pub fn end_all(mark: &str, mut root: Option<Pid>) {
+pub fn kill_agent_processes(mark: &str, mut root: Option<Pid>) {
     for _ in 0..ROUNDS {
         // The processes are listed before any is killed, while children can still be found through their parents.
         let pids = select_family(list_processes(mark), root);
@@ -44,11 +44,11 @@ pub fn end_all(mark: &str, mut root: Option<Pid>) {
 }
 
 /// Waits for the processes that have `mark` to exit, and kills those that are left after `timeout`.
-pub fn wait_out(mark: &str, timeout: Duration) {
+pub fn wait_for_agent_processes(mark: &str, timeout: Duration) {
     let start = Instant::now();
     while list_processes(mark).iter().any(|process| process.is_marked) {
         if start.elapsed() > timeout {
-            return end_all(mark, None);
+            return kill_agent_processes(mark, None);
         }
         thread::sleep(POLL_INTERVAL);
     }
@@ -139,7 +139,7 @@ mod tests {
         let mut marked = start_shell(&mark, "sh");
         let mut longer_mark = start_shell(&format!("{mark}0"), "sh");
         let mut mark_in_argument = start_shell("other", &format!("{MARK_VARIABLE}={mark}"));
-        wait_out(&mark, Duration::ZERO);
+        wait_for_agent_processes(&mark, Duration::ZERO);
         // `wait` closes stdin, so a shell that was not killed exits by itself.
         assert_eq!(marked.wait().unwrap().signal(), Some(Signal::KILL.as_raw()));
         assert!(longer_mark.wait().unwrap().success());

@@ -3,7 +3,7 @@
 use std::{env, fs, io::Write, path::PathBuf};
 
 use agent_room_protocol::{Handle, RelayId, api::Registration, ids, tasks::RunId};
-use agent_room_relay::{Config, Program};
+use agent_room_relay::{Program, RelayConfig};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
@@ -32,11 +32,12 @@ impl RelayJob {
         file.persist(&path).map(drop).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    pub async fn run(self, instance: RelayId, mark: String, on_glance: Box<dyn FnMut(&str)>) -> Result<()> {
+    pub async fn run(self, instance: RelayId, mark: String, on_status_line: Box<dyn FnMut(&str)>) -> Result<()> {
         let Self { address, agent, program, folder, resume, run } = self;
         let (client, exe) = (address.reviving_client()?, spawn::exe()?);
         env::set_current_dir(&folder).with_context(|| format!("cannot work in {}", folder.display()))?;
-        agent_room_relay::run(Config { client, agent, program, resume, run, instance, mark, exe, on_glance }).await
+        agent_room_relay::run(RelayConfig { client, agent, program, resume, run, instance, mark, exe, on_status_line })
+            .await
     }
 }
 

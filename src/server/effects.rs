@@ -65,7 +65,7 @@ fn diff_for_brief(room: &OpenRoom, changes: &[SnapshotRange]) -> String {
 
 fn finish_run(room: &OpenRoom, run: &Run) {
     if run.headless {
-        agent_room_relay::wait_out(&jobs::mark(&room.key, &run.agent, Some(run.id)), EXIT_TIMEOUT);
+        agent_room_relay::wait_for_agent_processes(&jobs::mark(&room.key, &run.agent, Some(run.id)), EXIT_TIMEOUT);
     }
     let id = run.id;
     match report_if_failed(room, run, snapshot_after(room, run)) {
@@ -102,7 +102,7 @@ async fn supervise_relay(room: Arc<OpenRoom>, spawn: SpawnRelay) {
     let relay_id = spawn.instance.clone();
     let has_successor = room.writer.run(move |room| room.has_successor(&spawn)).await.unwrap_or_default();
     if !has_successor {
-        let _ = spawn_blocking(move || agent_room_relay::end_all(&job.mark(), None)).await;
+        let _ = spawn_blocking(move || agent_room_relay::kill_agent_processes(&job.mark(), None)).await;
     }
     room.writer.tell(move |room| room.spawned_relay_exited(&relay_id, &how_it_ended));
 }

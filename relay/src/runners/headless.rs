@@ -215,7 +215,7 @@ impl Runner for HeadlessRunner {
 
     fn kill(&mut self) {
         let root = self.process.as_ref().map(|process| process.child.pid);
-        processes::end_all(&self.setup.mark, root);
+        processes::kill_agent_processes(&self.setup.mark, root);
     }
 
     fn on_event(&mut self, event: RunnerEvent) {

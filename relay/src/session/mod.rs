@@ -5,4 +5,4 @@ mod event_loop;
 mod start;
 mod viewers;
 
-pub use start::{Config, run};
+pub use start::{RelayConfig, run};

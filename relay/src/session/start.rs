@@ -25,7 +25,7 @@ use crate::{
 /// How long the last receipts get to reach the server. If they do not, the server reports their messages as lost.
 const FLUSH_TIMEOUT: Duration = Duration::from_millis(500);
 
-pub struct Config {
+pub struct RelayConfig {
     pub client: Client,
     pub agent: Registration,
     pub program: Program,
@@ -40,11 +40,11 @@ pub struct Config {
     /// The agent-room binary, which the agent runs for its MCP server and its hooks.
     pub exe: PathBuf,
     /// Is called with the agent's one-line status whenever that line changes.
-    pub on_glance: Box<dyn FnMut(&str)>,
+    pub on_status_line: Box<dyn FnMut(&str)>,
 }
 
 /// Runs the agent until the room or the terminal closes.
-pub async fn run(config: Config) -> Result<()> {
+pub async fn run(config: RelayConfig) -> Result<()> {
     info!(
         room = %config.client.room(),
         agent = %config.agent.handle(),
@@ -62,8 +62,8 @@ pub async fn run(config: Config) -> Result<()> {
     result
 }
 
-async fn connect_and_serve(config: Config) -> Result<()> {
-    let Config { client, agent, program, resume, run, instance, mark, exe, on_glance } = config;
+async fn connect_and_serve(config: RelayConfig) -> Result<()> {
+    let RelayConfig { client, agent, program, resume, run, instance, mark, exe, on_status_line } = config;
     let (events, inbox) = events::channel();
     forward_unix_signals(&events)?;
 
@@ -91,7 +91,7 @@ async fn connect_and_serve(config: Config) -> Result<()> {
     let (call_sender, calls) = mpsc::unbounded_channel();
     let screens = watch::Sender::default();
     tokio::spawn(link::send_screens(client.clone(), instance, screens.subscribe()));
-    let session = Session::new(&hello, client.room(), runner, call_sender, Viewers::new(on_glance, screens));
+    let session = Session::new(&hello, client.room(), runner, call_sender, Viewers::new(on_status_line, screens));
     let making_calls = tokio::spawn(link::make_calls(client, hello, calls, events));
 
     let result = session.serve(inbox).await;
