@@ -88,10 +88,12 @@ impl fmt::Display for Verdict {
 }
 
 impl Gate {
-    pub fn is_passed_by(self, ruling: Verdict) -> bool {
-        match (self, ruling) {
+    /// An approval passes any gate, because a human can give one in place of a score.
+    pub fn is_passed_by(self, verdict: Verdict) -> bool {
+        match (self, verdict) {
+            (_, Verdict::Approve) => true,
+            (_, Verdict::Reject) | (Self::Verdict, Verdict::Score(_)) => false,
             (Self::MinScore(least), Verdict::Score(score)) => score >= least,
-            (_, ruling) => ruling == Verdict::Approve,
         }
     }
 }

@@ -52,6 +52,10 @@ impl<'a> Walk<'a> {
         let mut group = 0;
         while group < self.groups.len() {
             self.visit += 1;
+            // A step with no agent would have no turn, and so would pass its gate unseen.
+            if let Some(step) = self.groups[group].iter().find(|step| self.agents_of(step).is_empty()) {
+                return Stop::Unfinished(NextStep::Pause { reason: format!("no agent has the step {}", step.name) });
+            }
             let turns = self.turns_of(group);
             if let Some(next_step) = step_toward_finishing(&turns) {
                 return Stop::Unfinished(next_step);

@@ -65,6 +65,16 @@ fn a_gate_passes_sends_back_or_ends_the_flow() {
 }
 
 #[test]
+fn a_step_that_nobody_has_is_not_passed() {
+    check(
+        flow(vec![write(), Step { role: "nobody".into(), ..gate("review", None) }]),
+        &[reply(1, "a")],
+        "write 1 @cc",
+        "task 1 needs you: no agent has the step review",
+    );
+}
+
+#[test]
 fn a_loop_without_a_gate_uses_all_its_rounds() {
     check(
         flow(vec![Step { back: back_to("write", 3), ..write() }]),
