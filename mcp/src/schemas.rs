@@ -1,6 +1,6 @@
 //! The tools' names, descriptions and parameters, as a model reads them.
 
-use agent_room_protocol::api::MAX_PAGE;
+use agent_room_protocol::{api::MAX_PAGE, tasks::TaskTool};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
@@ -9,15 +9,19 @@ pub enum ToolName {
     SendMessage,
     CatchUp,
     Who,
-    AskHuman,
-    Delegate,
-    Board,
+    ForTasks(TaskTool),
 }
 
 impl ToolName {
     /// Every tool, in the order in which they are listed.
-    pub const ALL: [Self; 6] =
-        [Self::SendMessage, Self::CatchUp, Self::Who, Self::AskHuman, Self::Delegate, Self::Board];
+    pub const ALL: [Self; 6] = [
+        Self::SendMessage,
+        Self::CatchUp,
+        Self::Who,
+        Self::ForTasks(TaskTool::AskHuman),
+        Self::ForTasks(TaskTool::Delegate),
+        Self::ForTasks(TaskTool::Board),
+    ];
 
     pub fn parse(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.as_str() == name)
@@ -28,9 +32,9 @@ impl ToolName {
             Self::SendMessage => "send_message",
             Self::CatchUp => "catch_up",
             Self::Who => "who",
-            Self::AskHuman => "ask_human",
-            Self::Delegate => "delegate",
-            Self::Board => "board",
+            Self::ForTasks(TaskTool::AskHuman) => "ask_human",
+            Self::ForTasks(TaskTool::Delegate) => "delegate",
+            Self::ForTasks(TaskTool::Board) => "board",
         }
     }
 
@@ -58,12 +62,12 @@ impl ToolName {
                 json!({}),
                 &[],
             ),
-            Self::AskHuman => self.declare(
+            Self::ForTasks(TaskTool::AskHuman) => self.declare(
                 "In a task: ask for a decision that only the human can make. Then end your turn; you are woken with the answer.",
                 json!({"question": {"type": "string", "description": "The question, with the choices and what each means."}}),
                 &["question"],
             ),
-            Self::Delegate => self.declare(
+            Self::ForTasks(TaskTool::Delegate) => self.declare(
                 "In a task: hand a part of it to an agent that you may call. Then end your turn; you are woken with its result.",
                 json!({
                     "agent": {"type": "string", "description": "Its name."},
@@ -72,7 +76,7 @@ impl ToolName {
                 }),
                 &["agent", "request"],
             ),
-            Self::Board => self.declare(
+            Self::ForTasks(TaskTool::Board) => self.declare(
                 "The room's shared notes, for plans and findings. With no key it lists them, with a key it reads one, and with a value too it writes one.",
                 json!({
                     "key": {"type": "string"},

@@ -7,12 +7,12 @@ use std::sync::{
 
 use agent_room_protocol::{
     ParticipantId, Role,
-    api::{ActionSummary, Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, SearchQuery},
+    api::{Envelope, MAX_PAGE, Match, NewMessage, Page, Registration, SearchQuery},
     client::Client,
     ids,
-    tasks::ToolCall,
+    tasks::{TaskTool, ToolAnswer, ToolCall},
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, from_value};
 
@@ -84,13 +84,23 @@ impl Tools {
 
     /// The tools for the chat, and those for tasks that the room offers this agent.
     pub async fn available(&self) -> Vec<ToolName> {
-        let mut tools = vec![ToolName::SendMessage, ToolName::CatchUp, ToolName::Who];
-        if let Identity::Relayed = self.identity
-            && let Ok(offered) = self.pass_to_room(&ToolCall::Offer).await
-        {
-            tools.extend(ToolName::ALL.into_iter().filter(|tool| offered.contains(tool.as_str())));
-        }
+        let offered = self.offered_task_tools().await;
+        let mut tools = ToolName::ALL.to_vec();
+        tools.retain(|tool| match tool {
+            ToolName::ForTasks(tool) => offered.contains(tool),
+            ToolName::SendMessage | ToolName::CatchUp | ToolName::Who => true,
+        });
         tools
+    }
+
+    /// A guest is offered none, and nor is an agent whose room cannot be reached.
+    async fn offered_task_tools(&self) -> Vec<TaskTool> {
+        if let Identity::Relayed = self.identity
+            && let Ok(ToolAnswer::Offered(tools)) = self.pass_to_room(&ToolCall::Offer).await
+        {
+            return tools;
+        }
+        Vec::new()
     }
 
     /// Carries out a call, and returns the text for the model.
@@ -101,7 +111,7 @@ impl Tools {
             }
             ToolName::CatchUp => self.catch_up(from_value(arguments).context("bad arguments for catch_up")?).await,
             ToolName::Who => Ok(render::members(&self.client.status().await?.participants)),
-            ToolName::AskHuman | ToolName::Delegate | ToolName::Board => self.call_task_tool(tool, arguments).await,
+            ToolName::ForTasks(_) => self.call_task_tool(tool, arguments).await,
         }
     }
 
@@ -147,12 +157,14 @@ impl Tools {
         ensure!(matches!(self.identity, Identity::Relayed), "only an agent that the room runs can use {name}");
         arguments["tool"] = name.into();
         let call: ToolCall = from_value(arguments).with_context(|| format!("bad arguments for {name}"))?;
-        self.pass_to_room(&call).await
+        match self.pass_to_room(&call).await? {
+            ToolAnswer::Text(text) => Ok(text),
+            ToolAnswer::Offered(_) => bail!("the room gave no answer to {name}"),
+        }
     }
 
-    async fn pass_to_room(&self, call: &ToolCall) -> Result<String> {
-        let answer: ActionSummary = from_value(self.client.server().tell("tool", call).await?)?;
-        Ok(answer.summary)
+    async fn pass_to_room(&self, call: &ToolCall) -> Result<ToolAnswer> {
+        Ok(from_value(self.client.server().tell("tool", call).await?)?)
     }
 }
 

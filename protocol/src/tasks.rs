@@ -402,7 +402,7 @@ pub enum UndoAction {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "tool", rename_all = "snake_case")]
 pub enum ToolCall {
-    /// Which of the others it can use, with spaces between them.
+    /// Asks which of the tools for tasks the agent can use.
     Offer,
     AskHuman {
         question: String,
@@ -421,4 +421,23 @@ pub enum ToolCall {
         #[serde(default)]
         delete: bool,
     },
+}
+
+/// Internal: the room's answer to a [`ToolCall`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolAnswer {
+    /// The answer to [`ToolCall::Offer`].
+    Offered(Vec<TaskTool>),
+    /// The words for the agent.
+    Text(String),
+}
+
+/// Internal: a tool that the room offers only to the agents that can use it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskTool {
+    AskHuman,
+    Delegate,
+    Board,
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use agent_room_protocol::{
     RelayId,
-    api::{ActionSummary, Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
+    api::{Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
     client::{Client, Error},
-    tasks::ToolCall,
+    tasks::{ToolAnswer, ToolCall},
 };
 use axum::{
     Json, Router,
@@ -137,10 +137,7 @@ async fn tools_listed(State(socket): State<AgentSocket>) -> Json<()> {
     Json(())
 }
 
-async fn use_tool(
-    State(socket): State<AgentSocket>,
-    Json(call): Json<ToolCall>,
-) -> Result<Json<ActionSummary>, ApiError> {
+async fn use_tool(State(socket): State<AgentSocket>, Json(call): Json<ToolCall>) -> Result<Json<ToolAnswer>, ApiError> {
     Ok(Json(socket.client.use_tool(&socket.instance, &call).await?))
 }
 

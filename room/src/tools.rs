@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Body, Participant, Redacted, RelayId, routing,
-    tasks::{BoardEntry, RunId, TaskEvent, TaskRequest, ToolCall},
+    tasks::{BoardEntry, RunId, TaskEvent, TaskRequest, TaskTool, ToolAnswer, ToolCall},
     text,
 };
 use agent_room_work::Run;
@@ -12,13 +12,12 @@ use crate::{error::RoomError, mailbox::Mailbox, room::Room};
 const END_YOUR_TURN: &str = "End your turn now, with a word on where you stand.";
 
 impl Room {
-    /// Returns the tool's answer to the agent.
-    pub fn use_tool(&mut self, relay_id: &RelayId, call: ToolCall) -> Result<String, RoomError> {
+    pub fn use_tool(&mut self, relay_id: &RelayId, call: ToolCall) -> Result<ToolAnswer, RoomError> {
         let (mailbox, _) = self.relay_with_id(relay_id)?;
         let agent = self.participant(&mailbox.agent)?.clone();
         let run = self.run_in_flight(&mailbox);
-        match call {
-            ToolCall::Offer => Ok(self.offered_tools(&mailbox, &agent).join(" ")),
+        let text = match call {
+            ToolCall::Offer => return Ok(ToolAnswer::Offered(self.offered_tools(&mailbox, &agent))),
             ToolCall::AskHuman { question } => self.ask_human(require_run(run, "ask in your reply")?, &question),
             ToolCall::Delegate { agent: callee, request, read_only } => {
                 let run = require_run(run, "mention the agent in your reply")?;
@@ -29,22 +28,23 @@ impl Room {
                 self.work().board.read(key.trim()).map_err(RoomError::NotFound)
             }
             ToolCall::Board { key, value, .. } => self.write_board(&agent, run, &key, Some(&value)),
-        }
+        };
+        text.map(ToolAnswer::Text)
     }
 
-    fn offered_tools(&self, mailbox: &Mailbox, agent: &Participant) -> Vec<&'static str> {
+    fn offered_tools(&self, mailbox: &Mailbox, agent: &Participant) -> Vec<TaskTool> {
         // An agent in a pane lists its tools once, before it can know of its runs.
         let may_have_run = mailbox.run.is_some() || agent.runner.has_terminal();
         let has_callee = match mailbox.run {
             Some(run) => self.callees(agent, Some(run)).next().is_some(),
             None => !agent.settings.may_call.is_empty(),
         };
-        let mut tools = vec!["board"];
+        let mut tools = vec![TaskTool::Board];
         if may_have_run {
-            tools.push("ask_human");
+            tools.push(TaskTool::AskHuman);
         }
         if may_have_run && has_callee {
-            tools.push("delegate");
+            tools.push(TaskTool::Delegate);
         }
         tools
     }

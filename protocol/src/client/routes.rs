@@ -10,7 +10,7 @@ use crate::{
     Message, MessageId, Mode, Participant, ParticipantId, RelayId, Request, RequestId, TaskNumber,
     api::*,
     link::{Batch, Claim, Hello, Report, ScreenContents},
-    tasks::{BoardEntry, Diff, NewTask, TaskSummary, TaskUpdate, ToolCall, Undo, UndoRequest},
+    tasks::{BoardEntry, Diff, NewTask, TaskSummary, TaskUpdate, ToolAnswer, ToolCall, Undo, UndoRequest},
     team::RoomLimits,
     text,
 };
@@ -158,7 +158,7 @@ impl Client {
         self.call::<IgnoredAny>(&["page", "recheck"], &json!({})).await.map(drop)
     }
 
-    pub async fn use_tool(&self, instance: &RelayId, call: &ToolCall) -> Result<ActionSummary> {
+    pub async fn use_tool(&self, instance: &RelayId, call: &ToolCall) -> Result<ToolAnswer> {
         self.call(&["relays", instance, "tool"], call).await
     }
 

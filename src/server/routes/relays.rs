@@ -13,7 +13,7 @@ use agent_room_protocol::{
     ParticipantId, RelayId, RunnerKind,
     api::ActionSummary,
     link::{Batch, Claim, Hello, RelayCommand, Report, ScreenContents},
-    tasks::ToolCall,
+    tasks::{ToolAnswer, ToolCall},
 };
 use agent_room_room::LinkId;
 use axum::{Json, response::Response};
@@ -137,10 +137,10 @@ pub async fn use_tool(
     caller: Caller,
     Id(relay): Id<RelayId>,
     JsonBody(call): JsonBody<ToolCall>,
-) -> JsonResult<ActionSummary> {
+) -> JsonResult<ToolAnswer> {
     ensure_own_relay(&room, &caller, &relay).await?;
-    let summary = room.writer.act(move |room| room.use_tool(&relay, call)).await?;
-    Ok(Json(ActionSummary { summary }))
+    let answer = room.writer.act(move |room| room.use_tool(&relay, call)).await?;
+    Ok(Json(answer))
 }
 
 pub async fn show_screen(
