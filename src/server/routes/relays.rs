@@ -11,7 +11,6 @@ use std::{
 
 use agent_room_protocol::{
     ParticipantId, RelayId, RunnerKind,
-    api::ActionSummary,
     link::{Batch, Claim, Hello, RelayCommand, Report, ScreenContents},
     tasks::{ToolAnswer, ToolCall},
 };
