@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use agent_room_protocol::{RoomName, ids, text};
 
-use crate::{lock_holder::Holder, transcript::first_event};
+use crate::{lock_holder::LockHolder, transcript::first_event};
 
 /// The most of a room's name that goes into a file's name, which file systems limit to 255 bytes.
 const MAX_STEM_BYTES: usize = 150;
@@ -82,8 +82,8 @@ impl RoomFiles {
     }
 
     /// The server that holds the room, or held it last.
-    pub fn last_lock_holder(&self) -> Option<Holder> {
-        Holder::read(&self.lock())
+    pub fn last_lock_holder(&self) -> Option<LockHolder> {
+        LockHolder::read(&self.lock())
     }
 
     /// The name of the room that first used these files.

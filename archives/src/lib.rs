@@ -19,6 +19,6 @@ mod transcript;
 
 pub use layout::{DataDir, RoomFiles};
 pub use lock::{LockError, RoomLock};
-pub use lock_holder::Holder;
+pub use lock_holder::LockHolder;
 pub use private_files::{create_private_dir, private_file};
 pub use transcript::{Cursor, Log, Record, Transcript};

@@ -10,26 +10,19 @@ use agent_room_protocol::RoomName;
 
 use crate::{
     layout::RoomFiles,
-    lock_holder::Holder,
+    lock_holder::LockHolder,
     private_files::{create_private_dir, private_file},
 };
-
-impl Holder {
-    /// Whoever holds the room, or held it last.
-    pub fn last(files: &RoomFiles) -> Option<Self> {
-        files.last_lock_holder()
-    }
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum LockError {
     #[error("room {room} is already open in {}; use that one, or close it with `agent-room stop`", describe(.holder))]
-    Held { room: RoomName, holder: Option<Holder> },
+    Held { room: RoomName, holder: Option<LockHolder> },
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
 }
 
-fn describe(holder: &Option<Holder>) -> String {
+fn describe(holder: &Option<LockHolder>) -> String {
     match holder {
         Some(holder) => format!("the server at {} (pid {})", holder.url, holder.pid),
         None => "another server".into(),
@@ -60,7 +53,7 @@ impl RoomLock {
 
     /// Writes down who has the room. The text goes over the old one and the file is cut afterwards, which also works on
     /// a full disk.
-    pub fn record(&mut self, holder: &Holder) -> io::Result<()> {
+    pub fn record(&mut self, holder: &LockHolder) -> io::Result<()> {
         let json = serde_json::to_vec(holder)?;
         self.file.write_all(&json)?;
         self.file.set_len(json.len() as u64)

@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 
 /// The server that holds a room's lock, or held it last.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Holder {
+pub struct LockHolder {
     pub room: RoomName,
     pub pid: u32,
     pub url: String,
     pub project: Option<PathBuf>,
 }
 
-impl Holder {
+impl LockHolder {
     pub(crate) fn read(lock_file: &Path) -> Option<Self> {
         serde_json::from_slice(&fs::read(lock_file).ok()?).ok()
     }

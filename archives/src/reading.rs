@@ -61,7 +61,7 @@ impl Section {
     }
 
     /// The text without the room's notes that follow it.
-    pub fn own_words(&self) -> String {
+    pub fn text_without_notes(&self) -> String {
         self.text.split(NOTE_PREFIX).next().unwrap_or_default().trim_end().into()
     }
 }

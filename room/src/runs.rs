@@ -154,7 +154,7 @@ impl Room {
             && let Some(gate) = flow::gate_of(task, id.run)
             && let Some(answer) = &run.result
         {
-            ending.verdict = flow::ruling(gate, answer);
+            ending.verdict = flow::read_verdict(gate, answer);
         }
         if let Some(live_run) = self.live_runs.get(&id) {
             ending.spent = live_run.usage;
@@ -195,7 +195,7 @@ impl Room {
         sender: &ParticipantId,
         reply_to: Option<&MessageId>,
     ) -> Result<Option<RunId>, RoomError> {
-        let Some(run) = reply_to.and_then(|brief| self.state.work.briefed_by(brief)) else { return Ok(None) };
+        let Some(run) = reply_to.and_then(|brief| self.state.work.run_with_brief(brief)) else { return Ok(None) };
         if run.agent != self.handle_of(sender) {
             return Ok(None);
         }
@@ -209,7 +209,7 @@ impl Room {
     /// Keeps a message of a blind run out of the chat until its step has ended. Returns the message as it is kept.
     pub(crate) fn seal_if_blind(&mut self, message: &Message) -> Option<Message> {
         let id = message.run.filter(|id| self.state.work.run(*id).is_some_and(Run::is_blind))?;
-        let sealed = self.state.work.task(id.task)?.sealed();
+        let sealed = self.state.work.task(id.task)?.sealed_messages();
         if message.client_key.is_some()
             && let Some(earlier_try) = sealed.iter().find(|sealed| sealed.client_key == message.client_key)
         {
@@ -221,7 +221,7 @@ impl Room {
 
     fn post_sealed_messages(&mut self, number: TaskNumber) {
         let Some(task) = self.state.work.task(number) else { return };
-        for message in task.sealed().to_vec() {
+        for message in task.sealed_messages().to_vec() {
             self.emit(Body::Message(Message { created_at: self.now, ..message }));
         }
     }

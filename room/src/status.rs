@@ -11,7 +11,7 @@ use crate::{mailbox::Mailbox, relay::Relay, room::Room};
 impl Room {
     pub fn status(&self) -> RoomStatus {
         let participants: Vec<Member> = self.state.participants.iter().map(|known| self.member_status(known)).collect();
-        let tasks: Vec<_> = self.state.work.unfinished().map(Task::line).collect();
+        let tasks: Vec<_> = self.state.work.unfinished().map(Task::summary).collect();
         let requests = self.state.open_requests.clone();
         RoomStatus {
             room: self.name.clone(),

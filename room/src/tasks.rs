@@ -17,11 +17,11 @@ impl Room {
     }
 
     pub fn task_summaries(&self) -> Vec<TaskSummary> {
-        self.work().tasks().map(Task::line).collect()
+        self.work().tasks().map(Task::summary).collect()
     }
 
     pub fn board(&self) -> Vec<BoardEntry> {
-        self.work().board.pins().cloned().collect()
+        self.work().board.entries().cloned().collect()
     }
 
     pub fn task(&self, number: TaskNumber) -> Result<&Task, RoomError> {
@@ -106,7 +106,7 @@ impl Room {
 
     pub fn act_on_task(&mut self, number: TaskNumber, action: TaskAction) -> Result<TaskSummary, RoomError> {
         self.ensure_staying_open()?;
-        let change = self.work().order(self.task(number)?, action, &self.view()).map_err(RoomError::Conflict)?;
+        let change = self.work().act_on(self.task(number)?, action, &self.view()).map_err(RoomError::Conflict)?;
         self.log_task_change(number, change);
         self.summary_when_settled(number)
     }
@@ -114,7 +114,7 @@ impl Room {
     /// How the task stands once the room has done all that is due.
     pub fn summary_when_settled(&mut self, number: TaskNumber) -> Result<TaskSummary, RoomError> {
         self.reconcile();
-        self.task(number).map(Task::line)
+        self.task(number).map(Task::summary)
     }
 
     /// The runs that a diff covers: the one that is named, or else those of the task and of the tasks that it
@@ -170,5 +170,5 @@ fn first_agent_of(plan: &FlowPlan) -> Option<Handle> {
 }
 
 fn has_snapshots(run: &Run) -> bool {
-    run.before.is_some() && (run.is_live() || run.after.is_some())
+    run.snapshot_before.is_some() && (run.is_live() || run.snapshot_after.is_some())
 }

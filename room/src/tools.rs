@@ -97,7 +97,7 @@ impl Room {
             let others = if allowed.is_empty() { "nobody".into() } else { text::handles(allowed) };
             return Err(RoomError::Forbidden(format!("you may not delegate to @{callee}; here you may call {others}")));
         }
-        if let Some(why) = self.work().cannot_delegate(run, &self.view()) {
+        if let Some(why) = self.work().limit_on_delegating(run, &self.view()) {
             self.notice(&format!("task {} could not delegate to @{callee}: {why}", run.task));
             return Err(RoomError::Conflict(format!("nothing was delegated: {why}. Do it yourself.")));
         }

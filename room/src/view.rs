@@ -14,13 +14,13 @@ impl Room {
     pub(crate) fn view(&self) -> RoomView {
         let in_turn = self.live_runs.iter().filter(|(_, live_run)| live_run.is_in_turn);
         RoomView {
-            rules: self.state.limits.clone(),
+            limits: self.state.limits.clone(),
             now: self.now,
-            awake_since: self.opened_at,
+            opened_at: self.opened_at,
             is_closing: self.stage != Stage::Open,
-            desks: self.agents().map(|agent| (agent.identifier.clone(), self.availability(agent))).collect(),
-            asking: self.runs_waiting_for_human(),
-            spending: in_turn.map(|(id, live_run)| (*id, live_run.usage)).collect(),
+            agents: self.agents().map(|agent| (agent.identifier.clone(), self.availability(agent))).collect(),
+            waiting_for_human: self.runs_waiting_for_human(),
+            live_usage: in_turn.map(|(id, live_run)| (*id, live_run.usage)).collect(),
         }
     }
 

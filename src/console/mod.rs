@@ -12,7 +12,7 @@ use crate::app::render::{
 };
 use agent_room_archives::{
     DataDir,
-    search::{Newest, Pattern, Query},
+    search::{NewestHits, Pattern, Query},
 };
 use agent_room_protocol::{
     Body, Event, Name, Participant, RequestId, Role, Time,
@@ -333,7 +333,7 @@ impl Console {
     async fn search(&self, words: &str) -> Result<()> {
         let (query, dir) =
             (Query { pattern: Pattern::new(words, false)?, room: None, from: None, since: None }, self.dir.clone());
-        let Newest { hits, total, warnings } =
+        let NewestHits { hits, total, warnings } =
             tokio::task::spawn_blocking(move || query.newest(&dir, SEARCH_HITS)).await??;
         warnings.iter().for_each(|warning| self.say(warning, YELLOW));
         hits.iter().for_each(|hit| self.editor.print(search_hit::hit(hit, Style::of_stdout())));

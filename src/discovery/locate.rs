@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use agent_room_archives::{DataDir, Holder};
+use agent_room_archives::DataDir;
 use agent_room_protocol::{
     MAX_NAME_CHARS, RoomName,
     client::{self, Client, Endpoint, Error, Server, Url},
@@ -244,7 +244,7 @@ pub fn stored(named: Option<RoomName>, data_dir: Option<&Path>) -> Result<(DataD
 /// `room`, unless it is another project's.
 pub fn unclaimed(room: RoomName, data_dir: Option<&Path>) -> Result<RoomName> {
     let project = paths::project()?;
-    let owner = Holder::last(&DataDir(paths::data_dir(data_dir)?).room(&room)).and_then(|holder| holder.project);
+    let owner = DataDir(paths::data_dir(data_dir)?).room(&room).last_lock_holder().and_then(|holder| holder.project);
     if let Some(other) = owner.filter(|owner| *owner != project && owner.exists()) {
         bail!("room {room} belongs to the project in {}; give this one its own with --room NAME", other.display());
     }

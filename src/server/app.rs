@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use agent_room_archives::{Holder, LockError, RoomFiles, RoomLock};
+use agent_room_archives::{LockError, LockHolder, RoomFiles, RoomLock};
 use agent_room_protocol::RoomName;
 use anyhow::{Context, Result};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
@@ -87,9 +87,9 @@ pub async fn open_room(
         Some(config.project.clone())
     } else {
         // A room that the server was not started for stays with the project that it had.
-        Holder::last(&files).and_then(|last| last.project)
+        files.last_lock_holder().and_then(|last| last.project)
     };
-    let holder = Holder { room: name.clone(), pid, url: url.into(), project };
+    let holder = LockHolder { room: name.clone(), pid, url: url.into(), project };
     lock.record(&holder).with_context(|| format!("cannot write in {}", files.dir.0.display()))?;
     let entry = Entry { room: name, url: url.into(), pid, server: config.clone() };
     let (room, effects) = OpenRoom::load(files, lock, entry).await?;

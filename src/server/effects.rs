@@ -76,7 +76,7 @@ fn finish_run(room: &OpenRoom, run: &Run) {
 
 /// The snapshot at the end of a run, and the files that the run has changed. There is none without a first snapshot.
 fn snapshot_after(room: &OpenRoom, run: &Run) -> Result<Option<(String, Vec<String>)>> {
-    let (Some(folder), Some(before)) = (&run.folder, &run.before) else { return Ok(None) };
+    let (Some(folder), Some(before)) = (&run.folder, &run.snapshot_before) else { return Ok(None) };
     let folder = Path::new(folder);
     let after = room.snapshots.after(folder, before)?;
     let changes = room.snapshots.changes(folder, before, &after)?;

@@ -5,7 +5,7 @@ use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs},
 };
 
-use agent_room_archives::{Holder, RoomFiles};
+use agent_room_archives::RoomFiles;
 use anyhow::{Context, Result, bail, ensure};
 use tokio::net::TcpListener;
 
@@ -49,7 +49,7 @@ fn port_known_to_browsers(files: &RoomFiles) -> Option<u16> {
     if !BrowserSession::all().any(|session| session.key == key) {
         return None;
     }
-    let last_url = Holder::last(files)?.url;
+    let last_url = files.last_lock_holder()?.url;
     let (_, port) = last_url.rsplit_once(':')?;
     port.parse().ok()
 }

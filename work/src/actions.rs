@@ -53,7 +53,7 @@ impl Work {
     }
 
     /// Carries out the human's `action` on `task`.
-    pub fn order(&self, task: &Task, action: TaskAction, room: &RoomView) -> Result<Change, String> {
+    pub fn act_on(&self, task: &Task, action: TaskAction, room: &RoomView) -> Result<Change, String> {
         match action {
             TaskAction::Note(comment) => note(task, comment),
             TaskAction::Answer(comment) => answer(task, comment),
@@ -101,7 +101,7 @@ fn note(task: &Task, note: Comment) -> Result<Change, String> {
 }
 
 fn answer(task: &Task, answer: Comment) -> Result<Change, String> {
-    let question = task.question().ok_or_else(|| format!("task {} has no open question", task.number))?;
+    let question = task.open_question().ok_or_else(|| format!("task {} has no open question", task.number))?;
     check_comment("answer", &answer.text)?;
     if question.is_verdict
         && let Some(gate) = flow::gate_of(task, question.run)

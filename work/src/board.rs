@@ -24,7 +24,7 @@ impl Board {
     }
 
     /// All entries, in the order of their keys.
-    pub fn pins(&self) -> impl Iterator<Item = &BoardEntry> {
+    pub fn entries(&self) -> impl Iterator<Item = &BoardEntry> {
         self.entries.values()
     }
 

@@ -32,7 +32,7 @@ impl Work {
     /// The brief of `run`. The chat shows only its first line.
     pub fn brief(&self, task: &Task, run: &Run, diff: &str) -> String {
         let mut paragraphs = Vec::new();
-        if let Some(plan) = &task.opening.flow
+        if let Some(plan) = &task.request.flow
             && let Some(turn) = &run.turn
         {
             paragraphs.push(format!(
@@ -59,14 +59,14 @@ impl Work {
     }
 
     fn request_paragraph(&self, task: &Task) -> String {
-        let request = &task.opening;
+        let request = &task.request;
         match self.ancestors(task).last() {
             None => format!("The request, from {} (human):\n{}", request.by, request.text),
             Some(root) => format!(
                 "The request, from @{} (agent):\n{}\n\nIt is a part of this request of the human's:\n{}",
                 request.by,
                 text::fenced("", &request.text),
-                text::fenced("", text::head(&root.opening.text, MAX_ROOT_REQUEST_BYTES)),
+                text::fenced("", text::head(&root.request.text, MAX_ROOT_REQUEST_BYTES)),
             ),
         }
     }
@@ -79,7 +79,7 @@ impl Work {
 
         let mut delegated = Vec::new();
         for child in self.children(task).rev() {
-            let summary = child.line();
+            let summary = child.summary();
             let state = describe_state(child.number, child.state, child.reason.as_deref());
             let headline = format!("{state} (@{}, asked {:?})", summary.agent, summary.title);
             delegated.push(budget.entry(&headline, child.last_answer()));

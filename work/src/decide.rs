@@ -24,7 +24,7 @@ impl Work {
     }
 
     pub(crate) fn next_step(&self, task: &Task, room: &RoomView) -> NextStep {
-        match &task.opening.flow {
+        match &task.request.flow {
             Some(plan) => flow::next_step(task, plan, room),
             None => plain_task::next_step(self, task, room),
         }
@@ -76,7 +76,7 @@ fn wind_down(task: &Task) -> Option<Change> {
     if let Some(unprompted) = task.runs.iter().find(|run| run.phase < Phase::Running) {
         return Some(Change::Ended { run: unprompted.id.run, ending: RunEnding::of(Outcome::Cancelled) });
     }
-    if !task.runs.iter().any(Run::is_live) && !task.sealed().is_empty() {
+    if !task.runs.iter().any(Run::is_live) && !task.sealed_messages().is_empty() {
         return Some(Change::Revealed);
     }
     None

@@ -38,9 +38,9 @@ impl fmt::Display for LimitReached {
 
 impl Work {
     /// The limit that keeps a run from delegating.
-    pub fn cannot_delegate(&self, id: RunId, room: &RoomView) -> Option<LimitReached> {
+    pub fn limit_on_delegating(&self, id: RunId, room: &RoomView) -> Option<LimitReached> {
         let task = self.task(id.task)?;
-        let limit = room.rules.max_delegation_depth;
+        let limit = room.limits.max_delegation_depth;
         if self.ancestors(task).count() >= limit {
             return Some(LimitReached::DelegationDepth(limit));
         }
@@ -49,7 +49,7 @@ impl Work {
 
     /// When the first of the working tasks runs out of time. The room must call [`Work::decide`] then.
     pub fn deadline(&self, room: &RoomView) -> Option<Time> {
-        let limit = room.rules.max_minutes.span();
+        let limit = room.limits.max_minutes.span();
         let working = self.unfinished().filter(|task| task.state == TaskState::Working && !task.is_ending());
         let time_left = working.map(|task| limit.saturating_sub(task.time_worked(room))).min()?;
         // Times are whole milliseconds, so one more makes sure that the limit has been reached.
@@ -68,7 +68,7 @@ impl Work {
     }
 
     fn limit_after_runs(&self, runs: usize, task: &Task, room: &RoomView) -> Option<LimitReached> {
-        let limit = room.rules.max_runs;
+        let limit = room.limits.max_runs;
         if runs >= limit {
             return Some(LimitReached::Runs(limit));
         }
@@ -82,7 +82,7 @@ impl Work {
 
     /// The limit because of which the live runs of `task` must stop.
     pub(crate) fn limit_on_live_runs(&self, task: &Task, room: &RoomView) -> Option<LimitReached> {
-        let limit = room.rules.max_minutes;
+        let limit = room.limits.max_minutes;
         let worked = task.time_worked(room).max(self.root(task).time_worked(room));
         if worked >= limit.span() {
             return Some(LimitReached::Minutes(limit));
@@ -91,7 +91,7 @@ impl Work {
     }
 
     pub(crate) fn token_limit_reached(&self, task: &Task, room: &RoomView) -> Option<LimitReached> {
-        let limit = room.rules.max_output_tokens?;
+        let limit = room.limits.max_output_tokens?;
         let runs = self.family_runs(self.root(task));
         let spent: Usage = runs.iter().map(|run| usage_so_far(run, room)).sum();
         (spent.tokens.output >= limit).then_some(LimitReached::OutputTokens(limit))
@@ -111,6 +111,6 @@ fn counts_as_a_run(run: &Run) -> bool {
 fn usage_so_far(run: &Run, room: &RoomView) -> Usage {
     match &run.ending {
         Some(ending) => ending.spent,
-        None => room.spending.get(&run.id).copied().unwrap_or_default(),
+        None => room.live_usage.get(&run.id).copied().unwrap_or_default(),
     }
 }

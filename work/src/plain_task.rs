@@ -8,21 +8,21 @@ use agent_room_protocol::{
 use crate::{next_step::NextStep, room_view::RoomView, state::Work, task::Task};
 
 pub(crate) fn next_step(work: &Work, task: &Task, room: &RoomView) -> NextStep {
-    let Some(last) = task.runs.last() else { return queue_run(task, &task.opening.agent) };
+    let Some(last) = task.runs.last() else { return queue_run(task, &task.request.agent) };
     let Some(ending) = last.ending_if_done() else { return NextStep::Wait };
     if task.awaits_first_run() {
         return queue_run(task, task.last_rerun.agent.as_ref().unwrap_or(&last.agent));
     }
 
     let has_asked = task.questions_from(last.id.run).next().is_some();
-    let has_delegated = work.children(task).any(|child| child.opening.parent == Some(last.id));
+    let has_delegated = work.children(task).any(|child| child.request.parent == Some(last.id));
     let expects_another_run = has_asked || has_delegated;
     // An agent that has asked or delegated may well end its turn without a word.
     let ended_well = ending.outcome == Outcome::Answered || (expects_another_run && ending.is_blameless());
 
     if !ended_well {
         NextStep::End { state: TaskState::Failed, reason: Some(format!("@{}'s run {ending}", last.agent)) }
-    } else if task.question().is_some() || work.has_unfinished_child(task) {
+    } else if task.open_question().is_some() || work.has_unfinished_child(task) {
         NextStep::Wait
     } else if expects_another_run {
         queue_run(task, &last.agent)
@@ -33,5 +33,5 @@ pub(crate) fn next_step(work: &Work, task: &Task, room: &RoomView) -> NextStep {
 }
 
 fn queue_run(task: &Task, agent: &Handle) -> NextStep {
-    NextStep::QueueRun { agent: agent.clone(), read_only: task.opening.read_only, turn: None }
+    NextStep::QueueRun { agent: agent.clone(), read_only: task.request.read_only, turn: None }
 }

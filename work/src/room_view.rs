@@ -10,18 +10,18 @@ use agent_room_protocol::{
 
 #[derive(Default)]
 pub struct RoomView {
-    pub rules: RoomLimits,
+    pub limits: RoomLimits,
     pub now: Time,
     /// When this server opened the room. No task is charged for the time before that.
-    pub awake_since: Time,
+    pub opened_at: Time,
     /// No run starts in a room that is closing.
     pub is_closing: bool,
     /// The agents that are in the room.
-    pub desks: HashMap<Handle, AgentAvailability>,
+    pub agents: HashMap<Handle, AgentAvailability>,
     /// The live runs that only the human can get further, such as by a permission, each with the words to show.
-    pub asking: BTreeMap<RunId, String>,
+    pub waiting_for_human: BTreeMap<RunId, String>,
     /// What each run that is still going has used so far.
-    pub spending: BTreeMap<RunId, Usage>,
+    pub live_usage: BTreeMap<RunId, Usage>,
 }
 
 /// Where an agent would do a run, and whether it could start one.

@@ -52,10 +52,10 @@ pub struct Run {
     pub is_undone: bool,
     /// The snapshot of the folder from before the run.
     #[serde(skip)]
-    pub before: Option<String>,
+    pub snapshot_before: Option<String>,
     /// The snapshot of the folder from after the run.
     #[serde(skip)]
-    pub after: Option<String>,
+    pub snapshot_after: Option<String>,
     /// No server saw the run end, so others may have changed the folder before the second snapshot.
     #[serde(skip)]
     pub is_late: bool,
@@ -141,8 +141,8 @@ impl Run {
             is_result_cut: false,
             files: Vec::new(),
             is_undone: false,
-            before: None,
-            after: None,
+            snapshot_before: None,
+            snapshot_after: None,
             is_late: false,
             seq,
         }
@@ -159,7 +159,7 @@ impl Run {
     pub(crate) fn on_briefed(&mut self, brief_id: MessageId, snapshot: Option<String>) {
         self.phase = Phase::Running;
         self.brief_id = Some(brief_id);
-        self.before = snapshot;
+        self.snapshot_before = snapshot;
     }
 
     /// A reply that arrives after the run has ended does not change its result.
@@ -180,7 +180,7 @@ impl Run {
 
     pub(crate) fn on_captured(&mut self, snapshot: Option<String>, files: Vec<String>, is_late: bool) {
         self.phase = Phase::Done;
-        self.after = snapshot;
+        self.snapshot_after = snapshot;
         self.files = files;
         self.is_late = is_late;
     }

@@ -33,14 +33,14 @@ impl Work {
 
         let live: Vec<&Run> = self.live_runs().collect();
         let run = queued.into_iter().find(|run| self.obstacle(run, &live, room).is_none())?;
-        let agent = room.desks.get(&run.agent)?;
+        let agent = room.agents.get(&run.agent)?;
         let change = Change::Started { run: run.id.run, folder: agent.folder.clone(), headless: agent.headless };
         Some(TaskEvent { number: run.id.task, change })
     }
 
     /// What keeps the queued `run` from starting. The caller collects the `live` runs once for all that it asks about.
     pub(crate) fn obstacle(&self, run: &Run, live: &[&Run], room: &RoomView) -> Option<Obstacle> {
-        let Some(agent) = room.desks.get(&run.agent) else { return Some(Obstacle::AgentHeld(Reason::Away)) };
+        let Some(agent) = room.agents.get(&run.agent) else { return Some(Obstacle::AgentHeld(Reason::Away)) };
         if let Some(hold) = agent.hold {
             return Some(Obstacle::AgentHeld(hold));
         }
@@ -48,7 +48,7 @@ impl Work {
         if pane_is_taken {
             return Some(Obstacle::AgentHeld(Reason::Busy));
         }
-        if live.len() >= room.rules.max_parallel_runs {
+        if live.len() >= room.limits.max_parallel_runs {
             return Some(Obstacle::NoFreeSlot);
         }
         if run.read_only {
@@ -73,7 +73,7 @@ impl Work {
 
 /// A flow keeps its folder between its steps, so that its reviewer sees the writer's changes and no others.
 fn keeps_folder(task: &Task, folder: &str) -> bool {
-    task.opening.flow.is_some()
+    task.request.flow.is_some()
         && task.state != TaskState::NeedsYou
         && task.runs.iter().any(|run| writes_in(run, folder))
 }

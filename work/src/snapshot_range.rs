@@ -28,8 +28,8 @@ impl SnapshotRange {
     fn of_one(run: &Run) -> Option<Self> {
         Some(Self {
             folder: run.folder.clone()?,
-            before: run.before.clone()?,
-            after: run.after.clone()?,
+            before: run.snapshot_before.clone()?,
+            after: run.snapshot_after.clone()?,
             is_late: run.is_late,
         })
     }

@@ -47,14 +47,14 @@ impl Work {
     }
 
     /// The run of an unfinished task that was prompted with that message.
-    pub fn briefed_by(&self, message_id: &MessageId) -> Option<&Run> {
+    pub fn run_with_brief(&self, message_id: &MessageId) -> Option<&Run> {
         self.unfinished().flat_map(|task| &task.runs).find(|run| run.brief_id.as_ref() == Some(message_id))
     }
 
     /// The task that delegated `task`.
     pub(crate) fn parent(&self, task: &Task) -> Option<&Task> {
         // A parent is always older than its child. Insisting on that keeps an edited log from making a cycle.
-        self.task(task.opening.parent?.task).filter(|parent| parent.number < task.number)
+        self.task(task.request.parent?.task).filter(|parent| parent.number < task.number)
     }
 
     /// The parent of `task`, the parent's parent, and so on up to the task that the human opened.

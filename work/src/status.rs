@@ -65,13 +65,13 @@ impl Work {
             }
             return Some(Status { reason: end.reason.clone(), ..Status::of(end.state) });
         }
-        if let Some(need) = task.runs.iter().find_map(|run| room.asking.get(&run.id)) {
+        if let Some(need) = task.runs.iter().find_map(|run| room.waiting_for_human.get(&run.id)) {
             return Some(Status::because(TaskState::NeedsYou, need));
         }
         if has_live_run {
             return Some(Status::of(TaskState::Working));
         }
-        if let Some(question) = task.question() {
+        if let Some(question) = task.open_question() {
             return Some(Status::because(TaskState::NeedsYou, &describe_question(task, question)));
         }
         if let Some(status) = self.status_from_queued_runs(task, live, room) {
@@ -117,7 +117,7 @@ fn status_behind(obstacle: Obstacle, run: &Run, room: &RoomView) -> Status {
     let agent = &run.agent;
     match obstacle {
         Obstacle::NoFreeSlot => {
-            let limit = room.rules.max_parallel_runs;
+            let limit = room.limits.max_parallel_runs;
             Status::because(TaskState::Queued, &format!("the room is at its limit max_parallel_runs = {limit}"))
         }
         Obstacle::FolderTakenBy(task) => {

@@ -22,7 +22,7 @@ pub struct Task {
     /// The delegated task that needs the human, if this task needs them only because of it.
     pub waits_for: Option<TaskNumber>,
     #[serde(flatten)]
-    pub opening: TaskRequest,
+    pub request: TaskRequest,
     pub created_at: Time,
     /// When the state last changed.
     pub changed_at: Time,
@@ -85,7 +85,7 @@ impl Task {
     }
 
     /// The oldest open question, which is the one that an answer goes to.
-    pub fn question(&self) -> Option<&Question> {
+    pub fn open_question(&self) -> Option<&Question> {
         self.questions.iter().find(|question| question.is_open)
     }
 
@@ -109,7 +109,7 @@ impl Task {
         if self.state != TaskState::Working {
             return recorded;
         }
-        recorded + room.now.since(self.changed_at.max(room.awake_since))
+        recorded + room.now.since(self.changed_at.max(room.opened_at))
     }
 
     /// Whether the task's runs are to be stopped.
@@ -118,7 +118,7 @@ impl Task {
     }
 
     /// The messages of blind runs, which the room keeps back until they are revealed.
-    pub fn sealed(&self) -> &[Message] {
+    pub fn sealed_messages(&self) -> &[Message] {
         &self.sealed
     }
 
@@ -138,16 +138,16 @@ impl Task {
     }
 
     /// The task as a list shows it.
-    pub fn line(&self) -> TaskSummary {
-        let question = self.question();
+    pub fn summary(&self) -> TaskSummary {
+        let question = self.open_question();
         TaskSummary {
             number: self.number,
             state: self.state,
             reason: self.reason.clone(),
-            title: text::one_line(text::head(&self.opening.text, 1000), 100),
-            agent: self.runs.last().map_or(&self.opening.agent, |run| &run.agent).clone(),
-            flow: self.opening.flow.as_ref().map(|plan| plan.flow.name.clone()),
-            parent: self.opening.parent.map(|parent| parent.task),
+            title: text::one_line(text::head(&self.request.text, 1000), 100),
+            agent: self.runs.last().map_or(&self.request.agent, |run| &run.agent).clone(),
+            flow: self.request.flow.as_ref().map(|plan| plan.flow.name.clone()),
+            parent: self.request.parent.map(|parent| parent.task),
             waits_for: self.waits_for,
             question: question.map(|question| question.text.clone()),
             is_verdict: question.is_some_and(|question| question.is_verdict),
@@ -164,7 +164,7 @@ impl Task {
             state: TaskState::Queued,
             reason: None,
             waits_for: None,
-            opening: request,
+            request: request,
             created_at: at,
             changed_at: at,
             seconds: 0.0,

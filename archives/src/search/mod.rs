@@ -10,4 +10,4 @@ mod run;
 pub use hit::Hit;
 pub use pattern::Pattern;
 pub use query::Query;
-pub use run::Newest;
+pub use run::NewestHits;

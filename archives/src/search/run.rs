@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The newest hits of a search.
-pub struct Newest {
+pub struct NewestHits {
     /// The hits that were kept, oldest first.
     pub hits: Vec<Hit>,
     /// How many hits there were in all.
@@ -41,7 +41,7 @@ impl Query {
     }
 
     /// Runs the query, and keeps only the newest `count` hits in memory.
-    pub fn newest(&self, dir: &DataDir, count: usize) -> Result<Newest> {
+    pub fn newest(&self, dir: &DataDir, count: usize) -> Result<NewestHits> {
         let mut kept = BTreeMap::new();
         let mut total = 0;
         let warnings = self.run(dir, &mut |hit| {
@@ -52,7 +52,7 @@ impl Query {
             }
             Ok(())
         })?;
-        Ok(Newest { hits: kept.into_values().collect(), total, warnings })
+        Ok(NewestHits { hits: kept.into_values().collect(), total, warnings })
     }
 
     /// Gives `on_match` each matching message of one room's transcript, with the match's offset in its whole text.

@@ -105,9 +105,9 @@ impl Actor<'_> {
                 let mut muster = TaskAgents::of(self.address).await?;
                 let agent = agent.map(|typed| muster.name(&typed)).transpose()?;
                 let task: Task = client.task(number).await?;
-                muster.recall(agents_of(&task).filter(|_| agent.is_none() || task.opening.flow.is_some()));
+                muster.recall(agents_of(&task).filter(|_| agent.is_none() || task.request.flow.is_some()));
                 muster.call(0, self.consent).await?;
-                words::standing(match client.task::<Task>(number).await?.line() {
+                words::standing(match client.task::<Task>(number).await?.summary() {
                     // It was only waiting for its agent to come back.
                     now if now.state.is_moving() && !task.state.is_moving() && agent.is_none() => now,
                     _ => client.update_task(number, &TaskUpdate::Rerun(TaskRerun { agent })).await?,
@@ -150,7 +150,7 @@ impl Actor<'_> {
         let mut permissions = status.requests.iter().filter(|request| request.kind == RequestKind::Permission);
         let is_asking = permissions.any(|request| request.run.is_some_and(|run| run.task == number));
         let (first, rest) = order.text.trim().split_once([' ', ':', ',']).unwrap_or((order.text.trim(), ""));
-        let allow = match (&*first.to_lowercase(), rest.trim(), task.question()) {
+        let allow = match (&*first.to_lowercase(), rest.trim(), task.open_question()) {
             _ if !is_asking => None,
             ("allow", "", _) | ("yes", "", None) => Some(true),
             ("deny", ..) | ("no", _, None) => Some(false),
@@ -164,13 +164,13 @@ impl Actor<'_> {
         let reason = Some(rest.trim().to_owned()).filter(|reason| !reason.is_empty());
         let answer = Answer { allow, agent: None, task: Some(number), reason, name: self.name.clone() };
         let said = answer.give(self.client, was_shown).await?;
-        Ok(CommandOutput::new(said, self.client.task::<Task>(number).await?.line()))
+        Ok(CommandOutput::new(said, self.client.task::<Task>(number).await?.summary()))
     }
 }
 
 fn agents_of(task: &Task) -> impl Iterator<Item = Handle> {
-    let cast = task.opening.flow.iter().flat_map(|plan| plan.cast.values().flatten());
-    cast.cloned().chain([task.line().agent])
+    let cast = task.request.flow.iter().flat_map(|plan| plan.cast.values().flatten());
+    cast.cloned().chain([task.summary().agent])
 }
 
 /// The whole of its last answer.

@@ -58,7 +58,7 @@ pub fn list(tasks: &[TaskSummary], total: usize) -> String {
 }
 
 pub fn show(task: &Task, result: Option<&str>, needs: &[Need], project: &Path) -> String {
-    let (opening, summary) = (&task.opening, task.line());
+    let (opening, summary) = (&task.request, task.summary());
     let mut lines = vec![indented(&line(&summary))];
     lines.extend(crate::app::status::next_command(&summary, needs).map(|command| format!("next: {command}")));
     let from = opening.parent.map_or(opening.by.clone(), |parent| format!("@{} in task {}", opening.by, parent.task));

@@ -94,7 +94,7 @@ pub async fn task(Tasks { mut command, venue }: Tasks) -> Result<ExitCode> {
         TaskCommand::Cancel(task) => {
             let asked = actor.carry_out(command, |_| true).await?;
             let stopped = tokio::time::timeout(CANCEL_TIMEOUT, follow(&client, task.number, TaskState::is_final)).await;
-            venue.print(&stopped.map_or(Ok(asked), |task| task.map(|task| words::standing(task.line())))?)
+            venue.print(&stopped.map_or(Ok(asked), |task| task.map(|task| words::standing(task.summary())))?)
         }
         // A pipe gets the exact patch, which `git apply` can take.
         TaskCommand::Diff(_) if !venue.json && !io::stdout().is_terminal() => {
@@ -137,7 +137,7 @@ async fn wait(client: &Client, venue: &TaskArgs, number: TaskNumber, timeout: Op
         Ok(task) => task?,
         Err(_) => client.task(number).await?,
     };
-    let (line, result) = (task.line(), tasks::result(client, &task).await?);
+    let (line, result) = (task.summary(), tasks::result(client, &task).await?);
     let code = match task.state {
         TaskState::Ready => 0,
         TaskState::Failed | TaskState::Closed => NOT_ANSWERED,

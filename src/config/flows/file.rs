@@ -33,8 +33,8 @@ pub fn read_flow(name: &str, source: &Source) -> Result<Flow> {
     let description = top.get("description", Field::string)?.unwrap_or_default();
     let description = Redacted::new(&text::one_line(&description, MAX_DESCRIPTION_CHARS));
     let flow = Flow { name: name.into(), description, roles, steps };
-    if let Err(fault) = flow::check(&flow) {
-        bail!(step_tables[fault.step].error_at_key(fault.key, &fault.what));
+    if let Err(error) = flow::check(&flow) {
+        bail!(step_tables[error.step].error_at_key(error.key, &error.message));
     }
     Ok(flow)
 }
@@ -168,7 +168,8 @@ impl<'a> StepTable<'a> {
     }
 
     /// An error on the line of `key`, or on the step's first line if it has no such key.
-    fn error_at_key(&self, key: &str, message: &str) -> Error {
-        self.table.spellings(key).next().unwrap_or(&self.header).error(message)
+    fn error_at_key(&self, key: Option<&str>, message: &str) -> Error {
+        let field = key.and_then(|key| self.table.spellings(key).next());
+        field.unwrap_or(&self.header).error(message)
     }
 }

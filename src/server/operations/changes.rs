@@ -45,11 +45,11 @@ fn diff_of(snapshots: &Snapshots, mut runs: Vec<Run>) -> anyhow::Result<Diff> {
         let name = format!("task {}'s run {}", run.id.task, run.id.run);
         if run.is_live()
             && let Some(folder) = &run.folder
-            && let Some(before) = &run.before
+            && let Some(before) = &run.snapshot_before
         {
-            run.after = Some(snapshots.after(Path::new(folder), before)?);
+            run.snapshot_after = Some(snapshots.after(Path::new(folder), before)?);
             warnings.push(format!("{name} is still going, and these are its changes so far"));
-        } else if run.is_late && run.after.is_some() {
+        } else if run.is_late && run.snapshot_after.is_some() {
             warnings.push(format!("{name} ended while no server watched, so later changes may be among its own"));
         }
     }

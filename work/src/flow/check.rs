@@ -12,26 +12,30 @@ use super::{
 
 /// A mistake in a flow, and where in the flow's file it is.
 #[derive(Debug)]
-pub struct Fault {
+pub struct FlowError {
     /// The index of the step.
     pub step: usize,
-    /// The key of that step. It is empty if the mistake is in the step's name.
-    pub key: &'static str,
-    pub what: String,
+    /// The key of that step, or `None` if the mistake is in the step's name.
+    pub key: Option<&'static str>,
+    pub message: String,
 }
 
 /// Finds the first mistake in `flow`.
-pub fn check(flow: &Flow) -> Result<(), Fault> {
+pub fn check(flow: &Flow) -> Result<(), FlowError> {
     let groups = Groups::of(flow);
     for (index, step) in flow.steps.iter().enumerate() {
-        check_name(step, &flow.steps[..index]).map_err(|what| Fault { step: index, key: "", what })?;
-        check_role(step, flow).map_err(|what| Fault { step: index, key: "role", what })?;
-        check_loop(step, flow, &groups).map_err(|what| Fault { step: index, key: "back_to", what })?;
-        check_placeholders(step, flow, &groups).map_err(|what| Fault { step: index, key: "prompt", what })?;
+        check_name(step, &flow.steps[..index]).map_err(|message| FlowError { step: index, key: None, message })?;
+        check_role(step, flow).map_err(|message| FlowError { step: index, key: Some("role"), message })?;
+        check_loop(step, flow, &groups).map_err(|message| FlowError { step: index, key: Some("back_to"), message })?;
+        check_placeholders(step, flow, &groups).map_err(|message| FlowError {
+            step: index,
+            key: Some("prompt"),
+            message,
+        })?;
     }
     if !flow.steps.iter().any(|step| Placeholder::Input.is_in(&step.prompt)) {
-        let what = "no step's prompt has {input}, so the request would reach nobody".into();
-        return Err(Fault { step: 0, key: "prompt", what });
+        let message = "no step's prompt has {input}, so the request would reach nobody".into();
+        return Err(FlowError { step: 0, key: Some("prompt"), message });
     }
     Ok(())
 }

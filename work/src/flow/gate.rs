@@ -22,7 +22,7 @@ pub(crate) fn instruction_for_human(gate: Gate) -> String {
 }
 
 /// The verdict in an agent's answer. Where there is doubt there is none, and the flow asks again.
-pub fn ruling(gate: Gate, answer: &str) -> Option<Verdict> {
+pub fn read_verdict(gate: Gate, answer: &str) -> Option<Verdict> {
     match gate {
         Gate::Verdict => approval::read(answer),
         Gate::MinScore(_) => score::read(answer),
@@ -38,7 +38,7 @@ pub(crate) fn read_human_verdict(gate: Gate, answer: &str) -> Option<Verdict> {
         "approve" | "approved" | "yes" if approval::is_hedge(rest) => None,
         "approve" | "approved" | "yes" => Some(Verdict::Approve),
         "reject" | "rejected" | "no" => Some(Verdict::Reject),
-        _ => ruling(gate, answer),
+        _ => read_verdict(gate, answer),
     }
 }
 
@@ -48,7 +48,7 @@ mod tests {
 
     fn assert_all(gate: Gate, expected: Option<Verdict>, answers: &[&str]) {
         for answer in answers {
-            assert_eq!(ruling(gate, answer), expected, "{answer:?}");
+            assert_eq!(read_verdict(gate, answer), expected, "{answer:?}");
         }
     }
 

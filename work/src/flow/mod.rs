@@ -14,7 +14,7 @@
 //! To add a kind of **gate**, add it to `Gate` in `protocol/src/flows.rs`, and give it an arm in each `match` of
 //! `gate.rs`. To add a **placeholder**, add it to `placeholder.rs`, and give it its text in `prompt.rs`. A new kind of
 //! **step** is a new kind of turn: `walk.rs` makes the turns in `turns_of`, and asks no more of them than the methods of
-//! `turn.rs`. The keys of a flow's file are read in `src/config/flows/`.
+//! `turn.rs`. The keys of a flow's file are read in `src/config/flows/file.rs`.
 
 mod cast;
 mod check;
@@ -28,8 +28,8 @@ mod verdict;
 mod walk;
 
 pub use cast::cast;
-pub use check::{Fault, check};
-pub use gate::ruling;
+pub use check::{FlowError, check};
+pub use gate::read_verdict;
 pub(crate) use gate::{instruction_for_agent, instruction_for_human, read_human_verdict};
 pub(crate) use outcome::{has_ended, next_step};
 pub(crate) use prompt::{prompt, shows_diff};

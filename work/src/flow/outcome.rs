@@ -26,7 +26,7 @@ pub(crate) fn next_step(task: &Task, plan: &FlowPlan, room: &RoomView) -> NextSt
 
 /// Whether `task` has a flow that has passed, or has stopped at a gate.
 pub(crate) fn has_ended(task: &Task) -> bool {
-    let Some(plan) = &task.opening.flow else { return false };
+    let Some(plan) = &task.request.flow else { return false };
     match Walk::new(task, plan).advance() {
         Stop::Unfinished(_) => false,
         Stop::Passed | Stop::FailedAt(_) => true,
@@ -35,7 +35,7 @@ pub(crate) fn has_ended(task: &Task) -> bool {
 
 /// The count is unknown if some run could write and none has a snapshot, as outside a git repository.
 fn count_changed_files(runs: &[Run]) -> Option<usize> {
-    let is_known = runs.iter().any(|run| run.after.is_some()) || runs.iter().all(|run| run.read_only);
+    let is_known = runs.iter().any(|run| run.snapshot_after.is_some()) || runs.iter().all(|run| run.read_only);
     if !is_known {
         return None;
     }

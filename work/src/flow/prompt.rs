@@ -31,7 +31,7 @@ pub(crate) fn prompt(task: &Task, plan: &FlowPlan, run: &Run, diff: &str) -> Str
     walk.advance();
 
     let mut paragraphs = vec![placeholder::fill(step.prompt.trim(), |placeholder| match placeholder {
-        Placeholder::Input => task.opening.text.to_string(),
+        Placeholder::Input => task.request.text.to_string(),
         Placeholder::Round => position.round.to_string(),
         Placeholder::Diff if diff.is_empty() => NO_DIFF.into(),
         Placeholder::Diff => text::fenced("diff", diff.trim_end()),

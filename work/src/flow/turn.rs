@@ -70,7 +70,7 @@ impl<'a> Turn<'a> {
 
     /// Whether the room still keeps back a message of this turn.
     pub fn has_sealed_message(&self) -> bool {
-        self.task.sealed().iter().any(|message| self.tries.iter().any(|run| message.run == Some(run.id)))
+        self.task.sealed_messages().iter().any(|message| self.tries.iter().any(|run| message.run == Some(run.id)))
     }
 
     /// The runs that make up the turn's answer: the answer itself, and the verdict if that was asked for again.
@@ -146,7 +146,7 @@ pub fn gate_of(task: &Task, run: usize) -> Option<Gate> {
 
 pub(super) fn step_of<'a>(task: &'a Task, run: &Run) -> Option<&'a Step> {
     let name = &run.turn.as_ref()?.step;
-    task.opening.flow.as_ref()?.flow.steps.iter().find(|step| step.name == *name)
+    task.request.flow.as_ref()?.flow.steps.iter().find(|step| step.name == *name)
 }
 
 /// The runs for the turn at `position`, oldest first.

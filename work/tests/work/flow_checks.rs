@@ -13,7 +13,7 @@ use crate::example_flows::{back_to, flow, gate, nested, panel, poll, review, ste
 fn check(steps: Vec<Step>, expected: &str) {
     let found = match flow::check(&flow(steps)) {
         Ok(()) => "ok".into(),
-        Err(fault) => format!("{} {}: {}", fault.step, fault.key, fault.what),
+        Err(error) => format!("{} {}: {}", error.step, error.key.unwrap_or("name"), error.message),
     };
     assert_eq!(found, expected);
 }
@@ -35,8 +35,8 @@ fn names_and_roles() {
     for example in [review(), panel(), nested(), poll()] {
         check(example.steps, "ok");
     }
-    check(vec![write(), write()], "1 : the name write is taken; give this step another");
-    check(vec![step("diff", "writer", "{input}")], "0 : the name diff is taken; give this step another");
+    check(vec![write(), write()], "1 name: the name write is taken; give this step another");
+    check(vec![step("diff", "writer", "{input}")], "0 name: the name diff is taken; give this step another");
     check(
         vec![step("write", "writter", "{input}")],
         r#"0 role: there is no role "writter"; the nearest is "writer" (choose from writer, reviewer, auditor, all)"#,

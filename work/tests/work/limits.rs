@@ -93,7 +93,7 @@ fn output_tokens_stop_a_run_but_do_not_take_a_result_away() {
     );
 
     let mut room = Simulator::after(&[Open("cc"), Spend((1, 1), 100)]);
-    room.view.rules.max_output_tokens = Some(100);
+    room.view.limits.max_output_tokens = Some(100);
     room.play(&[Reply((1, 1), "done")]);
     assert_eq!(room.states(), [format!("task 1 is ready: on the way, {limit}")]);
 }

@@ -67,7 +67,7 @@ fn possible_actions(room: &Simulator, flow: &Flow) -> Vec<Vec<Action>> {
         let number = task.number.0;
         human_actions.extend([Note(number, "note"), Rerun(number), RerunWith(number, "docs")]);
         human_actions.extend([Cancel(number), Close(number)]);
-        if task.question().is_some() {
+        if task.open_question().is_some() {
             answers.extend([Answer(number, "approve"), Answer(number, "reject"), Answer(number, "three")]);
         }
     }
@@ -153,19 +153,19 @@ fn assert_nothing_is_shared(room: &Simulator) {
 
 /// The human's own task that `task` is a part of, and how often it was handed down.
 fn root_and_depth<'a>(room: &'a Simulator, task: &'a Task) -> (&'a Task, usize) {
-    let Some(parent) = task.opening.parent else { return (task, 0) };
+    let Some(parent) = task.request.parent else { return (task, 0) };
     let (root, depth) = root_and_depth(room, room.task(parent.task.0));
     (root, depth + 1)
 }
 
 fn output_tokens(room: &Simulator, runs: &[&Run]) -> u64 {
     let ended = runs.iter().filter_map(|run| Some(run.ending.as_ref()?.spent));
-    let going = runs.iter().filter_map(|run| room.view.spending.get(&run.id).copied());
+    let going = runs.iter().filter_map(|run| room.view.live_usage.get(&run.id).copied());
     ended.chain(going).map(|usage| usage.tokens.output).sum()
 }
 
 fn assert_counts_are_within_limits(room: &Simulator) {
-    let limits = &room.view.rules;
+    let limits = &room.view.limits;
     assert!(live_runs(room).len() <= limits.max_parallel_runs);
 
     let Body::Task(event) = &room.log.last().unwrap().body else { return };
@@ -179,14 +179,14 @@ fn assert_counts_are_within_limits(room: &Simulator) {
 }
 
 fn assert_no_task_works_past_a_limit(room: &Simulator) {
-    let limits = &room.view.rules;
+    let limits = &room.view.limits;
     for task in room.work.tasks() {
         // A task is not stopped while the result of its last run is being collected.
         let is_collecting = task.runs.last().is_some_and(|run| run.phase == Phase::Ending);
         if task.state != TaskState::Working || task.is_ending() || is_collecting {
             continue;
         }
-        let since = task.changed_at.max(room.view.awake_since);
+        let since = task.changed_at.max(room.view.opened_at);
         let worked = Duration::from_secs_f64(task.seconds) + room.view.now.since(since);
         assert!(worked < limits.max_minutes.span(), "task {} is out of time", task.number);
         let spent = output_tokens(room, &room.work.family_runs(root_and_depth(room, task).0));
@@ -197,9 +197,9 @@ fn assert_no_task_works_past_a_limit(room: &Simulator) {
 fn assert_finished_tasks_leave_nothing_behind(room: &Simulator) {
     for task in room.work.tasks().filter(|task| task.state.is_final()) {
         assert!(task.runs.iter().all(|run| run.phase == Phase::Done), "task {} has a run left", task.number);
-        assert!(task.question().is_none(), "task {} has a question left", task.number);
-        assert!(task.sealed().is_empty(), "task {} keeps an answer back", task.number);
-        if task.state == TaskState::Ready && task.opening.flow.is_none() {
+        assert!(task.open_question().is_none(), "task {} has a question left", task.number);
+        assert!(task.sealed_messages().is_empty(), "task {} keeps an answer back", task.number);
+        if task.state == TaskState::Ready && task.request.flow.is_none() {
             assert_eq!(task.runs.last().and_then(Run::outcome), Some(Outcome::Answered));
         }
     }
@@ -261,7 +261,7 @@ proptest! {
         for _ in 0..1000 {
             let Some(task) = room.work.unfinished().next_back() else { break };
             let number = task.number.0;
-            let way_out = if task.question().is_some() { Answer(number, "approve") } else { Rerun(number) };
+            let way_out = if task.open_question().is_some() { Answer(number, "approve") } else { Rerun(number) };
             room.refusals.clear();
             room.play(&[way_out]);
             if let Some(refusal) = room.refusals.pop() {

@@ -105,10 +105,10 @@ fn cast(flow: Flow) -> FlowPlan {
 impl Simulator {
     pub fn new(limits: RoomLimits) -> Self {
         let now: Time = "2026-04-22T09:00:00Z".parse().unwrap();
-        let mut view = RoomView { rules: limits, now, awake_since: now, ..RoomView::default() };
+        let mut view = RoomView { limits: limits, now, opened_at: now, ..RoomView::default() };
         for (name, folder) in AGENTS {
             let agent = AgentAvailability { folder: Some(folder.into()), headless: name != "pane", hold: None };
-            view.desks.insert(Handle::of(name), agent);
+            view.agents.insert(Handle::of(name), agent);
         }
         Self {
             work: Work::default(),
@@ -217,7 +217,7 @@ impl Simulator {
     }
 
     pub fn act_on(&mut self, task: usize, action: TaskAction) -> Result<(), String> {
-        let change = self.work.order(self.task(task), action, &self.view)?;
+        let change = self.work.act_on(self.task(task), action, &self.view)?;
         self.log_change(TaskNumber(task), change);
         Ok(())
     }
@@ -240,7 +240,7 @@ impl Simulator {
             Action::Cancel(task) => self.act_on(task, TaskAction::Cancel)?,
             Action::Close(task) => self.act_on(task, TaskAction::Close)?,
             Action::Grant(run) => {
-                self.view.asking.remove(&run_id(run));
+                self.view.waiting_for_human.remove(&run_id(run));
             }
             Action::DenyWithReason(run, reason) => {
                 let text = Redacted::new("May I run make");
@@ -263,10 +263,10 @@ impl Simulator {
             }
             Action::Delegate(run, agent) => self.delegate(run, agent)?,
             Action::RequestPermission(run) => {
-                self.view.asking.insert(run_id(run), format!("@{} wants to run make", self.run(run).agent));
+                self.view.waiting_for_human.insert(run_id(run), format!("@{} wants to run make", self.run(run).agent));
             }
             Action::Spend(run, output) => {
-                self.view.spending.entry(run_id(run)).or_default().tokens += Tokens { input: 0, output };
+                self.view.live_usage.entry(run_id(run)).or_default().tokens += Tokens { input: 0, output };
             }
             Action::Brief(run) => self.send_brief(run),
             Action::Capture(run) => self.capture(run),
@@ -277,7 +277,7 @@ impl Simulator {
             Action::RestartAfterMinutes(minutes) => {
                 self.work = self.refold();
                 self.view.now = self.view.now.after(Duration::from_secs(60 * minutes));
-                self.view.awake_since = self.view.now;
+                self.view.opened_at = self.view.now;
                 self.view.is_closing = false;
             }
             Action::BeginClosing => self.view.is_closing = true,
@@ -294,7 +294,7 @@ impl Simulator {
             }
             let Some(TaskEvent { number, change }) = self.work.decide(&self.view) else { return };
             if change == Change::Revealed {
-                for message in self.task(number.0).sealed().to_vec() {
+                for message in self.task(number.0).sealed_messages().to_vec() {
                     self.emit(Body::Message(message));
                 }
             }
@@ -316,11 +316,11 @@ impl Simulator {
     }
 
     fn set_hold(&mut self, agent: &str, hold: Option<Reason>) {
-        self.view.desks.get_mut(&Handle::of(agent)).expect("the agent exists").hold = hold;
+        self.view.agents.get_mut(&Handle::of(agent)).expect("the agent exists").hold = hold;
     }
 
     fn delegate(&mut self, run: RunNumber, agent: &str) -> Result<(), String> {
-        if let Some(limit) = self.work.cannot_delegate(run_id(run), &self.view) {
+        if let Some(limit) = self.work.limit_on_delegating(run_id(run), &self.view) {
             return Err(limit.to_string());
         }
         let parent = self.run(run);
@@ -376,11 +376,11 @@ impl Simulator {
         let run = self.run(number);
         assert_eq!(run.phase, Phase::Running, "only a run that has its brief can end, and {number:?} has none");
         let verdict = match (flow::gate_of(self.task(number.0), number.1), &run.result) {
-            (Some(gate), Some(answer)) if outcome == Outcome::Answered => flow::ruling(gate, answer),
+            (Some(gate), Some(answer)) if outcome == Outcome::Answered => flow::read_verdict(gate, answer),
             _ => None,
         };
-        self.view.asking.remove(&run_id(number));
-        let spent: Usage = self.view.spending.remove(&run_id(number)).unwrap_or_default();
+        self.view.waiting_for_human.remove(&run_id(number));
+        let spent: Usage = self.view.live_usage.remove(&run_id(number)).unwrap_or_default();
         let ending = RunEnding { reason, spent, verdict, ..RunEnding::of(outcome) };
         self.log_change(TaskNumber(number.0), Change::Ended { run: number.1, ending });
     }
