@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     acp, claude, codex, command, custom, demo,
-    descriptor::{Descriptor, Origin, Product, Requires, Resume},
+    descriptor::{Descriptor, Origin, PaneSupport, Product, Requires, Resume},
     driver::conversation_lost,
     gemini, shell,
 };
@@ -83,6 +83,11 @@ impl Cli {
 
     pub fn can_be_headless(self) -> bool {
         self.descriptor().headless.is_some()
+    }
+
+    /// Whether each mention runs as a shell command.
+    pub fn is_shell(self) -> bool {
+        matches!(self.descriptor().pane, Some(PaneSupport::Shell))
     }
 
     /// Whether we give the agent the room's tools.

@@ -33,7 +33,7 @@ impl Program {
     pub fn runner(&self) -> RunnerKind {
         if self.headless {
             RunnerKind::Headless
-        } else if matches!(self.cli.descriptor().pane, Some(PaneSupport::Shell)) {
+        } else if self.cli.is_shell() {
             RunnerKind::Shell
         } else {
             RunnerKind::Pane

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use agent_room_protocol::{Handle, RoomName, team::RESERVED_HANDLES};
-use agent_room_relay::Cli;
 use anyhow::{Result, bail};
 
 use super::{
@@ -88,8 +87,7 @@ fn read_handles(tables: &[Field<'_>]) -> Result<Vec<Handle>> {
 }
 
 fn ensure_no_agent_calls_a_shell(tables: &[Field<'_>], agents: &[Agent]) -> Result<()> {
-    let shells: Vec<Handle> =
-        agents.iter().filter(|agent| agent.program.cli == Cli::Shell).map(Agent::handle).collect();
+    let shells: Vec<Handle> = agents.iter().filter(|agent| agent.program.cli.is_shell()).map(Agent::handle).collect();
     for (table, agent) in tables.iter().zip(agents) {
         if let Some(shell) = shells.iter().find(|shell| agent.settings.may_call.contains(shell)) {
             bail!(table.error(format!("@{shell} is a shell, which only a human may call")));

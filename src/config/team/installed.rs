@@ -14,5 +14,5 @@ pub fn missing(cli: Cli) -> Option<String> {
 
 /// The CLIs that are installed, the preferred one first.
 pub fn installed() -> Vec<Cli> {
-    Cli::PRODUCTS.into_iter().filter(|cli| missing(*cli).is_none()).collect()
+    Cli::products().into_iter().filter(|cli| missing(*cli).is_none()).collect()
 }

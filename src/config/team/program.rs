@@ -10,7 +10,7 @@ use crate::config::toml_file::{Field, Table};
 /// `header` is the table's `[agents.NAME]` line, where a missing key is reported.
 pub fn read_program(header: &Field<'_>, table: &Table<'_>, site: &Site) -> Result<Program> {
     let is_remote = *site == Site::Remote;
-    let cli = match table.get("cli", |field| field.choice(&Cli::OFFERED, |cli| cli.name().into()))? {
+    let cli = match table.get("cli", |field| field.choice(&Cli::offered(), |cli| cli.name().into()))? {
         Some(cli) => cli,
         None if is_remote => Cli::Custom,
         None => bail!(header.error(format!("{} needs a cli, such as cli = \"claude\"", header.key))),
@@ -53,7 +53,7 @@ fn read_command(field: &Field<'_>, cli: Cli, args: &[String]) -> Result<Vec<Stri
         bail!(field.error(format!("cli = \"{name}\" runs `{name}`; its flags go in args")));
     }
     let takes_prompt = command.iter().chain(args).skip(1).any(|arg| arg.contains(PLACEHOLDER));
-    if cli == Cli::Command && !takes_prompt {
+    if cli.needs_placeholder() && !takes_prompt {
         bail!(field.error(format!("command needs {PLACEHOLDER} in one of its arguments")));
     }
     Ok(command)
@@ -61,7 +61,7 @@ fn read_command(field: &Field<'_>, cli: Cli, args: &[String]) -> Result<Vec<Stri
 
 fn read_pattern(field: &Field<'_>, cli: Cli) -> Result<String> {
     let pattern = field.string()?;
-    if cli != Cli::Custom {
+    if !cli.needs_patterns() {
         bail!(field.error(format!("{} is only for cli = \"custom\"", field.key)));
     }
     let regex = Regex::new(&pattern).map_err(|error| field.error(error))?;
@@ -75,7 +75,7 @@ fn read_pattern(field: &Field<'_>, cli: Cli) -> Result<String> {
 fn missing_key(program: &Program) -> Option<&'static str> {
     if program.cli.needs_command() && program.command.is_empty() {
         Some("command = [\"program\", \"argument\"]")
-    } else if program.cli == Cli::Custom && program.patterns.ready.is_none() {
+    } else if program.cli.needs_patterns() && program.patterns.ready.is_none() {
         Some("ready, a pattern for its empty prompt, such as '^> '")
     } else {
         None

@@ -20,12 +20,15 @@ const FOOTER: &str = "
 # cli = \"shell\"
 ";
 
-const EXAMPLE_ROLES: [&str; 3] = ["You write the code.", "You review the code.", "You give a second opinion."];
+/// The example roles of the first agents, and that of each agent after them.
+const FIRST_ROLES: [&str; 2] = ["You write the code.", "You review the code."];
+const LATER_ROLE: &str = "You give a second opinion.";
 
 /// A team file with an agent for each of `clis`.
 pub fn for_clis(clis: &[Cli]) -> String {
     let mut file = String::from(HEADER);
-    for (cli, role) in clis.iter().zip(EXAMPLE_ROLES) {
+    for (index, cli) in clis.iter().enumerate() {
+        let role = FIRST_ROLES.get(index).unwrap_or(&LATER_ROLE);
         file += &format!("\n[agents.{}]\ncli = \"{}\"\n# role = \"{role}\"\n", cli.usual_name(), cli.name());
     }
     file + FOOTER
