@@ -3,7 +3,11 @@
 use std::{ffi::OsString, path::PathBuf};
 
 use agent_room_protocol::{Handle, Mode, Name, Redacted, RoomName, team::MAX_ROLE_BYTES};
-use clap::{Args, Parser, ValueEnum};
+use agent_room_relay::Cli;
+use clap::{
+    Args, Parser,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 
 use super::{DataDirArgs, NameArgs, RoomArgs};
 use crate::config::team::Agent;
@@ -106,16 +110,16 @@ pub struct Trio {
     pub codex_arg: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Kind {
-    Claude,
-    Codex,
+/// Accepts the name of a product that can run in a pane.
+fn pane_product_parser() -> impl TypedValueParser<Value = Cli> {
+    let names = Cli::products().into_iter().filter(|cli| cli.can_have_pane()).map(Cli::name);
+    PossibleValuesParser::new(names).try_map(|name| Cli::named(&name).ok_or("no kind of agent has that name"))
 }
 
 #[derive(Args)]
 pub struct Run {
-    #[arg(value_name = "CLI")]
-    pub kind: Kind,
+    #[arg(value_name = "CLI", value_parser = pane_product_parser())]
+    pub cli: Cli,
     /// The agent's name [default: cc or codex]
     #[arg(short, long)]
     pub name: Option<Name>,

@@ -201,7 +201,7 @@ impl AddArgs {
     fn agent(&self, consent: Consent) -> Result<Agent> {
         let (wanted, file) = (agent_room_protocol::Handle::typed(&self.what), TeamFile::find(&paths::project()?)?);
         let listed = file.as_ref().map(TeamFile::team).transpose()?.unwrap_or_default().agents;
-        let kinds = Cli::OFFERED.into_iter().filter(|cli| !cli.needs_command());
+        let kinds = Cli::offered().into_iter().filter(|cli| !cli.needs_command());
         let kind = kinds.clone().find(|cli| [cli.name(), cli.usual_name()].contains(&&*wanted));
         let mut agent = match (listed.iter().find(|agent| agent.handle() == wanted).zip(file), kind) {
             (Some((agent, file)), _) => file.trusted(consent).map(|_| agent.clone())?,

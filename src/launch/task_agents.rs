@@ -42,7 +42,7 @@ impl TaskAgents {
         let mut roster = file.as_ref().map(TeamFile::team).transpose()?.unwrap_or_default().agents;
         let is_chosen = !roster.is_empty();
         if let Some(project) = project.filter(|_| !is_chosen) {
-            for cli in Cli::PRODUCTS {
+            for cli in Cli::products() {
                 let agent = Agent::new(cli.usual_name().parse()?, Program::new(cli, Vec::new()))?;
                 roster.push(Agent { site: Site::Folder(project.clone()), ..agent });
             }
@@ -81,7 +81,7 @@ impl TaskAgents {
         let listed =
             self.roster.iter().find(|agent| agent.handle() == typed).or(by_cli).filter(|_| !self.is_here(&typed));
         let handle = listed.map_or(typed, Agent::handle);
-        if let Some(agent) = listed.filter(|agent| !self.is_here(&handle) && agent.program.cli != Cli::Shell) {
+        if let Some(agent) = listed.filter(|agent| !self.is_here(&handle) && !agent.program.cli.is_shell()) {
             agent.ensure_installed()?;
             ensure!(can_be_headless(agent), "@{handle} needs a terminal; `agent-room up` brings it in");
         }

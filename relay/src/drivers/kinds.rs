@@ -44,11 +44,10 @@ list_kinds! {
 }
 
 impl Cli {
-    /// The kinds that a team file can name.
-    pub const OFFERED: [Self; 7] =
-        [Self::Claude, Self::Codex, Self::Gemini, Self::Acp, Self::Command, Self::Custom, Self::Shell];
-    /// The kinds that are products, in the order in which we prefer them.
-    pub const PRODUCTS: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
+    /// The kind that has that `name`.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|cli| cli.name() == name)
+    }
 
     /// The kinds that a team file can name.
     pub fn offered() -> Vec<Self> {

@@ -37,10 +37,13 @@ enum Finding {
 use Finding::{Fine, Problem, Warning};
 
 pub async fn run(storage: DataDirArgs) -> Result<ExitCode> {
-    let [claude, codex, gemini] = Cli::PRODUCTS.map(check_cli);
-    let (tmux, claude, codex, gemini) = tokio::join!(check_tmux(), claude, codex, gemini);
-    let mut findings = vec![Fine(format!("agent-room {}", env!("CARGO_PKG_VERSION"))), tmux];
-    findings.extend([claude, codex, gemini, check_team()].into_iter().flatten());
+    // The CLIs are asked at the same time, because some take seconds to say their version.
+    let cli_checks: Vec<_> = Cli::products().into_iter().map(|cli| tokio::spawn(check_cli(cli))).collect();
+    let mut findings = vec![Fine(format!("agent-room {}", env!("CARGO_PKG_VERSION"))), check_tmux().await];
+    for check in cli_checks {
+        findings.extend(check.await?);
+    }
+    findings.extend(check_team());
     findings.push(
         paths::data_dir(storage.data_dir.as_deref())
             .map_or_else(|error| Problem(format!("{error:#}")), |dir| check_data(&dir)),
@@ -91,7 +94,7 @@ async fn check_cli(cli: Cli) -> Option<Finding> {
     let (title, tested) = (product.title, product.tested);
     Some(match (team::missing(cli), version(program, "--version").await) {
         // No command needs it unless a team file names it.
-        (Some(_), _) if cli == Cli::Gemini => return None,
+        (Some(_), _) if !product.is_expected => return None,
         (Some(missing), _) => Warning(missing),
         (None, Some(found)) if found == tested => Fine(format!("{title} {found}, the tested version")),
         (None, Some(found)) => Warning(format!(

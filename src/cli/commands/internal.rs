@@ -8,7 +8,6 @@ use std::{
 };
 
 use agent_room_protocol::{RelayId, client, ids, text};
-use agent_room_relay::Cli;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
@@ -67,7 +66,7 @@ async fn serve(spec: &str) -> Result<()> {
 
 async fn relay(mut job: RelayJob, args: Vec<OsString>) -> Result<()> {
     job.program.args = args;
-    let name = format!("@{}{}", job.agent.handle(), if job.program.cli == Cli::Demo { " (demo)" } else { "" });
+    let name = format!("@{}{}", job.agent.handle(), if job.program.cli.is_scripted() { " (demo)" } else { "" });
     let (glances, queue) = mpsc::channel::<String>();
     thread::spawn(move || {
         while let (Ok(first), Some(pane)) = (queue.recv(), Pane::current()) {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     app::output,
-    cli::{Add, AttachArgs, Kind, Run, ServerArgs},
+    cli::{Add, AttachArgs, Run, ServerArgs},
     config::{
         paths,
         team::{self, Agent, TeamFile},
@@ -21,11 +21,7 @@ use crate::{
     },
 };
 
-pub async fn run(Run { kind, name, place, id, attaching, outfit }: Run) -> Result<()> {
-    let cli = match kind {
-        Kind::Claude => Cli::Claude,
-        Kind::Codex => Cli::Codex,
-    };
+pub async fn run(Run { cli, name, place, id, attaching, outfit }: Run) -> Result<()> {
     tmux::ensure_installed()?;
     let name = name.or(id.clone()).map_or_else(|| cli.usual_name().parse(), Ok)?;
     let agent = outfit.apply(Agent { identifier: id, ..Agent::new(name, Program::new(cli, Vec::new()))? });
@@ -67,7 +63,7 @@ pub fn init() -> Result<()> {
     let (project, clis) = (paths::project()?, team::installed());
     let path = project.join(team::FILE_NAME);
     ensure!(!path.exists(), "{} exists already; edit it, and `agent-room up` opens it", path.display());
-    let how_to_get = Cli::PRODUCTS.into_iter().filter_map(team::missing).collect::<Vec<_>>().join("\n");
+    let how_to_get = Cli::products().into_iter().filter_map(team::missing).collect::<Vec<_>>().join("\n");
     ensure!(!clis.is_empty(), "no agent's CLI is installed:\n{how_to_get}");
     let written = fs::File::create_new(&path).and_then(|mut file| write!(file, "{}", team::template::for_clis(&clis)));
     written.with_context(|| format!("cannot write {}", path.display()))?;
