@@ -33,7 +33,7 @@ impl Redacted {
     }
 
     /// The start of the text, with at most that many lines and bytes.
-    pub fn opening(&self, max_lines: usize, max_bytes: usize) -> Self {
+    pub fn first_lines(&self, max_lines: usize, max_bytes: usize) -> Self {
         let start: String = text::head(&self.0, max_bytes).split_inclusive('\n').take(max_lines).collect();
         Self(start.trim_end().to_owned())
     }

@@ -12,7 +12,7 @@ pub fn triggers(message: &Message, agent: &Participant, is_present: bool) -> boo
     let is_from_human = message.sender_type == Role::Human;
     let is_named_by_human = is_from_human && message.mentions.contains(&agent.id);
     if agent.is_shell() {
-        let is_command = command(&message.content, &agent.identifier).is_some();
+        let is_command = shell_command(&message.content, &agent.identifier).is_some();
         return is_named_by_human && is_command && agent.mode != Mode::Silent;
     }
     if !is_present && !is_named_by_human {
@@ -40,7 +40,7 @@ pub fn may_call(sender: &Participant, agent: &Participant) -> bool {
 }
 
 /// The `COMMAND` of a text that is `@SHELL COMMAND`.
-pub fn command<'a>(text: &'a str, shell: &Handle) -> Option<&'a str> {
+pub fn shell_command<'a>(text: &'a str, shell: &Handle) -> Option<&'a str> {
     let (name, rest) = text.trim_start().strip_prefix(['@', '＠'])?.split_once(char::is_whitespace)?;
     let command = rest.trim();
     if name.to_lowercase() == **shell && !command.is_empty() { Some(command) } else { None }
@@ -87,9 +87,9 @@ mod tests {
     #[test]
     fn a_command_begins_with_the_name_of_the_shell() {
         let shell = Handle::of("sh");
-        assert_eq!(command(" @SH  ls -l\n", &shell), Some("ls -l"));
+        assert_eq!(shell_command(" @SH  ls -l\n", &shell), Some("ls -l"));
         for text in ["@sh", "@sh ", "please @sh ls", "@shell ls", "@sh, ls", "@sh's output", "`@sh ls`", "> @sh ls"] {
-            assert_eq!(command(text, &shell), None, "{text}");
+            assert_eq!(shell_command(text, &shell), None, "{text}");
         }
     }
 

@@ -88,7 +88,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// The error for a handle that none of `known` has, with a suggestion. The sentence starts with `subject`, which is
 /// `nobody` or `no agent`.
-pub fn no_such<'a>(subject: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {
+pub fn unknown_handle<'a>(subject: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {
     // Whoever types `@claude` most likely means the agent that runs that CLI.
     let suggestion = match known.clone().find(|participant| participant.client == handle) {
         Some(participant) => Some(&*participant.identifier),

@@ -34,7 +34,7 @@ impl Time {
     }
 
     /// Reads a time, `today`, `yesterday`, or a span back from this moment such as `30m`, `2h`, `3d` or `1w`.
-    pub fn or_earlier(self, text: &str) -> Result<Self, String> {
+    pub fn parse_relative(self, text: &str) -> Result<Self, String> {
         let text = text.trim();
         if let Some(span) = parse_span(text) {
             return Ok(self.before(span));
@@ -154,10 +154,10 @@ mod tests {
         for (text, expected) in
             [("90m", "04-22 10:30"), (" 1w", "04-15 12:00"), ("Today", "04-22 00:00"), ("yesterday", "04-21 00:00")]
         {
-            assert_eq!(now.or_earlier(text).unwrap().local("%m-%d %H:%M"), expected, "{text}");
+            assert_eq!(now.parse_relative(text).unwrap().local("%m-%d %H:%M"), expected, "{text}");
         }
         for text in ["", "3", "h", "3y", "-3d"] {
-            assert!(now.or_earlier(text).is_err(), "{text}");
+            assert!(now.parse_relative(text).is_err(), "{text}");
         }
     }
 

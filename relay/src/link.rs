@@ -142,7 +142,7 @@ async fn send_report(client: &Client, instance: &RelayId, report: Report) {
 
 /// The text is redacted before it is cut, so that no half of a key is left.
 fn shorten(text: String) -> String {
-    Redacted::new(&text).opening(ERROR_LINES, ERROR_BYTES).to_string()
+    Redacted::new(&text).first_lines(ERROR_LINES, ERROR_BYTES).to_string()
 }
 
 /// Repeats `attempt` until it gives a result that waiting would not change. A server that has just restarted, or whose

@@ -127,7 +127,8 @@ impl Room {
         if message.sender_type != Role::Human {
             return None;
         }
-        self.agents().find(|agent| agent.is_shell() && routing::command(&message.content, &agent.identifier).is_some())
+        self.agents()
+            .find(|agent| agent.is_shell() && routing::shell_command(&message.content, &agent.identifier).is_some())
     }
 
     fn ensure_mailboxes_have_room(&self, message: &Message) -> Result<(), RoomError> {
@@ -144,7 +145,7 @@ impl Room {
     fn unknown_name_warnings(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
         let others = self.members().filter(|member| member.id != message.sender_id);
         let unknown = mentions.unknown.iter().take(MAX_UNKNOWN_NAMES);
-        unknown.map(|name| text::no_such("nobody", name, others.clone())).collect()
+        unknown.map(|name| text::unknown_handle("nobody", name, others.clone())).collect()
     }
 
     /// A line for each agent that a human has mentioned and that will give no receipt.

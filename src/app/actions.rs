@@ -51,7 +51,7 @@ fn agent_called<'a>(status: &'a RoomStatus, typed: &str) -> Result<&'a Member> {
     let handle = Handle::typed(typed);
     let agents = status.participants.iter().filter(|member| member.participant.role == Role::Agent);
     let found = agents.clone().find(|member| member.participant.identifier == handle);
-    found.with_context(|| text::no_such("no agent", &handle, agents.map(|member| &member.participant)))
+    found.with_context(|| text::unknown_handle("no agent", &handle, agents.map(|member| &member.participant)))
 }
 
 /// The human's answer to a permission request.

@@ -7,16 +7,14 @@ use anyhow::Result;
 use super::output;
 use crate::config::trust::{Consent, Untrusted};
 
-impl Consent {
-    /// How a shell command gets consent, given whether it has `--trust`.
-    pub fn of(has_trust_flag: bool) -> Self {
-        if has_trust_flag {
-            Self::Given
-        } else if io::stdin().is_terminal() {
-            Self::Ask(ask)
-        } else {
-            Self::Tell
-        }
+/// How a shell command gets consent, given whether it has `--trust`.
+pub fn consent(has_trust_flag: bool) -> Consent {
+    if has_trust_flag {
+        Consent::Given
+    } else if io::stdin().is_terminal() {
+        Consent::Ask(ask)
+    } else {
+        Consent::RequireFlag
     }
 }
 

@@ -30,7 +30,8 @@ impl TypedCommands for WebCommands {
             }
             let execute = async {
                 let address = Address::Local { key: room.key.clone(), room: room.files.room.clone() };
-                let actor = Actor { address: &address, client: &address.client()?, name, consent: Consent::Elsewhere };
+                let actor =
+                    Actor { address: &address, client: &address.client()?, name, consent: Consent::RequireTerminal };
                 actor.execute(line, |id| typed.shown.contains(id)).await
             };
             let said = execute.await.map_err(|error| ApiError::Conflict(format!("{error:#}")))?;

@@ -317,7 +317,7 @@ pub struct Search {
     #[arg(long, value_name = "NAME")]
     pub from: Option<String>,
     /// Only from then on: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
-    #[arg(long, value_name = "WHEN", value_parser = |text: &str| Time::now().or_earlier(text))]
+    #[arg(long, value_name = "WHEN", value_parser = |text: &str| Time::now().parse_relative(text))]
     pub since: Option<Time>,
     /// Read TEXT as a regular expression
     #[arg(long)]

@@ -1,8 +1,8 @@
 //! Reading a TOML file that a person has typed. Each mistake is reported with its file, its line and a way out.
 //!
 //! The `toml` crate parses the file and gives each key's position. Its values are then read by hand and not through
-//! serde's derive, which matches keys exactly, stops at an unknown key with a message of its own, and cannot say that a
-//! key belongs in another table. Here `may_call`, `May-Call` and `mayCall` are one key, and a slip gets a hint.
+//! serde's derive, which matches keys and choices exactly, suggests no near miss, and words its errors in Rust's types.
+//! Here `may_call`, `May-Call` and `mayCall` are one key, and one word can stand for a list whose items have lines.
 
 use std::{
     fmt::Display,

@@ -24,15 +24,9 @@ pub enum Consent {
     /// Ask the human with this function, which returns whether they agreed.
     Ask(fn(&Untrusted) -> Result<bool>),
     /// Fail, show the file and say to add `--trust`. This is for when the keyboard cannot be read.
-    Tell,
+    RequireFlag,
     /// Fail with [`Untrusted`]. This is for the server, because a browser cannot let a program run.
-    Elsewhere,
-}
-
-impl PartialEq for Consent {
-    fn eq(&self, other: &Self) -> bool {
-        std::mem::discriminant(self) == std::mem::discriminant(other)
-    }
+    RequireTerminal,
 }
 
 /// A project's file that the human has to confirm before it is used.
@@ -74,8 +68,8 @@ pub fn confirm(path: &Path, description: &str, consent: Consent) -> Result<bool>
     match consent {
         Consent::Given => {}
         Consent::Ask(ask) => ensure!(ask(&untrusted)?, "nothing was started"),
-        Consent::Tell => bail!("{}\nIf you trust that, add --trust.", untrusted.report()),
-        Consent::Elsewhere => bail!(untrusted),
+        Consent::RequireFlag => bail!("{}\nIf you trust that, add --trust.", untrusted.report()),
+        Consent::RequireTerminal => bail!(untrusted),
     }
     record(path, description)?;
     Ok(true)

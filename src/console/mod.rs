@@ -310,13 +310,13 @@ impl Console {
             Line::Search(words) => self.search(words).await?,
             Line::Help => self.editor.print(view::help(style)),
             Line::Add(recruit) => {
-                let consent = if recruit.trust { Consent::Given } else { Consent::Tell };
+                let consent = if recruit.trust { Consent::Given } else { Consent::RequireFlag };
                 self.say(&enrol::add(*recruit, &self.address, consent).await?, DIM);
             }
             Line::Web(invite) if invite.revoke => self.say(&web_link::revoke().await?, DIM),
             Line::Web(invite) => self.editor.print(web_link::invite(&self.address, name, &invite, style).await?),
             line => {
-                let actor = Actor { address: &self.address, client, name, consent: Consent::Tell };
+                let actor = Actor { address: &self.address, client, name, consent: Consent::RequireFlag };
                 let CommandOutput { text, warnings, .. } = actor.execute(line, was_shown).await?;
                 warnings.iter().for_each(|warning| self.say(warning, YELLOW));
                 match text.lines().collect::<Vec<_>>()[..] {

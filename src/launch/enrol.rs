@@ -17,6 +17,7 @@ use crate::{
     cli::AddArgs,
     config::{
         paths,
+        slug::slug,
         team::{Agent, TeamFile},
         trust::Consent,
     },
@@ -60,7 +61,7 @@ pub async fn enrol(
         runner: agent.program.runner(),
         ..Registration::new(agent.name.clone(), Role::Agent)
     };
-    let folder = agent.folder(client.room(), &key)?;
+    let folder = agent.ensure_folder(client.room(), &key)?;
     let shown = folder.as_ref().filter(|_| matches!(address, Address::Local { .. }));
     let settings = AgentSettings { folder: shown.map(|folder| folder.display().to_string()), ..agent.settings.clone() };
     let confirmed = (folder.is_some() && !headless && agent.program.cli.has_tools()).then_some(false);
@@ -100,12 +101,12 @@ pub async fn watch_start(
     launched: Time,
 ) -> Result<()> {
     for (agent, pane) in agents {
-        pane.title(&format!("@{} ({})", agent.handle(), agent.program.cli.name()))?;
+        pane.set_title(&format!("@{} ({})", agent.handle(), agent.program.cli.name()))?;
     }
     let (start, mut first_seen) = (Instant::now(), vec![None; agents.len()]);
     loop {
         let members = client.status().await?.participants;
-        let mut settled = tickets.iter().all(PaneStartFile::is_used);
+        let mut settled = tickets.iter().all(PaneStartFile::has_started);
         for ((agent, pane), seen) in agents.iter().zip(&mut first_seen) {
             let (handle, program) = (agent.handle(), agent.executable());
             // An agent that had exited before keeps its name until the new relay links.
@@ -170,10 +171,10 @@ pub async fn start(agent: &Agent, address: &Address, resume: bool, beside: Optio
 
 /// `agent_room_<handle>`, unless that is another room's or the user's own.
 fn free_session(agent: &Agent, room: &str, owner: &str) -> Result<Session> {
-    let plain = format!("agent_room_{}", tmux::slug(&agent.handle()));
+    let plain = format!("agent_room_{}", slug(&agent.handle()));
     let is_free = |session: &Session| session.owner().is_none_or(|found| found == owner);
     let session = Session::named(plain.clone())?;
-    let session = if is_free(&session) { session } else { Session::named(format!("{plain}_{}", tmux::slug(room)))? };
+    let session = if is_free(&session) { session } else { Session::named(format!("{plain}_{}", slug(room)))? };
     ensure!(is_free(&session), "the tmux session {} is in use; give the agent another name", session.name);
     Ok(session)
 }

@@ -52,7 +52,7 @@ impl PaneStartFile {
     }
 
     /// Whether the pane has started, which it shows by removing the file.
-    pub fn is_used(&self) -> bool {
+    pub fn has_started(&self) -> bool {
         !self.0.exists()
     }
 }

@@ -12,7 +12,7 @@ use anyhow::{Result, bail, ensure};
 use crate::{
     config::{
         paths,
-        team::{self, Agent, Site, TeamFile},
+        team::{self, Agent, TeamFile, Workplace},
         trust::Consent,
     },
     discovery::{locate::Address, registry},
@@ -44,7 +44,7 @@ impl TaskAgents {
         if let Some(project) = project.filter(|_| !is_chosen) {
             for cli in Cli::products() {
                 let agent = Agent::new(cli.usual_name().parse()?, Program::new(cli, Vec::new()))?;
-                roster.push(Agent { site: Site::Folder(project.clone()), ..agent });
+                roster.push(Agent { workplace: Workplace::Folder(project.clone()), ..agent });
             }
         }
         Ok(Self {
@@ -118,7 +118,7 @@ impl TaskAgents {
         };
         let due: Vec<&Agent> = able.iter().copied().enumerate().filter(is_due).map(|(_, agent)| agent).collect();
         if due.is_empty() && workers == 0 && count > 0 && !self.roster.is_empty() {
-            let missing = self.roster.iter().filter_map(|agent| team::missing(agent.program.cli));
+            let missing = self.roster.iter().filter_map(|agent| team::install_hint(agent.program.cli));
             let advice = missing.reduce(|all, line| format!("{all}\n{line}"));
             bail!(
                 "no agent can take it:\n{}",
@@ -126,8 +126,8 @@ impl TaskAgents {
             );
         }
         let rules = match &self.file {
-            Some(file) if !due.is_empty() || file.team()?.rules != self.status.rules => {
-                Some(file.trusted(consent)?.0.rules)
+            Some(file) if !due.is_empty() || file.team()?.limits != self.status.rules => {
+                Some(file.trusted(consent)?.0.limits)
             }
             Some(_) => None,
             None => (!due.is_empty() && !is_attended).then(RoomLimits::default),
@@ -148,5 +148,5 @@ impl TaskAgents {
 }
 
 fn can_be_headless(agent: &Agent) -> bool {
-    agent.program.cli.can_be_headless() && agent.site != Site::Remote
+    agent.program.cli.can_be_headless() && agent.workplace != Workplace::Remote
 }

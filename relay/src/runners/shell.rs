@@ -41,7 +41,7 @@ impl ShellRunner {
     /// Starts the command in the prompt's first message, and returns its pid.
     fn spawn(&mut self, prompt: &Prompt<'_>) -> Result<u32> {
         let message = prompt.batch.triggers.first();
-        let line = message.and_then(|message| routing::command(&message.content, prompt.me));
+        let line = message.and_then(|message| routing::shell_command(&message.content, prompt.me));
         let line = line.context("the message is no command")?;
         let mut command = self.setup.pty_command(self.argv(line))?;
         // A pager would wait for a key while the room waits for the output.

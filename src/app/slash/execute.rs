@@ -48,7 +48,11 @@ impl Actor<'_> {
 
     fn at(&self, venue: &TaskArgs) -> Result<Self> {
         ensure!(*venue == TaskArgs { trust: venue.trust, ..TaskArgs::default() }, "that flag is for the shell");
-        let consent = if venue.trust && self.consent != Consent::Elsewhere { Consent::Given } else { self.consent };
+        let consent = if venue.trust && !matches!(self.consent, Consent::RequireTerminal) {
+            Consent::Given
+        } else {
+            self.consent
+        };
         Ok(Self { consent, name: self.name.clone(), ..*self })
     }
 }

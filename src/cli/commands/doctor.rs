@@ -92,7 +92,7 @@ async fn check_tmux() -> Finding {
 async fn check_cli(cli: Cli) -> Option<Finding> {
     let (product, program) = (cli.product()?, cli.name());
     let (title, tested) = (product.title, product.tested);
-    Some(match (team::missing(cli), version(program, "--version").await) {
+    Some(match (team::install_hint(cli), version(program, "--version").await) {
         // No command needs it unless a team file names it.
         (Some(_), _) if !product.is_expected => return None,
         (Some(missing), _) => Warning(missing),

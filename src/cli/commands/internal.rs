@@ -71,7 +71,7 @@ async fn relay(mut job: RelayJob, args: Vec<OsString>) -> Result<()> {
     thread::spawn(move || {
         while let (Ok(first), Some(pane)) = (queue.recv(), Pane::current()) {
             // A border that cannot be drawn is no reason to stop the agent.
-            let _ = pane.label(&format!("{name} · {}", queue.try_iter().last().unwrap_or(first)));
+            let _ = pane.set_label(&format!("{name} · {}", queue.try_iter().last().unwrap_or(first)));
         }
     });
     let on_glance = Box::new(move |glance: &str| drop(glances.send(glance.into())));

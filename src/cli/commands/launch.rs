@@ -7,7 +7,7 @@ use agent_room_relay::{Cli, Program};
 use anyhow::{Context, Result, ensure};
 
 use crate::{
-    app::output,
+    app::{output, trust_prompt},
     cli::{Add, AttachArgs, Run, ServerArgs},
     config::{
         paths,
@@ -47,7 +47,7 @@ pub async fn run(Run { cli, name, place, id, attaching, outfit }: Run) -> Result
 }
 
 pub async fn add(Add { recruit, place }: Add) -> Result<()> {
-    let consent = Consent::of(recruit.trust);
+    let consent = trust_prompt::consent(recruit.trust);
     Ok(output::say(&enrol::add(recruit, &place.address().await?, consent).await?)?)
 }
 
@@ -60,10 +60,10 @@ pub fn show(session: &Session, attaching: &AttachArgs, what: &str) -> Result<()>
 }
 
 pub fn init() -> Result<()> {
-    let (project, clis) = (paths::project()?, team::installed());
+    let (project, clis) = (paths::project()?, team::installed_clis());
     let path = project.join(team::FILE_NAME);
     ensure!(!path.exists(), "{} exists already; edit it, and `agent-room up` opens it", path.display());
-    let how_to_get = Cli::products().into_iter().filter_map(team::missing).collect::<Vec<_>>().join("\n");
+    let how_to_get = Cli::products().into_iter().filter_map(team::install_hint).collect::<Vec<_>>().join("\n");
     ensure!(!clis.is_empty(), "no agent's CLI is installed:\n{how_to_get}");
     let written = fs::File::create_new(&path).and_then(|mut file| write!(file, "{}", team::template::for_clis(&clis)));
     written.with_context(|| format!("cannot write {}", path.display()))?;

@@ -9,13 +9,13 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::launch;
 use crate::{
-    app::output,
+    app::{output, trust_prompt},
     cli::{OpenArgs, Trio, Up},
     config::{
         environment::Limits,
         paths,
+        slug::slug,
         team::{self, Agent, Team, TeamFile},
-        trust::Consent,
     },
     console,
     discovery::{
@@ -46,7 +46,7 @@ struct Cast {
 pub async fn up(Up { mut opening, trust }: Up) -> Result<()> {
     let file = TeamFile::find(&paths::project()?)?;
     let file = file.context("this project has no agent-room.toml; `agent-room init` writes one")?;
-    let (team, is_news) = file.trusted(Consent::of(trust))?;
+    let (team, is_news) = file.trusted(trust_prompt::consent(trust))?;
     let (path, me) = (file.source.path.display(), Handle::of(&opening.hosting.speaker.name()));
     ensure!(!team.agents.is_empty(), "{path} has no agent; add one, such as [agents.cc] with cli = \"claude\"");
     ensure!(
@@ -70,7 +70,7 @@ async fn open(args: &OpenArgs, cast: Cast) -> Result<()> {
     Limits::from_env()?;
     let spec = args.hosting.spec(true)?;
     let (key, agents) = (registry::key(&spec.data_dir, &spec.room), &cast.team.agents);
-    let usual = format!("agent_room_{}_{}", tmux::slug(&spec.room), if cast.is_built_in { "trio" } else { "team" });
+    let usual = format!("agent_room_{}_{}", slug(&spec.room), if cast.is_built_in { "trio" } else { "team" });
     let session = match &args.session {
         Some(name) => Session::named(name.clone())?,
         None => Session::of_room(&key).map_or_else(|| Session::named(usual), Ok)?,
@@ -129,12 +129,13 @@ fn built_in(args: &Trio) -> Result<Cast> {
         (Cli::Claude, &args.cc_name, args.cc_mode, &args.cc_arg),
         (Cli::Codex, &args.codex_name, args.codex_mode, &args.codex_arg),
     ];
-    let mut notes: Vec<String> = parts.iter().filter(|_| !args.demo).filter_map(|part| team::missing(part.0)).collect();
+    let mut notes: Vec<String> =
+        parts.iter().filter(|_| !args.demo).filter_map(|part| team::install_hint(part.0)).collect();
     let is_demo = args.demo || notes.len() == parts.len();
     if is_demo {
         notes.push("this is the demo: both agents are scripts, not models".into());
     }
-    let installed = parts.into_iter().filter(|part| is_demo || team::missing(part.0).is_none());
+    let installed = parts.into_iter().filter(|part| is_demo || team::install_hint(part.0).is_none());
     let may_call = Vec::from_iter(args.handoffs.then(|| Handle::of(EVERYONE)));
     let agents = installed.map(|(cli, name, mode, args)| {
         let mut agent = Agent::new(name.clone(), Program::new(if is_demo { Cli::Demo } else { cli }, args.clone()))?;
@@ -174,7 +175,7 @@ async fn build(session: &Session, args: &OpenArgs, opened: &Opened, client: &Cli
     let (address, seq, mut notes) = (Address::of(&opened.entry), client.status().await?.seq, cast.notes.clone());
     // A trio that joins an open room does not lift the limits that it has.
     if opened.is_new || !cast.is_built_in {
-        client.set_rules(&cast.team.rules).await?;
+        client.set_rules(&cast.team.limits).await?;
     }
     let (mut tickets, mut with_panes) = (Vec::new(), Vec::new());
     for agent in &cast.team.agents {
@@ -193,7 +194,7 @@ async fn build(session: &Session, args: &OpenArgs, opened: &Opened, client: &Cli
     let launched = Time::now();
     let made = session.create(&opened.entry.key(), &argvs)?;
     let (prompt, others) = made.split_first().context("tmux made no pane")?;
-    prompt.title(&format!("{} in {}", job.name, client.room()))?;
+    prompt.set_title(&format!("{} in {}", job.name, client.room()))?;
     enrol::watch_start(client, &with_panes.into_iter().zip(others).collect::<Vec<_>>(), &tickets, launched).await
 }
 

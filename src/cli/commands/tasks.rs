@@ -24,9 +24,10 @@ use crate::{
         actions::{Actor, CommandOutput},
         output,
         tasks::{self, words},
+        trust_prompt,
     },
     cli::{FlowCommand, Flows, Request, TaskArgs, TaskCommand, Tasks},
-    config::{environment, flows, paths, trust::Consent},
+    config::{environment, flows, paths},
     discovery::locate::Address,
 };
 
@@ -40,7 +41,7 @@ impl TaskArgs {
             address,
             client,
             name: self.name.clone().unwrap_or_else(environment::user_name),
-            consent: Consent::of(self.trust),
+            consent: trust_prompt::consent(self.trust),
         }
     }
 
@@ -114,7 +115,7 @@ pub async fn flow(Flows { command, venue }: Flows) -> Result<ExitCode> {
     };
     new.request.take_in_stdin()?;
     // A flow that cannot run opens no room.
-    flows::find(&paths::project()?, &new.flow)?.trusted(Consent::of(venue.trust))?;
+    flows::find(&paths::project()?, &new.flow)?.trusted(trust_prompt::consent(venue.trust))?;
     let address = venue.open(false).await?.context("the room did not open")?;
     let (client, waits, timeout) = (address.reviving_client()?, new.waiting.wait, new.waiting.timeout);
     let opened = venue.actor(&address, &client).open_flow(new).await?;

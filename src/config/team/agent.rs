@@ -12,7 +12,7 @@ use agent_room_protocol::{
 use agent_room_relay::Program;
 use anyhow::{Context, Result, bail, ensure};
 
-use super::installed::missing;
+use super::installed::install_hint;
 use crate::{
     config::{paths, slug::slug},
     git::worktree,
@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Team {
-    pub rules: RoomLimits,
+    pub limits: RoomLimits,
     pub agents: Vec<Agent>,
 }
 
@@ -33,12 +33,12 @@ pub struct Agent {
     pub mode: Option<Mode>,
     pub settings: AgentSettings,
     pub program: Program,
-    pub site: Site,
+    pub workplace: Workplace,
 }
 
 /// Where an agent works.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Site {
+pub enum Workplace {
     Folder(PathBuf),
     /// The agent has its own git worktree of the project at this path.
     Worktree(PathBuf),
@@ -49,8 +49,8 @@ pub enum Site {
 impl Agent {
     /// An agent with default settings, which works in the current directory.
     pub fn new(name: Name, program: Program) -> Result<Self> {
-        let site = Site::Folder(env::current_dir().context("the working directory has gone")?);
-        Ok(Self { name, identifier: None, mode: None, settings: AgentSettings::default(), program, site })
+        let workplace = Workplace::Folder(env::current_dir().context("the working directory has gone")?);
+        Ok(Self { name, identifier: None, mode: None, settings: AgentSettings::default(), program, workplace })
     }
 
     pub fn handle(&self) -> Handle {
@@ -64,11 +64,11 @@ impl Agent {
 
     /// Fails if the agent is to run on this machine and its program is not there.
     pub fn ensure_installed(&self) -> Result<()> {
-        let folder = match &self.site {
-            Site::Folder(folder) | Site::Worktree(folder) => folder,
-            Site::Remote => return Ok(()),
+        let folder = match &self.workplace {
+            Workplace::Folder(folder) | Workplace::Worktree(folder) => folder,
+            Workplace::Remote => return Ok(()),
         };
-        if let Some(how_to_install) = missing(self.program.cli) {
+        if let Some(how_to_install) = install_hint(self.program.cli) {
             bail!(how_to_install);
         }
         if let Some(program) = self.program.command.first() {
@@ -80,11 +80,11 @@ impl Agent {
 
     /// The folder that the agent works in, or `None` for a remote agent. A worktree is made if it is not there yet.
     /// `room_key` tells the room from other rooms of the same name.
-    pub fn folder(&self, room: &RoomName, room_key: &str) -> Result<Option<PathBuf>> {
-        match &self.site {
-            Site::Folder(folder) => Ok(Some(folder.clone())),
-            Site::Worktree(project) => self.ensure_worktree(project, room, room_key).map(Some),
-            Site::Remote => Ok(None),
+    pub fn ensure_folder(&self, room: &RoomName, room_key: &str) -> Result<Option<PathBuf>> {
+        match &self.workplace {
+            Workplace::Folder(folder) => Ok(Some(folder.clone())),
+            Workplace::Worktree(project) => self.ensure_worktree(project, room, room_key).map(Some),
+            Workplace::Remote => Ok(None),
         }
     }
 

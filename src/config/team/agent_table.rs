@@ -10,7 +10,7 @@ use agent_room_protocol::{
 use anyhow::{Result, bail};
 
 use super::{
-    agent::{Agent, Site},
+    agent::{Agent, Workplace},
     keys::{AGENT_KEYS, TOP_KEYS},
     program::read_program,
 };
@@ -34,7 +34,7 @@ pub struct AgentReader<'a> {
 impl AgentReader<'_> {
     pub fn read(&self, header: &Field<'_>) -> Result<Agent> {
         let table = header.table(&AGENT_KEYS, &TOP_KEYS)?;
-        let site = self.read_site(&table)?;
+        let workplace = self.read_workplace(&table)?;
         let settings = AgentSettings {
             role: self.read_role(&table)?,
             may_call: table.get("may_call", |field| self.read_may_call(field))?.unwrap_or_default(),
@@ -42,11 +42,11 @@ impl AgentReader<'_> {
             ..AgentSettings::default()
         };
         let mode = table.get("mode", |field| field.choice(&Mode::ALL, |mode| mode.to_string()))?;
-        let program = read_program(header, &table, &site)?;
-        Ok(Agent { name: read_name(header)?, identifier: None, mode, settings, program, site })
+        let program = read_program(header, &table, &workplace)?;
+        Ok(Agent { name: read_name(header)?, identifier: None, mode, settings, program, workplace })
     }
 
-    fn read_site(&self, table: &Table<'_>) -> Result<Site> {
+    fn read_workplace(&self, table: &Table<'_>) -> Result<Workplace> {
         let is_remote = table.get("remote", Field::boolean)?.unwrap_or(false);
         let has_worktree = table.get("worktree", Field::boolean)?.unwrap_or(false);
         let cwd = table.field("cwd")?;
@@ -54,7 +54,7 @@ impl AgentReader<'_> {
             if let Some(local) = LOCAL_KEYS.into_iter().find_map(|key| table.spellings(key).next()) {
                 bail!(local.error(format!("a remote agent's {} is set where it runs", local.key)));
             }
-            return Ok(Site::Remote);
+            return Ok(Workplace::Remote);
         }
         if has_worktree {
             if let Some(cwd) = cwd
@@ -62,12 +62,12 @@ impl AgentReader<'_> {
             {
                 bail!(cwd.error("give cwd or worktree, not both"));
             }
-            return Ok(Site::Worktree(self.project.into()));
+            return Ok(Workplace::Worktree(self.project.into()));
         }
-        let Some(cwd) = cwd else { return Ok(Site::Folder(self.project.into())) };
+        let Some(cwd) = cwd else { return Ok(Workplace::Folder(self.project.into())) };
         let path = read_path(cwd, self.project)?;
         match path.canonicalize() {
-            Ok(folder) if folder.is_dir() => Ok(Site::Folder(folder)),
+            Ok(folder) if folder.is_dir() => Ok(Workplace::Folder(folder)),
             _ => Err(cwd.error(format!("there is no folder {}", path.display()))),
         }
     }

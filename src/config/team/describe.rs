@@ -6,12 +6,12 @@
 use agent_room_protocol::{Mode, text};
 use agent_room_relay::Program;
 
-use super::agent::{Agent, Site, Team};
+use super::agent::{Agent, Team, Workplace};
 use crate::config::trust;
 
 pub fn describe(team: &Team) -> String {
     let mut parts: Vec<String> = team.agents.iter().map(describe_agent).collect();
-    parts.push(format!("limits: {}", team.rules));
+    parts.push(format!("limits: {}", team.limits));
     parts.join("\n")
 }
 
@@ -28,10 +28,10 @@ fn describe_agent(agent: &Agent) -> String {
 fn facts(agent: &Agent) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
     let command_line = command_line(&agent.program);
-    if !command_line.is_empty() && agent.site != Site::Remote {
+    if !command_line.is_empty() && agent.workplace != Workplace::Remote {
         facts.push(("runs", command_line));
     }
-    facts.push(("in", describe_site(&agent.site)));
+    facts.push(("in", describe_workplace(&agent.workplace)));
     if let Some(mode) = agent.mode
         && mode != Mode::default()
     {
@@ -61,10 +61,10 @@ fn command_line(program: &Program) -> String {
     shell_words::join(argv)
 }
 
-fn describe_site(site: &Site) -> String {
-    match site {
-        Site::Folder(folder) => folder.display().to_string(),
-        Site::Worktree(_) => "a git worktree of its own".into(),
-        Site::Remote => "a terminal on another machine".into(),
+fn describe_workplace(workplace: &Workplace) -> String {
+    match workplace {
+        Workplace::Folder(folder) => folder.display().to_string(),
+        Workplace::Worktree(_) => "a git worktree of its own".into(),
+        Workplace::Remote => "a terminal on another machine".into(),
     }
 }

@@ -52,7 +52,7 @@ impl TeamFile {
         };
         let agents = tables.iter().map(|table| reader.read(table)).collect::<Result<Vec<_>>>()?;
         ensure_no_agent_calls_a_shell(&tables, &agents)?;
-        Ok(Team { rules: read_limits(&top)?, agents })
+        Ok(Team { limits: read_limits(&top)?, agents })
     }
 
     /// The team, once it is trusted, and whether it became trusted by this call.

@@ -3,7 +3,7 @@
 use agent_room_relay::Cli;
 
 /// If `cli` is a product that is not installed, a sentence that says so and how to get it.
-pub fn missing(cli: Cli) -> Option<String> {
+pub fn install_hint(cli: Cli) -> Option<String> {
     let product = cli.product()?;
     let program = cli.name();
     if which::which(program).is_ok() {
@@ -13,6 +13,6 @@ pub fn missing(cli: Cli) -> Option<String> {
 }
 
 /// The CLIs that are installed, the preferred one first.
-pub fn installed() -> Vec<Cli> {
-    Cli::products().into_iter().filter(|cli| missing(*cli).is_none()).collect()
+pub fn installed_clis() -> Vec<Cli> {
+    Cli::products().into_iter().filter(|cli| install_hint(*cli).is_none()).collect()
 }

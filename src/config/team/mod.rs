@@ -12,6 +12,6 @@ pub mod template;
 #[cfg(test)]
 mod tests;
 
-pub use agent::{Agent, Site, Team};
+pub use agent::{Agent, Team, Workplace};
 pub use file::{FILE_NAME, TeamFile};
-pub use installed::{installed, missing};
+pub use installed::{install_hint, installed_clis};

@@ -4,12 +4,12 @@ use agent_room_relay::{Cli, PLACEHOLDER, Patterns, Program};
 use anyhow::{Result, bail};
 use regex::Regex;
 
-use super::agent::Site;
+use super::agent::Workplace;
 use crate::config::toml_file::{Field, Table};
 
 /// `header` is the table's `[agents.NAME]` line, where a missing key is reported.
-pub fn read_program(header: &Field<'_>, table: &Table<'_>, site: &Site) -> Result<Program> {
-    let is_remote = *site == Site::Remote;
+pub fn read_program(header: &Field<'_>, table: &Table<'_>, workplace: &Workplace) -> Result<Program> {
+    let is_remote = *workplace == Workplace::Remote;
     let cli = match table.get("cli", |field| field.choice(&Cli::offered(), |cli| cli.name().into()))? {
         Some(cli) => cli,
         None if is_remote => Cli::Custom,

@@ -8,5 +8,3 @@ mod session;
 pub use command::ensure_installed;
 pub use pane::Pane;
 pub use session::{Session, in_first_window};
-
-pub use crate::config::slug::slug;

@@ -37,13 +37,13 @@ impl Pane {
         let _ = command::run(&["kill-pane", "-t", &self.id]);
     }
 
-    pub fn title(&self, title: &str) -> Result<()> {
+    pub fn set_title(&self, title: &str) -> Result<()> {
         command::run(&["select-pane", "-t", &self.id, "-T", &escape_format(title)])?;
         Ok(())
     }
 
     /// Sets the words on the pane's border.
-    pub fn label(&self, label: &str) -> Result<()> {
+    pub fn set_label(&self, label: &str) -> Result<()> {
         command::run(&["set-option", "-p", "-t", &self.id, LABEL_OPTION, &escape_format(label)])?;
         Ok(())
     }

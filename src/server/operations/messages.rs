@@ -44,7 +44,7 @@ impl OpenRoom {
             let mut draft = Draft::new(message)?;
             let attachment = attachments::store(&files, &draft.content)?;
             draft.attachment = Some(attachment.clone());
-            draft.content = draft.content.opening(OPENING_LINES, OPENING_BYTES);
+            draft.content = draft.content.first_lines(OPENING_LINES, OPENING_BYTES);
             Ok((draft, attachment))
         })
         .await?;

@@ -20,7 +20,7 @@ impl OpenRoom {
             Some(name) => Some(
                 blocking(move || {
                     flows::find(&project, &name)
-                        .and_then(|file| file.trusted(Consent::Elsewhere))
+                        .and_then(|file| file.trusted(Consent::RequireTerminal))
                         .map_err(ApiError::invalid)
                 })
                 .await?,
