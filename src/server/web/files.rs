@@ -1,59 +1,53 @@
-//! The web UI's files, which are embedded in the binary.
+//! Serving the page's own files, which are embedded in the binary.
 
 use axum::{
+    extract::Path,
     http::header,
     response::{IntoResponse, Response},
 };
+use include_dir::{Dir, include_dir};
 
 use crate::server::error::ApiError;
 
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {[$(($name, include_str!(concat!("../../../web/", $name)))),*]};
+/// Cargo rebuilds when one of these files changes. It does not notice a new file by itself, but it does notice the
+/// change to the file that imports the new one.
+static WEB_FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/web");
+
+/// Trusted types are required and none is allowed, so no string can become markup even through a mistake in the page.
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types 'none'";
+
+pub async fn index() -> Result<Response, ApiError> {
+    serve("index.html")
 }
 
-const FILES: [(&str, &str); 21] = embed![
-    "index.html",
-    "icon.svg",
-    "base.css",
-    "views.css",
-    "api.js",
-    "archives.js",
-    "chat.js",
-    "composer.js",
-    "dom.js",
-    "format.js",
-    "live.js",
-    "main.js",
-    "markdown.js",
-    "needs.js",
-    "outbox.js",
-    "screen.js",
-    "search.js",
-    "task.js",
-    "tasks.js",
-    "team.js",
-    "timeline.js",
-];
+pub async fn asset(Path(path): Path<String>) -> Result<Response, ApiError> {
+    serve(&path)
+}
 
-/// With trusted types required and none allowed, no string can become markup even by a slip of ours.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
-
-pub fn file(name: &str) -> Result<Response, ApiError> {
-    let (_, text) =
-        FILES.iter().find(|(own, _)| *own == name).ok_or(ApiError::NotFound("there is no such file".into()))?;
-    let kind = match name.rsplit('.').next() {
-        Some("js") => "text/javascript; charset=utf-8",
-        Some("css") => "text/css; charset=utf-8",
-        Some("svg") => "image/svg+xml",
-        _ => "text/html; charset=utf-8",
+fn serve(path: &str) -> Result<Response, ApiError> {
+    let (Some(file), Some(content_type)) = (WEB_FOLDER.get_file(path), content_type(path)) else {
+        return Err(ApiError::NotFound("there is no such file".into()));
     };
     let headers = [
-        (header::CONTENT_TYPE, kind),
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_TYPE, content_type),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-cache"),
     ];
-    Ok((headers, *text).into_response())
+    Ok((headers, file.contents()).into_response())
+}
+
+/// Only these kinds of file are served. That leaves out the type declarations, and any backup that an editor has made.
+fn content_type(path: &str) -> Option<&'static str> {
+    let (_, extension) = path.rsplit_once('.')?;
+    match extension {
+        "html" => Some("text/html; charset=utf-8"),
+        "js" => Some("text/javascript; charset=utf-8"),
+        "css" => Some("text/css; charset=utf-8"),
+        "svg" => Some("image/svg+xml"),
+        _ => None,
+    }
 }

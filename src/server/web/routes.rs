@@ -5,7 +5,7 @@ use std::sync::Arc;
 use agent_room_protocol::api::MAX_ATTACHMENT_BYTES;
 use axum::{
     Router,
-    extract::{DefaultBodyLimit, Path},
+    extract::DefaultBodyLimit,
     routing::{get, post},
 };
 
@@ -15,8 +15,8 @@ use crate::server::app::App;
 /// The files hold nothing of any room, and a link has its own secret, so these need no token.
 pub fn public_routes() -> Router<Arc<App>> {
     Router::new()
-        .route("/", get(async || files::file("index.html")))
-        .route("/web/{name}", get(async |Path(name): Path<String>| files::file(&name)))
+        .route("/", get(files::index))
+        .route("/web/{*path}", get(files::asset))
         .route("/in/{code}", get(session::sign_in))
 }
 
