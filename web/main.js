@@ -1,15 +1,15 @@
 // The page's frame: signing in, the views and the way between them, the theme, and the tab's title.
 
-import { Refusal, seat, signIn } from "./api.js";
-import { archives } from "./archives.js";
-import { chat } from "./chat.js";
-import { action, empty, fill, h, toasts } from "./dom.js";
-import { connection, follow, status, watchScreens } from "./live.js";
-import { needs, needsView } from "./needs.js";
-import { task } from "./task.js";
-import { tasks } from "./tasks.js";
-import { team } from "./team.js";
-import { Timeline } from "./timeline.js";
+import { Refusal, seat, signIn } from "./room/http.js";
+import { archives } from "./archives/view.js";
+import { chat } from "./chat/view.js";
+import { action, empty, fill, h, toasts } from "./ui/dom.js";
+import { connection, follow, status, watchScreens } from "./room/stream.js";
+import { needs, needsView } from "./needs/view.js";
+import { task } from "./tasks/task-view.js";
+import { tasks } from "./tasks/board-view.js";
+import { team } from "./team/view.js";
+import { Timeline } from "./chat/timeline.js";
 
 const TABS = { chat: "Chat", needs: "Needs you", team: "Team", tasks: "Tasks", archives: "Archives" };
 const THEMES = ["auto", "light", "dark"];

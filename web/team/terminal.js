@@ -1,8 +1,8 @@
 // One agent's terminal: drawing it, and typing into it.
 
-import { post } from "./api.js";
-import { fill, h, isComposing, toast, why } from "./dom.js";
-import { connection } from "./live.js";
+import { post } from "../room/http.js";
+import { fill, h, isComposing, toast, why } from "../ui/dom.js";
+import { connection } from "../room/stream.js";
 
 /** How long a key may take to reach the room. */
 const KEY_LIFE_MS = 2000;

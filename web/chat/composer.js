@@ -1,10 +1,10 @@
 // The box in which the human writes, with completion.
 
-import { seat } from "./api.js";
-import { fill, h, isComposing, submitOnEnter } from "./dom.js";
-import { agents, entries, status } from "./live.js";
+import { seat } from "../room/http.js";
+import { fill, h, isComposing, submitOnEnter } from "../ui/dom.js";
+import { agents, entries, status } from "../room/stream.js";
 import { Outbox, draftOf, store, stored } from "./outbox.js";
-import { MODES } from "./team.js";
+import { MODES } from "../team/view.js";
 
 /** @typedef {import("./outbox.js").Draft} Draft */
 /** @typedef {{word: string, hint: string}} Choice */

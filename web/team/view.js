@@ -1,10 +1,10 @@
 // The team: each member's state and terminal, in a grid or alone.
 
-import { post, seat, setMode } from "./api.js";
-import { action, address, badge, button, empty, fill, h, keep, offer, speaker } from "./dom.js";
-import { dotted, span, spent } from "./format.js";
-import { agents, screens, status } from "./live.js";
-import { Screen } from "./screen.js";
+import { post, seat, setMode } from "../room/http.js";
+import { action, address, badge, button, empty, fill, h, keep, offer, speaker } from "../ui/dom.js";
+import { dotted, span, spent } from "../ui/format.js";
+import { agents, screens, status } from "../room/stream.js";
+import { Screen } from "./terminal.js";
 
 export const MODES = ["mentioned", "people", "agents", "everyone", "silent"];
 /** The arrow keys choose each mode on the way to the one that is meant. */

@@ -1,6 +1,6 @@
 // A search box and its hits, for the chat and for the archives.
 
-import { get } from "./api.js";
+import { get } from "../room/http.js";
 import { address, empty, fill, h, speaker, why } from "./dom.js";
 import { count, time } from "./format.js";
 

@@ -1,9 +1,9 @@
 // What the human has written and the room has not yet taken. A message keeps its key until then, so that trying again
 // can never post it twice, and it outlasts a reload.
 
-import { Refusal, advising, command, post, seat } from "./api.js";
-import { button, h, keep, why } from "./dom.js";
-import { entries } from "./live.js";
+import { Refusal, advising, command, post, seat } from "../room/http.js";
+import { button, h, keep, why } from "../ui/dom.js";
+import { entries } from "../room/stream.js";
 
 const MAX_JSON_BYTES = 64 * 1024;
 /** A browser has room for only a few megabytes. */

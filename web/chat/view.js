@@ -1,12 +1,12 @@
 // The chat view: its filters, its timeline, what needs the human, and the composer.
 
-import { seat } from "./api.js";
+import { seat } from "../room/http.js";
 import { Composer } from "./composer.js";
-import { action, address, badge, h, keep, offer } from "./dom.js";
-import { agents, entries, status } from "./live.js";
-import { cards } from "./needs.js";
-import { Search, inArchive, inThisRoom } from "./search.js";
-import { howToBring, stateOf } from "./team.js";
+import { action, address, badge, h, keep, offer } from "../ui/dom.js";
+import { agents, entries, status } from "../room/stream.js";
+import { cards } from "../needs/view.js";
+import { Search, inArchive, inThisRoom } from "../ui/search.js";
+import { howToBring, stateOf } from "../team/view.js";
 
 const KEYS =
   "Enter sends, Shift+Enter starts a new line, and Up recalls what you sent. To send a line that starts like a command, put a space before it.";

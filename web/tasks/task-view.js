@@ -1,11 +1,11 @@
 // One task: its request, its runs and their verdicts, its result, and its changes.
 
-import { Refusal, command, get, post } from "./api.js";
-import { action, badge, button, empty, field, fill, h, keep, offer, speaker, taskLink, why } from "./dom.js";
-import { count, dotted, span, spent, time } from "./format.js";
-import { diff, rendered, whole } from "./markdown.js";
-import { cards } from "./needs.js";
-import { upToDate, workers } from "./tasks.js";
+import { Refusal, command, get, post } from "../room/http.js";
+import { action, badge, button, empty, field, fill, h, keep, offer, speaker, taskLink, why } from "../ui/dom.js";
+import { count, dotted, span, spent, time } from "../ui/format.js";
+import { diff, rendered, whole } from "../ui/markdown.js";
+import { cards } from "../needs/view.js";
+import { upToDate, workers } from "./board-view.js";
 
 /**
  * Shows the plain text until its markdown has come.

@@ -1,6 +1,6 @@
 // Elements from the server's markdown tokens, and diffs.
 
-import { get, post } from "./api.js";
+import { get, post } from "../room/http.js";
 import { button, fill, h } from "./dom.js";
 import { count } from "./format.js";
 

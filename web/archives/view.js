@@ -1,10 +1,10 @@
 // The archives of every room: browsing, searching and reading.
 
-import { get, seat } from "./api.js";
-import { address, empty, fill, h, speaker, why } from "./dom.js";
-import { count, dotted, time } from "./format.js";
-import { render } from "./markdown.js";
-import { Search, inArchive, inThisRoom, reveal } from "./search.js";
+import { get, seat } from "../room/http.js";
+import { address, empty, fill, h, speaker, why } from "../ui/dom.js";
+import { count, dotted, time } from "../ui/format.js";
+import { render } from "../ui/markdown.js";
+import { Search, inArchive, inThisRoom, reveal } from "../ui/search.js";
 
 /** @typedef {{speaker: string, at: string | null, tokens: Token[]}} Section */
 

@@ -1,9 +1,9 @@
 // All that waits for the human, as cards that are answered in place.
 
-import { command, post, seat } from "./api.js";
-import { action, address, button, empty, field, h, keep, speaker, taskLink } from "./dom.js";
-import { count } from "./format.js";
-import { status } from "./live.js";
+import { command, post, seat } from "../room/http.js";
+import { action, address, button, empty, field, h, keep, speaker, taskLink } from "../ui/dom.js";
+import { count } from "../ui/format.js";
+import { status } from "../room/stream.js";
 
 /** When cards move, another may come under the finger. So for this long none can be allowed. */
 const SETTLE_MS = 500;

@@ -1,10 +1,10 @@
 // The board of tasks, and opening a new one.
 
-import { command, get } from "./api.js";
-import { action, address, badge, empty, field, h, keep, offer, toast, why } from "./dom.js";
-import { dotted } from "./format.js";
-import { agents, status } from "./live.js";
-import { draftOf, store, stored } from "./outbox.js";
+import { command, get } from "../room/http.js";
+import { action, address, badge, empty, field, h, keep, offer, toast, why } from "../ui/dom.js";
+import { dotted } from "../ui/format.js";
+import { agents, status } from "../room/stream.js";
+import { draftOf, store, stored } from "../chat/outbox.js";
 
 const STATES = ["queued", "working", "needs-you", "ready", "failed", "closed"];
 /** The newest of each column. */

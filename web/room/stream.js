@@ -1,6 +1,6 @@
 // The room as it is now. The stream is read by hand, because EventSource cannot tell a silent connection from a dead one.
 
-import { url } from "./api.js";
+import { url } from "./http.js";
 
 /** The server sends a comment every 15 seconds. */
 const SILENCE_MS = 40_000;

@@ -1,11 +1,11 @@
 // The chat's messages. Only a window of them is in the document, and it slides as the reader scrolls.
 
-import { get } from "./api.js";
-import { address, badge, button, empty, fill, h, speaker, taskLink, toast, why } from "./dom.js";
-import { CLOCK, DAY, time } from "./format.js";
-import { connection, entries } from "./live.js";
-import { render, whole } from "./markdown.js";
-import { reveal } from "./search.js";
+import { get } from "../room/http.js";
+import { address, badge, button, empty, fill, h, speaker, taskLink, toast, why } from "../ui/dom.js";
+import { CLOCK, DAY, time } from "../ui/format.js";
+import { connection, entries } from "../room/stream.js";
+import { render, whole } from "../ui/markdown.js";
+import { reveal } from "../ui/search.js";
 
 const MOST_ROWS = 300;
 /** More is loaded when the reader is this near to an end of the window. */
