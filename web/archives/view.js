@@ -1,84 +1,108 @@
-// The archives of every room: browsing, searching and reading.
+// The archives of every room: listing, searching and reading them.
 
-import { get, seat } from "../room/http.js";
-import { address, empty, fill, h, speaker, why } from "../ui/dom.js";
-import { count, dotted, time } from "../ui/format.js";
-import { render } from "../ui/markdown.js";
-import { Search, inArchive, inThisRoom, reveal } from "../ui/search.js";
+import { errorMessage, session } from "../room/http.js";
+import { getArchivePage, listArchives } from "../room/routes.js";
+import { h, setChildren } from "../ui/dom.js";
+import { formatCount, joinFacts, timeElement } from "../ui/format.js";
+import { emptyState, mutedParagraph, speakerName, viewHeader, viewHref } from "../ui/labels.js";
+import { renderTokens } from "../ui/markdown.js";
+import { Search, hrefInArchive, hrefInThisRoom, scrollToMatch } from "../ui/search.js";
 
-/** @typedef {{speaker: string, at: string | null, tokens: Token[]}} Section */
+/** @returns {View} */
+export function createArchivesView() {
+  const content = h("div", { className: "scroller results", tabIndex: 0 });
+  const search = new Search({
+    view: "archives",
+    label: "Search every room",
+    content,
+    scope: () => ({ everywhere: true }),
+    hrefOf: hrefOfHit,
+  });
+  const backLink = h("a", { href: "#archives" }, "← All archives");
+  const header = viewHeader("Archives", backLink, h("div", { className: "tools" }, search.form));
 
-async function shelf() {
-  const all = /** @type {Archive[]} */ (await get("page/archives"));
-  const row = (/** @type {Archive} */ { id, room, at, count: messages, size }) => {
-    const facts = h("p", { className: "muted" }, dotted(count(messages, "message"), size));
-    return h(
-      "a",
-      { className: "card", href: address("archives", { id }) },
-      h("header", {}, h("strong", {}, room), time(at)),
-      facts,
-    );
-  };
-  return all.length > 0 ? all.map(row) : [empty("No archives yet", "Closing a room writes one, and so does /archive.")];
+  /** @param {URLSearchParams} params */
+  async function show(params) {
+    const requestedAddress = location.hash;
+    backLink.hidden = !params.has("id");
+    search.find(params.get("find") ?? "");
+    const elements = await loadContent(params);
+    const hasMovedOn = location.hash !== requestedAddress;
+    if (hasMovedOn) return;
+    setChildren(content, ...elements);
+    content.scrollTop = 0;
+    scrollToMatch(content.querySelector(".found"), params.get("words") ?? "");
+  }
+
+  return { element: h("section", {}, header, content, search.results), show };
+}
+
+/**
+ * A message that is in no archive yet can be opened only if it is in this room.
+ * @param {Server.SearchHit} hit
+ */
+function hrefOfHit(hit) {
+  if (hit.archive) return hrefInArchive(hit);
+  return hit.room === session.room ? hrefInThisRoom(hit) : null;
 }
 
 /** @param {URLSearchParams} params */
-async function pages(params) {
-  /** @type {{archive: Archive, offset: number, size: number, total: number, messages: Section[]}} */
-  const { archive, offset, size, total, messages } = await get("page/archive", Object.fromEntries(params));
-  const turn = (/** @type {string} */ label, /** @type {number} */ to) =>
-    to >= 0 &&
-    to < total &&
-    h("a", { className: "button", href: address("archives", { id: archive.id, offset: to }) }, label);
-  const place = `Messages ${Math.min(offset + 1, total)} to ${offset + messages.length} of ${total}`;
-  const pager = () =>
-    h(
-      "div",
-      { className: "actions" },
-      turn("← Earlier", offset - size),
-      h("span", { className: "muted" }, place),
-      turn("Later →", offset + size),
-    );
-  const row = (/** @type {Section} */ { speaker: name, at, tokens }) => {
-    const className = `message ${at && at === params.get("at") ? "found" : ""}`;
-    return h("article", { className }, h("header", {}, speaker(name), at && time(at)), render(tokens));
-  };
-  return [
-    h("h2", {}, archive.room, " ", time(archive.at)),
-    pager(),
-    h("div", {}, ...messages.map(row)),
-    total > size && pager(),
-  ];
+async function loadContent(params) {
+  try {
+    return params.has("id") ? await loadArchivePage(params) : await loadArchiveList();
+  } catch (error) {
+    return [emptyState("That cannot be shown", errorMessage(error))];
+  }
 }
 
-export function archives() {
-  const body = h("div", { className: "scroller results", tabIndex: 0 });
-  const search = new Search(
-    "archives",
-    "Search every room",
-    body,
-    () => ({ everywhere: true }),
-    (hit, words) => inArchive(hit, words) ?? (hit.room === seat.room ? inThisRoom(hit, words) : null),
-  );
-  const back = h("a", { href: "#archives" }, "← All archives");
-  const header = h(
-    "header",
-    { className: "bar" },
-    h("h1", {}, "Archives"),
-    back,
-    h("div", { className: "tools" }, search.form),
-  );
-  /** @param {URLSearchParams} params */
-  const show = async (params) => {
-    const asked = location.hash;
-    back.hidden = !params.has("id");
-    search.find(params.get("find") ?? "");
-    const parts = await (back.hidden ? shelf() : pages(params)).catch((error) => [
-      empty("That cannot be shown", why(error)),
-    ]);
-    if (asked !== location.hash) return;
-    fill(body, ...parts).scrollTop = 0;
-    reveal(body.querySelector(".found"), params.get("words") ?? "");
-  };
-  return { element: h("section", {}, header, body, search.results), show };
+async function loadArchiveList() {
+  const archives = await listArchives();
+  if (archives.length === 0) return [emptyState("No archives yet", "Closing a room writes one, and so does /archive.")];
+  return archives.map(archiveCard);
+}
+
+/** @param {Server.ArchiveSummary} archive */
+function archiveCard(archive) {
+  const header = h("header", {}, h("strong", {}, archive.room), timeElement(archive.at));
+  const facts = mutedParagraph(joinFacts(formatCount(archive.count, "message"), archive.size));
+  return h("a", { className: "card", href: viewHref("archives", { id: archive.id }) }, header, facts);
+}
+
+/** @param {URLSearchParams} params */
+async function loadArchivePage(params) {
+  const page = await getArchivePage(Object.fromEntries(params));
+  const title = h("h2", {}, page.archive.room, " ", timeElement(page.archive.at));
+  const messages = page.messages.map((message) => archivedMessage(message, params.get("at")));
+  const hasSeveralPages = page.total > page.size;
+  return [title, pager(page), h("div", {}, ...messages), hasSeveralPages && pager(page)];
+}
+
+/**
+ * @param {Server.ArchivedMessage} message
+ * @param {string | null} foundTime the time of the message that a search has led to
+ */
+function archivedMessage(message, foundTime) {
+  const isFound = message.at !== null && message.at === foundTime;
+  const header = h("header", {}, speakerName(message.speaker), message.at && timeElement(message.at));
+  return h("article", { className: isFound ? "message found" : "message" }, header, renderTokens(message.tokens));
+}
+
+/** @param {Server.ArchivePage} page */
+function pager(page) {
+  const first = Math.min(page.offset + 1, page.total);
+  const last = page.offset + page.messages.length;
+  const position = h("span", { className: "muted" }, `Messages ${first} to ${last} of ${page.total}`);
+  const earlier = pageLink("← Earlier", page, page.offset - page.size);
+  const later = pageLink("Later →", page, page.offset + page.size);
+  return h("div", { className: "actions" }, earlier, position, later);
+}
+
+/**
+ * @param {string} label
+ * @param {Server.ArchivePage} page
+ * @param {number} offset
+ */
+function pageLink(label, page, offset) {
+  if (offset < 0 || offset >= page.total) return null;
+  return h("a", { className: "button", href: viewHref("archives", { id: page.archive.id, offset }) }, label);
 }

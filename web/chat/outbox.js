@@ -1,138 +1,134 @@
-// What the human has written and the room has not yet taken. A message keeps its key until then, so that trying again
-// can never post it twice, and it outlasts a reload.
+// Messages and commands that the human has sent and the room has not yet accepted. A message keeps its key until then,
+// also across a reload, so that sending it again can never post it twice.
 
-import { Refusal, advising, command, post, seat } from "../room/http.js";
-import { button, h, keep, why } from "../ui/dom.js";
-import { entries } from "../room/stream.js";
+import { loadDrafts, saveDrafts } from "../room/drafts.js";
+import { errorMessage } from "../room/http.js";
+import { fitsInJsonRequest, postMessage, runCommand } from "../room/routes.js";
+import { watchPostedKeys } from "../room/state.js";
+import { button } from "../ui/controls.js";
+import { h, syncChildren } from "../ui/dom.js";
+import { mutedParagraph } from "../ui/labels.js";
 
-const MAX_JSON_BYTES = 64 * 1024;
-/** A browser has room for only a few megabytes. */
-const MOST_STORED = 1e6;
-/** After this long, a message that is on its way is shown as such. */
-const SLOW_MS = 1000;
+/** A message that takes longer than this is shown as being sent. */
+const SLOW_AFTER_MS = 1000;
+const PREVIEW_LENGTH = 100;
 
-/** @typedef {{text: string, key: string}} Draft */
-/** @typedef {Draft & {trouble?: string, isSlow?: boolean}} Letter */
-
-export const draftOf = (/** @type {string} */ text) => ({
-  text,
-  key: crypto.getRandomValues(new Uint32Array(3)).join("-"),
-});
+/** @typedef {Draft & {error?: string, isSlow?: boolean}} PendingMessage */
+/** @typedef {{text: string, isWarning: boolean}} Output */
 
 /**
- * @param {string} name
- * @param {Draft[]} drafts
+ * @typedef {object} ComposerCallbacks
+ * @property {(output: Output) => void} showOutput
+ * @property {(draft: Draft) => boolean} restoreDraft returns whether the box had room for a draft that failed
  */
-export const store = (name, drafts) =>
-  sessionStorage.setItem(name, JSON.stringify(drafts.filter(({ text }) => text.length < MOST_STORED)));
-
-/** @type {(name: string) => Draft[]} */
-export const stored = (name) => JSON.parse(sessionStorage.getItem(name) ?? "[]");
-
-const fits = (/** @type {object} */ body) => new Blob([JSON.stringify(body)]).size <= MAX_JSON_BYTES;
-
-/**
- * @param {Draft} draft
- * @param {string[]} shown
- * @returns {Promise<[words: string, isWarning: boolean]>}
- */
-async function deliver({ text, key }, shown) {
-  const isShort = fits({ line: text, shown });
-  if (!isShort && /^\/(task|flow)\s/i.test(text))
-    throw new Refusal("A request can have at most 64 KB. Save the text in a file, and give its path.");
-  const answer = isShort && text.startsWith("/") ? await command(text, shown) : null;
-  if (answer !== null) return [answer, false];
-  const envelope = { senderId: seat.id, senderName: seat.name, senderType: "human", clientKey: key };
-  const message = { ...envelope, content: text };
-  const posting = fits(message) ? post("messages", message) : post("attachments", text, envelope);
-  const posted = await posting.catch(advising("Your text is kept. Sending again is safe."));
-  return [posted.warnings?.join("\n") ?? "", true];
-}
 
 export class Outbox {
   element = h("div", { className: "stack outbox" });
-  /** @type {Letter[]} */
-  #letters = stored("outbox").map((draft) => ({
-    ...draft,
-    trouble: "The page was reloaded while this was on its way.",
-  }));
-  /** Messages go one after another, in the order in which they were written. */
+
+  #composer;
+  /** @type {PendingMessage[]} */
+  #pending = [];
+  /** Messages are sent one after another, in the order in which they were written. */
   #queue = Promise.resolve();
 
-  /**
-   * @param {(words: string, isWarning: boolean) => void} say
-   * @param {(draft: Draft) => boolean} takeBack returns whether the box had room for one that failed
-   */
-  constructor(say, takeBack) {
-    this.say = say;
-    this.takeBack = takeBack;
-    this.#set(this.#letters);
-    entries.watch((batch) => batch.forEach((entry) => entry.kind === "message" && this.#drop(entry.message.clientKey)));
+  /** @param {ComposerCallbacks} composer */
+  constructor(composer) {
+    this.#composer = composer;
+    const error = "The page was reloaded while this was on its way.";
+    this.#setPending(loadDrafts("outbox").map((draft) => ({ ...draft, error })));
+    watchPostedKeys((key) => this.#remove(key));
   }
 
   /**
    * @param {Draft} draft
-   * @param {string[]} shown the requests that the human had seen
+   * @param {Server.RequestId[]} shownRequests the permission requests that the human had seen
    */
-  send({ text, key }, shown) {
-    this.#set([...this.#letters.filter((letter) => letter.key !== key), { text, key }]);
-    setTimeout(() => this.#mark(key, { isSlow: true }), SLOW_MS);
+  send({ text, key }, shownRequests) {
+    const others = this.#pending.filter((message) => message.key !== key);
+    this.#setPending([...others, { text, key }]);
+    setTimeout(() => this.#update(key, { isSlow: true }), SLOW_AFTER_MS);
     this.#queue = this.#queue.then(async () => {
       try {
-        this.say(...(await deliver({ text, key }, shown)));
-        this.#drop(key);
+        this.#composer.showOutput(await sendToRoom({ text, key }, shownRequests));
+        this.#remove(key);
       } catch (error) {
-        this.#fail(key, why(error));
+        this.#onFailure(key, errorMessage(error));
       }
     });
   }
 
   /**
    * @param {string} key
-   * @param {string} trouble
+   * @param {string} error
    */
-  #fail(key, trouble) {
-    // It has gone if the stream has shown it, and only its answer was lost.
-    const failed = this.#letters.find((letter) => letter.key === key);
-    if (failed && this.takeBack(failed)) {
-      this.#drop(key);
-      this.say(trouble, true);
+  #onFailure(key, error) {
+    const message = this.#pending.find((pending) => pending.key === key);
+    // If the stream has already shown the message, only the answer was lost.
+    if (!message) return;
+    const wasRestored = this.#composer.restoreDraft(message);
+    if (wasRestored) {
+      this.#remove(key);
+      this.#composer.showOutput({ text: error, isWarning: true });
     } else {
-      this.#mark(key, { trouble });
+      this.#update(key, { error });
     }
   }
 
   /**
    * @param {string} key
-   * @param {Partial<Letter>} news
+   * @param {Partial<PendingMessage>} changes
    */
-  #mark(key, news) {
-    this.#set(this.#letters.map((letter) => (letter.key === key ? { ...letter, ...news } : letter)));
+  #update(key, changes) {
+    this.#setPending(this.#pending.map((message) => (message.key === key ? { ...message, ...changes } : message)));
   }
 
-  /** @param {string | undefined} key */
-  #drop(key) {
-    if (this.#letters.some((letter) => letter.key === key))
-      this.#set(this.#letters.filter((letter) => letter.key !== key));
+  /** @param {string} key */
+  #remove(key) {
+    const others = this.#pending.filter((message) => message.key !== key);
+    if (others.length < this.#pending.length) this.#setPending(others);
   }
 
-  /** @param {Letter[]} letters */
-  #set(letters) {
-    store("outbox", (this.#letters = letters));
-    const row = (/** @type {Letter} */ letter) => {
-      if (!letter.trouble) return h("p", { className: "muted" }, `Sending… ${letter.text.slice(0, 100)}`);
-      const buttons = [
-        button("Send again", () => this.send(letter, [])),
-        button("Discard", () => this.#drop(letter.key)),
-      ];
-      const actions = h("div", { className: "actions" }, ...buttons, h("span", { className: "muted" }, letter.trouble));
-      return h("article", { className: "card need" }, h("pre", {}, letter.text), actions);
-    };
-    keep(
+  /** @param {PendingMessage[]} pending */
+  #setPending(pending) {
+    this.#pending = pending;
+    saveDrafts("outbox", pending);
+    syncChildren(
       this.element,
-      letters.filter((letter) => letter.trouble || letter.isSlow),
-      (letter) => `${letter.key} ${letter.trouble}`,
-      row,
+      pending.filter((message) => message.error || message.isSlow),
+      (message) => `${message.key} ${message.error}`,
+      (message) => this.#row(message),
     );
   }
+
+  /** @param {PendingMessage} message */
+  #row(message) {
+    if (!message.error) return mutedParagraph(`Sending… ${message.text.slice(0, PREVIEW_LENGTH)}`);
+    const actions = h(
+      "div",
+      { className: "actions" },
+      button("Send again", () => this.send(message, [])),
+      button("Discard", () => this.#remove(message.key)),
+      h("span", { className: "muted" }, message.error),
+    );
+    return h("article", { className: "card need" }, h("pre", {}, message.text), actions);
+  }
+}
+
+/**
+ * Runs the draft as a /command if it is one, and otherwise posts it as a message.
+ * @param {Draft} draft
+ * @param {Server.RequestId[]} shownRequests
+ * @returns {Promise<Output>}
+ */
+async function sendToRoom({ text, key }, shownRequests) {
+  const fitsInCommand = fitsInJsonRequest({ line: text, shown: shownRequests });
+  if (!fitsInCommand && /^\/(task|flow)\s/i.test(text)) {
+    throw new Error("A request can have at most 64 KB. Save the text in a file, and give its path.");
+  }
+  if (fitsInCommand && text.startsWith("/")) {
+    const output = await runCommand(text, shownRequests);
+    if (output !== null) return { text: output, isWarning: false };
+  }
+  const posted = await postMessage(text, key);
+  return { text: posted.warnings?.join("\n") ?? "", isWarning: true };
 }

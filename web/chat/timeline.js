@@ -1,256 +1,270 @@
-// The chat's messages. Only a window of them is in the document, and it slides as the reader scrolls.
+// The chat's scrolling list. Only a window of the room's events is in the document, and it slides as the reader scrolls.
 
-import { get } from "../room/http.js";
-import { address, badge, button, empty, fill, h, speaker, taskLink, toast, why } from "../ui/dom.js";
-import { CLOCK, DAY, time } from "../ui/format.js";
-import { connection, entries } from "../room/stream.js";
-import { render, whole } from "../ui/markdown.js";
-import { reveal } from "../ui/search.js";
+import { getEntries, getMessage } from "../room/routes.js";
+import { connection, newEntries } from "../room/state.js";
+import { button, showError } from "../ui/controls.js";
+import { childElements, h } from "../ui/dom.js";
+import { DATE_FORMAT } from "../ui/format.js";
+import { emptyState } from "../ui/labels.js";
+import { scrollToMatch } from "../ui/search.js";
+import { Receipts, lineRow, messageRow } from "./rows.js";
 
-const MOST_ROWS = 300;
-/** More is loaded when the reader is this near to an end of the window. */
-const NEAR_PX = 800;
-
-/** @typedef {{from?: string, quiet?: boolean}} Filter */
-/** @typedef {{entries: Entry[], first: number, last: number}} Page */
+const MAX_ROWS = 300;
+/** More rows are loaded when the reader is this near to an end of the window. */
+const LOAD_MORE_DISTANCE_PX = 800;
+/** A reader who is this near to the bottom counts as being at the bottom. */
+const BOTTOM_TOLERANCE_PX = 24;
 
 export class Timeline {
   #list = h("div", { className: "rows" });
-  #hint = empty("Nothing here yet", "Messages appear here as they are written.");
-  #scroller = h("div", { className: "scroller", tabIndex: 0, role: "log", ariaLabel: "Messages", ariaLive: "off" });
-  #latest = button("Latest ↓", () => this.showNewest(), "latest");
-  element = h("div", { className: "timeline" }, fill(this.#scroller, this.#list, this.#hint), this.#latest);
+  #emptyHint = emptyState("Nothing here yet", "Messages appear here as they are written.");
+  #scroller = h(
+    "div",
+    { className: "scroller", tabIndex: 0, role: "log", ariaLabel: "Messages", ariaLive: "off" },
+    this.#list,
+    this.#emptyHint,
+  );
+  #latestButton = button("Latest ↓", () => this.showNewest(), "latest");
+  element = h("div", { className: "timeline" }, this.#scroller, this.#latestButton);
 
-  /** The window holds all that is wanted of the events from `#first` to `#last`. `#head` is the newest known. */
-  #first = 1;
-  #last = 0;
-  #head = 0;
-  /** @type {Filter} */
+  /**
+   * The name of everyone whose message has been shown.
+   * @type {Map<Server.ParticipantId, string>}
+   */
+  speakerNames = new Map();
+
+  /** The window has a row for each event from `#firstSeq` to `#lastSeq` that passes the filter. */
+  #firstSeq = 1;
+  #lastSeq = 0;
+  /** The newest event that the page has heard of. It is beyond the window while the reader is far back. */
+  #newestSeq = 0;
+  /** @type {EntryFilter} */
   #filter = {};
-  /** @type {Map<string, Map<string, ReceiptEntry>>} by message, and then by agent */
-  #receipts = new Map();
-  #isPinned = true;
-  /** A scroll that comes with a change of size is not the reader's. */
-  #settledSize = "";
-  /** @type {Map<string, string>} the name of each id that has been seen to speak */
-  speakers = new Map();
-  /** Counts the loads, so that one that has been overtaken is dropped. */
-  #turn = 0;
+  #receipts = new Receipts();
+  /** Whether the list stays scrolled to the bottom as rows are added. */
+  #isFollowing = true;
+  /** The heights at the last layout. A scroll event that comes with other heights was not caused by the reader. */
+  #knownHeights = "";
+  /** Counts the loads, so that the result of one that has been overtaken is dropped. */
+  #loadCount = 0;
   #isLoading = false;
 
   constructor() {
-    this.#hint.hidden = this.#latest.hidden = true;
-    this.#scroller.onscroll = () => {
-      if (this.#scroller.clientHeight > 0 && this.#size() === this.#settledSize)
-        this.#isPinned = this.#last >= this.#head && this.#below() < 24;
-      this.#topUp();
-    };
-    const observer = new ResizeObserver(() => this.#settle());
-    [this.#list, this.#scroller].forEach((element) => observer.observe(element));
-    entries.watch((batch) => this.#hear(batch));
-    connection.watch(() => this.#topUp());
+    this.#emptyHint.hidden = true;
+    this.#latestButton.hidden = true;
+    this.#scroller.onscroll = () => this.#onScroll();
+    const observer = new ResizeObserver(() => this.#onLayoutChange());
+    observer.observe(this.#list);
+    observer.observe(this.#scroller);
+    newEntries.watch((entries) => this.#onNewEntries(entries));
+    connection.watch(() => this.#loadMoreIfNeeded());
   }
 
-  /** @returns {Promise<number>} the newest event that it takes in */
+  /** @returns {Promise<number>} the `seq` of the newest event in the window */
   async showNewest(filter = this.#filter) {
-    await this.#load({}, (page) => this.#replace(page, true), filter);
-    return this.#last;
+    await this.#load({}, filter, (page) => this.#replaceRows(page, { follow: true }));
+    return this.#lastSeq;
   }
 
   /**
-   * @param {string} id a message's
+   * Shows a message that a search has found, among its neighbours and with no filter.
+   * @param {Server.MessageId} messageId
    * @param {string} words what was searched for
    */
-  async showAround(id, words) {
-    const { seq } = await get(`messages/${encodeURIComponent(id)}`, { bytes: 1 });
-    const take = (/** @type {Page} */ page) => {
-      this.#replace(page, false);
+  async showAround(messageId, words) {
+    // Only the message's position is needed, so one byte of its text is enough.
+    const { seq } = await getMessage(messageId, 1);
+    await this.#load({ before: seq + 1 }, {}, (page) => {
+      this.#replaceRows(page, { follow: false });
       this.#list.lastElementChild?.classList.add("found");
-    };
-    await this.#load({ before: seq + 1 }, take, {});
+    });
     await this.#loadNewer();
-    reveal(this.#list.querySelector(".found"), words);
+    scrollToMatch(this.#list.querySelector(".found"), words);
   }
 
-  /** The human has spoken, and wants to see what comes of it. */
-  pin() {
-    this.#isPinned = this.#last >= this.#head;
-    return this.#isPinned ? this.#settle() : this.showNewest();
+  /** Scrolls to the newest message, which is loaded first if it is beyond the window. */
+  async scrollToNewest() {
+    this.#isFollowing = this.#hasNewestEvent();
+    if (this.#isFollowing) this.#onLayoutChange();
+    else await this.showNewest();
+  }
+
+  #hasNewestEvent() {
+    return this.#lastSeq >= this.#newestSeq;
+  }
+
+  #isVisible() {
+    return this.#scroller.clientHeight > 0;
+  }
+
+  #distanceToBottom() {
+    return this.#scroller.scrollHeight - this.#scroller.scrollTop - this.#scroller.clientHeight;
+  }
+
+  #heights() {
+    return `${this.#scroller.clientHeight} ${this.#scroller.scrollHeight}`;
+  }
+
+  #onScroll() {
+    const isByReader = this.#isVisible() && this.#heights() === this.#knownHeights;
+    if (isByReader) this.#isFollowing = this.#hasNewestEvent() && this.#distanceToBottom() < BOTTOM_TOLERANCE_PX;
+    this.#loadMoreIfNeeded();
+  }
+
+  #onLayoutChange() {
+    this.#knownHeights = this.#heights();
+    if (this.#isFollowing) this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    this.#latestButton.hidden = this.#isFollowing;
+  }
+
+  /** @param {Server.Entry[]} entries */
+  #onNewEntries(entries) {
+    const continuesWindow = this.#hasNewestEvent();
+    const lastSeq = entries.at(-1)?.seq ?? 0;
+    this.#newestSeq = Math.max(this.#newestSeq, lastSeq);
+    // Rows that someone is reading are never removed to make room for new ones.
+    const hasRoom = this.#isFollowing || this.#list.childElementCount < MAX_ROWS;
+    if (continuesWindow && hasRoom) this.#appendRows(entries, lastSeq);
+    else this.#receipts.recordAll(entries);
+    this.#loadMoreIfNeeded();
+  }
+
+  #loadMoreIfNeeded() {
+    this.#latestButton.hidden = this.#isFollowing;
+    if (this.#isLoading || !this.#isVisible() || connection.value !== "live") return;
+    if (!this.#hasNewestEvent() && this.#distanceToBottom() < LOAD_MORE_DISTANCE_PX) {
+      this.#loadNewer().catch(showError);
+    } else if (this.#firstSeq > 1 && this.#scroller.scrollTop < LOAD_MORE_DISTANCE_PX) {
+      this.#loadOlder().catch(showError);
+    }
+  }
+
+  #loadNewer() {
+    return this.#load({ after: this.#lastSeq }, this.#filter, (page) => this.#appendRows(page.entries, page.last));
+  }
+
+  #loadOlder() {
+    const before = this.#firstSeq;
+    return this.#load({ before }, this.#filter, (page) => {
+      // New messages may have pushed rows out of the window meanwhile, and then this page would leave a gap.
+      if (before === this.#firstSeq) this.#prependRows(page);
+    });
   }
 
   /**
-   * @param {{before?: number, after?: number}} where
-   * @param {(page: Page) => void} take
+   * @param {EntryRange} range
+   * @param {EntryFilter} filter
+   * @param {(page: Server.EntryPage) => void} showPage is not called if another load has begun meanwhile
    */
-  async #load(where, take, filter = this.#filter) {
-    const turn = ++this.#turn;
+  async #load(range, filter, showPage) {
+    this.#loadCount += 1;
+    const thisLoad = this.#loadCount;
     this.#isLoading = true;
     try {
-      const page = await get("page/entries", { ...where, ...filter });
-      if (turn !== this.#turn) return;
-      [this.#filter, this.#head] = [filter, Math.max(this.#head, page.last)];
-      take(page);
+      const page = await getEntries({ ...range, ...filter });
+      if (thisLoad !== this.#loadCount) return;
+      this.#filter = filter;
+      this.#newestSeq = Math.max(this.#newestSeq, page.last);
+      showPage(page);
     } finally {
-      this.#isLoading &&= turn !== this.#turn;
+      if (thisLoad === this.#loadCount) this.#isLoading = false;
     }
-    requestAnimationFrame(() => this.#topUp());
-  }
-
-  #loadNewer = () => this.#load({ after: this.#last }, (page) => this.#append(page.entries, page.last));
-
-  #below = () => this.#scroller.scrollHeight - this.#scroller.scrollTop - this.#scroller.clientHeight;
-
-  #size = () => `${this.#scroller.clientHeight} ${this.#scroller.scrollHeight}`;
-
-  #rows = () => /** @type {HTMLElement[]} */ ([...this.#list.children]);
-
-  #topUp() {
-    this.#latest.hidden = this.#isPinned;
-    if (this.#isLoading || this.#scroller.clientHeight === 0 || connection.value !== "live") return;
-    const report = (/** @type {unknown} */ error) => toast(why(error));
-    if (this.#last < this.#head && this.#below() < NEAR_PX) {
-      this.#loadNewer().catch(report);
-    } else if (this.#first > 1 && this.#scroller.scrollTop < NEAR_PX) {
-      const before = this.#first;
-      this.#load({ before }, (page) => before === this.#first && this.#prepend(page)).catch(report);
-    }
-  }
-
-  /** @param {Entry[]} batch */
-  #hear(batch) {
-    const [wasLive, newest] = [this.#last >= this.#head, batch.at(-1)?.seq ?? 0];
-    this.#head = Math.max(this.#head, newest);
-    // What is being read is never taken away to make room.
-    if (wasLive && (this.#isPinned || this.#list.childElementCount < MOST_ROWS)) this.#append(batch, newest);
-    else this.#make(batch.filter((entry) => entry.kind === "receipt"));
-    this.#topUp();
+    requestAnimationFrame(() => this.#loadMoreIfNeeded());
   }
 
   /**
-   * @param {Page} page
-   * @param {boolean} isPinned
+   * @param {Server.EntryPage} page
+   * @param {{follow: boolean}} options
    */
-  #replace(page, isPinned) {
-    [this.#first, this.#last, this.#isPinned] = [page.first, page.last, isPinned];
-    this.#change(() => this.#list.replaceChildren(...this.#make(page.entries)));
+  #replaceRows(page, { follow }) {
+    this.#firstSeq = page.first;
+    this.#lastSeq = page.last;
+    this.#isFollowing = follow;
+    this.#changeRows(() => this.#list.replaceChildren(...this.#createRows(page.entries)));
   }
 
   /**
-   * @param {Entry[]} batch
-   * @param {number} last
+   * @param {Server.Entry[]} entries
+   * @param {number} lastSeq
    */
-  #append(batch, last) {
-    const rows = this.#make(batch.filter((entry) => entry.seq > this.#last));
-    this.#last = Math.max(this.#last, last);
-    this.#change(() => {
+  #appendRows(entries, lastSeq) {
+    const rows = this.#createRows(entries.filter((entry) => entry.seq > this.#lastSeq));
+    this.#lastSeq = Math.max(this.#lastSeq, lastSeq);
+    this.#changeRows(() => {
       this.#list.append(...rows);
-      for (const row of this.#rows().slice(0, -MOST_ROWS)) {
-        this.#first = Number(row.dataset.seq) + 1;
+      for (const row of childElements(this.#list).slice(0, -MAX_ROWS)) {
+        this.#firstSeq = Number(row.dataset.seq) + 1;
         row.remove();
       }
     });
   }
 
-  /** @param {Page} page */
-  #prepend(page) {
-    this.#first = page.first;
-    this.#change(() => {
-      this.#list.prepend(...this.#make(page.entries));
-      for (const row of this.#rows().slice(MOST_ROWS).reverse()) {
-        this.#last = Number(row.dataset.seq) - 1;
-        this.#isPinned = false;
+  /** @param {Server.EntryPage} page */
+  #prependRows(page) {
+    this.#firstSeq = page.first;
+    this.#changeRows(() => {
+      this.#list.prepend(...this.#createRows(page.entries));
+      for (const row of childElements(this.#list).slice(MAX_ROWS).reverse()) {
+        this.#lastSeq = Number(row.dataset.seq) - 1;
+        this.#isFollowing = false;
         row.remove();
       }
     });
   }
 
   /**
-   * Changes the rows, and leaves the one that is being read where it is on the screen.
-   * @param {() => void} work
+   * Changes the rows, and keeps the row that is being read at the same place on the screen.
+   * @param {() => void} change
    */
-  #change(work) {
-    const top = this.#scroller.getBoundingClientRect().top;
-    const anchor = this.#isPinned ? null : this.#rows().find((row) => row.getBoundingClientRect().bottom > top);
-    const before = anchor?.getBoundingClientRect().bottom ?? 0;
-    work();
-    this.#rows().forEach((row, place, rows) =>
-      row.classList.toggle("new-day", row.dataset.day !== rows[place - 1]?.dataset.day),
-    );
-    this.#hint.hidden = this.#list.hasChildNodes();
-    if (anchor?.isConnected) this.#scroller.scrollTop += anchor.getBoundingClientRect().bottom - before;
-    this.#settle();
+  #changeRows(change) {
+    const anchor = this.#isFollowing ? undefined : this.#firstVisibleRow();
+    const anchorBottom = anchor?.getBoundingClientRect().bottom ?? 0;
+    change();
+    this.#markNewDays();
+    this.#emptyHint.hidden = this.#list.hasChildNodes();
+    if (anchor?.isConnected) this.#scroller.scrollTop += anchor.getBoundingClientRect().bottom - anchorBottom;
+    this.#onLayoutChange();
   }
 
-  #settle() {
-    this.#settledSize = this.#size();
-    if (this.#isPinned) this.#scroller.scrollTop = this.#scroller.scrollHeight;
-    this.#latest.hidden = this.#isPinned;
+  #firstVisibleRow() {
+    const { top } = this.#scroller.getBoundingClientRect();
+    return childElements(this.#list).find((row) => row.getBoundingClientRect().bottom > top);
+  }
+
+  /** The style sheet writes the date above the first row of each day. */
+  #markNewDays() {
+    let previousDay;
+    for (const row of childElements(this.#list)) {
+      row.classList.toggle("new-day", row.dataset.day !== previousDay);
+      previousDay = row.dataset.day;
+    }
   }
 
   /**
-   * Notes the receipts, and gives rows for the rest.
-   * @param {Entry[]} batch
+   * Records the receipts, and makes a row for each other entry that passes the filter.
+   * @param {Server.Entry[]} entries
    */
-  #make(batch) {
-    const { from, quiet } = this.#filter;
-    batch.forEach((entry) => entry.kind === "receipt" && this.#note(entry));
-    return batch.flatMap((entry) => {
-      if (entry.kind === "receipt" || (entry.kind === "line" ? from || quiet : from && from !== entry.message.senderId))
-        return [];
-      if (entry.kind === "message") this.speakers.set(entry.message.senderId, entry.message.senderName);
-      const row = entry.kind === "line" ? lineRow(entry) : messageRow(entry, this.#receiptsOf(entry.message.id));
-      Object.assign(row.dataset, { seq: entry.seq, day: DAY.format(new Date(entry.at)) });
-      return [row];
-    });
-  }
-
-  /** @param {ReceiptEntry} entry */
-  #note(entry) {
-    const id = entry.receipt.messageId;
-    const known = this.#receipts.get(id) ?? new Map();
-    if (known.get(entry.agent)?.seq >= entry.seq) return;
-    this.#receipts.set(id, known.set(entry.agent, entry));
-    document.getElementById(`receipts-${id}`)?.replaceWith(this.#receiptsOf(id));
-  }
-
-  /** @param {string} id */
-  #receiptsOf(id) {
-    const item = (/** @type {ReceiptEntry} */ { agent, receipt, why }) =>
-      h("li", {}, badge(receipt.state, `@${agent} ${receipt.state}`), why && h("span", { className: "muted" }, why));
-    const known = [...(this.#receipts.get(id)?.values() ?? [])].sort((a, b) => a.agent.localeCompare(b.agent));
-    return h("ul", { className: "receipts", id: `receipts-${id}` }, ...known.map(item));
+  #createRows(entries) {
+    this.#receipts.recordAll(entries);
+    const rows = [];
+    for (const entry of entries) {
+      if (entry.kind === "receipt" || !passesFilter(entry, this.#filter)) continue;
+      if (entry.kind === "message") this.speakerNames.set(entry.message.senderId, entry.message.senderName);
+      const row = entry.kind === "line" ? lineRow(entry) : messageRow(entry, this.#receipts.listFor(entry.message.id));
+      row.dataset.seq = String(entry.seq);
+      row.dataset.day = DATE_FORMAT.format(new Date(entry.at));
+      rows.push(row);
+    }
+    return rows;
   }
 }
 
 /**
- * @param {MessageEntry} entry
- * @param {HTMLElement} receipts
+ * The server filters the pages that it sends, but the live stream carries every entry.
+ * @param {MessageEntry | LineEntry} entry
+ * @param {EntryFilter} filter
  */
-function messageRow({ at, message, tokens }, receipts) {
-  const kind = message.senderType === "agent" && h("span", { className: "tag" }, "agent");
-  const header = h(
-    "header",
-    {},
-    speaker(message.senderName),
-    kind,
-    time(at, CLOCK),
-    message.run && taskLink(message.run.task),
-  );
-  const body = render(tokens);
-  if (message.attachment) {
-    const size = `${Math.ceil(message.attachment.bytes / 1024).toLocaleString()} KB`;
-    body.append(
-      button(`Show all ${size}`, async () =>
-        body.replaceWith(await whole(message.id, message.quotedFrom !== undefined)),
-      ),
-    );
-  }
-  return h("article", { className: `message ${message.senderType}` }, header, body, receipts);
-}
-
-/** @param {LineEntry} entry */
-function lineRow({ text, isWarning, task, more }) {
-  const className = `line ${isWarning ? "warning" : ""}`;
-  if (more) return h("div", { className }, h("details", {}, h("summary", {}, text), h("pre", {}, more)));
-  return h("p", { className }, task ? h("a", { href: address("task", { number: task }) }, text) : text);
+function passesFilter(entry, filter) {
+  if (entry.kind === "line") return !filter.from && !filter.quiet;
+  return !filter.from || filter.from === entry.message.senderId;
 }

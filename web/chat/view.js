@@ -1,107 +1,174 @@
-// The chat view: its filters, its timeline, what needs the human, and the composer.
+// The chat view: its filters, its timeline, the cards that need the human, and the composer.
 
-import { seat } from "../room/http.js";
+import { NeedList } from "../needs/list.js";
+import { session } from "../room/http.js";
+import { agents, newEntries, status } from "../room/state.js";
+import { howToStartAgents, stateOf } from "../team/members.js";
+import { runAndReport, setOptions } from "../ui/controls.js";
+import { h, syncChildren } from "../ui/dom.js";
+import { badge, viewHeader, viewHref } from "../ui/labels.js";
+import { Search, hrefInArchive, hrefInThisRoom } from "../ui/search.js";
 import { Composer } from "./composer.js";
-import { action, address, badge, h, keep, offer } from "../ui/dom.js";
-import { agents, entries, status } from "../room/stream.js";
-import { cards } from "../needs/view.js";
-import { Search, inArchive, inThisRoom } from "../ui/search.js";
-import { howToBring, stateOf } from "../team/view.js";
 
-const KEYS =
-  "Enter sends, Shift+Enter starts a new line, and Up recalls what you sent. To send a line that starts like a command, put a space before it.";
+const KEYS_HELP =
+  "Enter sends, Shift+Enter starts a new line, and Up recalls what you sent. " +
+  "To send a line that starts like a command, put a space before it.";
+const MAX_ANNOUNCED_LENGTH = 300;
+/** The value of the speaker filter that shows every speaker. */
+const EVERYONE = "";
 
-/** @param {import("./timeline.js").Timeline} timeline */
-export function chat(timeline) {
-  const from = h("select", { ariaLabel: "Speaker" });
-  const notices = h("input", { type: "checkbox", checked: true });
-  const scope = () => ({ from: from.selectedOptions[0]?.value ? from.selectedOptions[0].text.slice(1) : undefined });
-  const search = new Search(
-    "chat",
-    "Search",
-    timeline.element,
-    scope,
-    (hit, words) => inThisRoom(hit, words) ?? inArchive(hit, words),
-  );
-  const filter = () =>
-    Promise.all([search.find(), timeline.showNewest({ from: from.value || undefined, quiet: !notices.checked })]);
-  from.onchange = notices.onchange = () => action(filter)();
-  const offerSpeakers = () => {
-    const members = status.value.participants.map((one) => /** @type {const} */ ([one.id, one.identifier]));
-    const speakers = new Map([[seat.id, seat.name], ...timeline.speakers, ...members]);
-    offer(from, [["", "Everyone"], ...[...speakers].map(([id, name]) => [id, `@${name}`])]);
-  };
-  from.onfocus = from.onpointerdown = offerSpeakers;
+export class ChatView {
+  #speakerFilter = h("select", { ariaLabel: "Speaker" });
+  #noticesCheckbox = h("input", { type: "checkbox", checked: true });
+  #composer = new Composer((line) => this.#handleLine(line));
+  #timeline;
+  #search;
 
-  const composer = new Composer((line) => {
-    const [, word = "", rest] = /^(\/\w+)(?: +(.+))?$/.exec(line) ?? [];
-    const name = word.toLowerCase();
-    search.find(name === "/search" ? (rest ?? "") : "");
-    if (name === "/who") location.hash = "#team";
-    if (name === "/help")
-      composer.say(
-        [...seat.commands.map((one) => `${`${one.name} ${one.usage}`.trim()}: ${one.purpose}`), KEYS].join("\n"),
-      );
-    if (["/who", "/help"].includes(name) || (name === "/search" && rest)) return true;
-    // Whoever speaks wants to see what comes of it.
-    const wasFiltered = Boolean(from.value);
-    from.value = "";
-    action(wasFiltered ? filter : () => timeline.pin())();
-    return false;
-  });
+  /** @param {import("./timeline.js").Timeline} timeline */
+  constructor(timeline) {
+    this.#timeline = timeline;
+    this.#search = new Search({
+      view: "chat",
+      label: "Search",
+      content: timeline.element,
+      scope: () => ({ from: this.#chosenSpeakerName() }),
+      hrefOf: (hit) => hrefInThisRoom(hit) ?? hrefInArchive(hit),
+    });
+    this.#speakerFilter.onchange = () => this.#applyFilters();
+    this.#noticesCheckbox.onchange = () => this.#applyFilters();
+    // Scrolling back can bring in new speakers, so the list is also updated just before it opens.
+    this.#speakerFilter.onfocus = () => this.#updateSpeakerOptions();
+    this.#speakerFilter.onpointerdown = () => this.#updateSpeakerOptions();
+    status.watch(() => this.#updateSpeakerOptions());
 
-  const strip = h("div", { className: "strip" });
-  const alone = h("p", { className: "muted alone" }, "No agent is here. ", ...howToBring(), " A task needs neither.");
-  status.watch(({ seq, participants }) => {
-    offerSpeakers();
-    alone.hidden = seq < 0 || participants.some((one) => one.type === "agent" && one.status === "online");
-    const chip = (/** @type {Member} */ agent) =>
-      h(
-        "a",
-        { href: address("team", { agent: agent.identifier }) },
-        badge(stateOf(agent), `@${agent.identifier} ${stateOf(agent).replace("_", " ")}`),
-      );
-    keep(
-      strip,
-      agents().filter((agent) => agent.agent),
-      (agent) => agent.id + stateOf(agent),
-      chip,
-    );
-  });
-
-  const announcer = h("p", { className: "unseen", ariaLive: "polite" });
-  entries.watch((batch) => {
-    const last = batch.findLast((entry) => entry.kind === "message");
-    if (last)
-      announcer.textContent = `${last.message.senderName}: ${last.tokens
-        .filter((token) => typeof token === "string")
-        .join("")
-        .slice(0, 300)}`;
-  });
-
-  const tools = h("div", { className: "tools" }, search.form, from, h("label", {}, notices, "Notices"));
-  const header = h("header", { className: "bar" }, h("h1", {}, seat.room), strip, tools);
-  return {
-    element: h(
+    const noticesLabel = h("label", {}, this.#noticesCheckbox, "Notices");
+    const tools = h("div", { className: "tools" }, this.#search.form, this.#speakerFilter, noticesLabel);
+    this.element = h(
       "section",
       { className: "chat" },
-      header,
+      viewHeader(session.room, agentStates(), tools),
       timeline.element,
-      search.results,
-      cards(),
-      alone,
-      composer.element,
-      announcer,
-    ),
-    /** @param {URLSearchParams} params */
-    async show(params) {
-      const [message, sought] = [params.get("message"), params.get("find")];
-      // On a phone the keyboard would cover what there is to read.
-      if (matchMedia("(pointer: fine)").matches) composer.focus();
-      if (sought) await search.find(sought);
-      if (!message) return;
-      [from.value, notices.checked] = ["", true];
-      await Promise.all([search.find(""), timeline.showAround(message, params.get("words") ?? "")]);
-    },
-  };
+      this.#search.results,
+      new NeedList().element,
+      noAgentsHint(),
+      this.#composer.element,
+      screenReaderAnnouncer(),
+    );
+  }
+
+  /** @param {URLSearchParams} params */
+  async show(params) {
+    // On a phone, the keyboard would cover what there is to read.
+    if (matchMedia("(pointer: fine)").matches) this.#composer.focus();
+    const query = params.get("find");
+    if (query) await this.#search.find(query);
+    const messageId = params.get("message");
+    if (messageId) {
+      this.#speakerFilter.value = EVERYONE;
+      this.#noticesCheckbox.checked = true;
+      await Promise.all([this.#search.find(""), this.#timeline.showAround(messageId, params.get("words") ?? "")]);
+    }
+  }
+
+  #chosenSpeakerName() {
+    if (this.#speakerFilter.value === EVERYONE) return undefined;
+    return this.#speakerFilter.selectedOptions[0].text.replace(/^@/, "");
+  }
+
+  #applyFilters() {
+    const filter = { from: this.#speakerFilter.value || undefined, quiet: !this.#noticesCheckbox.checked };
+    runAndReport(() => Promise.all([this.#search.find(), this.#timeline.showNewest(filter)]));
+  }
+
+  #updateSpeakerOptions() {
+    const namesById = new Map([[session.id, session.name], ...this.#timeline.speakerNames]);
+    for (const member of status.value.participants) {
+      namesById.set(member.id, member.identifier);
+    }
+    const speakers = [...namesById].map(([id, name]) => ({ value: id, label: `@${name}` }));
+    setOptions(this.#speakerFilter, [{ value: EVERYONE, label: "Everyone" }, ...speakers]);
+  }
+
+  /**
+   * Carries out the commands that only change what the page shows.
+   * @param {string} line
+   * @returns {boolean} whether the line was such a command, and so is not to be sent
+   */
+  #handleLine(line) {
+    const parts = /^(?<command>\/\w+)(?: +(?<argument>.+))?$/.exec(line)?.groups;
+    const command = parts?.command.toLowerCase();
+    if (command === "/search" && parts?.argument) {
+      this.#search.find(parts.argument);
+      return true;
+    }
+    this.#search.find("");
+    if (command === "/who") {
+      location.hash = "#team";
+      return true;
+    }
+    if (command === "/help") {
+      this.#composer.showOutput(helpText());
+      return true;
+    }
+    this.#showReplies();
+    return false;
+  }
+
+  /** Someone who has just written wants to see the replies, so the chat shows everyone's newest messages. */
+  #showReplies() {
+    if (this.#speakerFilter.value === EVERYONE) {
+      runAndReport(() => this.#timeline.scrollToNewest());
+    } else {
+      this.#speakerFilter.value = EVERYONE;
+      this.#applyFilters();
+    }
+  }
+}
+
+function helpText() {
+  const lines = session.commands.map((command) => {
+    const synopsis = `${command.name} ${command.usage}`.trim();
+    return `${synopsis}: ${command.purpose}`;
+  });
+  return [...lines, KEYS_HELP].join("\n");
+}
+
+/** A row with the state of each agent that the room runs. */
+function agentStates() {
+  const row = h("div", { className: "agent-states" });
+  status.watch(() => {
+    const running = agents().filter((member) => member.agent);
+    syncChildren(row, running, (member) => `${member.id} ${stateOf(member)}`, agentStateLink);
+  });
+  return row;
+}
+
+/** @param {Server.Member} member */
+function agentStateLink(member) {
+  const state = stateOf(member);
+  const label = `@${member.identifier} ${state.replace("_", " ")}`;
+  return h("a", { href: viewHref("team", { agent: member.identifier }) }, badge(state, label));
+}
+
+function noAgentsHint() {
+  const text = ["No agent is here. ", ...howToStartAgents(), " A task needs neither."];
+  const hint = h("p", { className: "muted no-agents" }, ...text);
+  status.watch(({ seq, participants }) => {
+    const isStatusKnown = seq >= 0;
+    const hasAgent = participants.some((member) => member.type === "agent" && member.status === "online");
+    hint.hidden = !isStatusKnown || hasAgent;
+  });
+  return hint;
+}
+
+/** A hidden element from which a screen reader reads the start of each new message. */
+function screenReaderAnnouncer() {
+  const announcer = h("p", { className: "visually-hidden", ariaLive: "polite" });
+  newEntries.watch((entries) => {
+    const newest = entries.findLast((entry) => entry.kind === "message");
+    if (!newest) return;
+    const text = newest.tokens.filter((token) => typeof token === "string").join("");
+    announcer.textContent = `${newest.message.senderName}: ${text.slice(0, MAX_ANNOUNCED_LENGTH)}`;
+  });
+  return announcer;
 }

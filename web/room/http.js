@@ -1,72 +1,93 @@
-// Calling the room's routes.
+// Sending requests to the room's server, and the session in whose name they are sent.
 
-const PATIENCE_MS = 30_000;
+const REQUEST_TIMEOUT_MS = 30_000;
 
-export class Refusal extends Error {}
+/** The server received the request and refused it. After any other error, the request may or may not have arrived. */
+export class ApiError extends Error {}
 
-/** For `catch`: says what to do about a call that may or may not have reached the room. */
-export const advising = (/** @type {string} */ advice) => (/** @type {Error} */ error) => {
-  throw error instanceof Refusal ? error : new Error(`${error.message} ${advice}`);
-};
+/** The room that this browser is signed in to, and the human's name there. `signIn` fills it in. */
+export const session = /** @type {Server.Session} */ ({});
 
-/** Who and where the page is, once it has signed in. */
-export const seat = /** @type {Seat} */ ({});
+export async function signIn() {
+  Object.assign(session, await fetchJson("/page"));
+}
 
 /** @typedef {Record<string, string | number | boolean | undefined>} Query */
 
 /**
- * @param {string} route
+ * @param {string} route a path below the room, such as `tasks/3`
  * @param {Query} query
  */
-export function url(route, query = {}) {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
-  return `/rooms/${encodeURIComponent(seat.room)}/${route}?${new URLSearchParams(given)}`;
+export function roomUrl(route, query = {}) {
+  const params = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) params.set(name, String(value));
+  }
+  return `/rooms/${encodeURIComponent(session.room)}/${route}?${params}`;
 }
 
 /**
- * @param {string} address
+ * @param {string} route
+ * @param {Query} [query]
+ */
+export function get(route, query) {
+  return fetchJson(roomUrl(route, query));
+}
+
+/**
+ * @param {string} route
+ * @param {object} body
+ * @param {RequestInit} [options]
+ */
+export function postJson(route, body, options) {
+  const headers = { "content-type": "application/json" };
+  return fetchJson(roomUrl(route), { method: "POST", headers, body: JSON.stringify(body), ...options });
+}
+
+/**
+ * @param {string} route
+ * @param {string} text
+ * @param {Query} [query]
+ */
+export function postText(route, text, query) {
+  const headers = { "content-type": "text/plain" };
+  return fetchJson(roomUrl(route, query), { method: "POST", headers, body: text });
+}
+
+/**
+ * Waits for a request. If no answer comes, the error also tells the human what to do.
+ * @template Answer
+ * @param {Promise<Answer>} request
+ * @param {string} advice
+ */
+export async function withRetryAdvice(request, advice) {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof ApiError) throw error;
+    throw new Error(`${errorMessage(error)} ${advice}`, { cause: error });
+  }
+}
+
+/** @param {unknown} error */
+export function errorMessage(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/**
+ * @param {string} url
  * @param {RequestInit} options
  */
-async function call(address, options = {}) {
-  const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS), ...options }).catch(() => null);
-  const body = await response?.json().catch(() => undefined);
-  // A tunnel answers in its own words for a server that it cannot reach.
-  if (body === undefined) throw new Error("The room cannot be reached.");
-  if (!response?.ok) throw new Refusal(body.error);
+async function fetchJson(url, options = {}) {
+  let response;
+  let body;
+  try {
+    response = await fetch(url, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...options });
+    // A tunnel that cannot reach the server answers with a page of its own, which is not JSON.
+    body = await response.json();
+  } catch (error) {
+    throw new Error("The room cannot be reached.", { cause: error });
+  }
+  if (!response.ok) throw new ApiError(body.error);
   return body;
 }
-
-export const signIn = async () => Object.assign(seat, await call("/page"));
-
-/**
- * @param {string} route
- * @param {Query=} query
- */
-export const get = (route, query) => call(url(route, query));
-
-/**
- * @param {string} route
- * @param {object | string} body
- * @param {Query=} query
- * @param {RequestInit=} options
- */
-export function post(route, body, query, options) {
-  const [kind, text] = typeof body === "string" ? ["text/plain", body] : ["application/json", JSON.stringify(body)];
-  return call(url(route, query), { method: "POST", headers: { "content-type": kind }, body: text, ...options });
-}
-
-/**
- * @param {string} id
- * @param {string} mode
- */
-export const setMode = (id, mode) =>
-  post(`participants/${encodeURIComponent(id)}/mode`, { mode }, {}, { method: "PATCH" });
-
-/**
- * Runs a /command as the prompt would. It gives null for a line that is a message after all.
- * @param {string} line
- * @param {string[]} shown the requests that the human had seen
- * @returns {Promise<string | null>}
- */
-export const command = (line, shown = []) =>
-  post("page/command", { line, shown }).catch(advising("It may have had this, so look before you repeat it."));

@@ -1,99 +1,93 @@
-// The room as it is now. The stream is read by hand, because EventSource cannot tell a silent connection from a dead one.
+// Following the room's live stream. It is read with fetch, because EventSource cannot tell a quiet connection from a
+// dead one.
 
-import { url } from "./http.js";
+import { roomUrl } from "./http.js";
+import { connection, newEntries, screens, status } from "./state.js";
 
-/** The server sends a comment every 15 seconds. */
-const SILENCE_MS = 40_000;
-const LONGEST_PAUSE_MS = 3000;
+/** The server sends a comment every 15 seconds, so a connection that is silent for this long is dead. */
+const SILENCE_TIMEOUT_MS = 40_000;
+const MIN_RETRY_DELAY_MS = 100;
+const MAX_RETRY_DELAY_MS = 3000;
+const DATA_PREFIX = "data: ";
+/** The reason for aborting a healthy stream in order to open it with another query. */
+const QUERY_CHANGED = Symbol("the query changed");
+
+/** The newest event that the page has seen. A new connection continues after it. */
+let lastSeq = 0;
+let wantsScreens = false;
+let currentAttempt = new AbortController();
+
+/** @param {boolean} isWanted whether the stream should carry the agents' terminals */
+export function setWantsScreens(isWanted) {
+  if (isWanted === wantsScreens) return;
+  wantsScreens = isWanted;
+  currentAttempt.abort(QUERY_CHANGED);
+}
 
 /**
- * @template Value
+ * Reads the stream, and reconnects whenever it ends, until this browser is signed out.
+ * @param {number} seq the event after which to begin
  */
-class Signal {
-  /** @type {((value: Value) => unknown)[]} */
-  #listeners = [];
-
-  /** @param {Value} value */
-  constructor(value) {
-    this.value = value;
-  }
-
-  /** @param {Value} value */
-  set(value) {
-    this.value = value;
-    this.#listeners.forEach((listener) => listener(value));
-  }
-
-  /** @param {(value: Value) => unknown} listener is called at once too */
-  watch(listener) {
-    this.#listeners.push(listener);
-    listener(this.value);
-  }
-}
-
-export const status = new Signal(/** @type {Status} */ ({ seq: -1, participants: [], requests: [], tasks: [] }));
-/** The latest batch. */
-export const entries = new Signal(/** @type {Entry[]} */ ([]));
-/** By participant id. */
-export const screens = new Signal(/** @type {Map<string, Picture>} */ (new Map()));
-export const connection = new Signal(/** @type {"live" | "offline" | "closed" | "signed out"} */ ("live"));
-
-export const agents = () => status.value.participants.filter((member) => member.type === "agent" && !member.removed);
-
-let after = 0;
-let withScreens = false;
-let attempt = new AbortController();
-
-/** @param {boolean} isWanted */
-export function watchScreens(isWanted) {
-  if (isWanted === withScreens) return;
-  withScreens = isWanted;
-  attempt.abort("again");
-}
-
-/** @param {number} seq the event after which to begin */
-export async function follow(seq) {
-  after = seq;
-  addEventListener("offline", () => attempt.abort());
-  for (let pause = 100; connection.value !== "signed out"; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    attempt = new AbortController();
-    await read(attempt).catch(() => {});
-    if (attempt.signal.reason === "again") continue;
+export async function followRoom(seq) {
+  lastSeq = seq;
+  addEventListener("offline", () => currentAttempt.abort());
+  let retryDelay = MIN_RETRY_DELAY_MS;
+  while (connection.value !== "signed out") {
+    currentAttempt = new AbortController();
+    try {
+      await readStream(currentAttempt);
+    } catch {
+      // A stream that fails is handled like a stream that ends.
+    }
+    if (currentAttempt.signal.reason === QUERY_CHANGED) continue;
     if (connection.value === "live") {
       connection.set("offline");
-      pause = 100;
+      retryDelay = MIN_RETRY_DELAY_MS;
     }
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await new Promise((resolve) => setTimeout(resolve, retryDelay));
+    retryDelay = Math.min(retryDelay * 2, MAX_RETRY_DELAY_MS);
   }
 }
 
 /** @param {AbortController} attempt */
-async function read(attempt) {
-  let watchdog = setTimeout(() => attempt.abort(), SILENCE_MS);
-  const response = await fetch(url("page/live", { after, screens: withScreens }), { signal: attempt.signal });
-  // A tunnel whose last browser has been signed out is refused by its host name.
-  if ([401, 403].includes(response.status)) connection.set("signed out");
+async function readStream(attempt) {
+  let watchdog = setTimeout(() => attempt.abort(), SILENCE_TIMEOUT_MS);
+  const url = roomUrl("page/live", { after: lastSeq, screens: wantsScreens });
+  const response = await fetch(url, { signal: attempt.signal });
+  // Once the last browser behind a tunnel is signed out, the server refuses the tunnel's host name with 403.
+  if (response.status === 401 || response.status === 403) connection.set("signed out");
   if (!response.ok || !response.body) return;
+
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let piece; !(piece = await reader.read()).done;) {
+  let unfinishedEvent = "";
+  while (true) {
+    const chunk = await reader.read();
+    if (chunk.done) return;
     clearTimeout(watchdog);
-    watchdog = setTimeout(() => attempt.abort(), SILENCE_MS);
-    const frames = (rest + piece.value).split("\n\n");
-    rest = frames.pop() ?? "";
-    take(frames.filter((frame) => frame.startsWith("data: ")).map((frame) => JSON.parse(frame.slice(6))));
+    watchdog = setTimeout(() => attempt.abort(), SILENCE_TIMEOUT_MS);
+    const events = (unfinishedEvent + chunk.value).split("\n\n");
+    unfinishedEvent = events.pop() ?? "";
+    const dataEvents = events.filter((event) => event.startsWith(DATA_PREFIX));
+    applyUpdates(dataEvents.map((event) => JSON.parse(event.slice(DATA_PREFIX.length))));
   }
 }
 
-/** @param {{status?: Status, entry?: Entry, screen?: {id: string, picture: Picture}, closed?: true}[]} frames */
-function take(frames) {
-  for (const frame of frames) {
-    if (frame.status && connection.value !== "live") connection.set("live");
-    if (frame.status) status.set(frame.status);
-    if (frame.screen) screens.set(screens.value.set(frame.screen.id, frame.screen.picture));
-    if (frame.closed) connection.set("closed");
+/** @param {Server.Update[]} updates */
+function applyUpdates(updates) {
+  const entries = [];
+  for (const update of updates) {
+    if ("status" in update) {
+      if (connection.value !== "live") connection.set("live");
+      status.set(update.status);
+    } else if ("screen" in update) {
+      screens.value.set(update.screen.id, update.screen.picture);
+      screens.set(screens.value);
+    } else if ("entry" in update) {
+      entries.push(update.entry);
+      lastSeq = update.entry.seq;
+    } else if ("closed" in update) {
+      connection.set("closed");
+    }
   }
-  const batch = frames.flatMap((frame) => frame.entry ?? []);
-  after = batch.at(-1)?.seq ?? after;
-  if (batch.length > 0) entries.set(batch);
+  if (entries.length > 0) newEntries.set(entries);
 }

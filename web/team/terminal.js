@@ -1,19 +1,18 @@
-// One agent's terminal: drawing it, and typing into it.
+// An agent's terminal, and typing into it. A hidden field takes the keys, so that input methods and pasting work.
 
-import { post } from "../room/http.js";
-import { fill, h, isComposing, toast, why } from "../ui/dom.js";
-import { connection } from "../room/stream.js";
+import { sendKeys } from "../room/routes.js";
+import { connection } from "../room/state.js";
+import { isComposing, showError, showToast } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { Screen } from "./screen.js";
 
-/** How long a key may take to reach the room. */
-const KEY_LIFE_MS = 2000;
-
-const PALETTE =
-  "1d2027 f0717a 8fd18a e5c07b 74aef6 c792ea 63c7d4 c9ced8 6b7280 ff8f96 a9e6a4 f3d697 9cc6ff dcb3f5 8adfe9 ffffff".split(
-    " ",
-  );
+/** A key that has not reached the room in this time is dropped, because by then the screen may ask something else. */
+const KEY_TIMEOUT_MS = 2000;
+/** The key that moves the focus out of the terminal, since Tab and Escape go to the agent. */
+const LEAVE_KEY = "F2";
 
 /** @type {Record<string, string | undefined>} */
-const KEYS = {
+const KEY_SEQUENCES = {
   Enter: "\r",
   Backspace: "\x7f",
   Tab: "\t",
@@ -29,112 +28,123 @@ const KEYS = {
   PageDown: "\x1b[6~",
 };
 
-/**
- * @param {Colour} colour
- * @returns {string}
- */
-function css(colour) {
-  if (colour === null) return "";
-  if (typeof colour !== "number") return `rgb(${colour.join(" ")})`;
-  if (colour < 16) return `#${PALETTE[colour]}`;
-  const level = (/** @type {number} */ step) => (step % 6 === 0 ? 0 : 55 + 40 * (step % 6));
-  const [cube, grey] = [colour - 16, 8 + 10 * (colour - 232)];
-  return css(
-    colour < 232 ? [level(Math.floor(cube / 36)), level(Math.floor(cube / 6)), level(cube)] : [grey, grey, grey],
-  );
-}
+export class Terminal {
+  #screen = new Screen();
+  #input = h("textarea", { className: "visually-hidden", tabIndex: -1, autocapitalize: "off", spellcheck: false });
+  #typeButton = h("button", { type: "button", onclick: () => this.#input.focus() }, "Type here");
+  #hint = h("span", { className: "muted" });
 
-/** @param {Span} span */
-function cells({ text, foreground, background, attributes }) {
-  const element = h("span", { className: attributes }, text);
-  const colours = [css(foreground), css(background)];
-  const inverse = [colours[1] || "var(--screen)", colours[0] || "var(--screen-ink)"];
-  [element.style.color, element.style.backgroundColor] = attributes.includes("inverse") ? inverse : colours;
-  return element;
+  #agent;
+  /**
+   * Keys are sent one request at a time, so that they arrive in order. The first item is on its way.
+   * @type {{keys: Server.Keystrokes, deadline: AbortSignal}[]}
+   */
+  #queue = [];
+
+  /**
+   * @param {Server.Handle} agent
+   * @param {{canType: boolean}} options
+   */
+  constructor(agent, { canType }) {
+    this.#agent = agent;
+    this.#input.ariaLabel = `Keys for @${agent}`;
+    this.#input.hidden = !canType;
+    if (canType) this.#listenForKeys();
+    else this.#hint.textContent = "You can type only on the machine that it runs on.";
+    this.element = h(
+      "div",
+      { className: "terminal" },
+      h("div", { className: "terminal-screen", tabIndex: 0 }, this.#screen.element),
+      this.#input,
+      h("footer", {}, canType && this.#typeButton, this.#hint),
+    );
+  }
+
+  /** @param {Server.ScreenContents} contents */
+  draw(contents) {
+    this.#screen.draw(contents);
+  }
+
+  #listenForKeys() {
+    this.#screen.element.onclick = () => {
+      // Moving the focus would clear text that the human has just selected.
+      if (getSelection()?.isCollapsed) this.#input.focus();
+    };
+    this.#input.onfocus = () => {
+      this.#hint.textContent = `Your keys go to @${this.#agent}. ${LEAVE_KEY} stops that.`;
+    };
+    this.#input.onblur = () => {
+      this.#hint.textContent = "";
+    };
+    this.#input.onkeydown = (event) => this.#onKeyDown(event);
+    this.#input.oninput = (event) => {
+      const inputEvent = /** @type {InputEvent} */ (event);
+      if (!inputEvent.isComposing) this.#sendTypedText();
+    };
+    this.#input.addEventListener("compositionend", () => this.#sendTypedText());
+    this.#input.onpaste = (event) => {
+      event.preventDefault();
+      this.#send({ text: event.clipboardData?.getData("text") ?? "", isPaste: true });
+    };
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKeyDown(event) {
+    if (event.key === LEAVE_KEY) {
+      event.preventDefault();
+      this.#typeButton.focus();
+      return;
+    }
+    if (isComposing(event)) return;
+    const sequence = sequenceOf(event);
+    if (sequence) {
+      event.preventDefault();
+      this.#send({ text: sequence, isPaste: false });
+    }
+  }
+
+  #sendTypedText() {
+    if (this.#input.value === "") return;
+    this.#send({ text: this.#input.value, isPaste: false });
+    this.#input.value = "";
+  }
+
+  /** @param {Server.Keystrokes} keys */
+  #send(keys) {
+    if (connection.value !== "live") {
+      showToast("The room cannot be reached, so nothing was typed.");
+      return;
+    }
+    const isSending = this.#queue.length > 0;
+    this.#queue.push({ keys, deadline: AbortSignal.timeout(KEY_TIMEOUT_MS) });
+    if (!isSending) this.#sendQueue();
+  }
+
+  async #sendQueue() {
+    try {
+      while (this.#queue.length > 0) {
+        const { keys, deadline } = this.#queue[0];
+        await sendKeys(this.#agent, keys, deadline);
+        this.#queue.shift();
+      }
+    } catch (error) {
+      this.#queue = [];
+      showError(error);
+    }
+  }
 }
 
 /**
  * What a terminal sends for a key that is not text.
  * @param {KeyboardEvent} event
  */
-function bytesOf({ key, ctrlKey, altKey, shiftKey, metaKey }) {
+function sequenceOf({ key, ctrlKey, altKey, shiftKey, metaKey }) {
   if (metaKey) return undefined;
   if (shiftKey && key === "Tab") return "\x1b[Z";
   if ((shiftKey || altKey) && key === "Enter") return "\x1b\r";
   // Ctrl+V stays the browser's paste, and Ctrl with Alt is AltGr.
-  if (ctrlKey && !altKey && !shiftKey && /^[a-uw-z]$/.test(key)) return String.fromCharCode(key.charCodeAt(0) - 96);
-  return KEYS[key];
-}
-
-export class Screen {
-  #rows = h("pre", {}, "Waiting for its screen…");
-  #input = h("textarea", { className: "unseen", tabIndex: -1, autocapitalize: "off", spellcheck: false });
-  #toggle = h("button", { type: "button", onclick: () => this.#input.focus() }, "Type here");
-  #hint = h("span", { className: "muted" });
-  element = h("div", { className: "screen" }, h("div", { className: "glass", tabIndex: 0 }, this.#rows), this.#input);
-
-  /** @type {Picture | undefined} */
-  #picture;
-  /** @type {{text: string, isPaste: boolean, signal: AbortSignal}[]} */
-  #unsent = [];
-
-  /**
-   * @param {string} agent
-   * @param {boolean} canType
-   */
-  constructor(agent, canType) {
-    this.agent = agent;
-    this.#input.ariaLabel = `Keys for @${agent}`;
-    this.#input.hidden = !canType;
-    this.element.append(h("footer", {}, canType && this.#toggle, this.#hint));
-    this.#hint.textContent = canType ? "" : "You can type only on the machine that it runs on.";
-    this.#rows.onclick = () => getSelection()?.isCollapsed && this.#input.focus();
-    this.#input.onfocus = () => (this.#hint.textContent = `Your keys go to @${agent}. F2 stops that.`);
-    this.#input.onblur = () => (this.#hint.textContent = "");
-    this.#input.onkeydown = (event) => {
-      const bytes = isComposing(event) ? undefined : bytesOf(event);
-      if (bytes || event.key === "F2") event.preventDefault();
-      if (event.key === "F2") this.#toggle.focus();
-      if (bytes) this.#press(bytes);
-    };
-    const flush = () => this.#input.value && (this.#press(this.#input.value), (this.#input.value = ""));
-    this.#input.oninput = (event) => /** @type {InputEvent} */ (event).isComposing || flush();
-    this.#input.addEventListener("compositionend", flush);
-    this.#input.onpaste = (event) => (
-      event.preventDefault(),
-      this.#press(event.clipboardData?.getData("text") ?? "", true)
-    );
-  }
-
-  /** @param {Picture | undefined} picture */
-  draw(picture) {
-    if (!picture || picture === this.#picture) return;
-    const old = this.#picture?.rows.length === picture.rows.length ? this.#picture.rows : [];
-    if (old.length === 0) fill(this.#rows, ...picture.rows.map(() => h("div")));
-    // A row that is as it was keeps its selection.
-    picture.rows.forEach((row, place) => {
-      if (JSON.stringify(row) !== JSON.stringify(old[place]))
-        this.#rows.children[place].replaceChildren(...row.map(cells));
-    });
-    this.#rows.style.setProperty("--columns", String(picture.columns));
-    this.#picture = picture;
-  }
-
-  /**
-   * Keys go in order. Those that cannot go now are dropped, because by then the screen may ask something else.
-   * @param {string} text
-   */
-  async #press(text, isPaste = false) {
-    if (connection.value !== "live") return toast("The room cannot be reached, so nothing was typed.");
-    if (this.#unsent.push({ text, isPaste, signal: AbortSignal.timeout(KEY_LIFE_MS) }) > 1) return;
-    try {
-      for (; this.#unsent.length > 0; this.#unsent.shift()) {
-        const { signal, ...keys } = this.#unsent[0];
-        await post("page/keys", { agent: this.agent, ...keys }, {}, { signal });
-      }
-    } catch (error) {
-      this.#unsent = [];
-      toast(why(error));
-    }
-  }
+  const isControlLetter = ctrlKey && !altKey && !shiftKey && /^[a-z]$/.test(key) && key !== "v";
+  // Ctrl+A is the byte 1, Ctrl+B is 2, and so on.
+  if (isControlLetter) return String.fromCharCode(key.charCodeAt(0) - "a".charCodeAt(0) + 1);
+  return KEY_SEQUENCES[key];
 }

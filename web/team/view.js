@@ -1,125 +1,93 @@
-// The team: each member's state and terminal, in a grid or alone.
+// The team view: a grid with a card for each agent, or one agent's card alone.
 
-import { post, seat, setMode } from "../room/http.js";
-import { action, address, badge, button, empty, fill, h, keep, offer, speaker } from "../ui/dom.js";
-import { dotted, span, spent } from "../ui/format.js";
-import { agents, screens, status } from "../room/stream.js";
-import { Screen } from "./terminal.js";
+import { agents, screens, status } from "../room/state.js";
+import { h, syncChildren } from "../ui/dom.js";
+import { emptyState, viewHeader } from "../ui/labels.js";
+import { AgentCard } from "./agent-card.js";
+import { howToStartAgents, stateOf } from "./members.js";
 
-export const MODES = ["mentioned", "people", "agents", "everyone", "silent"];
-/** The arrow keys choose each mode on the way to the one that is meant. */
-const MODE_SETTLE_MS = 700;
+const CLOCK_TICK_MS = 1000;
 
-/** @param {Member} member */
-export const stateOf = (member) => member.agent?.state ?? member.status;
+export class TeamView {
+  #grid = h("div", { className: "grid" });
+  #noAgentsHint = emptyState("No agent is here", ...howToStartAgents());
+  #peopleOnline = h("span", { className: "muted" });
+  #backLink = h("a", { href: "#team" }, "← Everyone");
+  element = h(
+    "section",
+    {},
+    viewHeader("Team", this.#peopleOnline, this.#backLink),
+    h("div", { className: "scroller" }, this.#grid, this.#noAgentsHint),
+  );
 
-export const howToBring = () => [
-  "In a terminal, ",
-  h("code", {}, "agent-room trio"),
-  " or ",
-  h("code", {}, "agent-room up"),
-  " brings them in.",
-];
+  /** @type {Map<string, AgentCard>} */
+  #cardsByKey = new Map();
+  /**
+   * The agent that the address asks to see alone.
+   * @type {Server.Handle | null}
+   */
+  #chosenAgent = null;
+  #clockTimer = 0;
 
-class Desk {
-  #state = h("span");
-  #doing = h("p", { className: "muted" });
-  #role = h("p", { className: "role" });
-  #mode = h("select");
-  #steering;
-  element;
-
-  /** @param {Member} member */
-  constructor({ id, identifier: agent, client, headless, folder, agent: relay }) {
-    const steer = (/** @type {string} */ route) => async () => (await post(route, { agent })).summary;
-    offer(
-      this.#mode,
-      MODES.map((mode) => [mode, mode]),
-    );
-    this.#mode.ariaLabel = `Mode of @${agent}`;
-    let timer = 0;
-    this.#mode.onchange = () => {
-      const mode = this.#mode.value;
-      clearTimeout(timer);
-      timer = setTimeout(
-        action(() => setMode(id, mode)),
-        MODE_SETTLE_MS,
-      );
-    };
-    this.#steering = [button("Interrupt", steer("interrupt")), button("Restart", steer("restart"))];
-    this.screen = relay && !headless ? new Screen(agent, seat.canType && Boolean(folder)) : undefined;
-    const name = h("h2", {}, h("a", { href: address("team", { agent }) }, speaker(`@${agent}`)));
-    const header = h(
-      "header",
-      {},
-      name,
-      h("span", { className: "tag" }, headless ? `${client}, headless` : client),
-      this.#state,
-    );
-    const actions = h("div", { className: "actions" }, ...this.#steering, h("label", {}, "Mode", this.#mode));
-    this.element = h(
-      "article",
-      { className: "card desk" },
-      header,
-      this.#doing,
-      this.#role,
-      actions,
-      this.screen?.element,
-    );
+  constructor() {
+    status.watch(() => this.#refresh());
+    screens.watch(() => this.#refresh());
   }
 
-  /** @param {Member} member */
-  update(member) {
-    const { agent, waiting, held, mayCall } = member;
-    const working = agent?.state === "working" && `for ${span((Date.now() - Date.parse(agent.since)) / 1000)}`;
-    const mail = waiting > 0 && `${waiting} waiting${held ? ` (${held.replace("_", " ")})` : ""}`;
-    const callees = mayCall && `may call ${mayCall.map((name) => `@${name}`).join(", ")}`;
-    fill(this.#state, badge(stateOf(member)));
-    this.#doing.textContent = dotted(working, agent?.detail, mail, spent([agent]), callees);
-    if (this.#role.textContent !== (member.role ?? "")) this.#role.textContent = member.role ?? "";
-    if (document.activeElement !== this.#mode) this.#mode.value = member.mode;
-    this.#steering.forEach((one) => (one.disabled = !agent));
-    this.screen?.draw(screens.value.get(member.id));
+  /** @param {URLSearchParams} params */
+  show(params) {
+    this.#chosenAgent = params.get("agent");
+    this.#refresh();
+  }
+
+  #refresh() {
+    if (this.element.hidden) return;
+    const chosen = agents().find((member) => member.identifier === this.#chosenAgent);
+    const shown = chosen ? [chosen] : agents().sort((a, b) => sortRank(a) - sortRank(b));
+    syncChildren(this.#grid, shown, cardKey, (member) => this.#cardFor(member).element);
+    for (const member of shown) {
+      this.#cardFor(member).update(member);
+    }
+    this.#grid.classList.toggle("single", Boolean(chosen));
+    this.#backLink.hidden = !chosen;
+    this.#noAgentsHint.hidden = shown.length > 0;
+    this.#peopleOnline.textContent = describePeopleOnline();
+
+    // A working agent's card shows how long it has been working.
+    clearTimeout(this.#clockTimer);
+    if (shown.some((member) => stateOf(member) === "working")) {
+      this.#clockTimer = setTimeout(() => this.#refresh(), CLOCK_TICK_MS);
+    }
+  }
+
+  /** @param {Server.Member} member */
+  #cardFor(member) {
+    const key = cardKey(member);
+    const card = this.#cardsByKey.get(key) ?? new AgentCard(member);
+    this.#cardsByKey.set(key, card);
+    return card;
   }
 }
 
-export function team() {
-  const grid = h("div", { className: "grid" });
-  const none = empty("No agent is here", ...howToBring());
-  const people = h("span", { className: "muted" });
-  const back = h("a", { href: "#team" }, "← Everyone");
-  const element = h(
-    "section",
-    {},
-    h("header", { className: "bar" }, h("h1", {}, "Team"), people, back),
-    h("div", { className: "scroller" }, grid, none),
-  );
-  /** @type {Map<string, Desk>} */
-  const desks = new Map();
-  let only = /** @type {string | null} */ (null);
-  let clock = 0;
+/**
+ * The key has every fact that a card is built from, so a change in one of them makes a new card.
+ * @param {Server.Member} member
+ */
+function cardKey(member) {
+  return [member.id, member.client, member.runner, member.folder, Boolean(member.agent)].join();
+}
 
-  const keyOf = (/** @type {Member} */ one) =>
-    [one.id, one.client, one.headless, one.folder, Boolean(one.agent)].join();
-  const refresh = () => {
-    if (element.hidden) return;
-    const rank = (/** @type {Member} */ one) => (!one.agent ? 2 : one.headless ? 1 : 0);
-    const isAlone = agents().some((one) => one.identifier === only);
-    const shown = agents()
-      .filter((one) => !isAlone || one.identifier === only)
-      .sort((a, b) => rank(a) - rank(b));
-    shown.forEach((one) => desks.has(keyOf(one)) || desks.set(keyOf(one), new Desk(one)));
-    keep(grid, shown, keyOf, (one) => /** @type {Desk} */ (desks.get(keyOf(one))).element);
-    shown.forEach((one) => desks.get(keyOf(one))?.update(one));
-    const humans = status.value.participants.filter((one) => one.type === "human" && one.status === "online");
-    people.textContent =
-      humans.length > 0 ? `In a terminal: ${humans.map((one) => `@${one.identifier}`).join(", ")}` : "";
-    [none.hidden, back.hidden] = [shown.length > 0, !isAlone];
-    grid.classList.toggle("alone", isAlone);
-    clearTimeout(clock);
-    if (shown.some((one) => stateOf(one) === "working")) clock = setTimeout(refresh, 1000);
-  };
-  status.watch(refresh);
-  screens.watch(refresh);
-  return { element, show: (/** @type {URLSearchParams} */ params) => ((only = params.get("agent")), refresh()) };
+/**
+ * Agents with a terminal come first, then headless agents, and then those that the room does not run.
+ * @param {Server.Member} member
+ */
+function sortRank(member) {
+  if (!member.agent) return 2;
+  return member.runner === "headless" ? 1 : 0;
+}
+
+function describePeopleOnline() {
+  const people = status.value.participants.filter((member) => member.type === "human" && member.status === "online");
+  if (people.length === 0) return "";
+  return `In a terminal: ${people.map((person) => `@${person.identifier}`).join(", ")}`;
 }

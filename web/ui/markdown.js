@@ -1,10 +1,13 @@
-// Elements from the server's markdown tokens, and diffs.
+// Building elements from the markdown tokens that the server sends.
 
-import { get, post } from "../room/http.js";
-import { button, fill, h } from "./dom.js";
-import { count } from "./format.js";
+import { getMessage, parseMarkdown } from "../room/routes.js";
+import { button } from "./controls.js";
+import { renderDiff } from "./diff.js";
+import { h } from "./dom.js";
+import { mutedParagraph } from "./labels.js";
 
-const PLAIN = /** @type {const} */ ([
+/** The elements that need no attribute. A name that is neither here nor in `createElement` becomes a `span`. */
+const PLAIN_TAGS = /** @type {const} */ ([
   "p",
   "h4",
   "blockquote",
@@ -19,45 +22,92 @@ const PLAIN = /** @type {const} */ ([
   "del",
   "code",
   "hr",
-  "pre",
 ]);
-const DIFF_LINES = 3000;
+const BARE_URL = /(https?:\/\/[^\s<>"]*[\w/=#])/;
+const SAFE_URL = /^(https?:\/\/|mailto:)/i;
 
-/** @param {Token[]} tokens */
-export function render(tokens) {
+/** @param {Server.Token[]} tokens a string is text, a pair opens an element, and null closes the innermost element */
+export function renderTokens(tokens) {
   const root = h("div", { className: "prose", dir: "auto" });
   /** @type {HTMLElement[]} */
-  const open = [];
+  const openElements = [];
   for (const token of tokens) {
-    const parent = open.at(-1) ?? root;
-    if (typeof token === "string") parent.append(...(parent.closest("a, pre, code") ? [token] : linked(token)));
-    else if (token) open.push(parent.appendChild(element(...token)));
-    else if (open.pop()?.tagName === "PRE") parent.replaceWith(codeBlock(parent.textContent, parent.lang));
+    const current = openElements.at(-1) ?? root;
+    if (typeof token === "string") {
+      appendText(current, token);
+    } else if (token === null) {
+      openElements.pop();
+      if (current.tagName === "PRE") current.replaceWith(codeBlock(current.textContent, current.lang));
+    } else {
+      const [name, detail] = token;
+      const element = createElement(name, detail);
+      current.append(element);
+      openElements.push(element);
+    }
   }
   return root;
 }
 
-/** @param {string} text */
-function linked(text) {
-  const piece = (/** @type {string} */ part, /** @type {number} */ place) =>
-    place % 2 ? fill(element("a", part), part) : part;
-  return text.split(/(https?:\/\/[^\s<>"]*[\w/=#])/).map(piece);
+/** @param {string} markdown */
+export async function renderMarkdown(markdown) {
+  return renderTokens(await parseMarkdown(markdown));
 }
 
 /**
- * An image is only ever a link to it.
- * @param {string} name
- * @param {string} detail
+ * Fetches a long message, of which the chat has only the opening.
+ * @param {Server.MessageId} id
  */
-function element(name, detail) {
-  if (name === "a" || name === "image") {
-    const label = name === "image" && "image: ";
-    const isSafe = /^(https?:\/\/|mailto:)/i.test(detail);
-    const link = { href: detail, title: detail, target: "_blank", rel: "noopener noreferrer" };
-    return isSafe ? h("a", link, label) : h("span", { title: detail }, label);
+export async function renderLongMessage(id, { asCode = false } = {}) {
+  const part = await getMessage(id);
+  const element = asCode ? renderTokens([["pre", ""], part.text, null]) : await renderMarkdown(part.text);
+  if (part.next) element.append(mutedParagraph("That is its first megabyte. The rest is in its attachment."));
+  return element;
+}
+
+/**
+ * Appends text. A URL in it becomes a link, except inside code or another link.
+ * @param {HTMLElement} parent
+ * @param {string} text
+ */
+function appendText(parent, text) {
+  if (parent.closest("a, pre, code")) {
+    parent.append(text);
+    return;
   }
-  if (name === "ol") return h("ol", { start: Number(detail) });
-  return h(PLAIN.find((tag) => tag === name) ?? "span", name === "pre" ? { lang: detail } : {});
+  // Splitting on a pattern with a group leaves the matches at the odd indexes.
+  for (const [index, part] of text.split(BARE_URL).entries()) {
+    parent.append(index % 2 === 1 ? link(part, part) : part);
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {string} detail a link's URL, a list's first number or a code block's language
+ */
+function createElement(name, detail) {
+  switch (name) {
+    case "a":
+      return link(detail, "");
+    case "image":
+      // An image is never loaded, because that would contact a host that a message has chosen.
+      return link(detail, "image: ");
+    case "ol":
+      return h("ol", { start: Number(detail) });
+    case "pre":
+      return h("pre", { lang: detail });
+    default:
+      return h(PLAIN_TAGS.find((tag) => tag === name) ?? "span");
+  }
+}
+
+/**
+ * A URL that is not safe to follow is only shown.
+ * @param {string} url
+ * @param {string} label
+ */
+function link(url, label) {
+  if (!SAFE_URL.test(url)) return h("span", { title: url }, label);
+  return h("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, label);
 }
 
 /**
@@ -66,36 +116,15 @@ function element(name, detail) {
  */
 function codeBlock(code, language) {
   const isDiff = /^(diff|patch)$/i.test(language) || /^diff --git /m.test(code);
-  const copy = button("Copy", () => navigator.clipboard.writeText(code).then(() => "Copied."), "quiet");
-  const caption = h("figcaption", {}, h("span", {}, language), isSecureContext && copy);
-  return h("figure", { className: "code" }, caption, isDiff ? diff(code) : h("pre", { tabIndex: 0 }, code));
-}
-
-/** @param {string} patch */
-export function diff(patch) {
-  const lines = patch.replace(/\n$/, "").split("\n");
-  const kind = (/** @type {string} */ line) => {
-    if (line.startsWith("diff ")) return "file";
-    if (/^(index |\+\+\+ |--- |@@|(new|deleted) file |rename |similarity |\\)/.test(line)) return "meta";
-    return { "+": "added", "-": "removed" }[line[0]] ?? "";
-  };
-  const shown = lines.slice(0, DIFF_LINES).map((line) => h("span", { className: kind(line) }, `${line}\n`));
-  const rest = lines.length - shown.length;
-  const note = rest > 0 && h("span", { className: "meta" }, `… and ${count(rest, "more line")}`);
-  return h("pre", { className: "diff", tabIndex: 0 }, h("code", {}, ...shown, note));
+  // A browser offers the clipboard only to a secure page.
+  const copyButton = isSecureContext && button("Copy", () => copyToClipboard(code), "subtle");
+  const caption = h("figcaption", {}, h("span", {}, language), copyButton);
+  const body = isDiff ? renderDiff(code) : h("pre", { tabIndex: 0 }, code);
+  return h("figure", { className: "code" }, caption, body);
 }
 
 /** @param {string} text */
-export const rendered = async (text) => render(await post("page/markdown", text));
-
-/**
- * A long message, as far as one part of it goes.
- * @param {string} id
- * @param {boolean} isPiped
- */
-export async function whole(id, isPiped = false) {
-  const { text, next } = await get(`messages/${encodeURIComponent(id)}`);
-  const prose = isPiped ? render([["pre", ""], text, null]) : await rendered(text);
-  if (next) prose.append(h("p", { className: "muted" }, "That is its first megabyte. The rest is in its attachment."));
-  return prose;
+async function copyToClipboard(text) {
+  await navigator.clipboard.writeText(text);
+  return "Copied.";
 }

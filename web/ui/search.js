@@ -1,91 +1,128 @@
-// A search box and its hits, for the chat and for the archives.
+// A search box and its results, for the chat and for the archives.
 
-import { get } from "../room/http.js";
-import { address, empty, fill, h, speaker, why } from "./dom.js";
-import { count, time } from "./format.js";
+import { errorMessage } from "../room/http.js";
+import { searchMessages } from "../room/routes.js";
+import { h, setChildren } from "./dom.js";
+import { formatCount, timeElement } from "./format.js";
+import { emptyState, mutedParagraph, speakerName, tag, viewHref } from "./labels.js";
 
 /**
- * Scrolls to the first block of a message that has the words, and marks it.
+ * @typedef {object} SearchOptions
+ * @property {ViewName} view the view that has the box, and whose address holds the query as `find`
+ * @property {string} label
+ * @property {HTMLElement} content is hidden while there are results to show
+ * @property {() => SearchScope} scope
+ * @property {(hit: Server.SearchHit) => string | null} hrefOf
+ */
+
+export class Search {
+  #input = h("input", { type: "search" });
+  form = h("form", { role: "search" }, this.#input);
+  results = h("div", { className: "scroller results", hidden: true });
+
+  #options;
+  /** Counts the searches, so that the results of one that has been overtaken are dropped. */
+  #searchCount = 0;
+
+  /** @param {SearchOptions} options */
+  constructor(options) {
+    this.#options = options;
+    this.#input.placeholder = options.label;
+    this.#input.ariaLabel = options.label;
+    this.#input.oninput = () => {
+      if (this.#input.value === "") this.find("");
+    };
+    this.form.onsubmit = (event) => {
+      event.preventDefault();
+      this.find();
+    };
+  }
+
+  /** Shows the results of a query. An empty query brings back the view's own content. */
+  async find(query = this.#input.value) {
+    this.#searchCount += 1;
+    const thisSearch = this.#searchCount;
+    this.#input.value = query;
+    this.results.hidden = query === "";
+    this.#options.content.hidden = query !== "";
+    if (query === "") {
+      this.#removeQueryFromAddress();
+      return;
+    }
+    setChildren(this.results, mutedParagraph("Searching…"));
+    const elements = await this.#fetchResults(query);
+    if (thisSearch === this.#searchCount) setChildren(this.results, ...elements);
+  }
+
+  /** @param {string} query */
+  async #fetchResults(query) {
+    try {
+      const { hits, total } = await searchMessages(query, this.#options.scope());
+      if (total === 0) return [emptyState("No matches", "The search is for exactly these words, in any case.")];
+      const limit = total > hits.length ? `, of which these are the newest ${hits.length}` : "";
+      const summary = `Found in ${formatCount(total, "message")}${limit}.`;
+      const cards = hits.map((hit) => this.#hitCard(hit, query));
+      return [h("p", { className: "muted", role: "status" }, summary), ...cards];
+    } catch (error) {
+      return [emptyState("The search failed", errorMessage(error))];
+    }
+  }
+
+  /**
+   * @param {Server.SearchHit} hit
+   * @param {string} query
+   */
+  #hitCard(hit, query) {
+    const roomTag = this.#options.scope().everywhere && tag(hit.room);
+    const taskTag = hit.task !== null && tag(`task ${hit.task}`);
+    const header = h("header", {}, speakerName(hit.speaker), roomTag, taskTag, timeElement(hit.at));
+    const [before, matched, after] = hit.words;
+    const excerpt = h("p", {}, before, h("mark", {}, matched), after);
+    const href = this.#options.hrefOf(hit);
+    if (!href) return h("div", { className: "card" }, header, excerpt);
+    return h("a", { className: "card", href, onclick: () => this.#addQueryToHistory(query) }, header, excerpt);
+  }
+
+  /**
+   * Lets Back return from a hit to the results.
+   * @param {string} query
+   */
+  #addQueryToHistory(query) {
+    const href = viewHref(this.#options.view, { find: query });
+    if (location.hash !== href) history.pushState(null, "", href);
+  }
+
+  /** Keeps a reload from bringing back a search that is over. */
+  #removeQueryFromAddress() {
+    const href = `#${this.#options.view}`;
+    if (location.hash.startsWith(`${href}?find=`)) history.replaceState(null, "", href);
+  }
+}
+
+/** @param {Server.SearchHit} hit */
+export function hrefInArchive(hit) {
+  if (!hit.archive) return null;
+  return viewHref("archives", { id: hit.archive, at: hit.at, words: hit.words[1] });
+}
+
+/** @param {Server.SearchHit} hit */
+export function hrefInThisRoom(hit) {
+  if (hit.id) return viewHref("chat", { message: hit.id, words: hit.words[1] });
+  if (hit.task) return viewHref("task", { number: hit.task });
+  return null;
+}
+
+/**
+ * Marks the first block of a message that has the words, and scrolls to it.
  * @param {Element | null} message
  * @param {string} words
  */
-export function reveal(message, words) {
-  const blocks = [...(message?.querySelectorAll(".prose :is(p, li, h4, td, pre, .diff span)") ?? [])];
-  const hits = blocks.filter((block) => words && block.textContent.toLowerCase().includes(words.toLowerCase()));
-  const innermost = hits.find((block, place) => !block.contains(hits[place + 1] ?? null));
+export function scrollToMatch(message, words) {
+  if (!message) return;
+  const blocks = [...message.querySelectorAll(".prose :is(p, li, h4, td, pre, .diff span)")];
+  const matches = blocks.filter((block) => words && block.textContent.toLowerCase().includes(words.toLowerCase()));
+  // A block comes before the blocks inside it, so the innermost match is the first that does not contain the next.
+  const innermost = matches.find((block, index) => !block.contains(matches[index + 1] ?? null));
   innermost?.classList.add("hit");
-  (innermost ?? message)?.scrollIntoView({ block: "center" });
-}
-
-/** @type {(hit: Hit, words: string) => string | null} */
-export const inArchive = ({ archive, at }, words) => archive && address("archives", { id: archive, at, words });
-
-/** @type {(hit: Hit, words: string) => string | null} */
-export const inThisRoom = ({ id, task }, words) =>
-  id ? address("chat", { message: id, words }) : task ? address("task", { number: task }) : null;
-
-export class Search {
-  #turn = 0;
-  #box = h("input", { type: "search" });
-  form = h("form", { role: "search" }, this.#box);
-  results = h("div", { className: "scroller results", hidden: true });
-
-  /**
-   * @param {string} view the one that it is in, whose address has its words as `find`
-   * @param {string} label
-   * @param {HTMLElement} other what the hits take the place of
-   * @param {() => {from?: string, everywhere?: boolean}} scope
-   * @param {(hit: Hit, words: string) => string | null} addressOf
-   */
-  constructor(view, label, other, scope, addressOf) {
-    this.view = view;
-    this.other = other;
-    this.scope = scope;
-    this.addressOf = addressOf;
-    this.#box.placeholder = this.#box.ariaLabel = label;
-    this.#box.oninput = () => this.#box.value || this.find("");
-    this.form.onsubmit = (event) => (event.preventDefault(), this.find());
-  }
-
-  /** With no words it shows the other again. */
-  async find(query = this.#box.value) {
-    const turn = ++this.#turn;
-    this.#box.value = query;
-    [this.results.hidden, this.other.hidden] = [!query, Boolean(query)];
-    // Otherwise a reload would bring back a search that is over.
-    if (!query && location.hash.startsWith(`#${this.view}?find=`)) history.replaceState(null, "", `#${this.view}`);
-    if (!query) return;
-    fill(this.results, h("p", { className: "muted" }, "Searching…"));
-    const shown = await get("page/hits", { query, ...this.scope() }).then(
-      (found) => this.#list(query, found),
-      (error) => [empty("The search failed", why(error))],
-    );
-    if (turn === this.#turn) fill(this.results, ...shown);
-  }
-
-  /**
-   * @param {string} query
-   * @param {{hits: Hit[], total: number}} found
-   */
-  #list(query, { hits, total }) {
-    if (total === 0) return [empty("No matches", "The search is for exactly these words, in any case.")];
-    // Following a hit leaves the search in the browser's history, for Back.
-    const own = address(this.view, { find: query });
-    const onclick = () => void (location.hash === own || history.pushState(null, "", own));
-    const row = (/** @type {Hit} */ hit) => {
-      const [href, [before, found, after]] = [this.addressOf(hit, hit.words[1]), hit.words];
-      const room = this.scope().everywhere && h("span", { className: "tag" }, hit.room);
-      const task = hit.task !== null && h("span", { className: "tag" }, `task ${hit.task}`);
-      const parts = [
-        h("header", {}, speaker(hit.speaker), room, task, time(hit.at)),
-        h("p", {}, before, h("mark", {}, found), after),
-      ];
-      return href ? h("a", { className: "card", href, onclick }, ...parts) : h("div", { className: "card" }, ...parts);
-    };
-    const some = total > hits.length ? `, of which these are the newest ${hits.length}` : "";
-    return [
-      h("p", { className: "muted", role: "status" }, `Found in ${count(total, "message")}${some}.`),
-      ...hits.map(row),
-    ];
-  }
+  (innermost ?? message).scrollIntoView({ block: "center" });
 }

@@ -51,3 +51,22 @@ fn content_type(path: &str) -> Option<&'static str> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn type_declarations_are_not_served() {
+        let path = "types/page.d.ts";
+        assert!(WEB_FOLDER.contains(path));
+        assert!(matches!(serve(path), Err(ApiError::NotFound(_))));
+    }
+
+    #[test]
+    fn a_module_in_a_folder_is_served_as_javascript_under_the_policy() {
+        let response = serve("chat/view.js").unwrap();
+        assert_eq!(response.headers()[header::CONTENT_TYPE], "text/javascript; charset=utf-8");
+        assert_eq!(response.headers()[header::CONTENT_SECURITY_POLICY], CONTENT_SECURITY_POLICY);
+    }
+}

@@ -55,7 +55,7 @@ export async function a_phone_reads_and_posts_but_cannot_type(open) {
     const spills = () => [...document.querySelectorAll("html, .scroller")].some((part) => part.scrollWidth > 360);
     assert.equal(await page.evaluate(spills), false, tab);
   }
-  await shows(page.locator(".glass"), "Demo");
+  await shows(page.locator(".terminal-screen"), "Demo");
   assert.equal(await page.getByRole("button", { name: "Type here" }).count(), 0);
   assert.equal(await post(page, "/rooms/shop/page/keys", { agent: "cc", text: "x" }), 403);
   room("web", "--revoke");

@@ -18,11 +18,11 @@ export async function approving_and_typing_with_claude_code(open) {
   await press(page, "Type here");
   await page.keyboard.type("half a thoughtt");
   await page.keyboard.press("Backspace");
-  await shows(page.locator(".glass"), /half a thought\s*$/);
+  await shows(page.locator(".terminal-screen"), /half a thought\s*$/);
   room("send", "@codex are you there?");
   await shows(page, "1 waiting (draft)");
   await page.keyboard.press("Control+u");
-  await shows(page.locator(".glass"), "Right here.");
+  await shows(page.locator(".terminal-screen"), "Right here.");
   await page.keyboard.press("F2");
   await page.getByRole("combobox", { name: "Mode of @codex" }).selectOption("people");
   await until("the mode", () => /@codex +codex +people/.test(room("status")));

@@ -1,0 +1,118 @@
+// The card for one need. The need's kind chooses the words, and its actions choose the buttons.
+
+import { answerPermission, steerAgent } from "../room/routes.js";
+import { status } from "../room/state.js";
+import { answerQuestion, cancelTask, giveVerdict, rerunTask } from "../tasks/routes.js";
+import { actionHandler, button, textField } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { formatCount } from "../ui/format.js";
+import { mutedParagraph, speakerName, taskLink, viewHref } from "../ui/labels.js";
+
+/** @param {Server.Need} need */
+export function needCard(need) {
+  const { headline, details } = describe(need);
+  const link = need.task !== null && taskLink(need.task);
+  const header = h("header", {}, speakerName(`@${need.agent}`), h("span", {}, headline), link);
+  return h("article", { className: "card need" }, header, ...details, actionsForm(need));
+}
+
+/**
+ * @param {Server.Need} need
+ * @returns {{headline: string, details: HTMLElement[]}} the headline follows the agent's name
+ */
+function describe(need) {
+  switch (need.kind) {
+    case "permission":
+      return { headline: "wants to", details: [h("pre", { tabIndex: 0 }, need.summary)] };
+    case "dialog":
+      return { headline: "needs you in its terminal", details: [h("p", {}, need.summary)] };
+    case "question":
+      return { headline: "needs a decision", details: [taskTitle(need), h("p", {}, need.question)] };
+    case "verdict": {
+      const link = taskLink(taskOf(need), "Read its answers");
+      return { headline: "gave no clear verdict", details: [taskTitle(need), h("p", {}, link)] };
+    }
+    case "stalled":
+      return { headline: "cannot go on", details: [taskTitle(need), h("p", {}, need.reason)] };
+    case "held": {
+      const reason = need.reason === "cap" ? "The agents have used up their turns." : "The room was closed meanwhile.";
+      return { headline: `has ${formatCount(need.count, "mention")} held`, details: [h("p", {}, reason)] };
+    }
+  }
+}
+
+/** @param {Server.Need} need */
+function taskTitle(need) {
+  const task = status.value.tasks.find((task) => task.number === need.task);
+  return mutedParagraph(task?.title);
+}
+
+/** @param {Server.Need} need */
+function actionsForm(need) {
+  const form = h("form", { className: "actions" });
+  // Two buttons share this field, so it is made once. The refusing action puts it into the form.
+  const reasonField = textField("Why not? (optional)");
+  for (const action of need.actions) {
+    form.append(...controlsFor(action, need, form, reasonField));
+  }
+  return form;
+}
+
+/**
+ * The action that owns a text field submits the form, so Enter in that field can refuse but never approve.
+ * @param {Server.NeedAction} action
+ * @param {Server.Need} need
+ * @param {HTMLFormElement} form
+ * @param {HTMLTextAreaElement} reasonField
+ * @returns {HTMLElement[]}
+ */
+function controlsFor(action, need, form, reasonField) {
+  switch (action) {
+    case "allow":
+      return [approvalButton("Allow", () => answerPermission(requestOf(need), true, reasonField.value))];
+    case "deny":
+      form.onsubmit = actionHandler(() => answerPermission(requestOf(need), false, reasonField.value));
+      return [h("button", {}, "Deny"), reasonField];
+    case "approve":
+      return [approvalButton("Approve", () => giveVerdict(taskOf(need), "approve", reasonField.value))];
+    case "reject":
+      form.onsubmit = actionHandler(() => giveVerdict(taskOf(need), "reject", reasonField.value));
+      return [h("button", {}, "Reject"), reasonField];
+    case "answer": {
+      const answerField = textField("Your answer", { required: true });
+      form.onsubmit = actionHandler(() => answerQuestion(taskOf(need), answerField.value));
+      return [answerField, h("button", { className: "primary" }, "Answer")];
+    }
+    case "open_terminal":
+      return [h("a", { className: "button", href: viewHref("team", { agent: need.agent }) }, "Open its terminal")];
+    case "rerun":
+      return [button("Try again", () => rerunTask(taskOf(need)), "primary")];
+    case "cancel":
+      return [button("Cancel the task", () => cancelTask(taskOf(need)))];
+    case "continue":
+      return [button("Deliver them", () => steerAgent("continue", need.agent), "primary")];
+    case "interrupt":
+      return [button("Cancel them, and its turn", () => steerAgent("interrupt", need.agent))];
+  }
+}
+
+/**
+ * `NeedList` disables these buttons for a moment whenever the cards move.
+ * @param {string} label
+ * @param {() => unknown} work
+ */
+function approvalButton(label, work) {
+  return button(label, work, "primary approval");
+}
+
+/** @param {Server.Need} need */
+function taskOf(need) {
+  if (need.task === null) throw new Error("The room offered an action on a task, but named no task.");
+  return need.task;
+}
+
+/** @param {Server.Need} need */
+function requestOf(need) {
+  if (!("request" in need)) throw new Error("The room offered an answer to a request, but named no request.");
+  return need.request;
+}

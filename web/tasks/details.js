@@ -1,0 +1,141 @@
+// The details of one task: its request, its buttons, its result, its runs, its notes and its changes.
+
+import { actionHandler, button, setOptions, textField } from "../ui/controls.js";
+import { h, setChildren, syncChildren } from "../ui/dom.js";
+import { formatCount, formatDuration, formatUsage, joinFacts, timeElement } from "../ui/format.js";
+import { badge, mutedParagraph, taskLink } from "../ui/labels.js";
+import { Changes } from "./changes.js";
+import { assignableAgents, isFinal, isMoving } from "./common.js";
+import { addNote, cancelTask, closeTask, rerunTask } from "./routes.js";
+import { markdownBlock, remark, runResult, runRow } from "./runs.js";
+
+export class TaskDetails {
+  #request = h("div", { className: "stack request" });
+  #overview = h("div", { className: "stack" });
+  #rerunAgentSelect = h("select", { ariaLabel: "Who runs it again" });
+  #rerunButton = button("Run again", () => rerunTask(this.number, this.#rerunAgentSelect.value || undefined));
+  #cancelButton = button("Cancel", () => cancelTask(this.number), "danger");
+  #closeButton = button("Close", () => closeTask(this.number));
+  #result = h("div", { className: "stack" });
+  #resultSection = section("Result", this.#result);
+  #runs = h("div", { className: "stack" });
+  #notes = h("div", { className: "stack" });
+  #changes;
+
+  /** The task as it was last drawn, in JSON. Most of the room's events do not change it. */
+  #drawnTask = "";
+
+  /** @param {Server.TaskNumber} number */
+  constructor(number) {
+    this.number = number;
+    this.#changes = new Changes(number);
+    const controls = [this.#rerunButton, this.#rerunAgentSelect, this.#cancelButton, this.#closeButton];
+    this.elements = [
+      this.#request,
+      this.#overview,
+      h("div", { className: "actions" }, ...controls),
+      this.#resultSection,
+      section("Runs", this.#runs),
+      section("Notes", this.#notes, noteForm(number)),
+      this.#changes.element,
+    ];
+  }
+
+  /** @param {Server.Task} task */
+  update(task) {
+    const json = JSON.stringify(task);
+    if (json === this.#drawnTask) return;
+    this.#drawnTask = json;
+    if (!this.#request.hasChildNodes()) this.#request.append(markdownBlock(task.text));
+    setChildren(this.#overview, stateLine(task), originLine(task), task.flow && flowLine(task.flow));
+    this.#updateControls(task.state);
+    this.#updateResult(task);
+    this.#updateRuns(task);
+    setChildren(this.#notes, ...task.notes.map((note) => remark(`${note.by}: ${note.text}`)));
+    this.#changes.update(task);
+  }
+
+  /** @param {Server.TaskState} state */
+  #updateControls(state) {
+    const otherAgents = assignableAgents().map((agent) => ({ value: agent, label: `with @${agent}` }));
+    setOptions(this.#rerunAgentSelect, [{ value: "", label: "with the same agent" }, ...otherAgents]);
+    this.#rerunButton.hidden = isMoving(state);
+    this.#rerunAgentSelect.hidden = isMoving(state);
+    this.#cancelButton.hidden = isFinal(state);
+    this.#closeButton.hidden = !isFinal(state) || state === "closed";
+  }
+
+  /** @param {Server.Task} task */
+  #updateResult(task) {
+    const lastAnswer = task.runs.findLast((run) => run.ending?.outcome === "answered");
+    syncChildren(this.#result, lastAnswer ? [lastAnswer] : [], (run) => String(run.run), runResult);
+    this.#resultSection.hidden = !lastAnswer;
+  }
+
+  /** @param {Server.Task} task */
+  #updateRuns(task) {
+    const rows = task.runs.map((run) => ({
+      run,
+      questions: task.questions.filter((question) => question.run === run.run),
+    }));
+    syncChildren(
+      this.#runs,
+      rows,
+      (row) => JSON.stringify(row),
+      (row) => runRow(row.run, row.questions),
+    );
+  }
+}
+
+/**
+ * @param {string} title
+ * @param {...HTMLElement} children
+ */
+function section(title, ...children) {
+  return h("section", { className: "stack" }, h("h2", {}, title), ...children);
+}
+
+/** @param {Server.TaskNumber} number */
+function noteForm(number) {
+  const field = textField("A note for its next run", { required: true });
+
+  async function submitNote() {
+    const confirmation = await addNote(number, field.value);
+    field.value = "";
+    return confirmation;
+  }
+
+  return h("form", { className: "actions", onsubmit: actionHandler(submitNote) }, field, h("button", {}, "Add"));
+}
+
+/** @param {Server.Task} task */
+function stateLine(task) {
+  // When a task needs the human, its card gives the reason.
+  const reason = task.state !== "needs-you" && task.reason;
+  return h("p", {}, badge(task.state), " ", reason);
+}
+
+/**
+ * Who opened the task and when, what it has used, and the tasks that it is linked to.
+ * @param {Server.Task} task
+ */
+function originLine(task) {
+  const line = mutedParagraph(`From ${task.by}, `, timeElement(task.createdAt));
+  const totals = joinFacts(
+    task.seconds >= 1 && `worked ${formatDuration(task.seconds)}`,
+    formatUsage(task.runs.map((run) => run.ending)),
+    task.undoneFiles > 0 && `undone in ${formatCount(task.undoneFiles, "file")}`,
+  );
+  if (totals) line.append(` · ${totals}`);
+  if (task.parent) line.append(" · for ", taskLink(task.parent.task));
+  for (const child of task.children) {
+    line.append(" · delegated ", taskLink(child));
+  }
+  return line;
+}
+
+/** @param {Server.Flow} flow */
+function flowLine(flow) {
+  const steps = flow.steps.map((step) => `${step.name} (${step.role})`);
+  return mutedParagraph(`Flow ${flow.name}: ${steps.join(" → ")}`);
+}

@@ -1,0 +1,25 @@
+// A patch, with its added and removed lines coloured.
+
+import { h } from "./dom.js";
+import { formatCount } from "./format.js";
+
+const MAX_LINES = 3000;
+const METADATA_LINE = /^(index |\+\+\+ |--- |@@|(new|deleted) file |rename |similarity |\\)/;
+
+/** @param {string} patch */
+export function renderDiff(patch) {
+  const lines = patch.replace(/\n$/, "").split("\n");
+  const shown = lines.slice(0, MAX_LINES).map((line) => h("span", { className: classOfLine(line) }, `${line}\n`));
+  const omitted = lines.length - shown.length;
+  const note = omitted > 0 && h("span", { className: "meta" }, `… and ${formatCount(omitted, "more line")}`);
+  return h("pre", { className: "diff", tabIndex: 0 }, h("code", {}, ...shown, note));
+}
+
+/** @param {string} line */
+function classOfLine(line) {
+  if (line.startsWith("diff ")) return "file";
+  if (METADATA_LINE.test(line)) return "meta";
+  if (line.startsWith("+")) return "added";
+  if (line.startsWith("-")) return "removed";
+  return "";
+}
