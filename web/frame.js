@@ -1,6 +1,5 @@
 // The frame around the views: the sidebar, switching between views, the connection's banner and the tab's title.
 
-import { needsOf } from "./needs/list.js";
 import { session } from "./room/http.js";
 import { connection, status } from "./room/state.js";
 import { setWantsScreens } from "./room/stream.js";
@@ -33,8 +32,8 @@ export function showFrame(views) {
   addEventListener("hashchange", () => showAddressedView(views, tabs));
   showAddressedView(views, tabs);
 
-  status.watch((current) => {
-    const count = needsOf(current).length;
+  status.watch(({ needs }) => {
+    const count = needs.length;
     const title = `${session.room} · agent-room`;
     needsCount.textContent = count > 0 ? String(count) : "";
     document.title = count > 0 ? `(${count}) ${title}` : title;

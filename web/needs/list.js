@@ -21,7 +21,7 @@ export class NeedList {
 
   refresh() {
     const hadFocus = this.#hasFocus();
-    const needs = needsOf(status.value).filter(this.#includes);
+    const needs = status.value.needs.filter(this.#includes);
     // A card is kept, with the text typed into it, for as long as its need says the same.
     const hasChanged = syncChildren(this.element, needs, (need) => JSON.stringify(need), needCard);
     if (!hasChanged) return;
@@ -42,32 +42,4 @@ export class NeedList {
       button.toggleAttribute("disabled", !isEnabled);
     }
   }
-}
-
-/**
- * @param {Status} current
- * @returns {Server.Need[]}
- */
-export function needsOf({ requests, tasks, participants }) {
-  /** @type {Server.Need[]} */
-  const needs = [];
-  for (const { id, kind, summary, run, participantId } of requests) {
-    const agent = participants.find((member) => member.id === participantId)?.identifier ?? participantId;
-    /** @type {Server.NeedAction[]} */
-    const actions = kind === "permission" ? ["allow", "deny"] : ["open_terminal"];
-    needs.push({ id, agent, task: run?.task ?? null, kind, request: id, summary, actions });
-  }
-  for (const { number, agent, state, waitsFor, question, isVerdict, reason } of tasks) {
-    const hasRequest = requests.some((request) => request.run?.task === number);
-    if (state !== "needs-you" || waitsFor || hasRequest) continue;
-    const common = { id: `task ${number}`, agent, task: number };
-    if (question === null) needs.push({ ...common, kind: "stalled", reason, actions: ["rerun", "cancel"] });
-    else if (isVerdict) needs.push({ ...common, kind: "verdict", actions: ["approve", "reject"] });
-    else needs.push({ ...common, kind: "question", question, actions: ["answer"] });
-  }
-  for (const { id, identifier: agent, waiting: count, held: reason } of participants) {
-    if (reason !== "cap" && reason !== "earlier_run") continue;
-    needs.push({ id, agent, task: null, kind: "held", count, reason, actions: ["continue", "interrupt"] });
-  }
-  return needs;
 }

@@ -27,7 +27,9 @@ class Signal {
 }
 
 /** Its `seq` is negative until the first status has arrived. */
-export const status = new Signal(/** @type {Status} */ ({ seq: -1, participants: [], requests: [], tasks: [] }));
+export const status = new Signal(
+  /** @type {Status} */ ({ seq: -1, participants: [], requests: [], tasks: [], needs: [] }),
+);
 
 /** The latest batch of entries for the chat. */
 export const newEntries = new Signal(/** @type {Server.Entry[]} */ ([]));

@@ -9,7 +9,7 @@ type View = { element: HTMLElement; show?: (params: URLSearchParams) => unknown 
 
 type Connection = "live" | "offline" | "closed" | "signed out";
 /** The parts of the room's status that the page reads. */
-type Status = Pick<Server.RoomStatus, "seq" | "participants" | "requests" | "tasks">;
+type Status = Pick<Server.RoomStatus, "seq" | "participants" | "requests" | "tasks" | "needs">;
 
 type MessageEntry = Extract<Server.Entry, { kind: "message" }>;
 type LineEntry = Extract<Server.Entry, { kind: "line" }>;

@@ -29,7 +29,7 @@ declare namespace Server {
     summary: string;
     run?: { task: number };
   };
-  type RoomStatus = { seq: number; participants: Member[]; requests: Request[]; tasks: TaskSummary[] };
+  type RoomStatus = { seq: number; participants: Member[]; requests: Request[]; tasks: TaskSummary[]; needs: Need[] };
 
   /** Text, the opening of an element with its detail, or the end of one. */
   type Token = string | [string, string] | null;
