@@ -42,7 +42,7 @@ export function createArchivesView() {
  * @param {Server.SearchHit} hit
  */
 function hrefOfHit(hit) {
-  if (hit.archive) return hrefInArchive(hit);
+  if (hit.archiveId) return hrefInArchive(hit);
   return hit.room === session.room ? hrefInThisRoom(hit) : null;
 }
 
@@ -63,17 +63,17 @@ async function loadArchiveList() {
 
 /** @param {Server.ArchiveSummary} archive */
 function archiveCard(archive) {
-  const header = h("header", {}, h("strong", {}, archive.room), timeElement(archive.at));
-  const facts = mutedParagraph(joinFacts(formatCount(archive.count, "message"), archive.size));
+  const header = h("header", {}, h("strong", {}, archive.room), timeElement(archive.lastMessageAt));
+  const facts = mutedParagraph(joinFacts(formatCount(archive.messageCount, "message"), archive.size));
   return h("a", { className: "card", href: viewHref("archives", { id: archive.id }) }, header, facts);
 }
 
 /** @param {URLSearchParams} params */
 async function loadArchivePage(params) {
   const page = await getArchivePage(Object.fromEntries(params));
-  const title = h("h2", {}, page.archive.room, " ", timeElement(page.archive.at));
+  const title = h("h2", {}, page.archive.room, " ", timeElement(page.archive.lastMessageAt));
   const messages = page.messages.map((message) => archivedMessage(message, params.get("at")));
-  const hasSeveralPages = page.total > page.size;
+  const hasSeveralPages = page.total > page.pageSize;
   return [title, pager(page), h("div", {}, ...messages), hasSeveralPages && pager(page)];
 }
 
@@ -92,8 +92,8 @@ function pager(page) {
   const first = Math.min(page.offset + 1, page.total);
   const last = page.offset + page.messages.length;
   const position = h("span", { className: "muted" }, `Messages ${first} to ${last} of ${page.total}`);
-  const earlier = pageLink("← Earlier", page, page.offset - page.size);
-  const later = pageLink("Later →", page, page.offset + page.size);
+  const earlier = pageLink("← Earlier", page, page.offset - page.pageSize);
+  const later = pageLink("Later →", page, page.offset + page.pageSize);
   return h("div", { className: "actions" }, earlier, position, later);
 }
 

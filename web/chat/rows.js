@@ -37,9 +37,9 @@ async function replaceWithWholeText(body, message) {
 }
 
 /** @param {LineEntry} entry */
-export function lineRow({ text, isWarning, task, more }) {
+export function lineRow({ text, isWarning, task, fullText }) {
   const className = isWarning ? "line warning" : "line";
-  if (more) return h("div", { className }, h("details", {}, h("summary", {}, text), h("pre", {}, more)));
+  if (fullText) return h("div", { className }, h("details", {}, h("summary", {}, text), h("pre", {}, fullText)));
   return h("p", { className }, task ? taskLink(task, text) : text);
 }
 
@@ -78,7 +78,7 @@ export class Receipts {
 }
 
 /** @param {ReceiptEntry} entry */
-function receiptItem({ agent, receipt, why }) {
+function receiptItem({ agent, receipt, explanation }) {
   const state = badge(receipt.state, `@${agent} ${receipt.state}`);
-  return h("li", {}, state, why && h("span", { className: "muted" }, why));
+  return h("li", {}, state, explanation && h("span", { className: "muted" }, explanation));
 }

@@ -265,6 +265,6 @@ export class Timeline {
  * @param {EntryFilter} filter
  */
 function passesFilter(entry, filter) {
-  if (entry.kind === "line") return !filter.from && !filter.quiet;
+  if (entry.kind === "line") return !filter.from && !filter.hideLines;
   return !filter.from || filter.from === entry.message.senderId;
 }

@@ -76,7 +76,7 @@ export class ChatView {
   }
 
   #applyFilters() {
-    const filter = { from: this.#speakerFilter.value || undefined, quiet: !this.#noticesCheckbox.checked };
+    const filter = { from: this.#speakerFilter.value || undefined, hideLines: !this.#noticesCheckbox.checked };
     runAndReport(() => Promise.all([this.#search.find(), this.#timeline.showNewest(filter)]));
   }
 

@@ -80,7 +80,7 @@ function applyUpdates(updates) {
       if (connection.value !== "live") connection.set("live");
       status.set(update.status);
     } else if ("screen" in update) {
-      screens.value.set(update.screen.id, update.screen.picture);
+      screens.value.set(update.screen.id, update.screen.contents);
       screens.set(screens.value);
     } else if ("entry" in update) {
       entries.push(update.entry);

@@ -16,8 +16,8 @@ type LineEntry = Extract<Server.Entry, { kind: "line" }>;
 type ReceiptEntry = Extract<Server.Entry, { kind: "receipt" }>;
 /** The entries before or after an event's `seq`. With neither, the newest entries are meant. */
 type EntryRange = { before?: number; after?: number };
-/** `from` keeps only one participant's messages, and `quiet` leaves out the room's own lines. */
-type EntryFilter = { from?: Server.ParticipantId; quiet?: boolean };
+/** `from` keeps only one participant's messages, and `hideLines` leaves out the room's own lines. */
+type EntryFilter = { from?: Server.ParticipantId; hideLines?: boolean };
 
 /** `from` is a speaker's name, and `everywhere` searches every room. */
 type SearchScope = { from?: string; everywhere?: boolean };

@@ -76,7 +76,7 @@ export class Search {
     const roomTag = this.#options.scope().everywhere && tag(hit.room);
     const taskTag = hit.task !== null && tag(`task ${hit.task}`);
     const header = h("header", {}, speakerName(hit.speaker), roomTag, taskTag, timeElement(hit.at));
-    const [before, matched, after] = hit.words;
+    const { before, matched, after } = hit.excerpt;
     const excerpt = h("p", {}, before, h("mark", {}, matched), after);
     const href = this.#options.hrefOf(hit);
     if (!href) return h("div", { className: "card" }, header, excerpt);
@@ -101,13 +101,13 @@ export class Search {
 
 /** @param {Server.SearchHit} hit */
 export function hrefInArchive(hit) {
-  if (!hit.archive) return null;
-  return viewHref("archives", { id: hit.archive, at: hit.at, words: hit.words[1] });
+  if (!hit.archiveId) return null;
+  return viewHref("archives", { id: hit.archiveId, at: hit.at, words: hit.excerpt.matched });
 }
 
 /** @param {Server.SearchHit} hit */
 export function hrefInThisRoom(hit) {
-  if (hit.id) return viewHref("chat", { message: hit.id, words: hit.words[1] });
+  if (hit.messageId) return viewHref("chat", { message: hit.messageId, words: hit.excerpt.matched });
   if (hit.task) return viewHref("task", { number: hit.task });
   return null;
 }

@@ -1,13 +1,15 @@
-//! The page's one stream: entries, the status and the terminals. A browser has only six connections for a host.
+//! The page's live stream. One stream carries the entries, the status and the terminals, because a browser opens only
+//! six connections to a host.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, io, sync::Arc, time::Duration};
 
 use agent_room_archives::Cursor;
-use agent_room_protocol::Body;
+use agent_room_protocol::{Body, Participant, ParticipantId, link::ScreenContents};
 use agent_room_room::Room;
 use axum::{Json, extract::State, response::Response};
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::sync::watch;
 
 use super::entries::Entry;
 use crate::server::{
@@ -20,35 +22,57 @@ use crate::server::{
     },
     lifetime::User,
     open_room::OpenRoom,
+    writer::LogHead,
 };
 
-/// News that comes within this of the last is sent together.
-const PAUSE: Duration = Duration::from_millis(30);
+/// Changes that come within this time of the last are sent together.
+const BATCH_DELAY: Duration = Duration::from_millis(30);
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct LiveQuery {
+    /// The `seq` of the last event that the page has.
     after: u64,
+    /// Whether the page shows the agents' terminals.
     #[serde(default)]
     screens: bool,
+}
+
+/// The data of one server-sent event.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum Update<'a> {
+    /// The room writes its status as JSON once, for all of its readers.
+    Status(#[cfg_attr(test, ts(as = "agent_room_protocol::api::RoomStatus"))] &'a RawValue),
+    Screen {
+        id: &'a ParticipantId,
+        contents: &'a ScreenContents,
+    },
+    Entry(Entry),
+    /// The room has been closed, and this is the last update.
+    Closed {},
 }
 
 pub async fn follow(
     State(app): State<Arc<App>>,
     InRoom(room): InRoom,
     browser: Browser,
-    Params(Wanted { after, screens }): Params<Wanted>,
+    Params(query): Params<LiveQuery>,
 ) -> Result<Response, ApiError> {
     let permit = app.stream_permit()?;
-    let (frames, response) = EventStream::open();
+    let (stream, response) = EventStream::open();
     tokio::spawn(async move {
         let _user = room.add_user(User::Page);
-        if screens {
+        if query.screens {
             room.writer.tell(Room::add_terminal_viewer);
         }
-        pass_on(&room, &browser, room.log.after(after), screens, frames).await;
-        if screens {
+        if let Ok(feed) = Feed::new(&room, &query).await {
+            send_updates(feed, &browser, stream).await;
+        }
+        if query.screens {
             room.writer.tell(Room::remove_terminal_viewer);
         }
+        // The page may only be reloading, or out of reach for a while.
         room.promise_to_stay(LINK_LIFE);
         drop(permit);
     });
@@ -61,61 +85,121 @@ pub async fn recheck(InRoom(room): InRoom) -> Json<()> {
     Json(())
 }
 
-async fn pass_on(
-    room: &OpenRoom,
-    browser: &Browser,
-    mut cursor: Cursor,
-    with_screens: bool,
-    mut frames: EventStream,
-) -> Option<()> {
-    let (mut head, mut status, mut screens) =
-        (room.head.subscribe(), room.status.subscribe(), room.screens.subscribe());
-    let (mut last_status, mut last_screens) = (String::new(), BTreeMap::new());
-    // Any action brings the status up to date.
-    let mut people = room.writer.run(|room| room.participants()).await.ok()?;
+/// Returns when the browser has gone or been signed out, when the room has closed, or when the log cannot be read.
+/// The page reconnects by itself, so no reason is reported.
+async fn send_updates(mut feed: Feed, browser: &Browser, mut stream: EventStream) {
     while browser.is_signed_in() {
-        let (is_closed, mut chunk) = (head.borrow_and_update().is_closed(), String::new());
-        let mut add = |kind: &str, json: &dyn std::fmt::Display| {
-            chunk += &format!("data: {{\"{kind}\":{json}}}\n\n");
-            chunk.len() < CHUNK_BYTES
-        };
-        if let new = status.borrow_and_update().clone()
-            && new != last_status
-        {
-            add("status", &new);
-            last_status = new;
+        let mut chunk = String::new();
+        let Ok(progress) = feed.write_updates(&mut chunk) else { return };
+        if !chunk.is_empty() && stream.send(chunk).await.is_none() {
+            return;
         }
-        for (agent, picture) in screens.borrow_and_update().iter().filter(|_| with_screens) {
-            if !last_screens.insert(agent.clone(), Arc::clone(picture)).is_some_and(|last| Arc::ptr_eq(&last, picture))
-            {
-                add("screen", &json!({"id": agent, "picture": **picture}));
+        match progress {
+            Progress::MoreToRead => {}
+            Progress::RoomClosed => return,
+            Progress::UpToDate => {
+                let Some(Ok(())) = stream.idle_until(feed.next_change()).await else { return };
             }
-        }
-        let mut is_drained = true;
-        while is_drained && let Some(record) = cursor.next().transpose().ok()? {
-            if let Body::Joined(who) = &record.event.body {
-                people.retain(|known| known.id != who.id);
-                people.push(who.clone());
-            }
-            is_drained = Entry::of(record.event, &people).is_none_or(|entry| add("entry", &json!(entry)));
-        }
-        if is_drained && is_closed {
-            add("closed", &true);
-            return frames.send(chunk).await;
-        } else if !chunk.is_empty() {
-            frames.send(chunk).await?;
-        }
-        if is_drained {
-            let news = async {
-                tokio::time::sleep(PAUSE).await;
-                tokio::select! {
-                    changed = head.changed() => changed,
-                    changed = status.changed() => changed,
-                    changed = screens.changed(), if with_screens => changed,
-                }
-            };
-            frames.idle_until(news).await?.ok()?;
         }
     }
-    None
+}
+
+enum Progress {
+    /// The chunk filled up before the end of the log.
+    MoreToRead,
+    UpToDate,
+    RoomClosed,
+}
+
+/// The sources of one page's updates, and what that page has been sent so far.
+struct Feed {
+    log: Cursor,
+    head: watch::Receiver<LogHead>,
+    status: watch::Receiver<String>,
+    screens: watch::Receiver<Screens>,
+    wants_screens: bool,
+    participants: Vec<Participant>,
+    sent_status: String,
+    sent_screens: Screens,
+}
+
+type Screens = BTreeMap<ParticipantId, Arc<ScreenContents>>;
+
+impl Feed {
+    async fn new(room: &OpenRoom, query: &LiveQuery) -> Result<Self, ApiError> {
+        Ok(Self {
+            log: room.log.after(query.after),
+            head: room.head.subscribe(),
+            status: room.status.subscribe(),
+            screens: room.screens.subscribe(),
+            wants_screens: query.screens,
+            // The writer updates the status only while it has a subscriber, so this call must come after subscribing.
+            participants: room.writer.run(|room| room.participants()).await?,
+            sent_status: String::new(),
+            sent_screens: Screens::new(),
+        })
+    }
+
+    fn write_updates(&mut self, chunk: &mut String) -> io::Result<Progress> {
+        // This is read before the log, so that the events from just before the room closed are still sent.
+        let is_closed = self.head.borrow_and_update().is_closed();
+        self.write_status(chunk)?;
+        if self.wants_screens {
+            self.write_screens(chunk)?;
+        }
+        for record in &mut self.log {
+            let event = record?.event;
+            if let Body::Joined(joined) = &event.body {
+                self.participants.retain(|known| known.id != joined.id);
+                self.participants.push(joined.clone());
+            }
+            if let Some(entry) = Entry::from_event(event, &self.participants) {
+                write_update(chunk, &Update::Entry(entry))?;
+                if chunk.len() >= CHUNK_BYTES {
+                    return Ok(Progress::MoreToRead);
+                }
+            }
+        }
+        if is_closed {
+            write_update(chunk, &Update::Closed {})?;
+            return Ok(Progress::RoomClosed);
+        }
+        Ok(Progress::UpToDate)
+    }
+
+    fn write_status(&mut self, chunk: &mut String) -> io::Result<()> {
+        let status = self.status.borrow_and_update().clone();
+        if status != self.sent_status {
+            write_update(chunk, &Update::Status(serde_json::from_str(&status)?))?;
+            self.sent_status = status;
+        }
+        Ok(())
+    }
+
+    fn write_screens(&mut self, chunk: &mut String) -> io::Result<()> {
+        let screens = self.screens.borrow_and_update().clone();
+        for (id, contents) in &screens {
+            let was_sent = self.sent_screens.get(id).is_some_and(|sent| Arc::ptr_eq(sent, contents));
+            if !was_sent {
+                write_update(chunk, &Update::Screen { id, contents })?;
+            }
+        }
+        self.sent_screens = screens;
+        Ok(())
+    }
+
+    async fn next_change(&mut self) -> Result<(), watch::error::RecvError> {
+        tokio::time::sleep(BATCH_DELAY).await;
+        tokio::select! {
+            changed = self.head.changed() => changed,
+            changed = self.status.changed() => changed,
+            changed = self.screens.changed(), if self.wants_screens => changed,
+        }
+    }
+}
+
+fn write_update(chunk: &mut String, update: &Update<'_>) -> io::Result<()> {
+    let json = serde_json::to_string(update)?;
+    chunk.push_str(&format!("data: {json}\n\n"));
+    Ok(())
 }

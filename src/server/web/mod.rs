@@ -4,9 +4,11 @@ mod archives;
 mod composer;
 mod entries;
 mod files;
+mod history;
 mod live;
 mod markdown;
 mod routes;
+mod search;
 mod session;
 
 pub use routes::{browser_routes, owner_routes, public_routes};

@@ -9,7 +9,7 @@ use axum::{
     routing::{get, post},
 };
 
-use super::{archives, composer, entries, files, live, session};
+use super::{archives, composer, files, history, live, search, session};
 use crate::server::app::App;
 
 /// The files hold nothing of any room, and a link has its own secret, so these need no token.
@@ -31,11 +31,11 @@ pub fn browser_routes() -> Router<Arc<App>> {
     Router::new()
         .route("/page", get(session::describe))
         .route("/rooms/{room}/page/live", get(live::follow))
-        .route("/rooms/{room}/page/entries", get(entries::page))
+        .route("/rooms/{room}/page/entries", get(history::page))
         .route("/rooms/{room}/page/markdown", render_markdown)
         .route("/rooms/{room}/page/command", post(composer::run_command))
         .route("/rooms/{room}/page/keys", post(composer::press_keys))
         .route("/rooms/{room}/page/archives", get(archives::list))
         .route("/rooms/{room}/page/archive", get(archives::read))
-        .route("/rooms/{room}/page/hits", get(archives::search))
+        .route("/rooms/{room}/page/hits", get(search::search))
 }

@@ -1,0 +1,108 @@
+//! Searching this room, or every room, for the page.
+
+use agent_room_archives::{
+    DataDir,
+    listing::Entry,
+    search::{Hit, Pattern, Query},
+};
+use agent_room_protocol::{Handle, MessageId, TaskNumber, Time, text};
+use axum::Json;
+use serde::{Deserialize, Serialize};
+
+use super::archives::{all_archives, archive_id};
+use crate::server::{
+    blocking::blocking,
+    error::ApiError,
+    http::extract::{InRoom, JsonResult, Params},
+};
+
+const MAX_HITS: usize = 100;
+const MAX_SPEAKER_CHARS: usize = 100;
+/// How much of a message is shown on either side of a match.
+const CONTEXT_BYTES: usize = 120;
+
+#[derive(Deserialize)]
+pub struct SearchParams {
+    query: String,
+    from: Option<Handle>,
+    /// Whether to search every room, and not only this one.
+    #[serde(default)]
+    everywhere: bool,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SearchResults {
+    /// The newest hits, newest first.
+    hits: Vec<SearchHit>,
+    /// The number of all hits, including those that are left out.
+    total: usize,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+struct SearchHit {
+    room: String,
+    at: Time,
+    speaker: String,
+    excerpt: Excerpt,
+    message_id: Option<MessageId>,
+    task: Option<TaskNumber>,
+    /// The newest archive in which the hit can be read, if there is one.
+    archive_id: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct Excerpt {
+    before: String,
+    matched: String,
+    after: String,
+}
+
+impl SearchHit {
+    fn new(hit: &Hit, archive_id: Option<String>) -> Self {
+        let [before, matched, after] = hit.excerpt(CONTEXT_BYTES, CONTEXT_BYTES);
+        Self {
+            room: hit.room.clone(),
+            at: hit.time,
+            speaker: text::one_line(&hit.speaker, MAX_SPEAKER_CHARS),
+            excerpt: Excerpt { before, matched, after },
+            message_id: hit.message.as_ref().map(|message| message.id.clone()),
+            task: hit.task,
+            archive_id,
+        }
+    }
+}
+
+pub async fn search(InRoom(room): InRoom, Params(params): Params<SearchParams>) -> JsonResult<SearchResults> {
+    let query = Query {
+        pattern: Pattern::new(&params.query, false).map_err(|error| ApiError::Invalid(error.to_string()))?,
+        room: if params.everywhere { None } else { Some(room.files.room.clone()) },
+        from: params.from,
+        since: None,
+    };
+    let dir = room.files.dir.clone();
+    blocking(move || find_hits(&dir, &query)).await.map(Json)
+}
+
+fn find_hits(dir: &DataDir, query: &Query) -> Result<SearchResults, ApiError> {
+    let newest = query.newest(dir, MAX_HITS).map_err(ApiError::disk)?;
+    let archives = all_archives(dir)?;
+    let mut hits = Vec::new();
+    for hit in newest.hits.iter().rev() {
+        let archive = archives.iter().find(|archive| contains_hit(archive, hit));
+        hits.push(SearchHit::new(hit, archive.map(|archive| archive_id(dir, archive))));
+    }
+    Ok(SearchResults { hits, total: newest.total })
+}
+
+fn contains_hit(archive: &Entry, hit: &Hit) -> bool {
+    let is_from_transcript = hit.message.is_some() || hit.task.is_some();
+    if is_from_transcript {
+        archive.room == hit.room && archive.last_message_at >= hit.time
+    } else {
+        archive.path == hit.path
+    }
+}
