@@ -115,6 +115,7 @@ pub struct NewMessage {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Posted {
     #[serde(flatten)]
     pub message: Message,
@@ -151,6 +152,7 @@ pub struct Match {
 
 /// A stretch of one message's whole text. Offsets are in bytes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Part {
     pub message: Message,
     /// The `seq` of the message's event.
@@ -162,6 +164,7 @@ pub struct Part {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct RoomStatus {
     pub room: RoomName,
     /// The newest event that this status takes in.
@@ -180,6 +183,7 @@ pub struct RoomStatus {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Member {
     #[serde(flatten)]
     pub participant: Participant,
@@ -197,6 +201,7 @@ pub struct Member {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct AgentStatus {
     pub state: AgentState,
     pub since: Time,
@@ -210,6 +215,7 @@ pub struct AgentStatus {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum AgentState {
     #[default]
@@ -223,6 +229,7 @@ pub enum AgentState {
 
 /// Used since the relay started. Cached input counts as input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Tokens {
     pub input: u64,
     pub output: u64,
@@ -297,12 +304,14 @@ pub struct AgentTarget {
 
 /// What a steering route did, in words for a person.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ActionSummary {
     pub summary: String,
 }
 
 /// The human's answer to a permission request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct PermissionAnswer {
     pub allow: bool,
     /// Goes to the agent as a message from `name`.

@@ -10,6 +10,7 @@ use crate::{Handle, Redacted};
 pub const EVERYONE: &str = "all";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Flow {
     pub name: String,
     pub description: Redacted,
@@ -18,6 +19,7 @@ pub struct Flow {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     pub name: String,
@@ -31,6 +33,7 @@ pub struct Step {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub enum Gate {
     Verdict,
@@ -39,6 +42,7 @@ pub enum Gate {
 
 /// Where a flow goes when the gate is not passed. With no gate it always goes there, until the rounds are used.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Back {
     pub to: String,
@@ -47,6 +51,7 @@ pub struct Back {
 
 /// A flow, and who has each of its roles.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct FlowPlan {
     #[serde(flatten)]
     pub flow: Flow,
@@ -55,6 +60,7 @@ pub struct FlowPlan {
 
 /// Which part of a flow a run is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct FlowTurn {
     pub step: String,
@@ -69,6 +75,7 @@ pub struct FlowTurn {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Approve,

@@ -44,6 +44,7 @@ pub enum RelayCommand {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Keystrokes {
     pub text: String,
@@ -53,6 +54,7 @@ pub struct Keystrokes {
 
 /// An agent's terminal at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ScreenContents {
     pub columns: u16,
     pub rows: Vec<Vec<Span>>,
@@ -60,6 +62,7 @@ pub struct ScreenContents {
 
 /// Cells in a row that look alike.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Span {
     pub text: String,
     pub foreground: Option<Colour>,
@@ -69,6 +72,7 @@ pub struct Span {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(untagged)]
 pub enum Colour {
     Index(u8),

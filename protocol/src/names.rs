@@ -42,6 +42,7 @@ impl_deref_and_display!(Name, RoomName, Handle);
 
 /// One short line of text: a participant's name or id.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(try_from = "String")]
 pub struct Name(String);
 
@@ -68,6 +69,7 @@ impl TryFrom<String> for Name {
 
 /// A `Name` that is not `.`, `..` or the like, which paths and URLs would take for folders.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(try_from = "String")]
 pub struct RoomName(String);
 
@@ -90,6 +92,7 @@ impl TryFrom<String> for RoomName {
 
 /// What follows `@` in a mention. Records call it the `identifier`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(from = "String")]
 pub struct Handle(String);
 

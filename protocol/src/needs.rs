@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Handle, Reason, Redacted, RequestId, TaskNumber};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Need {
     /// It stays the same for as long as this is the same need.
     pub id: String,
@@ -20,6 +21,7 @@ pub struct Need {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum NeedKind {
     /// The agent asks whether it may do what `summary` says.
@@ -37,6 +39,7 @@ pub enum NeedKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum NeedAction {
     Allow,

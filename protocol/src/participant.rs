@@ -42,6 +42,7 @@ impl Participant {
 
 /// How a participant runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum RunnerKind {
     /// The room does not run it and cannot prompt it: a person, a script, or an MCP client that reads by itself.
@@ -70,6 +71,7 @@ impl RunnerKind {
 
 /// A participant as the log and the routes have it. There, the runner is spread over several fields.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 struct StoredParticipant {
     id: ParticipantId,
@@ -83,7 +85,7 @@ struct StoredParticipant {
     joined_at: Time,
     last_seen_at: Time,
     status: Presence,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     confirmed: Option<bool>,
     #[serde(default, skip_serializing_if = "Not::not")]
     relayed: bool,
@@ -110,6 +112,29 @@ impl StoredParticipant {
         } else {
             RunnerKind::Unmanaged
         }
+    }
+}
+
+/// In JSON a participant has the stored shape. `#[ts(as)]` would say the same, but ts-rs 12 cannot flatten such a type.
+#[cfg(feature = "typescript")]
+impl ts_rs::TS for Participant {
+    type WithoutGenerics = Self;
+    type OptionInnerType = Self;
+
+    fn name(config: &ts_rs::Config) -> String {
+        StoredParticipant::inline(config)
+    }
+
+    fn inline(config: &ts_rs::Config) -> String {
+        StoredParticipant::inline(config)
+    }
+
+    fn inline_flattened(config: &ts_rs::Config) -> String {
+        StoredParticipant::inline_flattened(config)
+    }
+
+    fn visit_dependencies(visitor: &mut impl ts_rs::TypeVisitor) {
+        StoredParticipant::visit_dependencies(visitor);
     }
 }
 
@@ -158,6 +183,7 @@ impl From<Participant> for StoredParticipant {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     #[default]
@@ -166,6 +192,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Presence {
     Online,
@@ -173,6 +200,7 @@ pub enum Presence {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     #[default]

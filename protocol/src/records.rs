@@ -156,6 +156,7 @@ impl From<Event> for Wire {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Message {
     pub id: MessageId,
@@ -174,19 +175,19 @@ pub struct Message {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub handoffs: Vec<ParticipantId>,
     /// The newest message that caused it.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<MessageId>,
     /// The run that it is the brief of, or a reply of.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
     /// The whole text, where `content` is only its opening.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attachment: Option<Attachment>,
     /// The byte of the whole text at which piped text begins.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quoted_from: Option<usize>,
     /// Chosen by the sender, so that a retry is not posted twice.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_key: Option<String>,
     pub created_at: Time,
 }
@@ -230,6 +231,7 @@ impl Message {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Attachment {
     pub id: String,
     pub bytes: u64,
@@ -243,6 +245,7 @@ pub struct Notice {
 
 /// Something that an agent needs from the human. It is logged when it opens and again when it ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
     pub id: RequestId,
@@ -250,7 +253,7 @@ pub struct Request {
     pub kind: RequestKind,
     pub summary: Redacted,
     pub state: RequestState,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
 }
 
@@ -271,6 +274,7 @@ impl Request {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum RequestKind {
     /// Can be allowed or denied from the room.
@@ -281,6 +285,7 @@ pub enum RequestKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum RequestState {
     Open,

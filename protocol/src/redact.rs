@@ -11,6 +11,7 @@ use crate::{
 
 /// Text that has been through redaction: the only text that the log accepts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Redacted(String);
 
 impl Redacted {

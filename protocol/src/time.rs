@@ -9,6 +9,7 @@ const DAY_SECONDS: u64 = 86_400;
 
 /// A moment, to the millisecond. Its text form is RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(as = "String"))]
 pub struct Time(i64);
 
 impl Time {

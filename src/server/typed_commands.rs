@@ -18,6 +18,7 @@ pub trait TypedCommands: Send + Sync {
 pub type CommandFuture = Pin<Box<dyn Future<Output = Result<Option<String>, ApiError>> + Send>>;
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CommandHelp {
     pub name: &'static str,
     /// What may follow the name.

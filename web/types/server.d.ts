@@ -1,178 +1,83 @@
-// What the server sends, as far as the page reads it. docs/http.md has the public shapes.
+// Generated from the Rust types. Do not edit it; run
+//   UPDATE_WEB_TYPES=1 cargo test --bin agent-room web::types
 
+// prettier-ignore
 declare namespace Server {
-  type Session = { room: string; name: string; id: string; canType: boolean; commands: Command[] };
-  type Command = { name: string; usage: string; purpose: string };
-
-  type Tokens = { input: number; output: number };
-  type Usage = { tokens: Tokens | null; cost: number | null };
-  type Member = {
-    id: string;
-    identifier: string;
-    type: "human" | "agent";
-    client: string;
-    mode: string;
-    status: "online" | "offline";
-    role?: string;
-    mayCall?: string[];
-    runner: "unmanaged" | "pane" | "shell" | "headless" | "remote";
-    folder?: string;
-    removed?: boolean;
-    agent: (Usage & { state: string; since: string; detail: string | null }) | null;
-    waiting: number;
-    held: string | null;
-  };
-  type Request = {
-    id: string;
-    participantId: string;
-    kind: "permission" | "dialog";
-    summary: string;
-    run?: { task: number };
-  };
-  type RoomStatus = { seq: number; participants: Member[]; requests: Request[]; tasks: TaskSummary[]; needs: Need[] };
-
-  /** Text, the opening of an element with its detail, or the end of one. */
-  type Token = string | [string, string] | null;
-  type Message = {
-    id: string;
-    senderId: string;
-    senderName: string;
-    senderType: "human" | "agent";
-    quotedFrom?: number;
-    clientKey?: string;
-    run?: { task: number };
-    attachment?: { bytes: number };
-  };
-  type Placed = { seq: number; at: string };
-  type MessageEntry = Placed & { kind: "message"; message: Message; tokens: Token[] };
-  type LineEntry = Placed & {
-    kind: "line";
-    text: string;
-    isWarning: boolean;
-    task: number | null;
-    more: string | null;
-  };
-  type ReceiptEntry = Placed & {
-    kind: "receipt";
-    receipt: { messageId: string; state: string; reason?: string };
-    agent: string;
-    why: string | null;
-  };
-  type Entry = MessageEntry | LineEntry | ReceiptEntry;
-
+  type ActionSummary = { summary: string, };
+  type AgentState = "starting" | "idle" | "working" | "needs_you" | "failed" | "exited";
+  type AgentStatus = { state: AgentState, since: Time, detail: string | null, tokens: Tokens | null, cost: number | null, via: string, };
+  type ArchivePage = { archive: ArchiveSummary, offset: number, pageSize: number, total: number, messages: Array<ArchivedMessage>, };
+  type ArchiveSummary = { id: string, room: string, lastMessageAt: Time, messageCount: number, size: string, };
+  type ArchivedMessage = { speaker: string, at: Time | null, tokens: Array<Token>, };
+  type Attachment = { id: string, bytes: number, };
+  type Back = { to: string, maxRounds: number, };
   type Colour = number | [number, number, number];
-  type Span = { text: string; foreground: Colour | null; background: Colour | null; attributes: string };
-  type ScreenContents = { columns: number; rows: Span[][] };
-
-  type TaskSummary = {
-    number: number;
-    state: TaskState;
-    reason: string | null;
-    title: string;
-    agent: string;
-    flow: string | null;
-    parent: number | null;
-    waitsFor: number | null;
-    question: string | null;
-    isVerdict: boolean;
-  };
-  type Flow = { name: string; description: string; steps: { name: string; role: string }[] };
-  type Comment = { text: string; by: string };
-  type RunEnding = Usage & {
-    outcome: string;
-    reason: string | null;
-    detail: string | null;
-    verdict: "approve" | "reject" | { score: number } | null;
-  };
-  type Run = {
-    run: number;
-    agent: string;
-    phase: string;
-    turn: { step: string; round: number } | null;
-    startedAt: string | null;
-    endedAt: string | null;
-    ending: RunEnding | null;
-    result: string | null;
-    resultId: string | null;
-    isResultCut: boolean;
-    files: string[];
-    isUndone: boolean;
-  };
-  type Task = {
-    number: number;
-    state: TaskState;
-    reason: string | null;
-    text: string;
-    by: string;
-    createdAt: string;
-    seconds: number;
-    parent: { task: number } | null;
-    flow: Flow | null;
-    notes: Comment[];
-    questions: Question[];
-    runs: Run[];
-    children: number[];
-    undoneFiles: number;
-  };
-
-  type ArchiveSummary = { id: string; room: string; at: string; count: number; size: string };
-  type SearchHit = {
-    room: string;
-    at: string;
-    speaker: string;
-    words: string[];
-    id: string | null;
-    task: number | null;
-    archive: string | null;
-  };
-
-  type Question = { run: number; text: string; isVerdict: boolean; answer: Comment | null };
-  type TaskState = "queued" | "working" | "needs-you" | "ready" | "failed" | "closed";
-  type Diff = { diff: string; warnings: string[] };
-  type UndoneFile = { path: string; action: "restore" | "delete" | "refuse" };
-  type Undo = { files: UndoneFile[] };
-
+  type CommandHelp = { name: string, usage: string, purpose: string, };
+  type Comment = { text: Redacted, by: string, };
+  type Delivery = { messageId: MessageId, participantId: ParticipantId, state: DeliveryState, reason?: Reason | null, detail?: Redacted | null, replyIds?: Array<MessageId>, run?: RunId | null, };
+  type DeliveryState = "queued" | "held" | "sending" | "delivered" | "answered" | "passed" | "failed" | "cancelled" | "expired";
+  type Diff = { diff: string, warnings: Array<string>, };
+  type Entry = { seq: number, at: Time, } & ({ "kind": "message", message: Message, tokens: Array<Token>, } | { "kind": "line" } & Line | { "kind": "receipt", receipt: Delivery, agent: Handle, explanation: string | null, });
+  type EntryPage = { entries: Array<Entry>, first: number, last: number, };
+  type Excerpt = { before: string, matched: string, after: string, };
+  type Flow = { name: string, description: Redacted, roles: Array<string>, steps: Array<Step>, };
+  type FlowPlan = { cast: { [key in string]: Array<Handle> }, name: string, description: Redacted, roles: Array<string>, steps: Array<Step>, };
+  type FlowTurn = { step: string, place: number, round: number, visit: number, isBlind: boolean, isRepeat: boolean, };
+  type Gate = "verdict" | { "minScore": number };
   type Handle = string;
+  type Keystrokes = { text: string, isPaste: boolean, };
+  type Line = { text: string, isWarning: boolean, task: TaskNumber | null, fullText: string | null, };
+  type Member = { runner: RunnerKind, agent: AgentStatus | null, waiting: number, held: Reason | null, request: Request | null, conversation: string | null, id: ParticipantId, room: string, name: string, identifier: Handle, type: Role, client: string, mode: Mode, joinedAt: Time, lastSeenAt: Time, status: Presence, confirmed?: boolean | null, relayed?: boolean, headless?: boolean, remote?: boolean, removed?: boolean, role?: Redacted | null, mayCall?: Array<Handle>, context?: number | null, folder?: string | null, since?: number | null, };
+  type Message = { id: MessageId, room: string, senderId: ParticipantId, senderName: string, senderType: Role, content: Redacted, mentions: Array<ParticipantId>, to: Array<ParticipantId>, handoffs?: Array<ParticipantId>, replyTo?: MessageId | null, run?: RunId | null, attachment?: Attachment | null, quotedFrom?: number | null, clientKey?: string | null, createdAt: Time, };
   type MessageId = string;
-  type Mode = string;
+  type Minutes = number;
+  type Mode = "mentioned" | "people" | "agents" | "everyone" | "silent";
+  type Name = string;
+  type Need = { id: string, agent: Handle, task: TaskNumber | null, description: string, actions: Array<NeedAction>, } & ({ "kind": "permission", request: RequestId, summary: Redacted, } | { "kind": "dialog", request: RequestId, summary: Redacted, } | { "kind": "question", question: Redacted, } | { "kind": "verdict" } | { "kind": "stalled", reason: Redacted, } | { "kind": "held", count: number, reason: Reason, });
+  type NeedAction = "allow" | "deny" | "open_terminal" | "answer" | "approve" | "reject" | "rerun" | "cancel" | "continue" | "interrupt";
+  type NewTask = { text: string, name: Name | null, agent: string | null, readOnly: boolean, flow: string | null, cast: { [key in string]: string }, team: Array<Handle>, };
+  type Outcome = "answered" | "interrupted" | "cancelled" | "failed";
+  type Part = { message: Message, seq: number, text: string, offset: number, next: number | null, };
   type ParticipantId = string;
+  type PermissionAnswer = { allow: boolean, reason: string | null, name: Name | null, };
+  type Phase = "queued" | "starting" | "running" | "ending" | "done";
+  type Posted = { seq: number, warnings?: Array<string>, id: MessageId, room: string, senderId: ParticipantId, senderName: string, senderType: Role, content: Redacted, mentions: Array<ParticipantId>, to: Array<ParticipantId>, handoffs?: Array<ParticipantId>, replyTo?: MessageId | null, run?: RunId | null, attachment?: Attachment | null, quotedFrom?: number | null, clientKey?: string | null, createdAt: Time, };
+  type Presence = "online" | "offline";
+  type Question = { run: number, text: Redacted, isVerdict: boolean, answer: Comment | null, isOpen: boolean, };
+  type Reason = "starting" | "busy" | "dialog" | "draft" | "unknown_screen" | "stopped" | "exited" | "away" | "no_relay" | "earlier_run" | "cap" | "usage_limit" | "not_logged_in" | "api_error" | "interrupted" | "denied" | "steered" | "unconfirmed" | "no_answer" | "lost" | "closed" | "overflow" | "stale" | "crashed" | "silent" | "too_long" | "removed" | "other";
+  type Redacted = string;
+  type Request = { id: RequestId, participantId: ParticipantId, kind: RequestKind, summary: Redacted, state: RequestState, run?: RunId | null, };
   type RequestId = string;
+  type RequestKind = "permission" | "dialog";
+  type RequestState = "open" | "allowed" | "denied" | "closed";
+  type Role = "human" | "agent";
+  type RoomLimits = { maxHandoffs: number, handoffMinutes: Minutes, maxRuns: number, maxMinutes: Minutes, maxOutputTokens: number | null, maxDelegationDepth: number, maxParallelRuns: number, silenceMinutes: Minutes, };
+  type RoomName = string;
+  type RoomStatus = { room: RoomName, seq: number, participants: Array<Member>, rules: RoomLimits, requests: Array<Request>, tasks: Array<TaskSummary>, needs: Array<Need>, warnings: Array<string>, };
+  type Run = { agent: Handle, phase: Phase, readOnly: boolean, turn: FlowTurn | null, headless: boolean, folder: string | null, startedAt: Time | null, endedAt: Time | null, ending: RunEnding | null, briefId: MessageId | null, resultId: MessageId | null, result: Redacted | null, isResultCut: boolean, files: Array<string>, isUndone: boolean, task: TaskNumber, run: number, };
+  type RunEnding = { outcome: Outcome, reason: Reason | null, detail: Redacted | null, verdict: Verdict | null, tokens: Tokens, cost: number | null, };
+  type RunId = { task: TaskNumber, run: number, };
+  type RunnerKind = "unmanaged" | "pane" | "shell" | "headless" | "remote";
+  type ScreenContents = { columns: number, rows: Array<Array<Span>>, };
+  type SearchHit = { room: string, at: Time, speaker: string, excerpt: Excerpt, messageId: MessageId | null, task: TaskNumber | null, archiveId: string | null, };
+  type SearchResults = { hits: Array<SearchHit>, total: number, };
+  type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, };
+  type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };
+  type Step = { name: string, role: string, prompt: Redacted, readOnly: boolean, beside: boolean, gate: Gate | null, back: Back | null, };
+  type Task = { number: TaskNumber, state: TaskState, reason: Redacted | null, waitsFor: TaskNumber | null, createdAt: Time, changedAt: Time, seconds: number, notes: Array<Comment>, questions: Array<Question>, runs: Array<Run>, children: Array<TaskNumber>, undoneFiles: number, text: Redacted, by: string, agent: Handle, parent: RunId | null, readOnly: boolean, flow: FlowPlan | null, };
+  type TaskAnswer = { text: string, name: Name | null, };
+  type TaskNote = { text: string, name: Name | null, };
   type TaskNumber = number;
+  type TaskRerun = { agent: string | null, };
+  type TaskState = "queued" | "working" | "needs-you" | "ready" | "failed" | "closed";
+  type TaskSummary = { number: TaskNumber, state: TaskState, reason: Redacted | null, title: string, agent: Handle, flow: string | null, parent: TaskNumber | null, waitsFor: TaskNumber | null, question: Redacted | null, isVerdict: boolean, changedAt: Time, };
   type Time = string;
-
-  type Posted = { warnings?: string[] };
-  type Part = { seq: number; text: string; next: number | null };
-  type ActionSummary = { summary: string };
-  type Keystrokes = { text: string; isPaste: boolean };
-  type EntryPage = { entries: Entry[]; first: number; last: number };
-  type SearchResults = { hits: SearchHit[]; total: number };
-  type ArchivedMessage = { speaker: string; at: string | null; tokens: Token[] };
-  type ArchivePage = {
-    archive: ArchiveSummary;
-    offset: number;
-    size: number;
-    total: number;
-    messages: ArchivedMessage[];
-  };
-  type Update =
-    { status: RoomStatus } | { entry: Entry } | { screen: { id: string; picture: ScreenContents } } | { closed: true };
-
-  type NeedAction =
-    | "allow"
-    | "deny"
-    | "open_terminal"
-    | "answer"
-    | "approve"
-    | "reject"
-    | "rerun"
-    | "cancel"
-    | "continue"
-    | "interrupt";
-  type Need = { id: string; agent: string; task: number | null; actions: NeedAction[] } & (
-    | { kind: "permission" | "dialog"; request: string; summary: string }
-    | { kind: "question"; question: string }
-    | { kind: "verdict" }
-    | { kind: "stalled"; reason: string | null }
-    | { kind: "held"; count: number; reason: string }
-  );
+  type Token = string | [string, string] | null;
+  type Tokens = { input: number, output: number, };
+  type Undo = { applied: boolean, files: Array<UndoneFile>, };
+  type UndoAction = "restore" | "delete" | "refuse";
+  type UndoRequest = { run: number | null, apply: boolean, };
+  type UndoneFile = { path: string, action: UndoAction, };
+  type Update = { "status": RoomStatus } | { "screen": { id: ParticipantId, contents: ScreenContents, } } | { "entry": Entry } | { "closed": Record<symbol, never> };
+  type Verdict = "approve" | "reject" | { "score": number };
 }

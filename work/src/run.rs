@@ -13,6 +13,7 @@ pub(crate) const MAX_QUOTE_BYTES: usize = 16 * 1024;
 
 /// The phases of a run, in order. A run that ends before it is prompted goes straight to `Done`.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
     Queued,
@@ -26,6 +27,7 @@ pub enum Phase {
 
 /// The serialised fields are public: `task show --json` prints them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
     #[serde(flatten)]

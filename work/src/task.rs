@@ -13,6 +13,7 @@ use crate::{room_view::RoomView, run::Run};
 
 /// The serialised fields are public: `task show --json` prints them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
     pub number: TaskNumber,
@@ -62,6 +63,7 @@ pub(crate) struct Rerun {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
     /// The number of the run that the question comes from.

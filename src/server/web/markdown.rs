@@ -8,6 +8,7 @@ use crate::markdown::{self, Element, Node, Tables};
 const MAX_DEPTH: usize = 20;
 
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(untagged)]
 pub enum Token {
     Text(String),

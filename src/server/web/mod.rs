@@ -10,5 +10,7 @@ mod markdown;
 mod routes;
 mod search;
 mod session;
+#[cfg(test)]
+mod types;
 
 pub use routes::{browser_routes, owner_routes, public_routes};

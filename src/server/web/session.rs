@@ -48,6 +48,7 @@ pub async fn sign_in(State(app): State<Arc<App>>, Path(code): Path<String>, head
 
 /// Who and where a browser is.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     room: RoomName,
