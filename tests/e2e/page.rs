@@ -24,6 +24,8 @@ scenarios! {
     text_stays_text_and_other_sites_change_nothing: Sandbox::new(),
     approving_and_typing_with_claude_code: real_trio(),
     a_flow_from_the_board_to_its_undo: writer_and_reviewer(),
+    approving_an_unclear_verdict: writer_and_reviewer(),
+    delivering_and_cancelling_held_mentions: agents_that_call_each_other(),
 }
 
 fn demo() -> Sandbox {
@@ -69,6 +71,14 @@ fn writer_and_reviewer() -> Sandbox {
     let verdicts = ["echo usage limit reached >&2; exit 1", "echo hmm", "echo hmm", "echo APPROVE"];
     sandbox
         .own_team(&[&sandbox.scripted("a", &["echo try $n > upload; echo done"]), &sandbox.scripted("b", &verdicts)]);
+    sandbox
+}
+
+fn agents_that_call_each_other() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let a = sandbox.scripted("a", &["echo @b turn $n"]);
+    let b = sandbox.scripted("b", &["echo @a turn $n"]);
+    sandbox.up(&format!("max_handoffs = 1\n{a}may_call = ['b']\n{b}may_call = ['a']\n"));
     sandbox
 }
 

@@ -2,141 +2,167 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { box, enter, press, room, said, shows, until, visit } from "./tools.js";
+import {
+  agentRoom,
+  clickButton,
+  loseAnswer,
+  messageBox,
+  openTab,
+  postedTexts,
+  sendMessage,
+  waitForText,
+  waitUntil,
+} from "./tools.js";
 
 export async function writing_by_keyboard_alone(open) {
   const page = await open();
-  await shows(page, "@cc idle");
+  await waitForText(page, "@cc idle");
   const { keyboard } = page;
   await keyboard.type("@co");
   await keyboard.press("Tab");
   await keyboard.type("one");
   await keyboard.press("Shift+Enter");
-  const input = await page.context().newCDPSession(page);
-  await input.send("Input.imeSetComposition", { text: "に", selectionStart: 1, selectionEnd: 1 });
-  await input.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key: "Enter", windowsVirtualKeyCode: 229 });
-  await input.send("Input.insertText", { text: "二" });
+  // An Enter that belongs to an input method must not send the message.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Input.imeSetComposition", { text: "に", selectionStart: 1, selectionEnd: 1 });
+  await devtools.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key: "Enter", windowsVirtualKeyCode: 229 });
+  await devtools.send("Input.insertText", { text: "二" });
   await keyboard.press("Enter");
-  await shows(page, "@codex answered");
-  assert.equal(said()[0], "@codex one\n二");
+  await waitForText(page, "@codex answered");
+  assert.equal(postedTexts()[0], "@codex one\n二");
 
   for (const start of ["/mo", "@cc sil"]) {
     await keyboard.type(start);
     await keyboard.press("Tab");
   }
   await keyboard.press("Enter");
-  await shows(page, "@cc is now in mode silent");
+  await waitForText(page, "@cc is now in mode silent");
   await keyboard.type("/exti\n");
-  await shows(page, "there is no command /exti");
-  assert.equal(await box(page).inputValue(), "/exti");
-  await enter(page, "/add claude");
-  await shows(page, "that command is for the terminal");
-  await enter(page, `/task @cc ${"long ".repeat(14_000)}`);
-  await shows(page, "at most 64 KB");
-  await enter(page, "/var/log is full");
-  await until("the path to be posted", () => said().includes("/var/log is full"));
+  await waitForText(page, "there is no command /exti");
+  assert.equal(await messageBox(page).inputValue(), "/exti");
+  await sendMessage(page, "/add claude");
+  await waitForText(page, "that command is for the terminal");
+  await sendMessage(page, `/task @cc ${"long ".repeat(14_000)}`);
+  await waitForText(page, "at most 64 KB");
+  await sendMessage(page, "/var/log is full");
+  await waitUntil("the path to be posted", () => postedTexts().includes("/var/log is full"));
 
   execFileSync("agent-room", ["send", "--stdin", "see https://example.com/a_b."], {
     input: "diff --git a b\n- old\n+ new\n",
   });
-  await shows(page.locator(".removed"), "- old");
+  await waitForText(page.locator(".removed"), "- old");
   assert.equal(await page.locator(".prose a").getAttribute("href"), "https://example.com/a_b");
 
-  await until("Tab to reach the tasks", async () => {
+  await waitUntil("Tab to reach the tasks", async () => {
     await keyboard.press("Shift+Tab");
     return page.evaluate(() => document.activeElement.hash === "#tasks");
   });
   await keyboard.press("Enter");
-  await shows(page, "No tasks yet");
+  await waitForText(page, "No tasks yet");
 }
 
 export async function offline_with_no_gap_and_nothing_twice(open) {
   const page = await open();
-  await box(page).waitFor();
+  await messageBox(page).waitFor();
   await page.context().setOffline(true);
   // A machine with only loopback was offline already, so the browser does not say so again.
   await page.evaluate(() => dispatchEvent(new Event("offline")));
-  await shows(page, "Offline");
-  room("send", "while you were away");
-  await enter(page, "kept");
-  await shows(page, "Your text is kept");
+  await waitForText(page, "Offline");
+  agentRoom("send", "while you were away");
+  await sendMessage(page, "kept");
+  await waitForText(page, "Your text is kept");
   await page.context().setOffline(false);
-  await shows(page, "while you were away");
-  await box(page).press("Enter");
-  await shows(page.getByRole("log"), "kept");
+  await waitForText(page, "while you were away");
+  await messageBox(page).press("Enter");
+  await waitForText(page.getByRole("log"), "kept");
 
   // The room takes the message, and neither its answer nor the stream gets through.
   await page.route("**/page/live?*", (route) => route.abort());
-  await page.route("**/messages?*", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await page.route("**/messages?*", loseAnswer, { times: 1 });
   await page.reload();
-  await enter(page, "only once");
-  await shows(page, "Sending again is safe");
+  await sendMessage(page, "only once");
+  await waitForText(page, "Sending again is safe");
   await page.reload();
   await page.unroute("**/page/live?*");
-  await Promise.all([page.waitForResponse("**/messages?*"), box(page).press("Enter")]);
-  await until("the outbox to empty", () => page.evaluate(() => sessionStorage.outbox === "[]"));
+  await Promise.all([page.waitForResponse("**/messages?*"), messageBox(page).press("Enter")]);
+  await waitUntil("the outbox to empty", () => page.evaluate(() => sessionStorage.outbox === "[]"));
 
-  // The same, while the box has the next message in it.
+  // The answer is lost again, but this time the box already has the next message in it.
   await page.route("**/page/live?*", (route) => route.abort());
-  const lose = async (route) => (await route.fetch(), await box(page).fill("next"), route.abort());
-  await page.route("**/messages?*", lose, { times: 1 });
+  async function typeNextAndLoseAnswer(route) {
+    await messageBox(page).fill("next");
+    await loseAnswer(route);
+  }
+  await page.route("**/messages?*", typeNextAndLoseAnswer, { times: 1 });
   await page.reload();
-  await enter(page, "apart");
-  await Promise.all([page.waitForResponse("**/messages?*"), press(page, "Send again")]);
+  await sendMessage(page, "apart");
+  await Promise.all([page.waitForResponse("**/messages?*"), clickButton(page, "Send again")]);
   await page.unroute("**/page/live?*");
-  assert.equal(await box(page).inputValue(), "next");
+  assert.equal(await messageBox(page).inputValue(), "next");
 
   // The prompt starts the server again.
-  const pid = () => /pid (\d+)/.exec(room("doctor"))?.[1];
-  const killed = pid();
-  process.kill(Number(killed), "SIGKILL");
-  await until("another server", () => ![killed, undefined].includes(pid()));
-  room("send", "after a restart");
-  await shows(page, "after a restart");
-  const all = ["while you were away", "kept", "only once", "apart", "after a restart"];
-  assert.deepEqual([said(), await page.locator(".message .prose").allInnerTexts()], [all, all]);
+  const killedPid = serverPid();
+  process.kill(Number(killedPid), "SIGKILL");
+  await waitUntil("another server", () => ![killedPid, undefined].includes(serverPid()));
+  agentRoom("send", "after a restart");
+  await waitForText(page, "after a restart");
+  const expected = ["while you were away", "kept", "only once", "apart", "after a restart"];
+  assert.deepEqual(postedTexts(), expected);
+  assert.deepEqual(await page.locator(".message .prose").allInnerTexts(), expected);
   assert.equal(await page.getByRole("alert").count(), 0);
+}
+
+function serverPid() {
+  return /pid (\d+)/.exec(agentRoom("doctor"))?.[1];
 }
 
 export async function ten_thousand_messages(open) {
   const page = await open();
-  const numbers = async () =>
-    (await page.locator(".timeline .prose").allTextContents()).map((text) => Number(text.split(" ")[1]));
-  const scrollUntil = (top, check) =>
-    until("more history", async () => {
-      await page.getByRole("log").evaluate((log, top) => log.scrollTo(0, top), top);
-      const shown = await numbers();
-      assert.ok(shown.length <= 300 && shown.every((number, place) => number === shown[0] + place), `${shown}`);
-      return check(shown);
-    });
-  await shows(page, "number 10000");
+  await waitForText(page, "number 10000");
   await page.getByRole("searchbox").fill("NUMBER 4321");
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "number 4321" }).click();
-  await shows(page.locator(".found .hit"), "number 4321");
-  assert.ok((await numbers()).includes(4322));
-  await scrollUntil(1e9, (shown) => shown.at(-1) > 4500);
-  await press(page, "Latest ↓");
-  await shows(page, "number 10000");
-  await scrollUntil(0, (shown) => shown[0] < 9400);
-  room("send", "number 10001");
-  await scrollUntil(1e9, (shown) => shown.at(-1) === 10001);
+  await waitForText(page.locator(".found .hit"), "number 4321");
+  assert.ok((await shownNumbers(page)).includes(4322));
+  await scrollUntil(page, "bottom", (shown) => shown.at(-1) > 4500);
+  await clickButton(page, "Latest ↓");
+  await waitForText(page, "number 10000");
+  await scrollUntil(page, "top", (shown) => shown[0] < 9400);
+  agentRoom("send", "number 10001");
+  await scrollUntil(page, "bottom", (shown) => shown.at(-1) === 10001);
   await page.getByRole("combobox", { name: "Speaker" }).selectOption({ label: "@pat" });
-  await until("the filter", async () => `${await numbers()}` === "10001");
+  await waitUntil("the filter", async () => `${await shownNumbers(page)}` === "10001");
+}
+
+/** The numbers of the messages that are in the document. Each message reads `number N`. */
+async function shownNumbers(page) {
+  const texts = await page.locator(".timeline .prose").allTextContents();
+  return texts.map((text) => Number(text.split(" ")[1]));
+}
+
+/** Keeps scrolling to one end until the condition holds. All the while, the rows must be few and have no gap. */
+function scrollUntil(page, end, condition) {
+  return waitUntil("more history", async () => {
+    await page.getByRole("log").evaluate((log, end) => log.scrollTo(0, end === "top" ? 0 : log.scrollHeight), end);
+    const shown = await shownNumbers(page);
+    const hasNoGap = shown.every((number, index) => number === shown[0] + index);
+    assert.ok(shown.length <= 300 && hasNoGap, `${shown}`);
+    return condition(shown);
+  });
 }
 
 export async function archives(open) {
   const page = await open();
-  await visit(page, "Archives");
+  await openTab(page, "Archives");
   await page.getByRole("link", { name: "150 messages" }).click();
-  await shows(page, "Messages 1 to 100 of 150");
+  await waitForText(page, "Messages 1 to 100 of 150");
   await page.getByRole("searchbox").fill("number 149");
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "number 149" }).click();
-  await shows(page.locator(".found"), "number 149");
-  await shows(page, "Messages 101 to 150");
+  await waitForText(page.locator(".found"), "number 149");
+  await waitForText(page, "Messages 101 to 150");
   await page.goBack();
-  await shows(page, "Found in 1 message.");
+  await waitForText(page, "Found in 1 message.");
   await page.getByRole("searchbox").fill("");
   await page.waitForURL(/#archives$/);
   const answer = await page.request.get(new URL("/rooms/shop/page/archive?id=token", page.url()).href);

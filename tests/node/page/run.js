@@ -5,32 +5,41 @@ import { chromium } from "playwright-core";
 import * as chat from "./chat.js";
 import * as safety from "./safety.js";
 import * as speed from "./speed.js";
-import { room } from "./tools.js";
-import * as work from "./work.js";
+import * as tasks from "./tasks.js";
+import * as team from "./team.js";
+import { TIMEOUT_MS, agentRoom } from "./tools.js";
+
+const SCENARIOS = { ...chat, ...safety, ...speed, ...tasks, ...team };
 
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,
   env: { ...process.env, PATH: process.env.CHROMIUM_PATH },
   args: ["--host-resolver-rules=MAP sofa.test 127.0.0.1"],
 });
-const faults = [];
+const pageErrors = [];
 
-/** A browser of its own, on the page. */
-async function open(link = room("web", "--no-open"), options = {}) {
-  const page = await (await browser.newContext(options)).newPage();
-  page.setDefaultTimeout(30_000);
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
+/** Opens the link in a new browser context, which has its own cookies. */
+async function open(link = agentRoom("web", "--no-open"), options = {}) {
+  const context = await browser.newContext(options);
+  const page = await context.newPage();
+  page.setDefaultTimeout(TIMEOUT_MS);
+  page.on("pageerror", (error) => pageErrors.push(error.stack));
+  page.on("console", (line) => {
+    const isPolicyViolation = /Content Security|Trusted/.test(line.text());
+    if (isPolicyViolation) pageErrors.push(line.text());
+  });
   await page.goto(link);
   return page;
 }
 
 try {
-  await { ...chat, ...safety, ...speed, ...work }[process.argv[2]](open);
-  assert.deepEqual(faults, []);
+  const scenario = SCENARIOS[process.argv[2]];
+  await scenario(open);
+  assert.deepEqual(pageErrors, []);
 } catch (error) {
   for (const page of browser.contexts().flatMap((context) => context.pages())) {
-    console.error((await page.locator("body").innerText()).slice(-1500), faults);
+    const text = await page.locator("body").innerText();
+    console.error(text.slice(-1500), pageErrors);
   }
   throw error;
 } finally {

@@ -1,26 +1,42 @@
-// The benchmark's part. It measures, and asserts nothing about time.
+// The benchmark's scenario. It measures, and asserts nothing about time.
 
+const RELOADS = 5;
 const FRAMES = 1200;
-const PIXELS_A_FRAME = 120;
-
-/** Runs in the page. Gives the length of each frame. */
-async function scrollBack([frames, pixels]) {
-  const [log, times] = [document.querySelector("[role=log]"), []];
-  while (times.push(await new Promise(requestAnimationFrame)) <= frames) log.scrollTop -= pixels;
-  return times.slice(1).map((time, place) => time - times[place]);
-}
+const PIXELS_PER_FRAME = 120;
 
 export async function speed(open) {
   const page = await open();
-  const painted = () => document.querySelector(".message") && performance.now();
-  const opens = [];
-  while (opens.length < 5) {
+  const openingTimes = [];
+  while (openingTimes.length < RELOADS) {
     await page.reload({ waitUntil: "commit" });
-    opens.push(await (await page.waitForFunction(painted)).jsonValue());
+    const time = await page.waitForFunction(timeIfMessageIsShown);
+    openingTimes.push(await time.jsonValue());
   }
-  const frames = await page.evaluate(scrollBack, [FRAMES, PIXELS_A_FRAME]);
-  const at = (samples, share) => samples.sort((a, b) => a - b)[Math.ceil(samples.length * share) - 1].toFixed(1);
-  console.error(
-    `opens in ${at(opens, 0.5)} ms; frames while scrolling: p50 ${at(frames, 0.5)}, p99 ${at(frames, 0.99)} ms`,
-  );
+  const frameTimes = await page.evaluate(scrollBack, { frames: FRAMES, pixelsPerFrame: PIXELS_PER_FRAME });
+  const scrolling = `p50 ${percentile(frameTimes, 0.5)}, p99 ${percentile(frameTimes, 0.99)} ms`;
+  console.error(`opens in ${percentile(openingTimes, 0.5)} ms; frames while scrolling: ${scrolling}`);
+}
+
+/** This function runs in the page. */
+function timeIfMessageIsShown() {
+  return document.querySelector(".message") && performance.now();
+}
+
+/** This function runs in the page, and returns the length of each frame. */
+async function scrollBack({ frames, pixelsPerFrame }) {
+  const log = document.querySelector("[role=log]");
+  const frameTimes = [];
+  let previous = await new Promise(requestAnimationFrame);
+  while (frameTimes.length < frames) {
+    log.scrollTop -= pixelsPerFrame;
+    const now = await new Promise(requestAnimationFrame);
+    frameTimes.push(now - previous);
+    previous = now;
+  }
+  return frameTimes;
+}
+
+function percentile(samples, fraction) {
+  const sorted = [...samples].sort((a, b) => a - b);
+  return sorted[Math.ceil(sorted.length * fraction) - 1].toFixed(1);
 }

@@ -2,29 +2,53 @@
 
 import { execFileSync } from "node:child_process";
 
-export const room = (...args) => execFileSync("agent-room", args, { encoding: "utf8", stdio: "pipe" }).trim();
+export const TIMEOUT_MS = 30_000;
+const POLL_INTERVAL_MS = 20;
 
-export const said = () =>
-  room("tail", "--json", "-n", "100")
-    .split("\n")
-    .flatMap((line) => JSON.parse(line).message?.content ?? []);
-
-export const box = (page) => page.getByRole("textbox", { name: "Message" });
-
-export const shows = (place, words) => place.getByText(words).filter({ visible: true }).first().waitFor();
-
-export const press = (place, name) => place.getByRole("button", { name, exact: true }).click();
-
-export const visit = (page, tab) => page.getByRole("navigation").getByRole("link", { name: tab }).click();
-
-export async function enter(page, text) {
-  await box(page).fill(text);
-  await box(page).press("Enter");
+/** Runs `agent-room` with these arguments, and returns its output. */
+export function agentRoom(...args) {
+  return execFileSync("agent-room", args, { encoding: "utf8", stdio: "pipe" }).trim();
 }
 
-export async function until(what, check) {
-  for (const deadline = Date.now() + 30_000; !(await check());) {
-    if (Date.now() > deadline) throw new Error(`gave up waiting for ${what}`);
-    await new Promise((resolve) => setTimeout(resolve, 20));
+/** The texts of the room's messages, oldest first. */
+export function postedTexts() {
+  const lines = agentRoom("tail", "--json", "-n", "100").split("\n");
+  const events = lines.map((line) => JSON.parse(line));
+  return events.filter((event) => event.message).map((event) => event.message.content);
+}
+
+export function messageBox(page) {
+  return page.getByRole("textbox", { name: "Message" });
+}
+
+export async function sendMessage(page, text) {
+  await messageBox(page).fill(text);
+  await messageBox(page).press("Enter");
+}
+
+/** `scope` is a page or a locator. */
+export function waitForText(scope, text) {
+  return scope.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+export function clickButton(scope, name) {
+  return scope.getByRole("button", { name, exact: true }).click();
+}
+
+export function openTab(page, name) {
+  return page.getByRole("navigation").getByRole("link", { name }).click();
+}
+
+export async function waitUntil(description, condition) {
+  const deadline = Date.now() + TIMEOUT_MS;
+  while (!(await condition())) {
+    if (Date.now() > deadline) throw new Error(`gave up waiting for ${description}`);
+    await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL_MS));
   }
+}
+
+/** A handler for `page.route`: the request reaches the room, but its answer does not reach the page. */
+export async function loseAnswer(route) {
+  await route.fetch();
+  await route.abort();
 }
