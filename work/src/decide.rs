@@ -54,7 +54,7 @@ impl Work {
                 Some(limit) => Some(end(TaskState::Failed, Some(limit.to_string()))),
                 None => Some(Change::Queued { agent, read_only, turn }),
             },
-            NextStep::Log(change) => Some(change),
+            NextStep::Log(change) => Some(*change),
             NextStep::End { state, reason } => Some(end(state, reason)),
             NextStep::Wait | NextStep::Pause { .. } => self.stop_at_limit(task, room),
         }

@@ -14,7 +14,7 @@ pub(crate) enum NextStep {
         turn: Option<FlowTurn>,
     },
     /// Log a change that no limit applies to.
-    Log(Change),
+    Log(Box<Change>),
     /// Wait for a run, for an answer or for a delegated task.
     Wait,
     /// Tell the human why, and wait for a rerun.

@@ -166,7 +166,7 @@ impl Task {
             state: TaskState::Queued,
             reason: None,
             waits_for: None,
-            request: request,
+            request,
             created_at: at,
             changed_at: at,
             seconds: 0.0,

@@ -14,13 +14,13 @@ pub struct Size {
 /// Where a new pane goes, given the panes that were made before it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Placement {
-    NewWindow,
+    Window,
     /// At the right edge, with this much of the window's width.
-    NewColumn {
+    Column {
         percent: usize,
     },
     /// Below the previous pane, with this much of that pane's height.
-    NewRow {
+    Row {
         percent: usize,
     },
 }
@@ -37,7 +37,7 @@ pub fn grid(pane_count: usize, window: Size) -> Vec<Placement> {
     let max_columns = (window.width / MIN_WIDTH).max(1);
     // However small the terminal, a column takes two panes and one goes beside the prompt, so a trio is one window.
     let max_rows = (window.height / MIN_HEIGHT).max(2);
-    let mut placements = vec![Placement::NewWindow];
+    let mut placements = vec![Placement::Window];
     let mut prompt_columns = 1;
     while placements.len() < pane_count {
         let free_columns = (max_columns - prompt_columns).max(1);
@@ -57,12 +57,12 @@ pub fn grid(pane_count: usize, window: Size) -> Vec<Placement> {
 /// Adds a column of `rows` panes of equal height, to the right of `columns_before` others.
 fn add_column(placements: &mut Vec<Placement>, columns_before: usize, rows: usize) {
     if columns_before == 0 {
-        placements.push(Placement::NewWindow);
+        placements.push(Placement::Window);
     } else {
-        placements.push(Placement::NewColumn { percent: 100 / (columns_before + 1) });
+        placements.push(Placement::Column { percent: 100 / (columns_before + 1) });
     }
     for rows_left in (1..rows).rev() {
-        placements.push(Placement::NewRow { percent: 100 * rows_left / (rows_left + 1) });
+        placements.push(Placement::Row { percent: 100 * rows_left / (rows_left + 1) });
     }
 }
 
@@ -84,27 +84,27 @@ fn possible_split(size: Size) -> Option<Split> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Placement::NewWindow, *};
+    use super::{Placement::Window, *};
 
     fn size(width: usize, height: usize) -> Size {
         Size { width, height }
     }
 
     fn column(percent: usize) -> Placement {
-        Placement::NewColumn { percent }
+        Placement::Column { percent }
     }
 
     fn row(percent: usize) -> Placement {
-        Placement::NewRow { percent }
+        Placement::Row { percent }
     }
 
     #[test]
     fn a_trio_is_one_window_and_a_crowd_spills_over() {
         for window in [size(60, 15), size(200, 50)] {
-            assert_eq!(grid(3, window), [NewWindow, column(50), row(50)]);
+            assert_eq!(grid(3, window), [Window, column(50), row(50)]);
         }
-        assert_eq!(grid(6, size(200, 50)), [NewWindow, column(50), row(50), column(33), row(66), row(50)]);
-        assert_eq!(grid(6, size(80, 24)), [NewWindow, column(50), row(50), NewWindow, row(50), NewWindow]);
+        assert_eq!(grid(6, size(200, 50)), [Window, column(50), row(50), column(33), row(66), row(50)]);
+        assert_eq!(grid(6, size(80, 24)), [Window, column(50), row(50), Window, row(50), Window]);
     }
 
     #[test]

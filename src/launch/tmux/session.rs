@@ -97,11 +97,11 @@ impl Session {
     fn add_placed_pane(&self, batch: &mut Batch, placement: Placement, argv: &[OsString]) {
         let target = self.target();
         match placement {
-            Placement::NewWindow => batch.add_new_pane(&["new-window", "-n", WINDOW_NAME, "-t", &target], argv),
-            Placement::NewColumn { percent } => {
+            Placement::Window => batch.add_new_pane(&["new-window", "-n", WINDOW_NAME, "-t", &target], argv),
+            Placement::Column { percent } => {
                 batch.add_new_pane(&["split-window", "-hf", "-l", &format!("{percent}%"), "-t", &target], argv)
             }
-            Placement::NewRow { percent } => {
+            Placement::Row { percent } => {
                 batch.add_new_pane(&["split-window", "-v", "-l", &format!("{percent}%"), "-t", &target], argv)
             }
         };
@@ -131,7 +131,7 @@ impl Session {
             Some((pane, Split::Stacked)) => {
                 opening.add_new_pane(&["split-window", "-v", "-t", &pane.id], argv);
             }
-            None => self.add_placed_pane(&mut opening, Placement::NewWindow, argv),
+            None => self.add_placed_pane(&mut opening, Placement::Window, argv),
         }
         let pane = Pane { id: opening.run()? };
         let mut set_up = Batch::default();
@@ -205,7 +205,7 @@ impl Session {
 /// How many of `pane_count` panes `Session::create` puts in its first window.
 pub fn in_first_window(pane_count: usize) -> usize {
     let placements = layout::grid(pane_count, terminal_size());
-    let beside_the_first = placements.iter().skip(1).take_while(|placement| **placement != Placement::NewWindow);
+    let beside_the_first = placements.iter().skip(1).take_while(|placement| **placement != Placement::Window);
     1 + beside_the_first.count()
 }
 

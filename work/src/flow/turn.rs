@@ -111,7 +111,12 @@ impl<'a> Turn<'a> {
     fn ask_human_for_verdict(&self, last: &Run) -> NextStep {
         let question =
             format!("@{} twice gave no clear verdict in step {}. Answer approve or reject", last.agent, self.step.name);
-        NextStep::Log(Change::Asked { run: last.id.run, text: Redacted::new(&question), is_verdict: true, by: None })
+        NextStep::Log(Box::new(Change::Asked {
+            run: last.id.run,
+            text: Redacted::new(&question),
+            is_verdict: true,
+            by: None,
+        }))
     }
 
     /// The agent for the turn's next run. A role stays with whoever had it last, unless a rerun names another agent.

@@ -157,7 +157,7 @@ fn step_toward_finishing(turns: &[Turn<'_>]) -> Option<NextStep> {
         return Some(next_step);
     }
     if turns.iter().any(Turn::has_sealed_message) {
-        return Some(NextStep::Log(Change::Revealed));
+        return Some(NextStep::Log(Box::new(Change::Revealed)));
     }
     most_urgent(turns.iter().filter_map(Turn::step_toward_verdict))
 }
