@@ -14,10 +14,9 @@ mod signals;
 use std::{io, process::ExitCode};
 
 use anyhow::Result;
-use clap::Parser;
 
 fn main() -> ExitCode {
-    match run(cli::Cli::parse().command) {
+    match run() {
         Ok(code) => code,
         // The reader has what it wanted, as in `agent-room tail | head`.
         Err(error)
@@ -32,9 +31,9 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(command: cli::Command) -> Result<ExitCode> {
+fn run() -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(cli::run(command));
+    let outcome = runtime.block_on(cli::run());
     // Dropping the runtime would wait for a read of stdin that may never end.
     runtime.shutdown_background();
     outcome

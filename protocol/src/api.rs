@@ -16,6 +16,23 @@ pub const MAX_JSON_BYTES: usize = 64 * 1024;
 pub const MAX_ATTACHMENT_BYTES: usize = 16 * 1024 * 1024;
 pub const MAX_PAGE: usize = 100;
 
+/// The body of every answer that is no success.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ErrorBody {
+    pub error: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<ErrorCode>,
+}
+
+/// Only an error that a caller can act on has a code.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    UntrustedTeamFile,
+    #[serde(other)]
+    Unknown,
+}
+
 /// `GET /server`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ServerInfo {
@@ -296,13 +313,25 @@ pub enum ControlAction {
     Remove,
 }
 
+impl ControlAction {
+    pub fn route(self) -> &'static str {
+        match self {
+            Self::Interrupt => "interrupt",
+            Self::Restart => "restart",
+            Self::Continue => "continue",
+            Self::Force => "force",
+            Self::Remove => "remove",
+        }
+    }
+}
+
 /// The body of the routes that control agents. With no `agent`, those that allow it apply to all.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct AgentTarget {
     pub agent: Option<String>,
 }
 
-/// What a steering route did, in words for a person.
+/// What a control route did, in words for a person.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct ActionSummary {

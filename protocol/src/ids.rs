@@ -62,6 +62,11 @@ text_id! {
     RelayId
 }
 
+text_id! {
+    /// Tells a room from other rooms of the same name on this machine. It is a digest of the name and the data directory.
+    RoomKey
+}
+
 impl ParticipantId {
     /// The id of a participant that brings none of its own.
     pub fn of(room: &RoomName, handle: &Handle) -> Self {

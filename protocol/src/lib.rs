@@ -22,7 +22,7 @@ pub mod team;
 pub mod text;
 mod time;
 
-pub use ids::{MessageId, ParticipantId, RelayId, RequestId, TaskNumber};
+pub use ids::{MessageId, ParticipantId, RelayId, RequestId, RoomKey, TaskNumber};
 pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
 pub use participant::{Mode, Participant, Presence, Role, RunnerKind};
 pub use receipts::{Delivery, DeliveryState, Reason, Remark};

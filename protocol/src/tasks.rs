@@ -156,9 +156,12 @@ pub struct TaskRequest {
     pub parent: Option<RunId>,
     pub read_only: bool,
     pub flow: Option<FlowPlan>,
+    /// The key of the request that opened the task.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_key: Option<String>,
 }
 
-/// A human's.
+/// What a human has said about a task: a note, an answer, or the reason for a denial.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Comment {
@@ -310,7 +313,7 @@ pub struct TaskSummary {
 }
 
 /// `POST tasks`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct NewTask {
@@ -320,12 +323,16 @@ pub struct NewTask {
     #[serde(default)]
     pub read_only: bool,
     pub flow: Option<String>,
-    /// By role.
+    /// The agent for each role of the flow.
     #[serde(default)]
     pub cast: std::collections::BTreeMap<String, String>,
-    /// Internal: whom to choose from, in order, where that is not the order in which they joined.
+    /// A request that repeats a key gets the task that the first one opened.
+    pub client_key: Option<Name>,
+    /// Lets the server bring the project's agents into the room, headless, as far as the task needs them.
     #[serde(default)]
-    pub team: Vec<Handle>,
+    pub add_agents: bool,
+    /// Internal: the first word that the human typed. If it is an agent's `@name`, the task is for that agent.
+    pub first_word: Option<String>,
 }
 
 /// The human's action on a task. It is sent as the body alone, to the route that `route` names.
@@ -335,6 +342,8 @@ pub enum TaskUpdate {
     Note(TaskNote),
     Answer(TaskAnswer),
     Rerun(TaskRerun),
+    /// Internal: brings back the agents of a task that is to go on after the room has been closed.
+    Resume {},
     Cancel {},
     Close {},
 }
@@ -345,6 +354,7 @@ impl TaskUpdate {
             Self::Note(_) => "note",
             Self::Answer(_) => "answer",
             Self::Rerun(_) => "rerun",
+            Self::Resume {} => "resume",
             Self::Cancel {} => "cancel",
             Self::Close {} => "close",
         }
@@ -364,7 +374,27 @@ pub struct TaskNote {
 #[serde(default, rename_all = "camelCase")]
 pub struct TaskAnswer {
     pub text: String,
+    /// For a question that wants a verdict. Then `text` is the reason, and may be empty.
+    pub verdict: Option<HumanVerdict>,
     pub name: Option<Name>,
+    pub add_agents: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
+pub enum HumanVerdict {
+    Approve,
+    Reject,
+}
+
+impl fmt::Display for HumanVerdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Approve => "approve",
+            Self::Reject => "reject",
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -372,6 +402,7 @@ pub struct TaskAnswer {
 #[serde(default, rename_all = "camelCase")]
 pub struct TaskRerun {
     pub agent: Option<String>,
+    pub add_agents: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -32,6 +32,11 @@ impl Room {
         })
     }
 
+    /// The task that an earlier request with that key has opened.
+    pub fn task_opened_with(&self, client_key: &str) -> Option<TaskSummary> {
+        self.work().tasks().rfind(|task| task.request.client_key.as_deref() == Some(client_key)).map(Task::summary)
+    }
+
     /// `flow` is the flow that `new` names. Work that names no agent goes to those in `preferred` first.
     pub fn open_task(
         &mut self,
@@ -64,6 +69,7 @@ impl Room {
             parent: None,
             read_only: new.read_only,
             flow: plan,
+            client_key: new.client_key.as_deref().map(Into::into),
         })?;
         self.summary_when_settled(number)
     }

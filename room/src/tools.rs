@@ -108,6 +108,7 @@ impl Room {
             parent: Some(run),
             read_only: read_only || self.work().run(run).is_some_and(|parent| parent.read_only),
             flow: None,
+            client_key: None,
         })?;
         Ok(format!("That is task {number}. {END_YOUR_TURN} You are woken with its result."))
     }

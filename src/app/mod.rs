@@ -1,11 +1,14 @@
-//! What the shell commands, the prompt and the web UI share: actions, slash commands, and text for people.
+//! What the shell commands, the prompt and the web UI share: commands for a room, and text for people.
 
-pub mod actions;
+pub mod actor;
+pub mod agents;
+pub mod history;
 pub mod output;
 pub mod render;
+pub mod room_api;
 pub mod slash;
 pub mod status;
 pub mod tasks;
-pub mod trust_prompt;
+pub mod trust;
 pub mod web_commands;
 pub mod web_link;

@@ -13,6 +13,12 @@ pub fn warn(line: &str) {
     let _ = writeln!(io::stderr(), "{}", text::plain(line));
 }
 
+pub fn warnings(warnings: &[String]) {
+    for warning in warnings {
+        warn(&format!("warning: {warning}"));
+    }
+}
+
 pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
     writeln!(io::stdout(), "{}", serde_json::to_string(value)?)
 }
@@ -22,6 +28,8 @@ pub fn archived(archived: &Archived) -> io::Result<()> {
 }
 
 pub fn archive_line(archived: &Archived) -> String {
-    let empty = || "the room has no messages, so no archive was written".into();
-    archived.archive.as_ref().map_or_else(empty, |path| format!("archived: {}", path.display()))
+    match &archived.archive {
+        Some(path) => format!("archived: {}", path.display()),
+        None => "the room has no messages, so no archive was written".into(),
+    }
 }

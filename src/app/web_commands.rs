@@ -5,37 +5,36 @@ use std::sync::Arc;
 use agent_room_protocol::Name;
 
 use super::{
-    actions::Actor,
-    slash::{self, Line},
+    actor::Actor,
+    room_api::ServedRoom,
+    slash::{self, Line, LineParser},
 };
-use crate::{
-    config::trust::Consent,
-    discovery::locate::Address,
-    server::{ApiError, CommandFuture, CommandHelp, OpenRoom, TypedCommands, TypedLine},
-};
+use crate::server::{ApiError, CommandFuture, CommandHelp, OpenRoom, TypedCommands, TypedLine};
 
-pub struct WebCommands;
+pub struct WebCommands {
+    pub parse: LineParser,
+}
 
 impl TypedCommands for WebCommands {
     fn help(&self) -> Vec<CommandHelp> {
-        let offered = slash::COMMANDS.into_iter().filter(|(name, ..)| !slash::ONLY_IN_A_TERMINAL.contains(name));
-        offered.map(|(name, usage, purpose)| CommandHelp { name, usage, purpose }).collect()
+        slash::COMMANDS.iter().copied().filter(|command| !slash::ONLY_IN_A_TERMINAL.contains(&command.name)).collect()
     }
 
-    fn run(&self, room: Arc<OpenRoom>, name: Name, typed: TypedLine) -> CommandFuture {
-        Box::pin(async move {
-            let line = slash::parse(&typed.line).map_err(ApiError::Invalid)?;
-            if line == Line::Message {
-                return Ok(None);
-            }
-            let execute = async {
-                let address = Address::Local { key: room.key.clone(), room: room.files.room.clone() };
-                let actor =
-                    Actor { address: &address, client: &address.client()?, name, consent: Consent::RequireTerminal };
-                actor.execute(line, |id| typed.shown.contains(id)).await
-            };
-            let said = execute.await.map_err(|error| ApiError::Conflict(format!("{error:#}")))?;
-            Ok(Some(said.warnings.into_iter().chain([said.text]).collect::<Vec<_>>().join("\n")))
-        })
+    fn run(&self, room: Arc<OpenRoom>, user: Name, line: TypedLine) -> CommandFuture {
+        Box::pin(run(self.parse, ServedRoom(room), user, line))
     }
+}
+
+async fn run(parse: LineParser, room: ServedRoom, name: Name, typed: TypedLine) -> Result<Option<String>, ApiError> {
+    let command = match parse(&typed.line).map_err(ApiError::Invalid)? {
+        Line::Message => return Ok(None),
+        // A browser cannot trust a file, so `--trust` does nothing here.
+        Line::Room { command, trust: _ } => command,
+        Line::Blank | Line::Terminal(_) => return Err(ApiError::Conflict("that command is for the terminal".into())),
+    };
+    let actor = Actor { room: &room, name, is_in_project: true, has_seen: &|request| typed.shown.contains(request) };
+    let output = actor.execute(command).await.map_err(ApiError::conflict)?;
+    let mut lines = output.warnings;
+    lines.push(output.text);
+    Ok(Some(lines.join("\n")))
 }

@@ -1,9 +1,13 @@
 //! Finding a room, and starting its server.
 
+mod address;
 pub mod locate;
-mod on_demand;
+pub mod open;
 pub mod registry;
+mod room_choice;
 mod server_config;
 pub mod spawn;
 
+pub use address::Address;
+pub use room_choice::RoomChoice;
 pub use server_config::{DEFAULT_HOST, DEFAULT_PORT, ServerConfig};

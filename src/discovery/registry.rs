@@ -1,20 +1,25 @@
-//! The list of open rooms: one file each under `~/.agent-room/run`.
+//! The list of open rooms: one file for each, under `~/.agent-room/run`.
 //!
 //! A server keeps its files locked, and removes them when it closes. So a file that is not locked is that of a server
-//! that died, and no pid or port has to be trusted.
+//! that has died, and no pid or port has to be trusted.
 
 use std::{
     fs::{self, File},
-    io::Write,
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{RoomName, ids};
+use agent_room_protocol::{RoomKey, RoomName, ids};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
-use crate::{config::paths, discovery::ServerConfig};
+use super::server_config::ServerConfig;
+use crate::config::paths;
 
+const FOLDER: &str = "run";
+
+/// What a room's file says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub room: RoomName,
@@ -26,77 +31,88 @@ pub struct Entry {
 #[derive(Clone)]
 pub struct Found {
     pub entry: Entry,
-    pub alive: bool,
+    pub is_alive: bool,
 }
 
-/// A name for a room that is unique on this machine and safe anywhere.
-pub fn key(data_dir: &Path, room: &RoomName) -> String {
-    ids::digest(&format!("{}\n{room}", data_dir.display()), 16)
+/// A room's file, which its server keeps locked.
+pub struct Listed {
+    path: PathBuf,
+    _locked_file: File,
+}
+
+pub fn key(data_dir: &Path, room: &RoomName) -> RoomKey {
+    ids::digest(&format!("{}\n{room}", data_dir.display()), 16).into()
 }
 
 impl Entry {
-    pub fn key(&self) -> String {
+    pub fn key(&self) -> RoomKey {
         key(&self.server.data_dir, &self.room)
     }
 
-    /// Whether its server was started for this room, and not only asked for it.
+    /// Whether the server was started for this room, and not only asked for it later.
     pub fn is_own(&self) -> bool {
         self.room == self.server.room
     }
 
-    /// Only the holder of the room's lock may do this.
+    /// Adds the room to the list. Only the holder of the room's lock may do this.
     pub fn list(&self) -> Result<Listed> {
-        let folder = paths::folder("run")?;
-        let path = folder.join(format!("{}.json", self.key()));
-        let write = || -> Result<File> {
-            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-            file.write_all(&serde_json::to_vec(self)?)?;
-            file.as_file().lock()?;
-            Ok(file.persist(&path)?)
-        };
-        Ok(Listed { _locked: write().with_context(|| format!("cannot write {}", path.display()))?, path })
+        let path = path_of(&self.key())?;
+        let locked_file = self.write_locked(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Listed { path, _locked_file: locked_file })
     }
-}
 
-pub struct Listed {
-    path: PathBuf,
-    _locked: File,
+    /// The file is whole and locked from the moment that it has its name.
+    fn write_locked(&self, path: &Path) -> Result<File> {
+        let mut file = NamedTempFile::new_in(paths::folder(FOLDER)?)?;
+        file.write_all(&serde_json::to_vec(self)?)?;
+        file.as_file().lock()?;
+        Ok(file.persist(path)?)
+    }
 }
 
 impl Listed {
     pub fn remove(self) {
-        // If it stays, it reads as a server that has stopped.
+        // If the file stays, it reads as that of a server that has stopped.
         let _ = fs::remove_file(self.path);
     }
 }
 
-pub fn get(key: &str) -> Option<Found> {
-    read(&path(key)?)
+pub fn get(key: &RoomKey) -> Option<Found> {
+    read(&path_of(key).ok()?)
 }
 
-pub fn live(key: &str) -> Option<Entry> {
-    get(key).filter(|found| found.alive).map(|found| found.entry)
+pub fn live(key: &RoomKey) -> Option<Entry> {
+    get(key).filter(|found| found.is_alive).map(|found| found.entry)
 }
 
+/// Every room in the list, by name.
 pub fn all() -> Vec<Found> {
-    let files = paths::dir().ok().and_then(|home| fs::read_dir(home.join("run")).ok()).into_iter().flatten().flatten();
-    let paths = files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|ending| ending == "json"));
-    let mut found: Vec<Found> = paths.filter_map(|path| read(&path)).collect();
-    found.sort_by(|a, b| a.entry.room.cmp(&b.entry.room));
-    found
+    let Ok(home) = paths::dir() else { return Vec::new() };
+    let Ok(files) = fs::read_dir(home.join(FOLDER)) else { return Vec::new() };
+    let mut rooms: Vec<Found> = files
+        .flatten()
+        .map(|file| file.path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+        .filter_map(|path| read(&path))
+        .collect();
+    rooms.sort_by(|a, b| a.entry.room.cmp(&b.entry.room));
+    rooms
 }
 
-/// Drops a dead server's file, which tells the prompt and the relays that still wait for it to end.
-pub fn forget(key: &str) -> Result<()> {
-    Ok(path(key).filter(|path| read(path).is_some_and(|found| !found.alive)).map_or(Ok(()), fs::remove_file)?)
+/// Removes a dead server's file. That tells the prompt and the relays which still wait for the server to end.
+pub fn forget(key: &RoomKey) -> Result<()> {
+    if get(key).is_some_and(|found| !found.is_alive) {
+        fs::remove_file(path_of(key)?)?;
+    }
+    Ok(())
 }
 
-fn path(key: &str) -> Option<PathBuf> {
-    Some(paths::dir().ok()?.join("run").join(format!("{key}.json")))
+fn path_of(key: &RoomKey) -> Result<PathBuf> {
+    Ok(paths::dir()?.join(FOLDER).join(format!("{key}.json")))
 }
 
 fn read(path: &Path) -> Option<Found> {
     let file = File::open(path).ok()?;
-    let entry = serde_json::from_str(&std::io::read_to_string(&file).ok()?).ok()?;
-    Some(Found { entry, alive: file.try_lock_shared().is_err() })
+    let entry = serde_json::from_str(&io::read_to_string(&file).ok()?).ok()?;
+    Some(Found { entry, is_alive: file.try_lock_shared().is_err() })
 }

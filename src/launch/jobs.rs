@@ -2,72 +2,92 @@
 
 use std::{env, fs, io::Write, path::PathBuf};
 
-use agent_room_protocol::{Handle, RelayId, api::Registration, ids, tasks::RunId};
+use agent_room_protocol::{Handle, RelayId, RoomKey, api::Registration, ids, tasks::RunId};
 use agent_room_relay::{Program, RelayConfig};
+use agent_room_room::SpawnRelay;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::{
     config::paths,
-    discovery::{locate::Address, spawn},
+    discovery::{Address, spawn},
 };
-use agent_room_room::SpawnRelay;
 
+/// The folder in `~/.agent-room` that has the job of each headless agent.
+const HEADLESS_JOBS: &str = "headless";
+
+/// A headless agent's job is stored, and a later release may read it. So these names stay.
 #[derive(Serialize, Deserialize)]
 pub struct RelayJob {
     pub address: Address,
     pub agent: Registration,
     pub program: Program,
     pub folder: PathBuf,
+    /// The conversation to go on with.
     pub resume: Option<String>,
     pub run: Option<RunId>,
 }
 
 impl RelayJob {
-    /// Leaves it where the server of the room with that key will look for it.
-    pub fn file(&self, key: &str) -> Result<()> {
-        let path = filed(key, &self.agent.handle())?;
-        let mut file = tempfile::NamedTempFile::new_in(paths::folder(FOLDER)?)?;
+    /// Leaves a headless agent's job where the room's server looks for it.
+    pub fn save(&self) -> Result<()> {
+        let path = job_path(&self.address.key(), &self.agent.handle())?;
+        let mut file = NamedTempFile::new_in(paths::folder(HEADLESS_JOBS)?)?;
         file.write_all(&serde_json::to_vec(self)?)?;
-        file.persist(&path).map(drop).with_context(|| format!("cannot write {}", path.display()))
+        file.persist(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(())
     }
 
+    fn load(room: &RoomKey, agent: &Handle) -> Result<Self> {
+        Ok(serde_json::from_slice(&fs::read(job_path(room, agent)?)?)?)
+    }
+
+    /// Runs the relay in this process. `on_status_line` is given the agent's one-line status whenever that changes.
     pub async fn run(self, instance: RelayId, mark: String, on_status_line: Box<dyn FnMut(&str)>) -> Result<()> {
         let Self { address, agent, program, folder, resume, run } = self;
-        let (client, exe) = (address.reviving_client()?, spawn::exe()?);
+        let client = address.reviving_client()?;
+        let exe = spawn::exe()?;
         env::set_current_dir(&folder).with_context(|| format!("cannot work in {}", folder.display()))?;
         agent_room_relay::run(RelayConfig { client, agent, program, resume, run, instance, mark, exe, on_status_line })
             .await
     }
 }
 
-const FOLDER: &str = "headless";
-
-fn filed(key: &str, handle: &Handle) -> Result<PathBuf> {
-    Ok(paths::folder(FOLDER)?.join(format!("{key}-{}.json", ids::digest(handle, 16))))
+fn job_path(room: &RoomKey, agent: &Handle) -> Result<PathBuf> {
+    Ok(paths::folder(HEADLESS_JOBS)?.join(format!("{room}-{}.json", ids::digest(agent, 16))))
 }
 
-/// The job of a relay that a server starts.
+/// What a server tells a relay that it spawns. The relay finds the rest in the agent's saved job.
 #[derive(Serialize, Deserialize)]
-pub struct WorkerJob {
-    pub key: String,
-    pub summons: SpawnRelay,
+pub struct HeadlessJob {
+    pub key: RoomKey,
+    /// A server that outlives an upgrade passes this to the new binary, so the name in JSON stays.
+    #[serde(rename = "summons")]
+    pub spawn: SpawnRelay,
 }
 
-/// The same for each relay that a member or a run has, so that one can clear up after another.
-pub fn mark(key: &str, handle: &Handle, run: Option<RunId>) -> String {
-    ids::digest(&format!("{key}\n{handle}\n{run:?}"), 16)
+/// What marks the processes of a headless agent or run. Each of its relays has the same, so that one relay's leftovers
+/// can be found after it has gone.
+pub fn process_mark(room: &RoomKey, agent: &Handle, run: Option<RunId>) -> String {
+    // The runs of an earlier release carry a mark that was made from exactly this text.
+    let run = match run {
+        Some(RunId { task, run }) => format!("Some(RunId {{ task: {task}, run: {run} }})"),
+        None => "None".into(),
+    };
+    ids::digest(&format!("{room}\n{agent}\n{run}"), 16)
 }
 
-impl WorkerJob {
-    pub fn mark(&self) -> String {
-        mark(&self.key, &self.summons.handle, self.summons.run)
+impl HeadlessJob {
+    pub fn process_mark(&self) -> String {
+        process_mark(&self.key, &self.spawn.handle, self.spawn.run)
     }
 
     pub async fn run(self) -> Result<()> {
-        let (mark, SpawnRelay { handle, instance, resume, run }) = (self.mark(), self.summons);
-        let read = || anyhow::Ok(serde_json::from_slice(&fs::read(filed(&self.key, &handle)?)?)?);
-        let job: RelayJob = read().with_context(|| format!("it is not known what @{handle} runs; /add it again"))?;
-        RelayJob { resume, run, ..job }.run(instance, mark, Box::new(|_| ())).await
+        let mark = self.process_mark();
+        let SpawnRelay { handle, instance, resume, run } = self.spawn;
+        let saved = RelayJob::load(&self.key, &handle)
+            .with_context(|| format!("it is not known what @{handle} runs; /add it again"))?;
+        RelayJob { resume, run, ..saved }.run(instance, mark, Box::new(|_| ())).await
     }
 }

@@ -1,6 +1,8 @@
 //! Starting agents: enrolling them in a room, the jobs of their relays, and their tmux panes.
 
-pub mod enrol;
+pub mod add;
+pub mod agent_start;
+pub mod enrolment;
 pub mod jobs;
 pub mod pane_start;
 pub mod task_agents;

@@ -1,152 +1,235 @@
-//! Making a room ready for tasks with no terminal: its limits, and its members, headless.
+//! Choosing the agents that must join a room, headless, so that a task can run there.
 
-use agent_room_protocol::{
-    Handle, Participant, Role, RunnerKind,
-    api::{ConversationChoice, RoomStatus},
-    client::Client,
-    team::RoomLimits,
-};
+use std::path::Path;
+
+use agent_room_protocol::{Handle, Participant, Role, RunnerKind, api::RoomStatus, team::RoomLimits};
 use agent_room_relay::{Cli, Program};
 use anyhow::{Result, bail, ensure};
 
-use crate::{
-    config::{
-        paths,
-        team::{self, Agent, TeamFile, Workplace},
-        trust::Consent,
-    },
-    discovery::{locate::Address, registry},
-    launch::enrol,
-};
+use crate::config::team::{Agent, Team, Workplace};
 
-/// Those who could be called on: the team file's agents, or else one for each CLI that is installed.
+/// The agents that could be brought in. Once it is made, it decides without any I/O.
 pub struct TaskAgents {
-    address: Address,
-    client: Client,
-    status: RoomStatus,
-    file: Option<TeamFile>,
-    roster: Vec<Agent>,
-    /// Whether the roster is the team file's.
-    is_chosen: bool,
-    named: Vec<Handle>,
+    /// The agents of the team file, or else one for each product. Earlier ones are preferred.
+    candidates: Vec<Candidate>,
+    /// Whether the candidates are those of a team file.
+    is_users_team: bool,
+    /// The limits of the team file, if there is one. A file may have limits and no agents.
+    file_limits: Option<RoomLimits>,
+    room_limits: RoomLimits,
+    participants: Vec<Participant>,
+}
+
+struct Candidate {
+    agent: Agent,
+    /// Says what is not installed, and how to get it.
+    missing: Option<String>,
+}
+
+/// The agents that a task needs.
+#[derive(Default)]
+pub struct Wanted {
+    pub named: Vec<Handle>,
+    /// How many agents the task needs where it names none.
+    pub unnamed_count: usize,
+}
+
+/// What must be done before the task can run.
+#[derive(Debug, Default)]
+pub struct Choice {
+    pub to_enrol: Vec<Agent>,
+    pub limits: Option<RoomLimits>,
+    /// Whether the choice follows the team file, which the human must then have trusted.
+    pub uses_team_file: bool,
 }
 
 impl TaskAgents {
-    pub async fn of(address: &Address) -> Result<Self> {
-        let client = address.client()?;
-        // This project's team is not another's.
-        let entry = if let Address::Local { key, .. } = address { registry::get(key) } else { None };
-        let project =
-            Some(paths::project()?).filter(|own| entry.is_some_and(|found| found.entry.server.project == *own));
-        let file = project.as_deref().map(TeamFile::find).transpose()?.flatten();
-        let mut roster = file.as_ref().map(TeamFile::team).transpose()?.unwrap_or_default().agents;
-        let is_chosen = !roster.is_empty();
-        if let Some(project) = project.filter(|_| !is_chosen) {
+    /// `team` is that of the project's team file. This looks up which programs are installed.
+    pub fn find(project: &Path, team: Option<Team>, status: &RoomStatus) -> Result<Self> {
+        let file_limits = team.as_ref().map(|team| team.limits.clone());
+        let mut agents = team.unwrap_or_default().agents;
+        let is_users_team = !agents.is_empty();
+        if !is_users_team {
             for cli in Cli::products() {
                 let agent = Agent::new(cli.usual_name().parse()?, Program::new(cli, Vec::new()))?;
-                roster.push(Agent { workplace: Workplace::Folder(project.clone()), ..agent });
+                agents.push(Agent { workplace: Workplace::Folder(project.into()), ..agent });
             }
         }
-        Ok(Self {
-            address: address.clone(),
-            status: client.status().await?,
-            client,
-            file,
-            roster,
-            is_chosen,
-            named: Vec::new(),
-        })
+        let candidates = agents.into_iter().map(|agent| {
+            let missing = agent.ensure_installed().err().map(|error| error.to_string());
+            Candidate { agent, missing }
+        });
+        Ok(Self { candidates: candidates.collect(), is_users_team, file_limits, ..Self::only_members(status) })
     }
 
-    fn member(&self, handle: &Handle) -> Option<&Participant> {
-        self.status.participants.iter().map(|member| &member.participant).find(|who| who.identifier == *handle)
-    }
-
-    fn is_here(&self, handle: &Handle) -> bool {
-        self.member(handle).is_some_and(Participant::is_online)
-    }
-
-    /// The `@name` with which a request begins, if that is an agent's.
-    pub fn addressee(&self, request: &str) -> Option<String> {
-        let word = request.split_whitespace().next().filter(|word| word.starts_with(['@', '＠']))?;
-        let handle = Handle::typed(word.trim_end_matches([',', ':']));
-        let is_member = self.member(&handle).is_some_and(|who| who.role == Role::Agent);
-        (is_member || self.roster.iter().any(|agent| agent.handle() == handle)).then(|| handle.to_string())
-    }
-
-    /// The handle of an agent that is wanted. It may be named by its CLI, as `claude` names `cc`.
-    pub fn name(&mut self, typed: &str) -> Result<String> {
-        let typed = Handle::typed(typed);
-        let by_cli = self.roster.iter().find(|agent| agent.program.cli.name() == &*typed);
-        let listed =
-            self.roster.iter().find(|agent| agent.handle() == typed).or(by_cli).filter(|_| !self.is_here(&typed));
-        let handle = listed.map_or(typed, Agent::handle);
-        if let Some(agent) = listed.filter(|agent| !self.is_here(&handle) && !agent.program.cli.is_shell()) {
-            agent.ensure_installed()?;
-            ensure!(can_be_headless(agent), "@{handle} needs a terminal; `agent-room up` brings it in");
+    /// For a task that is to have no agent but those in the room.
+    pub fn only_members(status: &RoomStatus) -> Self {
+        Self {
+            candidates: Vec::new(),
+            is_users_team: false,
+            file_limits: None,
+            room_limits: status.rules.clone(),
+            participants: status.participants.iter().map(|member| member.participant.clone()).collect(),
         }
-        self.named.push(handle.clone());
-        Ok(handle.to_string())
     }
 
-    /// For a task that is to go on: it is wanted if it can be had.
-    pub fn recall(&mut self, handles: impl IntoIterator<Item = Handle>) {
-        self.named.extend(handles);
+    /// The order in which agents get work that names nobody.
+    pub fn preferred_order(&self) -> Vec<Handle> {
+        self.candidates.iter().map(|candidate| candidate.agent.handle()).collect()
     }
 
-    pub fn lacks_anyone(&self) -> bool {
-        self.named.iter().any(|handle| !self.is_here(handle))
+    /// Whether `handle` is that of an agent which the room knows or could have.
+    pub fn is_agent(&self, handle: &Handle) -> bool {
+        let is_member = self.participants.iter().any(|known| known.identifier == *handle && known.role == Role::Agent);
+        is_member || self.candidates.iter().any(|candidate| candidate.agent.handle() == *handle)
     }
 
-    /// Enrols those who were named, and others until there are `count`. Gives the team's order.
-    pub async fn call(self, count: usize, consent: Consent) -> Result<Vec<Handle>> {
-        let here = || self.status.participants.iter().map(|member| &member.participant).filter(|who| who.is_online());
-        let workers = here().filter(|who| who.role == Role::Agent && !who.is_shell()).count();
-        // While the human has the room open, its team is as they have made it.
-        let is_attended = workers > 0 && here().any(|who| who.runner != RunnerKind::Headless);
-        let mut able: Vec<&Agent> = self.roster.iter().filter(|agent| can_be_headless(agent)).collect();
-        if self.is_chosen && !is_attended {
-            // Work never goes to another than the team file says.
-            able.iter().take(count).try_for_each(|agent| agent.ensure_installed())?;
+    /// The handle of the agent that a person has named. The name of a CLI will do, so `claude` names `cc`.
+    pub fn resolve(&self, name: &str) -> Result<Handle> {
+        let typed = Handle::typed(name);
+        let by_handle = self.candidates.iter().find(|candidate| candidate.agent.handle() == typed);
+        let by_cli = self.candidates.iter().find(|candidate| candidate.agent.program.cli.name() == &*typed);
+        let Some(candidate) = by_handle.or(by_cli).filter(|_| !self.is_online(&typed)) else { return Ok(typed) };
+        let handle = candidate.agent.handle();
+        // The room itself refuses a task for a shell, in better words.
+        if !self.is_online(&handle) && candidate.agent.program.runner() != RunnerKind::Shell {
+            candidate.ensure_installed()?;
+            ensure!(candidate.can_be_headless(), "@{handle} needs a terminal; `agent-room up` brings it in");
         }
-        able.retain(|agent| agent.ensure_installed().is_ok());
-        let is_due = |(place, agent): &(usize, &Agent)| {
-            let (handle, is_usual) = (agent.handle(), !is_attended && (self.file.is_some() || *place < count));
-            let is_taken =
-                self.member(&handle).is_some_and(|who| who.is_online() && who.runner != RunnerKind::Headless);
-            !is_taken && (is_usual || (self.named.contains(&handle) && !self.is_here(&handle)))
+        Ok(handle)
+    }
+
+    pub fn choose(&self, wanted: &Wanted) -> Result<Choice> {
+        let to_enrol = self.agents_to_enrol(wanted)?;
+        if to_enrol.is_empty() && !self.has_worker() && wanted.unnamed_count > 0 && !self.candidates.is_empty() {
+            bail!("no agent can take it:\n{}", self.why_nobody_can_work());
+        }
+        let limits = match &self.file_limits {
+            Some(limits) if !to_enrol.is_empty() || *limits != self.room_limits => Some(limits.clone()),
+            None if !to_enrol.is_empty() && !self.is_attended() => Some(RoomLimits::default()),
+            _ => None,
         };
-        let due: Vec<&Agent> = able.iter().copied().enumerate().filter(is_due).map(|(_, agent)| agent).collect();
-        if due.is_empty() && workers == 0 && count > 0 && !self.roster.is_empty() {
-            let missing = self.roster.iter().filter_map(|agent| team::install_hint(agent.program.cli));
-            let advice = missing.reduce(|all, line| format!("{all}\n{line}"));
-            bail!(
-                "no agent can take it:\n{}",
-                advice.unwrap_or("the team has none that works with no terminal".into())
-            );
-        }
-        let rules = match &self.file {
-            Some(file) if !due.is_empty() || file.team()?.limits != self.status.rules => {
-                Some(file.trusted(consent)?.0.limits)
-            }
-            Some(_) => None,
-            None => (!due.is_empty() && !is_attended).then(RoomLimits::default),
-        };
-        if let Some(rules) = rules {
-            self.client.set_rules(&rules).await?;
-        }
-        for agent in due {
-            let agent = Agent { program: Program { headless: true, ..agent.program.clone() }, ..agent.clone() };
-            let enrolled = enrol::enrol(&agent, &self.client, &self.address, ConversationChoice::Unchanged).await;
-            // One that is in the middle of a reply stays as it is.
-            if !self.is_here(&agent.handle()) {
-                enrolled?;
+        Ok(Choice { uses_team_file: self.file_limits.is_some() && limits.is_some(), to_enrol, limits })
+    }
+
+    fn agents_to_enrol(&self, wanted: &Wanted) -> Result<Vec<Agent>> {
+        let able = self.candidates.iter().filter(|candidate| candidate.can_be_headless());
+        if self.is_users_team && !self.is_attended() {
+            // Work never goes to another agent than the team file says.
+            for candidate in able.clone().take(wanted.unnamed_count) {
+                candidate.ensure_installed()?;
             }
         }
-        Ok(self.roster.iter().map(Agent::handle).collect())
+        let mut to_enrol = Vec::new();
+        for (index, candidate) in able.filter(|candidate| candidate.missing.is_none()).enumerate() {
+            let handle = candidate.agent.handle();
+            let member = self.online().find(|member| member.identifier == handle);
+            // A headless member is enrolled again, so that it follows a team file that has changed.
+            let may_enrol = member.is_none_or(|member| member.runner == RunnerKind::Headless);
+            let is_default = !self.is_attended() && (self.file_limits.is_some() || index < wanted.unnamed_count);
+            let is_named_and_absent = member.is_none() && wanted.named.contains(&handle);
+            if may_enrol && (is_default || is_named_and_absent) {
+                let mut agent = candidate.agent.clone();
+                agent.program.headless = true;
+                to_enrol.push(agent);
+            }
+        }
+        Ok(to_enrol)
+    }
+
+    fn why_nobody_can_work(&self) -> String {
+        let products = self.candidates.iter().filter(|candidate| candidate.agent.program.cli.product().is_some());
+        let missing: Vec<&str> = products.filter_map(|candidate| candidate.missing.as_deref()).collect();
+        if missing.is_empty() { "the team has none that works with no terminal".into() } else { missing.join("\n") }
+    }
+
+    fn online(&self) -> impl Iterator<Item = &Participant> {
+        self.participants.iter().filter(|participant| participant.is_online())
+    }
+
+    pub fn is_online(&self, handle: &Handle) -> bool {
+        self.online().any(|member| member.identifier == *handle)
+    }
+
+    fn has_worker(&self) -> bool {
+        self.online().any(|member| member.role == Role::Agent && !member.is_shell())
+    }
+
+    /// Whether the human has the room open with a team of their making, to which nobody is added unasked.
+    fn is_attended(&self) -> bool {
+        self.has_worker() && self.online().any(|member| member.runner != RunnerKind::Headless)
     }
 }
 
-fn can_be_headless(agent: &Agent) -> bool {
-    agent.program.cli.can_be_headless() && agent.workplace != Workplace::Remote
+impl Candidate {
+    fn can_be_headless(&self) -> bool {
+        self.agent.program.cli.can_be_headless() && self.agent.workplace != Workplace::Remote
+    }
+
+    fn ensure_installed(&self) -> Result<()> {
+        match &self.missing {
+            Some(missing) => bail!("{missing}"),
+            None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// `team` is the agents cc, codex and gemini, of which cc is not installed if `cc_is_missing`.
+    fn agents(has_team_file: bool, cc_is_missing: bool, online: &[(&str, RunnerKind)]) -> TaskAgents {
+        let candidates = [Cli::Claude, Cli::Codex, Cli::Gemini].map(|cli| Candidate {
+            agent: Agent::new(cli.usual_name().parse().unwrap(), Program::new(cli, Vec::new())).unwrap(),
+            missing: (cc_is_missing && cli == Cli::Claude).then(|| "cc is missing".into()),
+        });
+        let participants = online.iter().map(|(name, runner)| {
+            let time = "2026-01-01T00:00:00Z";
+            let stored = json!({"id": name, "room": "r", "name": name, "identifier": name, "type": "agent",
+                "client": "x", "mode": "mentioned", "joinedAt": time, "lastSeenAt": time, "status": "online"});
+            Participant { runner: *runner, ..serde_json::from_value(stored).unwrap() }
+        });
+        TaskAgents {
+            candidates: candidates.into(),
+            is_users_team: has_team_file,
+            file_limits: has_team_file.then(RoomLimits::default),
+            room_limits: RoomLimits::default(),
+            participants: participants.collect(),
+        }
+    }
+
+    fn check(agents: &TaskAgents, named: &[&str], unnamed_count: usize, expected: &str) {
+        let named = named.iter().map(|name| agents.resolve(name).unwrap()).collect();
+        let outcome = match agents.choose(&Wanted { named, unnamed_count }) {
+            Ok(choice) => agent_room_protocol::text::handles(choice.to_enrol.iter().map(Agent::handle)),
+            Err(error) => error.to_string(),
+        };
+        assert_eq!(outcome, expected);
+    }
+
+    #[test]
+    fn with_no_team_file_only_as_many_join_as_the_task_needs() {
+        check(&agents(false, false, &[]), &[], 1, "@cc");
+        check(&agents(false, true, &[]), &[], 2, "@codex, @gemini");
+        check(&agents(false, false, &[]), &["gemini"], 0, "@gemini");
+        check(&agents(false, false, &[]), &["claude"], 0, "@cc");
+    }
+
+    #[test]
+    fn a_team_file_brings_in_its_whole_team_and_work_goes_to_nobody_else() {
+        check(&agents(true, false, &[]), &[], 1, "@cc, @codex, @gemini");
+        check(&agents(true, true, &[]), &[], 1, "cc is missing");
+        check(&agents(true, true, &[]), &["codex"], 0, "@codex, @gemini");
+    }
+
+    #[test]
+    fn a_room_that_the_human_has_open_gets_only_the_agents_that_are_named() {
+        let attended = agents(true, false, &[("cc", RunnerKind::Pane)]);
+        check(&attended, &[], 2, "");
+        check(&attended, &["cc", "codex"], 2, "@codex");
+        assert!(!attended.choose(&Wanted::default()).unwrap().uses_team_file);
+    }
 }

@@ -16,7 +16,7 @@ use tokio::{process::Command, sync::mpsc::UnboundedReceiver, task::spawn_blockin
 use super::open_room::OpenRoom;
 use crate::{
     discovery::spawn,
-    launch::jobs::{self, WorkerJob},
+    launch::jobs::{self, HeadlessJob},
 };
 
 /// How long the processes of a run that has ended have to exit by themselves.
@@ -65,7 +65,10 @@ fn diff_for_brief(room: &OpenRoom, changes: &[SnapshotRange]) -> String {
 
 fn finish_run(room: &OpenRoom, run: &Run) {
     if run.headless {
-        agent_room_relay::wait_for_agent_processes(&jobs::mark(&room.key, &run.agent, Some(run.id)), EXIT_TIMEOUT);
+        agent_room_relay::wait_for_agent_processes(
+            &jobs::process_mark(&room.key, &run.agent, Some(run.id)),
+            EXIT_TIMEOUT,
+        );
     }
     let id = run.id;
     match report_if_failed(room, run, snapshot_after(room, run)) {
@@ -95,20 +98,20 @@ fn report_if_failed<T>(room: &OpenRoom, run: &Run, snapshot: Result<Option<T>>) 
 
 /// Runs a headless agent's relay to its end, and clears up after it.
 async fn supervise_relay(room: Arc<OpenRoom>, spawn: SpawnRelay) {
-    let job = WorkerJob { key: room.key.clone(), summons: spawn.clone() };
+    let job = HeadlessJob { key: room.key.clone(), spawn: spawn.clone() };
     let how_it_ended = run_relay(&job).await.unwrap_or_else(|error| format!("{error:#}"));
     // A relay that was killed has left its agent behind, which must go before the next relay comes. If one has come
     // already, the processes with this mark are its own.
     let relay_id = spawn.instance.clone();
     let has_successor = room.writer.run(move |room| room.has_successor(&spawn)).await.unwrap_or_default();
     if !has_successor {
-        let _ = spawn_blocking(move || agent_room_relay::kill_agent_processes(&job.mark(), None)).await;
+        let _ = spawn_blocking(move || agent_room_relay::kill_agent_processes(&job.process_mark(), None)).await;
     }
     room.writer.tell(move |room| room.spawned_relay_exited(&relay_id, &how_it_ended));
 }
 
 /// Returns the relay's last words, or else its exit status.
-async fn run_relay(job: &WorkerJob) -> Result<String> {
+async fn run_relay(job: &HeadlessJob) -> Result<String> {
     let relay = Command::new(spawn::exe()?)
         .args(["worker", &serde_json::to_string(job)?])
         // In a group of its own, the relay outlives a server that is killed.

@@ -2,14 +2,16 @@
 
 use std::io;
 
-use agent_room_protocol::RoomName;
+use agent_room_protocol::{
+    RoomName,
+    api::{ErrorBody, ErrorCode},
+};
 use agent_room_room::RoomError;
 use axum::{
     Json,
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use serde_json::json;
 use tokio::task::JoinError;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -24,6 +26,9 @@ pub enum ApiError {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
+    /// The request needs the project's team file, which the human has not confirmed. Nothing has been done.
+    #[error("{0}")]
+    UntrustedTeamFile(String),
     #[error("room {0} has been closed")]
     Closed(RoomName),
     #[error("{0}")]
@@ -39,6 +44,10 @@ pub enum ApiError {
 impl ApiError {
     pub fn disk(error: anyhow::Error) -> Self {
         Self::Disk(format!("{error:#}"))
+    }
+
+    pub fn conflict(error: anyhow::Error) -> Self {
+        Self::Conflict(format!("{error:#}"))
     }
 
     pub fn invalid(error: anyhow::Error) -> Self {
@@ -79,13 +88,14 @@ impl IntoResponse for ApiError {
             Self::NoToken => StatusCode::UNAUTHORIZED,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
             Self::NotFound(_) => StatusCode::NOT_FOUND,
-            Self::Conflict(_) => StatusCode::CONFLICT,
+            Self::Conflict(_) | Self::UntrustedTeamFile(_) => StatusCode::CONFLICT,
             Self::Closed(_) => StatusCode::GONE,
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::WrongType(_) => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             Self::Disk(_) => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
-        (status, Json(json!({ "error": self.to_string() }))).into_response()
+        let code = matches!(self, Self::UntrustedTeamFile(_)).then_some(ErrorCode::UntrustedTeamFile);
+        (status, Json(ErrorBody { error: self.to_string(), code })).into_response()
     }
 }

@@ -10,7 +10,7 @@ use std::{
 
 use agent_room_archives::{Log, RoomFiles, RoomLock, Transcript, archive};
 use agent_room_protocol::{
-    ParticipantId, Time,
+    ParticipantId, RoomKey, Time,
     api::{Archived, RoomStatus},
     link::{RelayCommand, ScreenContents},
 };
@@ -40,7 +40,7 @@ const MAX_QUEUED_RELAY_COMMANDS: usize = 1024;
 
 pub struct OpenRoom {
     /// The room's name in the registry.
-    pub key: String,
+    pub key: RoomKey,
     /// The project whose team file and flows the room's tasks use.
     pub project: PathBuf,
     pub files: RoomFiles,
@@ -56,6 +56,8 @@ pub struct OpenRoom {
     pub status: watch::Sender<String>,
     /// The latest screen of each agent, while a browser shows them.
     pub screens: watch::Sender<BTreeMap<ParticipantId, Arc<ScreenContents>>>,
+    /// Held while agents are chosen and enrolled for a task, so that two requests do not enrol the same agent.
+    pub team_lock: tokio::sync::Mutex<()>,
     /// The room's file in the registry and its lock, until it has closed.
     ownership: Mutex<Option<(Listed, RoomLock)>>,
     close_result: OnceCell<Result<Archived, ApiError>>,
@@ -109,6 +111,7 @@ impl OpenRoom {
             status: announcements.status.clone(),
             screens: watch::Sender::default(),
             writer: Writer::start(room, transcript, announcements),
+            team_lock: tokio::sync::Mutex::default(),
             ownership: Mutex::new(Some((entry.list()?, lock))),
             close_result: OnceCell::new(),
         });

@@ -25,6 +25,7 @@ declare namespace Server {
   type FlowTurn = { step: string, place: number, round: number, visit: number, isBlind: boolean, isRepeat: boolean, };
   type Gate = "verdict" | { "minScore": number };
   type Handle = string;
+  type HumanVerdict = "approve" | "reject";
   type Keystrokes = { text: string, isPaste: boolean, };
   type Line = { text: string, isWarning: boolean, task: TaskNumber | null, fullText: string | null, };
   type Member = { runner: RunnerKind, agent: AgentStatus | null, waiting: number, held: Reason | null, request: Request | null, conversation: string | null, id: ParticipantId, room: string, name: string, identifier: Handle, type: Role, client: string, mode: Mode, joinedAt: Time, lastSeenAt: Time, status: Presence, confirmed?: boolean | null, relayed?: boolean, headless?: boolean, remote?: boolean, removed?: boolean, role?: Redacted | null, mayCall?: Array<Handle>, context?: number | null, folder?: string | null, since?: number | null, };
@@ -35,7 +36,7 @@ declare namespace Server {
   type Name = string;
   type Need = { id: string, agent: Handle, task: TaskNumber | null, description: string, actions: Array<NeedAction>, } & ({ "kind": "permission", request: RequestId, summary: Redacted, } | { "kind": "dialog", request: RequestId, summary: Redacted, } | { "kind": "question", question: Redacted, } | { "kind": "verdict" } | { "kind": "stalled", reason: Redacted, } | { "kind": "held", count: number, reason: Reason, });
   type NeedAction = "allow" | "deny" | "open_terminal" | "answer" | "approve" | "reject" | "rerun" | "cancel" | "continue" | "interrupt";
-  type NewTask = { text: string, name: Name | null, agent: string | null, readOnly: boolean, flow: string | null, cast: { [key in string]: string }, team: Array<Handle>, };
+  type NewTask = { text: string, name: Name | null, agent: string | null, readOnly: boolean, flow: string | null, cast: { [key in string]: string }, clientKey: Name | null, addAgents: boolean, firstWord: string | null, };
   type Outcome = "answered" | "interrupted" | "cancelled" | "failed";
   type Part = { message: Message, seq: number, text: string, offset: number, next: number | null, };
   type ParticipantId = string;
@@ -64,11 +65,11 @@ declare namespace Server {
   type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, };
   type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };
   type Step = { name: string, role: string, prompt: Redacted, readOnly: boolean, beside: boolean, gate: Gate | null, back: Back | null, };
-  type Task = { number: TaskNumber, state: TaskState, reason: Redacted | null, waitsFor: TaskNumber | null, createdAt: Time, changedAt: Time, seconds: number, notes: Array<Comment>, questions: Array<Question>, runs: Array<Run>, children: Array<TaskNumber>, undoneFiles: number, text: Redacted, by: string, agent: Handle, parent: RunId | null, readOnly: boolean, flow: FlowPlan | null, };
-  type TaskAnswer = { text: string, name: Name | null, };
+  type Task = { number: TaskNumber, state: TaskState, reason: Redacted | null, waitsFor: TaskNumber | null, createdAt: Time, changedAt: Time, seconds: number, notes: Array<Comment>, questions: Array<Question>, runs: Array<Run>, children: Array<TaskNumber>, undoneFiles: number, text: Redacted, by: string, agent: Handle, parent: RunId | null, readOnly: boolean, flow: FlowPlan | null, clientKey?: string | null, };
+  type TaskAnswer = { text: string, verdict: HumanVerdict | null, name: Name | null, addAgents: boolean, };
   type TaskNote = { text: string, name: Name | null, };
   type TaskNumber = number;
-  type TaskRerun = { agent: string | null, };
+  type TaskRerun = { agent: string | null, addAgents: boolean, };
   type TaskState = "queued" | "working" | "needs-you" | "ready" | "failed" | "closed";
   type TaskSummary = { number: TaskNumber, state: TaskState, reason: Redacted | null, title: string, agent: Handle, flow: string | null, parent: TaskNumber | null, waitsFor: TaskNumber | null, question: Redacted | null, isVerdict: boolean, changedAt: Time, };
   type Time = string;

@@ -7,13 +7,19 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 pub use reqwest::{Method, Response, Url};
 use reqwest::{RequestBuilder, redirect};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 pub use stream::{Backoff, Follower, Frames, Update};
 
-use crate::{RoomName, api::ServerInfo};
+use crate::{
+    RoomName,
+    api::{ErrorBody, ErrorCode, ServerInfo},
+    text,
+};
 
 /// Set for an agent and all that it runs: the path of its relay's socket.
 pub const SOCKET_VARIABLE: &str = "AGENT_ROOM_RELAY_SOCKET";
+
+const MAX_ERROR_BYTES: usize = 4000;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -23,6 +29,9 @@ pub enum Error {
     /// The room was closed on purpose.
     #[error("{0}")]
     Closed(String),
+    /// The same request can succeed once the human has confirmed the team file.
+    #[error("{0}")]
+    UntrustedTeamFile(String),
     #[error("{message}")]
     Refused { status: u16, message: String },
 }
@@ -117,20 +126,17 @@ impl Client {
 
 /// Sends a request, and turns any answer but a success into an error.
 async fn send(request: RequestBuilder) -> Result<Response> {
-    #[derive(Deserialize)]
-    struct ApiError {
-        error: String,
-    }
     let response = request.send().await.map_err(unreachable)?;
     let status = response.status();
     if status.is_success() {
         return Ok(response);
     }
-    let message = match response.json::<ApiError>().await {
-        Ok(refusal) => crate::text::one_line(&refusal.error, 1000),
-        Err(_) => format!("the server answered {status}; is it an agent-room server?"),
+    let (message, code) = match response.json::<ErrorBody>().await {
+        Ok(body) => (text::plain(text::head(&body.error, MAX_ERROR_BYTES)).to_string(), body.code),
+        Err(_) => (format!("the server answered {status}; is it an agent-room server?"), None),
     };
     Err(match status.as_u16() {
+        _ if code == Some(ErrorCode::UntrustedTeamFile) => Error::UntrustedTeamFile(message),
         410 => Error::Closed(message),
         // A relay's answer for a server that it cannot reach.
         502 => Error::Unreachable(message),

@@ -15,8 +15,20 @@ use crate::{
     text,
 };
 
-/// How long a post is tried again while the server is away: long enough for a restart.
-const POST_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a request is tried again while the server is away: long enough for a restart.
+const RETRY_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Only for a request with a key, which is safe to repeat.
+async fn with_retries<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> Result<T> {
+    let deadline = Instant::now() + RETRY_TIMEOUT;
+    let mut backoff = Backoff::default();
+    loop {
+        match attempt().await {
+            Err(Error::Unreachable(_)) if Instant::now() < deadline => backoff.wait().await,
+            result => return result,
+        }
+    }
+}
 
 impl Client {
     async fn call<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
@@ -42,13 +54,7 @@ impl Client {
             let message = format!("a message can have at most {limit}; save the text in a file and send its path");
             return Err(Error::Refused { status: 413, message });
         }
-        let (start, mut backoff) = (Instant::now(), Backoff::default());
-        loop {
-            match self.post_once(message).await {
-                Err(Error::Unreachable(_)) if start.elapsed() < POST_TIMEOUT => backoff.wait().await,
-                result => return result,
-            }
-        }
+        with_retries(|| self.post_once(message)).await
     }
 
     async fn post_once(&self, message: &NewMessage) -> Result<Posted> {
@@ -63,8 +69,8 @@ impl Client {
         decode(self.request(Method::GET, &["messages"])?.query(page)).await
     }
 
-    pub async fn search(&self, sought: &SearchQuery, page: &Page) -> Result<Vec<Match>> {
-        decode(self.request(Method::GET, &["search"])?.query(sought).query(page)).await
+    pub async fn search(&self, query: &SearchQuery, page: &Page) -> Result<Vec<Match>> {
+        decode(self.request(Method::GET, &["search"])?.query(query).query(page)).await
     }
 
     pub async fn part(&self, id: &MessageId, offset: u64, bytes: usize) -> Result<Part> {
@@ -81,17 +87,16 @@ impl Client {
         self.call::<IgnoredAny>(&["stay"], &()).await.map(drop)
     }
 
-    pub async fn set_rules(&self, rules: &RoomLimits) -> Result<()> {
-        self.call::<IgnoredAny>(&["rules"], rules).await.map(drop)
+    pub async fn set_limits(&self, limits: &RoomLimits) -> Result<()> {
+        self.call::<IgnoredAny>(&["rules"], limits).await.map(drop)
     }
 
-    /// `interrupt`, `restart`, `continue`, `force` or `remove`.
-    pub async fn steer(&self, action: &str, target: &AgentTarget) -> Result<ActionSummary> {
-        self.call(&[action], target).await
+    pub async fn control(&self, action: ControlAction, target: &AgentTarget) -> Result<ActionSummary> {
+        self.call(&[action.route()], target).await
     }
 
-    pub async fn answer(&self, request_id: &RequestId, verdict: &PermissionAnswer) -> Result<Request> {
-        self.call(&["requests", request_id], verdict).await
+    pub async fn answer_request(&self, request_id: &RequestId, answer: &PermissionAnswer) -> Result<Request> {
+        self.call(&["requests", request_id], answer).await
     }
 
     pub async fn tasks(&self) -> Result<Vec<TaskSummary>> {
@@ -103,8 +108,9 @@ impl Client {
         decode(self.request(Method::GET, &["tasks", &number.to_string()])?).await
     }
 
+    /// The task must have a `client_key`. There is no time limit, because the server may have to make worktrees.
     pub async fn open_task(&self, task: &NewTask) -> Result<TaskSummary> {
-        self.call(&["tasks"], task).await
+        with_retries(|| async { decode(self.untimed(Method::POST, &["tasks"])?.json(task)).await }).await
     }
 
     pub async fn update_task(&self, number: TaskNumber, update: &TaskUpdate) -> Result<TaskSummary> {
@@ -144,8 +150,8 @@ impl Client {
         self.call(&["relays", instance, "claim"], claim).await
     }
 
-    pub async fn show_screen(&self, instance: &RelayId, picture: &ScreenContents) -> Result<()> {
-        self.call::<IgnoredAny>(&["relays", instance, "screen"], picture).await.map(drop)
+    pub async fn show_screen(&self, instance: &RelayId, screen: &ScreenContents) -> Result<()> {
+        self.call::<IgnoredAny>(&["relays", instance, "screen"], screen).await.map(drop)
     }
 
     /// Gives the path of a one-time link to the page.

@@ -14,13 +14,13 @@ use tokio::{process::Command, time::timeout};
 
 use crate::{
     app::output,
-    cli::DataDirArgs,
+    cli::args::DataDirArgs,
     config::{
         paths,
         team::{self, TeamFile},
     },
     discovery::{
-        locate::Address,
+        Address,
         registry::{self, Found},
     },
     launch::tmux,
@@ -128,9 +128,9 @@ fn check_data(dir: &Path) -> Finding {
     }
 }
 
-async fn check_room(Found { entry, alive }: Found) -> Vec<Finding> {
+async fn check_room(Found { entry, is_alive }: Found) -> Vec<Finding> {
     let place = format!("room {} in {}", entry.room, entry.server.project.display());
-    if !alive {
+    if !is_alive {
         return vec![Warning(format!(
             "{place}: its server died; `agent-room trio` opens it again, and `agent-room stop` archives it"
         ))];

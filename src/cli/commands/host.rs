@@ -6,27 +6,35 @@ use agent_room_protocol::{Role, api::Registration};
 use anyhow::Result;
 
 use crate::{
-    app::output,
-    cli::ServerArgs,
-    console,
-    discovery::locate::{self, Opened},
+    app::{output, web_commands::WebCommands},
+    cli::{args::ServerArgs, slash},
+    console::{self, PromptJob},
+    discovery::{ServerConfig, open},
     server::Server,
 };
 
-pub async fn run(hosting: ServerArgs) -> Result<()> {
-    if io::stdin().is_terminal() {
-        let opened = locate::open(&hosting.spec(true)?)?;
-        let Opened { entry, is_new } = &opened;
-        let notes = vec![match is_new {
-            true => format!("listening on {}; `agent-room run claude` adds an agent", entry.url),
-            false => format!("joined the room that is already open at {} (pid {})", entry.url, entry.pid),
-        }];
-        return console::run(console::Job::new(&hosting, &opened, None, notes)).await;
-    }
-    let spec = hosting.spec(false)?;
-    let room = spec.room.clone();
-    let server = Server::start(spec, Box::new(crate::app::web_commands::WebCommands)).await?;
-    server.register(Registration::new(hosting.speaker.name(), Role::Human)).await?;
+pub async fn run(args: ServerArgs) -> Result<()> {
+    if io::stdin().is_terminal() { open_prompt(&args).await } else { serve_in_foreground(&args).await }
+}
+
+async fn open_prompt(args: &ServerArgs) -> Result<()> {
+    let opened = open::open(&args.config()?)?;
+    let url = &opened.entry.url;
+    let note = if opened.is_new {
+        format!("listening on {url}; `agent-room run claude` adds an agent")
+    } else {
+        format!("joined the room that is already open at {url} (pid {})", opened.entry.pid)
+    };
+    let mut job = PromptJob::new(&opened, args.user.name(), args.wants_bell());
+    job.notes.push(note);
+    console::run(job, slash::parse).await
+}
+
+async fn serve_in_foreground(args: &ServerArgs) -> Result<()> {
+    let config = ServerConfig { on_demand: false, ..args.config()? };
+    let room = config.room.clone();
+    let server = Server::start(config, Box::new(WebCommands { parse: slash::parse })).await?;
+    server.register(Registration::new(args.user.name(), Role::Human)).await?;
     output::say(&format!("room {room} is listening on {}", server.url()))?;
     Ok(output::archived(&server.run().await?)?)
 }

@@ -1,43 +1,70 @@
-//! The subcommands that agent-room runs by itself.
+//! The subcommands that agent-room runs by itself. They are not offered, and change between releases.
 
 use std::{
     ffi::OsString,
     io::{self, Read},
+    path::PathBuf,
     sync::mpsc,
     thread,
 };
 
 use agent_room_protocol::{RelayId, client, ids, text};
 use anyhow::{Context, Result};
+use clap::Subcommand;
 use serde_json::Value;
 
 use crate::{
-    app::output,
-    cli::Internal,
+    app::{output, web_commands::WebCommands},
+    cli::slash,
     config::environment,
     console,
-    discovery::spawn,
+    discovery::{ServerConfig, spawn},
     launch::{
-        jobs::{RelayJob, WorkerJob},
+        jobs::{HeadlessJob, RelayJob},
         pane_start,
         tmux::Pane,
     },
     server::Server,
 };
 
-pub async fn run(command: Internal) -> Result<()> {
+// Each `config` and `job` is JSON.
+#[derive(Subcommand)]
+pub enum InternalCommand {
+    #[command(hide = true)]
+    Serve { config: String },
+    #[command(hide = true)]
+    Pane { file: PathBuf },
+    #[command(hide = true)]
+    Prompt { job: String },
+    #[command(hide = true)]
+    Relay {
+        job: String,
+        #[arg(last = true)]
+        args: Vec<OsString>,
+    },
+    #[command(hide = true)]
+    Worker { job: String },
+    #[command(hide = true)]
+    Hook,
+    #[command(hide = true)]
+    DemoAgent,
+}
+
+pub async fn run(command: InternalCommand) -> Result<()> {
     match command {
-        Internal::Serve { spec } => serve(&spec).await,
-        Internal::Pane { file } => keep_pane_open(pane_start::start(&file)),
-        Internal::Prompt { job } => keep_pane_open(console::run(serde_json::from_str(&job)?).await),
-        Internal::Relay { job, args } => keep_pane_open(relay(serde_json::from_str(&job)?, args).await),
-        Internal::Worker { job } => serde_json::from_str::<WorkerJob>(&job)?.run().await,
-        Internal::Hook => {
+        InternalCommand::Serve { config } => serve(serde_json::from_str(&config)?).await,
+        InternalCommand::Pane { file } => keep_pane_open(pane_start::start(&file)),
+        InternalCommand::Prompt { job } => {
+            keep_pane_open(console::run(serde_json::from_str(&job)?, slash::parse).await)
+        }
+        InternalCommand::Relay { job, args } => keep_pane_open(relay_in_pane(serde_json::from_str(&job)?, args).await),
+        InternalCommand::Worker { job } => serde_json::from_str::<HeadlessJob>(&job)?.run().await,
+        InternalCommand::Hook => {
             // A hook that fails would show in the agent's pane, or block its turn.
             let _ = hook().await;
             Ok(())
         }
-        Internal::DemoAgent => agent_room_relay::run_demo_agent(own_relay()?).await,
+        InternalCommand::DemoAgent => agent_room_relay::run_demo_agent(own_relay()?).await,
     }
 }
 
@@ -50,46 +77,52 @@ fn keep_pane_open(outcome: Result<()>) -> Result<()> {
     Ok(())
 }
 
-async fn serve(spec: &str) -> Result<()> {
-    // In a session of its own, so that it outlives the terminal that started it.
+/// Prints one line for the command that has started the server. That command may have gone, which is no error.
+async fn serve(config: ServerConfig) -> Result<()> {
+    // In a session of its own, the server outlives the terminal that started it.
     rustix::process::setsid()?;
-    let started = Server::start(serde_json::from_str(spec)?, Box::new(crate::app::web_commands::WebCommands)).await;
-    // Whoever started us may have gone meanwhile.
-    let _ = output::say(
-        &started.as_ref().map_or_else(|error| text::one_line(&format!("{error:#}"), 2000), |_| spawn::READY.into()),
-    );
-    match started {
-        Ok(server) => server.run().await.map(drop),
-        Err(_) => Ok(()),
+    match Server::start(config, Box::new(WebCommands { parse: slash::parse })).await {
+        Ok(server) => {
+            let _ = output::say(spawn::READY);
+            server.run().await?;
+        }
+        Err(error) => {
+            let _ = output::say(&text::one_line(&format!("{error:#}"), 2000));
+        }
     }
+    Ok(())
 }
 
-async fn relay(mut job: RelayJob, args: Vec<OsString>) -> Result<()> {
+async fn relay_in_pane(mut job: RelayJob, args: Vec<OsString>) -> Result<()> {
     job.program.args = args;
     let name = format!("@{}{}", job.agent.handle(), if job.program.cli.is_scripted() { " (demo)" } else { "" });
-    let (glances, queue) = mpsc::channel::<String>();
-    thread::spawn(move || {
-        while let (Ok(first), Some(pane)) = (queue.recv(), Pane::current()) {
-            // A border that cannot be drawn is no reason to stop the agent.
-            let _ = pane.set_label(&format!("{name} · {}", queue.try_iter().last().unwrap_or(first)));
-        }
-    });
-    let on_glance = Box::new(move |glance: &str| drop(glances.send(glance.into())));
-    job.run(RelayId::generate(), ids::random_hex(8), on_glance).await
+    let (sender, status_lines) = mpsc::channel();
+    thread::spawn(move || label_pane(&name, &status_lines));
+    let on_status_line = Box::new(move |line: &str| drop(sender.send(line.to_owned())));
+    job.run(RelayId::generate(), ids::random_hex(8), on_status_line).await
+}
+
+/// Keeps the newest status line in the pane's border. This blocks on tmux, so it has a thread of its own.
+fn label_pane(name: &str, status_lines: &mpsc::Receiver<String>) {
+    let Some(pane) = Pane::current() else { return };
+    while let Ok(oldest) = status_lines.recv() {
+        let newest = status_lines.try_iter().last().unwrap_or(oldest);
+        // A border that cannot be drawn is no reason to stop the agent.
+        let _ = pane.set_label(&format!("{name} · {newest}"));
+    }
 }
 
 /// Hands the event on stdin to the agent's relay, and prints the relay's answer for the agent.
 async fn hook() -> Result<()> {
     let event: Value = serde_json::from_reader(io::stdin().lock())?;
-    match own_relay()?.tell("hook", &event).await? {
-        Value::Null => Ok(()),
-        answer => Ok(output::json(&answer)?),
+    let answer = own_relay()?.tell("hook", &event).await?;
+    if !answer.is_null() {
+        output::json(&answer)?;
     }
+    Ok(())
 }
 
 fn own_relay() -> Result<client::Server> {
-    Ok(client::Server::through_relay(
-        environment::relay_socket().context("no relay runs this")?,
-        environment::request_timeout()?,
-    ))
+    let socket = environment::relay_socket().context("no relay runs this")?;
+    Ok(client::Server::through_relay(socket, environment::request_timeout()?))
 }

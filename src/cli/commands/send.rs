@@ -3,114 +3,150 @@
 use std::{process::ExitCode, time::Duration};
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Message, ParticipantId, Reason, Role,
+    Body, Delivery, DeliveryState, Event, Message, ParticipantId, Reason, Role,
     api::{Envelope, NewMessage, Posted, Registration},
     client::{Client, Update},
 };
 use anyhow::Result;
+use clap::Args;
 use serde_json::json;
 
-use super::piped;
-use crate::app::render::markdown;
 use crate::{
-    app::{actions, output},
-    cli::Send,
+    app::{history, output, render::markdown},
+    cli::{
+        args::{NameArgs, RoomArgs, parse_seconds},
+        exit, piped,
+    },
 };
 
-pub const NOT_ANSWERED: u8 = 3;
-pub const TIMED_OUT: u8 = 4;
+#[derive(Args)]
+#[command(after_help = "With --wait, the exit status is 0 if all answered, 3 if one did not, and 4 on a time-out.")]
+pub struct SendArgs {
+    /// The message, joined with spaces; quote it, or put -- first, if a word starts with -
+    #[arg(required_unless_present = "stdin")]
+    words: Vec<String>,
+    #[command(flatten)]
+    room: RoomArgs,
+    #[command(flatten)]
+    user: NameArgs,
+    /// Append piped text, in which nothing counts as a mention
+    #[arg(long)]
+    stdin: bool,
+    /// Print the replies of those mentioned
+    #[arg(short, long)]
+    wait: bool,
+    /// Stop waiting after this long; the agents carry on
+    #[arg(long, value_name = "SECONDS", requires = "wait", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// Print records as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub async fn run(args: Send) -> Result<ExitCode> {
-    let client = args.place.client().await?;
+pub async fn run(args: SendArgs) -> Result<ExitCode> {
+    let client = args.room.choice().client().await?;
     let mut content = args.words.join(" ");
-    let mut envelope = Envelope::from_sender(client.room(), &Registration::new(args.speaker.name(), Role::Human));
+    let mut envelope = Envelope::from_sender(client.room(), &Registration::new(args.user.name(), Role::Human));
     if args.stdin {
         envelope.quoted_from = Some(content.len());
         let piped = piped::read()?;
         content = if content.is_empty() { piped } else { format!("{content}\n\n{piped}") };
     }
     let posted = client.post(&NewMessage { envelope, content }).await?;
-    posted.warnings.iter().for_each(|warning| output::warn(&format!("warning: {warning}")));
-    match (args.wait, args.json) {
-        (true, _) => return wait(&client, posted, args.timeout.unwrap_or(Duration::MAX), args.json).await,
-        (false, true) => output::json(&posted)?,
-        (false, false) => output::say(&format!("sent {}", posted.message.id))?,
+    output::warnings(&posted.warnings);
+
+    let mut code = ExitCode::SUCCESS;
+    if args.wait {
+        code = wait(&client, &posted, &args).await?;
+    } else if args.json {
+        output::json(&posted)?;
+    } else {
+        output::say(&format!("sent {}", posted.message.id))?;
     }
-    Ok(ExitCode::SUCCESS)
+    piped::warn_if_unread();
+    Ok(code)
 }
 
-/// What has come of one message so far.
-struct Waiting<'a> {
-    client: &'a Client,
-    posted: &'a Posted,
-    /// The id and handle of each agent that it triggers.
-    agents: Vec<(ParticipantId, String)>,
-    /// The newest for each agent.
-    receipts: Vec<Delivery>,
-    /// What those agents have said since, of which a final receipt names the replies.
-    heard: Vec<Message>,
-    replies: Vec<Message>,
-    json: bool,
-}
-
-async fn wait(client: &Client, posted: Posted, patience: Duration, json: bool) -> Result<ExitCode> {
-    let members = client.status().await.map(|status| status.participants).unwrap_or_default();
-    let named = |id: &ParticipantId| {
-        let member = members.iter().find(|member| member.participant.id == *id);
-        (id.clone(), member.map_or(id.to_string(), |member| member.participant.identifier.to_string()))
+async fn wait(client: &Client, posted: &Posted, args: &SendArgs) -> Result<ExitCode> {
+    let mut waiter = ReplyWaiter::new(client, posted, !args.json).await;
+    let has_timed_out = match tokio::time::timeout(args.timeout.unwrap_or(Duration::MAX), waiter.follow()).await {
+        Ok(followed) => followed.map(|()| false)?,
+        Err(_) => true,
     };
-    let agents = posted.message.to.iter().map(named).collect();
-    let mut waiting =
-        Waiting { client, posted: &posted, agents, receipts: vec![], heard: vec![], replies: vec![], json };
-    let timed_out =
-        tokio::time::timeout(patience, waiting.follow()).await.map_or(Ok(true), |ended| ended.map(|()| false))?;
 
-    for (id, handle) in waiting.agents.iter().filter(|(id, _)| !waiting.is_done(id)) {
-        let hold = waiting.receipt(id).and_then(|receipt| receipt.reason).map(|reason| format!(": {}", reason.why()));
-        let how = if timed_out { "timed out waiting for" } else { "the room was closed while waiting for" };
-        output::warn(&format!("{how} @{handle}{}", hold.unwrap_or_default()));
+    for recipient in waiter.recipients.iter().filter(|recipient| !recipient.is_done()) {
+        let how = if has_timed_out { "timed out waiting for" } else { "the room was closed while waiting for" };
+        let hold = recipient.receipt.as_ref().and_then(|receipt| receipt.reason);
+        let why = hold.map(|reason| format!(": {}", reason.why())).unwrap_or_default();
+        output::warn(&format!("{how} @{}{why}", recipient.handle));
     }
-    if waiting.agents.is_empty() {
+    if waiter.recipients.is_empty() {
         output::warn("the message was posted, but it prompts no agent, so there is no reply to wait for");
     }
-    if json {
-        output::json(&json!({"message": posted, "replies": waiting.replies, "receipts": waiting.receipts}))?;
+    if args.json {
+        let receipts: Vec<&Delivery> = waiter.recipients.iter().flat_map(|recipient| &recipient.receipt).collect();
+        output::json(&json!({"message": posted, "replies": waiter.replies, "receipts": receipts}))?;
     }
-    let answered = waiting.receipts.iter().filter(|receipt| receipt.state == DeliveryState::Answered).count();
-    Ok(match answered > 0 && answered == waiting.agents.len() {
-        true => ExitCode::SUCCESS,
-        false => (if timed_out { TIMED_OUT } else { NOT_ANSWERED }).into(),
+    Ok(if !waiter.recipients.is_empty() && waiter.recipients.iter().all(Recipient::has_answered) {
+        ExitCode::SUCCESS
+    } else if has_timed_out {
+        exit::TIMED_OUT.into()
+    } else {
+        exit::FAILED.into()
     })
 }
 
-impl Waiting<'_> {
-    fn receipt(&self, agent: &ParticipantId) -> Option<&Delivery> {
-        self.receipts.iter().find(|receipt| receipt.participant_id == *agent)
+/// An agent that the message prompts.
+struct Recipient {
+    id: ParticipantId,
+    handle: String,
+    /// Its newest receipt for the message.
+    receipt: Option<Delivery>,
+}
+
+impl Recipient {
+    fn is_done(&self) -> bool {
+        self.receipt.as_ref().is_some_and(|receipt| receipt.state.is_final())
     }
 
-    fn is_done(&self, agent: &ParticipantId) -> bool {
-        self.receipt(agent).is_some_and(|receipt| receipt.state.is_final())
+    fn has_answered(&self) -> bool {
+        self.receipt.as_ref().is_some_and(|receipt| receipt.state == DeliveryState::Answered)
+    }
+}
+
+/// What has come of one message so far.
+struct ReplyWaiter<'a> {
+    client: &'a Client,
+    posted: &'a Posted,
+    prints_replies: bool,
+    recipients: Vec<Recipient>,
+    /// All that the recipients have said since. A final receipt says which of these are replies.
+    later_messages: Vec<Message>,
+    replies: Vec<Message>,
+}
+
+impl<'a> ReplyWaiter<'a> {
+    async fn new(client: &'a Client, posted: &'a Posted, prints_replies: bool) -> Self {
+        let members = client.status().await.map(|status| status.participants).unwrap_or_default();
+        let mut recipients = Vec::new();
+        for id in &posted.message.to {
+            let member = members.iter().find(|member| member.participant.id == *id);
+            let handle = member.map_or(id.to_string(), |member| member.participant.identifier.to_string());
+            recipients.push(Recipient { id: id.clone(), handle, receipt: None });
+        }
+        Self { client, posted, prints_replies, recipients, later_messages: Vec::new(), replies: Vec::new() }
     }
 
-    fn handle(&self, agent: &ParticipantId) -> Option<&str> {
-        self.agents.iter().find(|(id, _)| id == agent).map(|(_, handle)| handle.as_str())
+    fn recipient(&self, id: &ParticipantId) -> Option<&Recipient> {
+        self.recipients.iter().find(|recipient| recipient.id == *id)
     }
 
+    /// Returns when every recipient is done, or the room has closed.
     async fn follow(&mut self) -> Result<()> {
         let mut follower = self.client.follow(self.posted.seq);
-        while !self.agents.iter().all(|(id, _)| self.is_done(id)) {
+        while !self.recipients.iter().all(Recipient::is_done) {
             match follower.next().await? {
-                Update::Event(event, _) => match event.body {
-                    Body::Message(message) if self.handle(&message.sender_id).is_some() => self.heard.push(message),
-                    Body::Delivery(receipt) if receipt.message_id == self.posted.message.id => {
-                        self.take(receipt).await?
-                    }
-                    Body::Request(request) if !self.is_done(&request.participant_id) => {
-                        let line = self.handle(&request.participant_id).and_then(|handle| request.asks(handle));
-                        line.inspect(|line| output::warn(line));
-                    }
-                    _ => {}
-                },
+                Update::Event(event, _) => self.on_event(*event).await?,
                 Update::Closed(_) => break,
                 Update::Lost => output::warn("lost the room's server; waiting for it to come back"),
                 Update::Back => {}
@@ -119,28 +155,50 @@ impl Waiting<'_> {
         Ok(())
     }
 
-    async fn take(&mut self, receipt: Delivery) -> Result<()> {
+    async fn on_event(&mut self, event: Event) -> Result<()> {
+        match event.body {
+            Body::Message(message) if self.recipient(&message.sender_id).is_some() => self.later_messages.push(message),
+            Body::Delivery(receipt) if receipt.message_id == self.posted.message.id => self.on_receipt(receipt).await?,
+            Body::Request(request) => {
+                if let Some(asker) = self.recipient(&request.participant_id).filter(|asker| !asker.is_done())
+                    && let Some(question) = request.asks(&asker.handle)
+                {
+                    output::warn(&question);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn on_receipt(&mut self, receipt: Delivery) -> Result<()> {
         if receipt.state.is_final() {
-            for reply in self.heard.iter().filter(|message| receipt.reply_ids.contains(&message.id)) {
-                if !self.json {
-                    let whole = actions::whole_text(self.client, reply).await?;
-                    output::say(&if self.agents.len() == 1 {
-                        whole
-                    } else {
-                        markdown::signed(&reply.speaker(), &whole)
-                    })?;
+            for reply in self.later_messages.iter().filter(|message| receipt.reply_ids.contains(&message.id)) {
+                if self.prints_replies {
+                    self.print_reply(reply).await?;
                 }
                 self.replies.push(reply.clone());
             }
         }
+        let recipient = self.recipients.iter_mut().find(|recipient| recipient.id == receipt.participant_id);
+        let Some(recipient) = recipient else { return Ok(()) };
         // These holds end by themselves, or have a line of their own.
-        if !matches!(receipt.reason, Some(Reason::Busy | Reason::Starting | Reason::Dialog)) {
-            self.handle(&receipt.participant_id)
-                .and_then(|handle| receipt.explain(handle))
-                .inspect(|line| output::warn(line));
+        let is_routine = matches!(receipt.reason, Some(Reason::Busy | Reason::Starting | Reason::Dialog));
+        if !is_routine && let Some(explanation) = receipt.explain(&recipient.handle) {
+            output::warn(&explanation);
         }
-        self.receipts.retain(|earlier| earlier.participant_id != receipt.participant_id);
-        self.receipts.push(receipt);
+        recipient.receipt = Some(receipt);
         Ok(())
+    }
+
+    async fn print_reply(&self, reply: &Message) -> Result<()> {
+        let mut text = reply.content.to_string();
+        if reply.attachment.is_some() {
+            text = history::whole_text(self.client, &reply.id).await?;
+        }
+        if self.recipients.len() > 1 {
+            text = markdown::signed(&reply.speaker(), &text);
+        }
+        Ok(output::say(&text)?)
     }
 }

@@ -106,13 +106,22 @@ impl View {
         Some(notice.words)
     }
 
+    /// Waits until a hold has lasted more than a moment, and returns what to print. It is safe to cancel.
+    pub async fn delayed_lines(&mut self) -> Vec<String> {
+        match self.next_due() {
+            Some(moment) => tokio::time::sleep_until(moment.into()).await,
+            None => std::future::pending().await,
+        }
+        self.due(Style::of_stdout(), Instant::now())
+    }
+
     /// When `due` will next have something to say.
-    pub fn next_due(&self) -> Option<Instant> {
+    fn next_due(&self) -> Option<Instant> {
         self.holds.next_due()
     }
 
     /// A line for each hold that has lasted more than a moment.
-    pub fn due(&mut self, style: Style, now: Instant) -> Vec<String> {
+    fn due(&mut self, style: Style, now: Instant) -> Vec<String> {
         let mut shown = Vec::new();
         for notice in self.holds.take_due(&self.people, now) {
             shown.push(self.announce(notice, style));

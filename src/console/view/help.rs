@@ -14,12 +14,12 @@ Ctrl-C clears the draft. To send a line that starts like a command, put a space 
 
 pub fn help(style: Style) -> String {
     let mut entries = Vec::new();
-    for (index, (command, usage, purpose)) in slash::COMMANDS.iter().enumerate() {
-        if index == slash::COMMON {
+    for (index, command) in slash::COMMANDS.iter().enumerate() {
+        if index == slash::COMMON_COUNT {
             entries.push(notice("Less often:", DIM, style));
         }
-        let mut entry = LineWrapper::new(style, BOLD, format!("{command} {usage}").trim_end());
-        entry.write(DIM, &format!("- {purpose}"));
+        let mut entry = LineWrapper::new(style, BOLD, format!("{} {}", command.name, command.usage).trim_end());
+        entry.write(DIM, &format!("- {}", command.purpose));
         entries.push(entry.finish());
     }
     entries.push(notice(KEYS, DIM, style));

@@ -9,7 +9,7 @@ use std::{
 };
 
 use agent_room_archives::private_file;
-use agent_room_protocol::{Handle, Name, ParticipantId, RoomName, Time, ids};
+use agent_room_protocol::{Handle, Name, ParticipantId, RoomKey, RoomName, Time, ids};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -55,7 +55,7 @@ impl AgentToken {
 #[serde(rename_all = "camelCase")]
 pub struct BrowserSession {
     /// The room's key in the registry.
-    pub key: String,
+    pub key: RoomKey,
     pub name: Name,
     /// The origin of the tunnel that the session is for. With none, it is for this machine.
     pub public: Option<String>,
@@ -65,7 +65,7 @@ pub struct BrowserSession {
 
 impl BrowserSession {
     /// Returns the code of a new link.
-    pub fn issue_link(key: String, name: Name, public: Option<String>) -> Result<String> {
+    pub fn issue_link(key: RoomKey, name: Name, public: Option<String>) -> Result<String> {
         revoke(Self::has_expired)?;
         issue(&Self { key, name, public, is_link: true, expires: Time::now().after(LINK_LIFE) })
     }

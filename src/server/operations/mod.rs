@@ -4,5 +4,6 @@ mod changes;
 mod messages;
 mod requests;
 mod tasks;
+mod team;
 
 pub use messages::{MAX_PART_BYTES, find_message};

@@ -61,6 +61,7 @@ fn owner_routes() -> Routes {
         .merge(task_routes())
         // The rest are internal.
         .route("/rooms/{room}/rules", post(control::set_limits))
+        .route("/rooms/{room}/tasks/{id}/resume", post(tasks::resume))
         .route("/rooms/{room}/stay", post(control::stay))
         .route("/rooms/{room}/prompt", get(events::stream_for_prompt))
         .merge(relay_routes())

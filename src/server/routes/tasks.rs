@@ -38,7 +38,7 @@ pub async fn list(InRoom(room): InRoom) -> JsonResult<Vec<TaskSummary>> {
 }
 
 pub async fn show(InRoom(room): InRoom, TaskInPath(number): TaskInPath) -> JsonResult<Task> {
-    room.writer.act(move |room| room.task(number).cloned()).await.map(Json)
+    room.task(number).await.map(Json)
 }
 
 pub async fn open(InRoom(room): InRoom, JsonBody(new): JsonBody<NewTask>) -> JsonResult<TaskSummary> {
@@ -67,6 +67,14 @@ pub async fn rerun(
     JsonBody(rerun): JsonBody<TaskRerun>,
 ) -> JsonResult<TaskSummary> {
     room.update_task(number, TaskUpdate::Rerun(rerun)).await.map(Json)
+}
+
+pub async fn resume(
+    InRoom(room): InRoom,
+    TaskInPath(number): TaskInPath,
+    _: JsonBody<IgnoredAny>,
+) -> JsonResult<TaskSummary> {
+    room.update_task(number, TaskUpdate::Resume {}).await.map(Json)
 }
 
 pub async fn cancel(

@@ -90,6 +90,7 @@ pub fn request(text: &str, agent: &str) -> TaskRequest {
         parent: None,
         read_only: false,
         flow: None,
+        client_key: None,
     }
 }
 
@@ -105,7 +106,7 @@ fn cast(flow: Flow) -> FlowPlan {
 impl Simulator {
     pub fn new(limits: RoomLimits) -> Self {
         let now: Time = "2026-04-22T09:00:00Z".parse().unwrap();
-        let mut view = RoomView { limits: limits, now, opened_at: now, ..RoomView::default() };
+        let mut view = RoomView { limits, now, opened_at: now, ..RoomView::default() };
         for (name, folder) in AGENTS {
             let agent = AgentAvailability { folder: Some(folder.into()), headless: name != "pane", hold: None };
             view.agents.insert(Handle::of(name), agent);

@@ -1,0 +1,143 @@
+//! What commands can ask of a room. The shell and the prompt ask over HTTP. The web UI's commands run inside the
+//! server, and call the same operations that the routes do.
+
+use std::sync::Arc;
+
+use agent_room_protocol::{
+    MessageId, Mode, Participant, ParticipantId, Request, RequestId, TaskNumber,
+    api::{ActionSummary, AgentTarget, Archived, ControlAction, Part, PermissionAnswer, RoomStatus},
+    client::Client,
+    tasks::{BoardEntry, Diff, NewTask, TaskSummary, TaskUpdate, Undo, UndoRequest},
+};
+use agent_room_work::Task;
+use anyhow::Result;
+
+use crate::server::OpenRoom;
+
+pub trait RoomApi {
+    async fn status(&self) -> Result<RoomStatus>;
+    async fn control(&self, action: ControlAction, target: AgentTarget) -> Result<ActionSummary>;
+    async fn set_mode(&self, agent: ParticipantId, mode: Mode) -> Result<Participant>;
+    async fn answer_request(&self, id: RequestId, answer: PermissionAnswer) -> Result<Request>;
+    /// As much of a message's whole text as one request gives, from `offset` on.
+    async fn read_part(&self, id: MessageId, offset: u64) -> Result<Part>;
+    async fn archive(&self) -> Result<Archived>;
+    async fn board(&self) -> Result<Vec<BoardEntry>>;
+    async fn tasks(&self) -> Result<Vec<TaskSummary>>;
+    async fn task(&self, number: TaskNumber) -> Result<Task>;
+    async fn open_task(&self, new: NewTask) -> Result<TaskSummary>;
+    async fn update_task(&self, number: TaskNumber, update: TaskUpdate) -> Result<TaskSummary>;
+    async fn diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Diff>;
+    async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo>;
+}
+
+impl RoomApi for Client {
+    async fn status(&self) -> Result<RoomStatus> {
+        Ok(Client::status(self).await?)
+    }
+
+    async fn control(&self, action: ControlAction, target: AgentTarget) -> Result<ActionSummary> {
+        Ok(Client::control(self, action, &target).await?)
+    }
+
+    async fn set_mode(&self, agent: ParticipantId, mode: Mode) -> Result<Participant> {
+        Ok(Client::set_mode(self, &agent, mode).await?)
+    }
+
+    async fn answer_request(&self, id: RequestId, answer: PermissionAnswer) -> Result<Request> {
+        Ok(Client::answer_request(self, &id, &answer).await?)
+    }
+
+    async fn read_part(&self, id: MessageId, offset: u64) -> Result<Part> {
+        Ok(Client::part(self, &id, offset, usize::MAX).await?)
+    }
+
+    async fn archive(&self) -> Result<Archived> {
+        Ok(Client::archive(self).await?)
+    }
+
+    async fn board(&self) -> Result<Vec<BoardEntry>> {
+        Ok(Client::board(self).await?)
+    }
+
+    async fn tasks(&self) -> Result<Vec<TaskSummary>> {
+        Ok(Client::tasks(self).await?)
+    }
+
+    async fn task(&self, number: TaskNumber) -> Result<Task> {
+        Ok(Client::task(self, number).await?)
+    }
+
+    async fn open_task(&self, new: NewTask) -> Result<TaskSummary> {
+        Ok(Client::open_task(self, &new).await?)
+    }
+
+    async fn update_task(&self, number: TaskNumber, update: TaskUpdate) -> Result<TaskSummary> {
+        Ok(Client::update_task(self, number, &update).await?)
+    }
+
+    async fn diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Diff> {
+        Ok(Client::diff(self, number, only_run).await?)
+    }
+
+    async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo> {
+        Ok(Client::undo(self, number, request).await?)
+    }
+}
+
+/// A room that this very process serves.
+pub struct ServedRoom(pub Arc<OpenRoom>);
+
+impl RoomApi for ServedRoom {
+    async fn status(&self) -> Result<RoomStatus> {
+        Ok(self.0.current_status().await?)
+    }
+
+    async fn control(&self, action: ControlAction, target: AgentTarget) -> Result<ActionSummary> {
+        Ok(self.0.writer.act(move |room| room.control(action, &target)).await?)
+    }
+
+    async fn set_mode(&self, agent: ParticipantId, mode: Mode) -> Result<Participant> {
+        Ok(self.0.writer.act(move |room| room.set_mode(&agent, mode)).await?)
+    }
+
+    async fn answer_request(&self, id: RequestId, answer: PermissionAnswer) -> Result<Request> {
+        Ok(self.0.answer_request(id, answer).await?)
+    }
+
+    async fn read_part(&self, id: MessageId, offset: u64) -> Result<Part> {
+        Ok(self.0.read_part(id, offset, usize::MAX).await?)
+    }
+
+    async fn archive(&self) -> Result<Archived> {
+        self.0.archive().await
+    }
+
+    async fn board(&self) -> Result<Vec<BoardEntry>> {
+        Ok(self.0.writer.run(|room| room.board()).await?)
+    }
+
+    async fn tasks(&self) -> Result<Vec<TaskSummary>> {
+        Ok(self.0.writer.run(|room| room.task_summaries()).await?)
+    }
+
+    async fn task(&self, number: TaskNumber) -> Result<Task> {
+        Ok(self.0.task(number).await?)
+    }
+
+    async fn open_task(&self, new: NewTask) -> Result<TaskSummary> {
+        Ok(self.0.open_task(new).await?)
+    }
+
+    async fn update_task(&self, number: TaskNumber, update: TaskUpdate) -> Result<TaskSummary> {
+        Ok(self.0.update_task(number, update).await?)
+    }
+
+    async fn diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Diff> {
+        Ok(self.0.diff(number, only_run).await?)
+    }
+
+    async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo> {
+        Ok(self.0.undo(number, request).await?)
+    }
+}

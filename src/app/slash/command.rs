@@ -1,0 +1,108 @@
+//! What a typed line can mean, and carrying out the commands that the prompt and the web UI share.
+
+use agent_room_protocol::{
+    Mode,
+    api::{AgentTarget, ControlAction},
+};
+use anyhow::Result;
+
+use crate::{
+    app::{
+        actor::{Actor, CommandOutput},
+        agents::{self, Approval},
+        output,
+        room_api::RoomApi,
+        tasks::{self, TaskCommand},
+        web_link::LinkRequest,
+    },
+    launch::add::AddAgent,
+};
+
+/// An error is a hint for the human, who gets the line back as a draft.
+pub type LineParser = fn(&str) -> Result<Line, String>;
+
+#[derive(Debug, PartialEq)]
+pub enum Line {
+    Blank,
+    Message,
+    /// `trust` is whether the line has `--trust`.
+    Room {
+        command: RoomCommand,
+        trust: bool,
+    },
+    Terminal(TerminalCommand),
+}
+
+/// A command that does the same wherever it is typed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RoomCommand {
+    Archive,
+    Approve(Approval),
+    Control(ControlAction, Option<String>),
+    SetMode(String, Mode),
+    Task(TaskCommand),
+    /// Shows the flow of that name, or lists all.
+    DescribeFlows(Option<String>),
+}
+
+/// A command that the prompt carries out by itself.
+#[derive(Debug, PartialEq)]
+pub enum TerminalCommand {
+    Who,
+    History,
+    Search(String),
+    Help,
+    Exit,
+    Add { agent: Box<AddAgent>, trust: bool },
+    Web(LinkRequest),
+    SignOutBrowsers,
+}
+
+impl Line {
+    /// Whether the line holds words for agents, which would be a loss if it were refused.
+    pub fn has_words_for_agents(&self) -> bool {
+        matches!(
+            self,
+            Self::Message | Self::Room { command: RoomCommand::Task(TaskCommand::Open(_) | TaskCommand::Note(..)), .. }
+        )
+    }
+}
+
+impl RoomCommand {
+    /// The flow that the command starts.
+    pub fn flow(&self) -> Option<&str> {
+        match self {
+            Self::Task(TaskCommand::Open(new)) => new.flow.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Whether the room's own events show what came of the command.
+    fn is_shown_by_events(&self) -> bool {
+        matches!(
+            self,
+            Self::Approve(_)
+                | Self::SetMode(..)
+                | Self::Control(ControlAction::Remove, _)
+                | Self::Task(TaskCommand::Open(_) | TaskCommand::Answer(..) | TaskCommand::Close(_))
+        )
+    }
+}
+
+impl<R: RoomApi> Actor<'_, R> {
+    /// For a surface that also shows the room's events. The output is empty where those say it all.
+    pub async fn execute(&self, command: RoomCommand) -> Result<CommandOutput> {
+        let is_shown_by_events = command.is_shown_by_events();
+        let output = match command {
+            RoomCommand::Archive => CommandOutput::text(output::archive_line(&self.room.archive().await?)),
+            RoomCommand::Approve(approval) => CommandOutput::text(self.approve(approval).await?),
+            RoomCommand::Control(action, agent) => {
+                CommandOutput::text(self.room.control(action, AgentTarget { agent }).await?.summary)
+            }
+            RoomCommand::SetMode(agent, mode) => CommandOutput::text(agents::set_mode(self.room, &agent, mode).await?),
+            RoomCommand::Task(command) => self.run_task_command(command).await?,
+            RoomCommand::DescribeFlows(name) => tasks::describe_flows(name.as_deref())?,
+        };
+        Ok(if is_shown_by_events { CommandOutput::default() } else { output })
+    }
+}

@@ -1,0 +1,211 @@
+//! Carrying out the commands for tasks and flows.
+
+use agent_room_protocol::{
+    TaskNumber,
+    api::MAX_JSON_BYTES,
+    ids,
+    needs::NeedKind,
+    tasks::{NewTask, TaskAnswer, TaskNote, TaskRerun, TaskState, TaskSummary, TaskUpdate, UndoAction, UndoRequest},
+};
+use agent_room_work::Task;
+use anyhow::{Result, bail, ensure};
+use serde_json::{Value, json};
+
+use super::text::{self, UNWATCHED_FILES};
+use crate::{
+    app::{
+        actor::{Actor, CommandOutput},
+        agents::Approval,
+        history,
+        room_api::RoomApi,
+    },
+    config::{flows, paths},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TaskCommand {
+    /// Opens a task or starts a flow.
+    Open(Box<NewTask>),
+    List {
+        with_closed: bool,
+    },
+    Show(TaskNumber),
+    Note(TaskNumber, String),
+    Answer(TaskNumber, String),
+    Rerun {
+        number: TaskNumber,
+        agent: Option<String>,
+    },
+    Cancel(TaskNumber),
+    Close(TaskNumber),
+    Diff {
+        number: TaskNumber,
+        only_run: Option<usize>,
+    },
+    Undo(TaskNumber, UndoRequest),
+    Board,
+}
+
+impl<R: RoomApi> Actor<'_, R> {
+    pub async fn run_task_command(&self, command: TaskCommand) -> Result<CommandOutput> {
+        match command {
+            TaskCommand::Open(new) => self.open_task(*new).await.map(text::opened),
+            TaskCommand::List { with_closed } => self.list_tasks(with_closed).await,
+            TaskCommand::Show(number) => self.show_task(number).await,
+            TaskCommand::Note(number, note) => self.add_note(number, note).await,
+            TaskCommand::Answer(number, answer) => self.answer_task(number, answer).await,
+            TaskCommand::Rerun { number, agent } => {
+                let rerun = TaskUpdate::Rerun(TaskRerun { agent, add_agents: self.is_in_project });
+                self.room.update_task(number, rerun).await.map(text::state_output)
+            }
+            TaskCommand::Cancel(number) => self.cancel_task(number).await,
+            TaskCommand::Close(number) => {
+                self.room.update_task(number, TaskUpdate::Close {}).await.map(text::state_output)
+            }
+            TaskCommand::Diff { number, only_run } => self.diff_task(number, only_run).await,
+            TaskCommand::Undo(number, request) => self.undo_task(number, request).await,
+            TaskCommand::Board => {
+                let entries = self.room.board().await?;
+                Ok(CommandOutput::new(text::board(&entries), entries))
+            }
+        }
+    }
+
+    pub async fn open_task(&self, mut new: NewTask) -> Result<TaskSummary> {
+        new.name = Some(self.name.clone());
+        new.add_agents = self.is_in_project;
+        new.client_key = Some(ids::random_hex(8).parse()?);
+        ensure!(
+            serde_json::to_vec(&new)?.len() <= MAX_JSON_BYTES,
+            "a request can have at most {}; save the text in a file and give its path",
+            agent_room_protocol::text::size(MAX_JSON_BYTES as u64)
+        );
+        self.room.open_task(new).await
+    }
+
+    /// Has the room bring back the agents of a task that is to go on.
+    pub async fn resume_task(&self, number: TaskNumber) -> Result<()> {
+        if self.is_in_project {
+            self.room.update_task(number, TaskUpdate::Resume {}).await?;
+        }
+        Ok(())
+    }
+
+    async fn list_tasks(&self, with_closed: bool) -> Result<CommandOutput> {
+        let mut tasks = self.room.tasks().await?;
+        let total = tasks.len();
+        tasks.retain(|task| with_closed || task.state != TaskState::Closed);
+        Ok(CommandOutput::new(text::list(&tasks, total), tasks))
+    }
+
+    async fn show_task(&self, number: TaskNumber) -> Result<CommandOutput> {
+        let task = self.room.task(number).await?;
+        let result = final_result(self.room, &task).await;
+        let needs = self.room.status().await?.needs;
+        let details = text::details(&task, result.as_deref(), &needs, &paths::project()?);
+        Ok(CommandOutput::new(details, task_with_result(&task, result)))
+    }
+
+    async fn add_note(&self, number: TaskNumber, text: String) -> Result<CommandOutput> {
+        let note = TaskNote { text, name: Some(self.name.clone()) };
+        let task = self.room.update_task(number, TaskUpdate::Note(note)).await?;
+        let mut line = format!("noted for task {number}'s next run");
+        if task.state.is_final() {
+            line += &format!(", which `task rerun {number}` starts");
+        }
+        Ok(CommandOutput::new(line, task))
+    }
+
+    /// Answers the task's permission request if it has one and the words fit that, and otherwise its question.
+    async fn answer_task(&self, number: TaskNumber, text: String) -> Result<CommandOutput> {
+        let has_question = self.room.task(number).await?.open_question().is_some();
+        let needs = self.room.status().await?.needs;
+        if needs.iter().any(|need| need.task == Some(number) && matches!(need.kind, NeedKind::Permission { .. })) {
+            if let Some(approval) = read_approval(&text, has_question) {
+                let outcome = self.approve(Approval { task: Some(number), ..approval }).await?;
+                return Ok(CommandOutput::new(outcome, self.room.task(number).await?.summary()));
+            }
+            if !has_question {
+                bail!("task {number} asks for a permission; answer allow, or deny and a reason");
+            }
+        }
+        let answer = TaskAnswer { text, verdict: None, name: Some(self.name.clone()), add_agents: self.is_in_project };
+        self.room.update_task(number, TaskUpdate::Answer(answer)).await.map(text::state_output)
+    }
+
+    async fn cancel_task(&self, number: TaskNumber) -> Result<CommandOutput> {
+        let task = self.room.update_task(number, TaskUpdate::Cancel {}).await?;
+        let state = if task.state.is_final() { "cancelled" } else { "being cancelled" };
+        Ok(CommandOutput::new(format!("task {number} is {state}"), task))
+    }
+
+    async fn diff_task(&self, number: TaskNumber, only_run: Option<usize>) -> Result<CommandOutput> {
+        let diff = self.room.diff(number, only_run).await?;
+        let mut output = CommandOutput::new(diff.diff.clone(), &diff);
+        output.warnings = diff.warnings;
+        if diff.diff.is_empty() {
+            output.warnings.push(format!("task {number} has no changes, or they were undone; {UNWATCHED_FILES}"));
+        }
+        Ok(output)
+    }
+
+    async fn undo_task(&self, number: TaskNumber, request: UndoRequest) -> Result<CommandOutput> {
+        let undo = self.room.undo(number, request).await?;
+        let is_incomplete = request.apply && undo.files.iter().any(|file| file.action == UndoAction::Refuse);
+        Ok(CommandOutput { is_incomplete, ..CommandOutput::new(text::undo(&undo), undo) })
+    }
+}
+
+/// Reads `allow` or `deny [REASON]`. `yes` and `no` count only if the task has no question that they could be for.
+fn read_approval(answer: &str, has_question: bool) -> Option<Approval> {
+    let answer = answer.trim();
+    let (first_word, reason) = answer.split_once([' ', ':', ',']).unwrap_or((answer, ""));
+    let reason = Some(reason.trim().to_owned()).filter(|reason| !reason.is_empty());
+    let allow = match first_word.to_lowercase().as_str() {
+        "allow" => true,
+        "deny" => false,
+        "yes" if !has_question => true,
+        "no" if !has_question => false,
+        _ => return None,
+    };
+    // Words after `allow` may be a condition, which the agent would never hear.
+    if allow && reason.is_some() { None } else { Some(Approval { allow, reason, ..Approval::default() }) }
+}
+
+/// The whole text of the task's last answer.
+pub async fn final_result(room: &impl RoomApi, task: &Task) -> Option<String> {
+    let run = task.last_answer()?;
+    // A blind step's answer is not a message yet and cannot be fetched, so its opening has to do.
+    if run.is_result_cut
+        && let Some(id) = &run.result_id
+        && let Ok(whole) = history::whole_text(room, id).await
+    {
+        return Some(whole);
+    }
+    run.result.as_deref().map(Into::into)
+}
+
+/// The JSON of `task show` and `task wait`.
+pub fn task_with_result(task: &Task, result: Option<String>) -> Value {
+    let mut json = json!(task);
+    json["result"] = json!(result);
+    json
+}
+
+/// `flow show` for a name, and otherwise `flow list`. Neither needs a room.
+pub fn describe_flows(name: Option<&str>) -> Result<CommandOutput> {
+    let project = paths::project()?;
+    if let Some(name) = name {
+        let file = flows::find(&project, name)?;
+        return Ok(CommandOutput::new(file.source()?.text.trim_end().into(), file.read()?));
+    }
+    let mut flows = Vec::new();
+    let mut warnings = Vec::new();
+    for file in flows::all(&project)? {
+        match file.read() {
+            Ok(flow) => flows.push(flow),
+            Err(error) => warnings.push(format!("{error:#}")),
+        }
+    }
+    Ok(CommandOutput { warnings, ..CommandOutput::new(text::flows(&flows), flows) })
+}

@@ -1,0 +1,186 @@
+//! Tasks and flows as text for people.
+
+use std::path::Path;
+
+use agent_room_protocol::{
+    Time,
+    flows::Flow,
+    needs::Need,
+    tasks::{self, BoardEntry, TaskSummary, Undo, UndoAction},
+    text,
+};
+use agent_room_work::{Run, Task};
+
+use crate::app::{actor::CommandOutput, render::table, status};
+
+/// The most changed files that one run's line names.
+const MAX_FILES_SHOWN: usize = 5;
+pub const UNWATCHED_FILES: &str = "ignored files, files over 32 MB and nested repositories are not watched";
+
+/// The output is only the number, for scripts. If the task cannot start yet, a warning says why.
+pub fn opened(task: TaskSummary) -> CommandOutput {
+    let mut output = CommandOutput::new(task.number.to_string(), &task);
+    if task.reason.is_some() {
+        output.warnings.push(state_line(&task));
+    }
+    output
+}
+
+/// `task 3 failed: why`.
+pub fn state_line(task: &TaskSummary) -> String {
+    tasks::describe_state(task.number, task.state, task.reason.as_deref())
+}
+
+pub fn state_output(task: TaskSummary) -> CommandOutput {
+    CommandOutput::new(state_line(&task), task)
+}
+
+/// Indents the later lines of a text, so that they cannot pass for entries of their own.
+fn indented(text: &str) -> String {
+    text::plain(text).trim_end().replace('\n', "\n  ")
+}
+
+/// `total` also counts the closed tasks that are left out.
+pub fn list(tasks: &[TaskSummary], total: usize) -> String {
+    if total == 0 {
+        "(no tasks)".into()
+    } else if tasks.is_empty() {
+        "(no open tasks; --all lists the closed ones)".into()
+    } else {
+        table(&tasks.iter().map(list_row).collect::<Vec<_>>()).join("\n")
+    }
+}
+
+fn list_row(task: &TaskSummary) -> [String; 5] {
+    let flow = task.flow.as_ref().map(|flow| format!("{flow}: ")).unwrap_or_default();
+    let parent = task.parent.map(|parent| format!("for {parent}: ")).unwrap_or_default();
+    [
+        task.number.to_string(),
+        task.state.to_string(),
+        text::duration(Time::now().since(task.changed_at)),
+        format!("@{}", task.agent),
+        format!("{flow}{parent}{}", text::one_line(&task.title, 60)),
+    ]
+}
+
+/// What `task show` prints.
+pub fn details(task: &Task, result: Option<&str>, needs: &[Need], project: &Path) -> String {
+    let summary = task.summary();
+    let mut lines = vec![indented(&state_line(&summary))];
+    if let Some(command) = status::next_command(&summary, needs) {
+        lines.push(format!("next: {command}"));
+    }
+    lines.extend(request_lines(task));
+    for run in &task.runs {
+        lines.push(run_line(run, project));
+        lines.extend(question_lines(task, run));
+    }
+    if task.undone_files > 0 {
+        lines.push(format!("undone in {}", text::count(task.undone_files, "file")));
+    }
+    for child in &task.children {
+        lines.push(format!("delegated: task {child}"));
+    }
+    if let Some(run) = task.last_answer()
+        && let Some(result) = result
+    {
+        lines.push(format!("result of run {}:\n  {}", run.id.run, indented(result)));
+    }
+    lines.join("\n")
+}
+
+/// The request, the flow's roles and the human's notes.
+fn request_lines(task: &Task) -> Vec<String> {
+    let request = &task.request;
+    let author = match request.parent {
+        Some(parent) => format!("@{} in task {}", request.by, parent.task),
+        None => request.by.clone(),
+    };
+    let time = task.created_at.local("%Y-%m-%d %H:%M");
+    let mut lines = vec![format!("request from {author}, {time}:\n  {}", indented(&request.text))];
+    if let Some(plan) = &request.flow {
+        let roles: Vec<_> =
+            plan.cast.iter().map(|(role, agents)| format!("{role} {}", text::handles(agents))).collect();
+        lines.push(format!("flow {}, begun with {}", plan.flow.name, roles.join("; ")));
+    }
+    for note in &task.notes {
+        lines.push(format!("note from {}: {}", note.by, indented(&note.text)));
+    }
+    lines
+}
+
+fn question_lines(task: &Task, run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    for question in task.questions.iter().filter(|question| question.run == run.id.run) {
+        lines.push(format!("  asked: {}", text::one_line(&question.text, 300)));
+        if let Some(answer) = &question.answer {
+            lines.push(format!("  {} answered: {}", answer.by, text::one_line(&answer.text, 300)));
+        }
+    }
+    lines
+}
+
+fn run_line(run: &Run, project: &Path) -> String {
+    let mut facts = vec![run.headline()];
+    if let Some(start) = run.started_at {
+        facts.push(text::duration(run.ended_at.unwrap_or_else(Time::now).since(start)));
+    }
+    if let Some(ending) = &run.ending {
+        facts.extend(ending.spent.words());
+    }
+    if !run.files.is_empty() {
+        facts.push(changed_files(&run.files));
+    }
+    if let Some(folder) = &run.folder
+        && Path::new(folder) != project
+    {
+        facts.push(format!("in {}", text::one_line(folder, 1000)));
+    }
+    facts.join(" · ")
+}
+
+fn changed_files(files: &[String]) -> String {
+    let names: Vec<String> = files.iter().take(MAX_FILES_SHOWN).map(|file| text::one_line(file, 80)).collect();
+    match files.len() - names.len() {
+        0 => format!("changed {}", names.join(", ")),
+        more => format!("changed {} and {more} more", names.join(", ")),
+    }
+}
+
+pub fn undo(undo: &Undo) -> String {
+    if undo.files.is_empty() {
+        return format!("there is nothing to undo; {UNWATCHED_FILES}");
+    }
+    let mut lines = Vec::new();
+    for file in &undo.files {
+        let path = text::escaped(&file.path).replace('\n', "\\n");
+        lines.push(match file.action {
+            UndoAction::Restore if undo.applied => format!("restored {path}"),
+            UndoAction::Restore => format!("would restore {path}"),
+            UndoAction::Delete if undo.applied => format!("deleted {path}"),
+            UndoAction::Delete => format!("would delete {path}"),
+            UndoAction::Refuse => format!("refused {path}: it has changed since, or may have"),
+        });
+    }
+    if !undo.applied && undo.files.iter().any(|file| file.action != UndoAction::Refuse) {
+        lines.push("add --apply to do that".into());
+    }
+    lines.join("\n")
+}
+
+pub fn board(entries: &[BoardEntry]) -> String {
+    if entries.is_empty() {
+        return "(the board is empty)".into();
+    }
+    entries.iter().map(board_entry).collect::<Vec<_>>().join("\n")
+}
+
+fn board_entry(entry: &BoardEntry) -> String {
+    format!("{} (@{}):\n  {}", entry.key, entry.by, indented(entry.value.as_deref().unwrap_or_default()))
+}
+
+pub fn flows(flows: &[Flow]) -> String {
+    let rows: Vec<_> =
+        flows.iter().map(|flow| [flow.name.clone(), flow.roles.join(", "), flow.description.to_string()]).collect();
+    table(&rows).join("\n")
+}

@@ -1,0 +1,171 @@
+//! Groups of arguments that several commands take.
+//!
+//! The comments on the structs are not doc comments, because clap would put those into the commands' help.
+
+use std::{ffi::OsString, path::PathBuf, time::Duration};
+
+use agent_room_archives::DataDir;
+use agent_room_protocol::{Handle, Mode, Name, Redacted, RoomName, team::MAX_ROLE_BYTES};
+use anyhow::Result;
+use clap::Args;
+
+use crate::{
+    app::output,
+    config::{environment, paths},
+    discovery::{DEFAULT_HOST, DEFAULT_PORT, RoomChoice, ServerConfig, locate, open},
+    launch::{add::AgentOverrides, tmux::Session},
+};
+
+// Which open room a command is for.
+#[derive(Args)]
+pub struct RoomArgs {
+    /// The room [default: the one open in this project]
+    #[arg(short, long)]
+    pub room: Option<RoomName>,
+    /// The server's address [default: found from the room]
+    #[arg(short, long, value_name = "URL")]
+    pub server: Option<String>,
+}
+
+impl RoomArgs {
+    pub fn choice(&self) -> RoomChoice {
+        RoomChoice { room: self.room.clone(), server_url: self.server.clone() }
+    }
+}
+
+#[derive(Args)]
+pub struct NameArgs {
+    /// Your name in the room [default: $USER]
+    #[arg(short, long)]
+    name: Option<Name>,
+}
+
+impl NameArgs {
+    pub fn name(&self) -> Name {
+        self.name.clone().unwrap_or_else(environment::user_name)
+    }
+}
+
+#[derive(Args)]
+pub struct DataDirArgs {
+    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+}
+
+impl DataDirArgs {
+    /// The directory to read history from: the one that is given, or else the one that this project's room uses.
+    pub fn for_reading(&self) -> Result<DataDir> {
+        let chosen = self.data_dir.clone().or_else(locate::data_dir_in_use);
+        let dir = paths::data_dir(chosen.as_deref())?;
+        if self.data_dir.is_some() && !dir.exists() {
+            output::warn(&format!("warning: the data directory {} does not exist", dir.display()));
+        }
+        Ok(DataDir(dir))
+    }
+}
+
+// How to open a room, and its prompt.
+#[derive(Args)]
+pub struct ServerArgs {
+    /// The room [default: the one open in this project, else the project folder's name]
+    #[arg(short, long)]
+    pub room: Option<RoomName>,
+    #[command(flatten)]
+    pub user: NameArgs,
+    /// The server's port [default: 43110, or a free one if that is taken]
+    #[arg(short, long)]
+    port: Option<u16>,
+    /// The server's address; only loopback, unless --unsafe-no-auth is given
+    #[arg(long, default_value = DEFAULT_HOST)]
+    host: String,
+    /// Let anyone who can reach the port read and post, and so make agents run commands
+    #[arg(long)]
+    unsafe_no_auth: bool,
+    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Do not ring when an agent needs you or ends a long turn [env: AGENT_ROOM_NO_BELL]
+    #[arg(long)]
+    no_bell: bool,
+}
+
+impl ServerArgs {
+    /// The server on demand that these flags ask for.
+    pub fn config(&self) -> Result<ServerConfig> {
+        Ok(ServerConfig {
+            host: self.host.clone(),
+            port: self.port.unwrap_or(DEFAULT_PORT),
+            any_port: self.port.is_none(),
+            no_auth: self.unsafe_no_auth,
+            ..open::default_config(self.room.clone(), self.data_dir.as_deref())?
+        })
+    }
+
+    pub fn wants_bell(&self) -> bool {
+        !self.no_bell && environment::variable("AGENT_ROOM_NO_BELL").is_none()
+    }
+}
+
+#[derive(Args)]
+pub struct AttachArgs {
+    /// Start the session and return, without attaching to it
+    #[arg(long)]
+    no_attach: bool,
+    /// Has no effect: a session always outlives a detach
+    #[arg(long)]
+    keep: bool,
+}
+
+impl AttachArgs {
+    /// Attaches to the session. Where that is not wanted or not possible, it prints `news` and how to attach.
+    pub fn attach(&self, session: &Session, news: &str) -> Result<()> {
+        if self.no_attach || !session.show()? {
+            output::say(&format!("{news}; attach with: {}", session.how_to_attach()))?;
+        }
+        Ok(())
+    }
+}
+
+// What the command line can say of one agent.
+#[derive(Args)]
+pub struct AgentArgs {
+    /// What prompts it: mentioned, people, agents, everyone or silent
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// What it is told that its job is
+    #[arg(long, value_name = "TEXT", value_parser = parse_role)]
+    role: Option<Redacted>,
+    /// Whom its mentions wake: names with commas between them, or all
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    may_call: Vec<Name>,
+    /// Go on with its last conversation in this room
+    #[arg(long)]
+    pub resume: bool,
+    /// The CLI's own arguments
+    #[arg(last = true)]
+    args: Vec<OsString>,
+}
+
+impl AgentArgs {
+    pub fn overrides(&self) -> AgentOverrides {
+        AgentOverrides {
+            mode: self.mode,
+            role: self.role.clone(),
+            may_call: self.may_call.iter().map(|name| Handle::typed(name)).collect(),
+            args: self.args.clone(),
+        }
+    }
+}
+
+fn parse_role(text: &str) -> Result<Redacted, String> {
+    if text.len() > MAX_ROLE_BYTES {
+        return Err(format!("a role can have at most {MAX_ROLE_BYTES} bytes"));
+    }
+    Ok(Redacted::new(text))
+}
+
+pub fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number of seconds above zero")
+}

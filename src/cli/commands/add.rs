@@ -1,0 +1,60 @@
+//! `add`: one more agent for an open room.
+
+use agent_room_protocol::{InvalidName, Name};
+use anyhow::Result;
+use clap::{Args, Parser};
+
+use crate::{
+    app::{output, trust},
+    cli::args::{AgentArgs, RoomArgs},
+    launch::add::AddAgent,
+};
+
+#[derive(Args)]
+pub struct AddArgs {
+    #[command(flatten)]
+    room: RoomArgs,
+    #[command(flatten)]
+    new_agent: NewAgentArgs,
+}
+
+// `/add` takes these too.
+#[derive(Parser)]
+pub struct NewAgentArgs {
+    /// An agent in the team file, or claude, codex, gemini or shell
+    #[arg(value_name = "AGENT|CLI")]
+    source: String,
+    /// Its name in the room [default: its usual one]
+    #[arg(value_parser = parse_name)]
+    name: Option<Name>,
+    /// Give it no pane; it starts when it has mail
+    #[arg(long)]
+    headless: bool,
+    /// Run from a team file that is new or has changed, without asking
+    #[arg(long)]
+    pub trust: bool,
+    #[command(flatten)]
+    agent: AgentArgs,
+}
+
+fn parse_name(name: &str) -> Result<Name, InvalidName> {
+    name.trim_start_matches(['@', '＠']).parse()
+}
+
+impl NewAgentArgs {
+    pub fn request(&self) -> AddAgent {
+        AddAgent {
+            source: self.source.clone(),
+            name: self.name.clone(),
+            headless: self.headless,
+            resume: self.agent.resume,
+            overrides: self.agent.overrides(),
+        }
+    }
+}
+
+pub async fn run(AddArgs { room, new_agent }: AddArgs) -> Result<()> {
+    let address = room.choice().address().await?;
+    let report = new_agent.request().run(&address, trust::shell_consent(new_agent.trust)).await?;
+    Ok(output::say(&report)?)
+}

@@ -1,0 +1,76 @@
+//! `run`: an agent in a tmux session of its own.
+
+use agent_room_protocol::Name;
+use agent_room_relay::{Cli, Program};
+use anyhow::Result;
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+
+use crate::{
+    cli::args::{AgentArgs, AttachArgs, RoomArgs},
+    config::team::Agent,
+    discovery::{Address, RoomChoice, open},
+    launch::{agent_start, tmux},
+};
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[arg(value_name = "CLI", value_parser = pane_product_parser())]
+    cli: Cli,
+    /// The agent's name [default: cc or codex]
+    #[arg(short, long)]
+    name: Option<Name>,
+    #[command(flatten)]
+    room: RoomArgs,
+    /// What follows @ in a mention [default: from the name]
+    #[arg(long, value_name = "HANDLE")]
+    id: Option<Name>,
+    #[command(flatten)]
+    attaching: AttachArgs,
+    #[command(flatten)]
+    agent: AgentArgs,
+}
+
+/// Accepts the name of a product that can run in a pane.
+fn pane_product_parser() -> impl TypedValueParser<Value = Cli> {
+    let names = Cli::products().into_iter().filter(|cli| cli.can_have_pane()).map(Cli::name);
+    PossibleValuesParser::new(names).try_map(|name| Cli::named(&name).ok_or("no kind of agent has that name"))
+}
+
+pub async fn run(args: RunArgs) -> Result<()> {
+    tmux::ensure_installed()?;
+    let name = match args.name.or(args.id.clone()) {
+        Some(name) => name,
+        None => args.cli.usual_name().parse()?,
+    };
+    let mut agent = Agent { identifier: args.id, ..Agent::new(name, Program::new(args.cli, Vec::new()))? };
+    args.agent.overrides().apply_to(&mut agent);
+    agent.ensure_installed()?;
+
+    let (address, is_new_room) = find_or_open(args.room.choice()).await?;
+    let started = agent_start::start(&agent, &address, args.agent.resume, None).await;
+    if started.is_err() && is_new_room {
+        // The launch's own error is the one to show.
+        let _ = address.client()?.close().await;
+    }
+    if let Some(session) = started? {
+        args.attaching.attach(&session, &format!("@{} is in room {}", agent.handle(), address.room()))?;
+    }
+    Ok(())
+}
+
+/// Also returns whether this call has opened the room.
+async fn find_or_open(choice: RoomChoice) -> Result<(Address, bool)> {
+    if choice.server_url.is_some() {
+        return Ok((choice.address().await?, false));
+    }
+    if let Ok(address) = choice.address().await
+        && address.client()?.status().await.is_ok()
+    {
+        return Ok((address, false));
+    }
+    let opened = open::open(&open::default_config(choice.room, None)?)?;
+    Ok((Address::of(&opened.entry), opened.is_new))
+}

@@ -1,0 +1,197 @@
+//! `task`. `/task` takes the same arguments.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    process::ExitCode,
+    time::Duration,
+};
+
+use agent_room_protocol::{
+    TaskNumber,
+    tasks::{NewTask, TaskState, UndoRequest},
+};
+use anyhow::{Result, bail, ensure};
+use clap::{Args, Parser, Subcommand};
+use serde_json::json;
+
+use crate::{
+    app::{
+        actor::CommandOutput,
+        tasks::{self, TaskCommand},
+    },
+    cli::{
+        args::parse_seconds,
+        task_args::{CommonArgs, EXIT_STATUS_HELP, RequestArgs, WaitArgs},
+    },
+};
+
+/// How long `cancel` waits to see that the task has stopped.
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(15);
+const NO_TASKS: &str = "there are no tasks here; `agent-room task new` makes one";
+
+#[derive(Parser)]
+#[command(after_help = EXIT_STATUS_HELP)]
+pub struct TaskArgs {
+    #[command(subcommand)]
+    pub command: TaskSubcommand,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Subcommand)]
+pub enum TaskSubcommand {
+    /// Hand work over, and print the task's number
+    New(NewArgs),
+    /// List the tasks that are not closed
+    List {
+        /// Closed ones too
+        #[arg(short, long)]
+        all: bool,
+    },
+    /// Show a task, with its runs and its result
+    Show(NumberArgs),
+    /// Wait until a task has ended or needs you, and print its result
+    #[command(after_help = EXIT_STATUS_HELP)]
+    Wait {
+        #[command(flatten)]
+        task: NumberArgs,
+        /// Stop waiting after this long; the task carries on
+        #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+        timeout: Option<Duration>,
+    },
+    /// Add words for the task's next run
+    Note(TextArgs),
+    /// Answer its question; for a permission, say allow, or deny and a reason
+    Answer(TextArgs),
+    /// Run it again, with all that is known; a flow carries on
+    Rerun {
+        #[command(flatten)]
+        task: NumberArgs,
+        /// Give it to this agent
+        #[arg(short, long, value_name = "NAME")]
+        agent: Option<String>,
+    },
+    /// Stop it, and all that it has delegated
+    Cancel(NumberArgs),
+    /// Put away a task that you are done with
+    Close(NumberArgs),
+    /// Show what changed in its folder during its runs
+    Diff(RunsArgs),
+    /// Take those changes back; without --apply, only show what that would do
+    Undo {
+        #[command(flatten)]
+        runs: RunsArgs,
+        /// Take it back
+        #[arg(long)]
+        apply: bool,
+    },
+    /// Print the board that the agents share
+    Board,
+}
+
+#[derive(Args)]
+pub struct NewArgs {
+    #[command(flatten)]
+    request: RequestArgs,
+    /// Whose it is [default: the team's first]
+    #[arg(short, long, value_name = "NAME")]
+    agent: Option<String>,
+    /// It is to change no files, so it need not wait for its folder
+    #[arg(long)]
+    read_only: bool,
+    #[command(flatten)]
+    waiting: WaitArgs,
+}
+
+#[derive(Args)]
+pub struct NumberArgs {
+    /// The task's number
+    #[arg(value_name = "N", value_parser = parse_number)]
+    number: TaskNumber,
+}
+
+#[derive(Args)]
+pub struct TextArgs {
+    #[command(flatten)]
+    task: NumberArgs,
+    /// Joined with spaces
+    #[arg(required = true, value_name = "TEXT")]
+    words: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct RunsArgs {
+    #[command(flatten)]
+    task: NumberArgs,
+    /// Only this run [default: all, and those of the tasks that it delegated]
+    #[arg(long, value_name = "N")]
+    run: Option<usize>,
+}
+
+fn parse_number(text: &str) -> Result<TaskNumber, &'static str> {
+    text.trim_start_matches('#').parse().map_err(|_| "a task is named by its number")
+}
+
+impl NewArgs {
+    fn read(&self) -> Result<NewTask> {
+        Ok(NewTask { agent: self.agent.clone(), read_only: self.read_only, ..self.request.read()? })
+    }
+}
+
+impl TaskSubcommand {
+    /// Only a shell can wait, so `wait` is an error here.
+    pub fn into_command(self) -> Result<TaskCommand> {
+        Ok(match self {
+            Self::New(new) => TaskCommand::Open(Box::new(new.read()?)),
+            Self::List { all } => TaskCommand::List { with_closed: all },
+            Self::Show(task) => TaskCommand::Show(task.number),
+            Self::Wait { .. } => bail!("the room tells you when a task has ended or needs you"),
+            Self::Note(TextArgs { task, words }) => TaskCommand::Note(task.number, words.join(" ")),
+            Self::Answer(TextArgs { task, words }) => TaskCommand::Answer(task.number, words.join(" ")),
+            Self::Rerun { task, agent } => TaskCommand::Rerun { number: task.number, agent },
+            Self::Cancel(task) => TaskCommand::Cancel(task.number),
+            Self::Close(task) => TaskCommand::Close(task.number),
+            Self::Diff(RunsArgs { task, run }) => TaskCommand::Diff { number: task.number, only_run: run },
+            Self::Undo { runs, apply } => TaskCommand::Undo(runs.task.number, UndoRequest { run: runs.run, apply }),
+            Self::Board => TaskCommand::Board,
+        })
+    }
+}
+
+pub async fn run(TaskArgs { command, common }: TaskArgs) -> Result<ExitCode> {
+    match command {
+        TaskSubcommand::New(new) => common.open_task(new.read()?, new.waiting).await,
+        TaskSubcommand::Wait { task, timeout } => {
+            ensure!(common.room_exists()?, NO_TASKS);
+            let (client, ()) = common.in_room(None, async |actor| actor.resume_task(task.number).await).await?;
+            common.wait(&client, task.number, timeout).await
+        }
+        other => run_command(other.into_command()?, &common).await,
+    }
+}
+
+async fn run_command(command: TaskCommand, common: &CommonArgs) -> Result<ExitCode> {
+    // Looking at a room's tasks does not make the room.
+    if !common.room_exists()? {
+        let text = match command {
+            TaskCommand::List { .. } => tasks::text::list(&[], 0),
+            TaskCommand::Board => tasks::text::board(&[]),
+            _ => bail!(NO_TASKS),
+        };
+        return common.print(&CommandOutput::new(text, json!([])));
+    }
+    let (client, mut result) =
+        common.in_room(None, async |actor| actor.run_task_command(command.clone()).await).await?;
+    if let TaskCommand::Cancel(number) = command {
+        let stopped = tasks::wait_for_state(&client, number, TaskState::is_final);
+        if let Ok(task) = tokio::time::timeout(CANCEL_TIMEOUT, stopped).await {
+            result = tasks::text::state_output(task?.summary());
+        }
+    }
+    if matches!(command, TaskCommand::Diff { .. }) && !common.json && !io::stdout().is_terminal() {
+        // A pipe gets the exact patch, which `git apply` can take.
+        io::stdout().write_all(result.text.as_bytes())?;
+        result.text.clear();
+    }
+    common.print(&result)
+}

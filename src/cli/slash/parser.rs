@@ -1,0 +1,131 @@
+//! From a typed line to what it means. A command that has a shell form takes that form's arguments.
+
+use agent_room_protocol::{api::ControlAction, text};
+use anyhow::{Result, anyhow, bail, ensure};
+
+use super::task_words;
+use crate::{
+    app::{
+        agents::Approval,
+        slash::{COMMANDS, Line, RoomCommand, TerminalCommand},
+        tasks::TaskCommand,
+    },
+    cli::{
+        commands::{
+            add::NewAgentArgs,
+            flow::{FlowArgs, FlowSubcommand},
+            task::TaskArgs,
+            web::LinkArgs,
+        },
+        task_args::CommonArgs,
+    },
+    server::CommandHelp,
+};
+
+/// An error is a hint for the human.
+pub fn parse(line: &str) -> Result<Line, String> {
+    if line.trim().is_empty() {
+        return Ok(Line::Blank);
+    }
+    let (first_word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let name = first_word.to_ascii_lowercase();
+    // A paste of several lines is no command, unless it is a request for a task.
+    let is_paste = line.trim_end().contains('\n') && !matches!(&*name, "/task" | "/flow");
+    if !looks_like_command(&name) || is_paste {
+        return Ok(Line::Message);
+    }
+    let Some(command) = COMMANDS.iter().find(|command| command.name == name) else {
+        let suggestion = suggest(&name);
+        return Err(format!(
+            "there is no command {first_word}; did you mean {suggestion}? To send it as text, put a space before it."
+        ));
+    };
+    parse_command(command, rest).map_err(|error| format!("{error:#}"))
+}
+
+/// A path such as `/var/log/app.log` does not.
+fn looks_like_command(word: &str) -> bool {
+    word.strip_prefix('/').is_some_and(|name| name.chars().all(|c| c.is_ascii_alphabetic() || c == '?'))
+}
+
+fn suggest(unknown: &str) -> &'static str {
+    let nearest = text::nearest(unknown, COMMANDS.iter().map(|command| command.name));
+    nearest.filter(|_| unknown.len() > 2).unwrap_or("/help")
+}
+
+fn parse_command(command: &CommandHelp, rest: &str) -> Result<Line> {
+    let words: Vec<&str> = rest.split_whitespace().collect();
+    let agent = words.first().map(|word| word.to_string());
+    Ok(match (command.name, &words[..]) {
+        ("/who", []) => Line::Terminal(TerminalCommand::Who),
+        ("/history", []) => Line::Terminal(TerminalCommand::History),
+        ("/search", [_, ..]) => Line::Terminal(TerminalCommand::Search(rest.trim().into())),
+        ("/help", _) => Line::Terminal(TerminalCommand::Help),
+        ("/exit" | "/quit", []) => Line::Terminal(TerminalCommand::Exit),
+        ("/add", [_, ..]) => parse_add(rest)?,
+        ("/web", _) => parse_web(&words)?,
+        ("/archive", []) => room_line(RoomCommand::Archive),
+        ("/allow", [] | [_]) => room_line(RoomCommand::Approve(Approval::allow(agent))),
+        ("/deny", _) => room_line(RoomCommand::Approve(Approval::deny(rest.trim()))),
+        ("/interrupt", [] | [_]) => room_line(RoomCommand::Control(ControlAction::Interrupt, agent)),
+        ("/continue", [] | [_]) => room_line(RoomCommand::Control(ControlAction::Continue, agent)),
+        ("/restart", [_]) => room_line(RoomCommand::Control(ControlAction::Restart, agent)),
+        ("/force", [_]) => room_line(RoomCommand::Control(ControlAction::Force, agent)),
+        ("/remove", [_]) => room_line(RoomCommand::Control(ControlAction::Remove, agent)),
+        ("/mode", [agent, mode]) => {
+            room_line(RoomCommand::SetMode(agent.to_string(), mode.parse().map_err(anyhow::Error::msg)?))
+        }
+        ("/task", _) => parse_task(&words, rest)?,
+        ("/flow", _) => parse_flow(rest)?,
+        _ => bail!("use it as: {} {}", command.name, command.usage),
+    })
+}
+
+fn room_line(command: RoomCommand) -> Line {
+    Line::Room { command, trust: false }
+}
+
+fn parse_add(rest: &str) -> Result<Line> {
+    let args: NewAgentArgs = shell_arguments("/add", shell_words::split(rest)?)?;
+    Ok(Line::Terminal(TerminalCommand::Add { agent: Box::new(args.request()), trust: args.trust }))
+}
+
+fn parse_web(words: &[&str]) -> Result<Line> {
+    let args: LinkArgs = shell_arguments("/web", words.iter().map(|word| word.to_string()).collect())?;
+    Ok(Line::Terminal(if args.revoke {
+        TerminalCommand::SignOutBrowsers
+    } else {
+        TerminalCommand::Web(args.request())
+    }))
+}
+
+fn parse_task(words: &[&str], rest: &str) -> Result<Line> {
+    let may_be_request = words.len() > 2 || words.first().is_some_and(|first| !task_words::is_subcommand(first));
+    let args: TaskArgs = match shell_arguments("/task", task_words::for_task(rest)?) {
+        Err(error) if may_be_request => bail!("{error}\nIf that is a request, begin it with /task new"),
+        outcome => outcome?,
+    };
+    let trust = trust_flag(&args.common)?;
+    Ok(Line::Room { command: RoomCommand::Task(args.command.into_command()?), trust })
+}
+
+fn parse_flow(rest: &str) -> Result<Line> {
+    let args: FlowArgs = shell_arguments("/flow", task_words::for_flow(rest)?)?;
+    let trust = trust_flag(&args.common)?;
+    let command = match args.command {
+        FlowSubcommand::Run(run) => RoomCommand::Task(TaskCommand::Open(Box::new(run.read()?))),
+        FlowSubcommand::List => RoomCommand::DescribeFlows(None),
+        FlowSubcommand::Show { flow } => RoomCommand::DescribeFlows(Some(flow)),
+    };
+    Ok(Line::Room { command, trust })
+}
+
+fn trust_flag(common: &CommonArgs) -> Result<bool> {
+    ensure!(!common.has_shell_flags(), "that flag is for the shell");
+    Ok(common.trust)
+}
+
+fn shell_arguments<T: clap::Parser>(command: &str, mut words: Vec<String>) -> Result<T> {
+    words.insert(0, command.into());
+    T::try_parse_from(words).map_err(|error| anyhow!("{}", error.to_string().replace("\n\n", "\n").trim()))
+}

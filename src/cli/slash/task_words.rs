@@ -1,0 +1,117 @@
+//! Splitting what follows `/task` or `/flow` into the arguments of the shell command.
+//!
+//! At the prompt a request needs no quotes, and stays exactly as it was typed. So flags count only before it.
+
+use agent_room_protocol::TaskNumber;
+use anyhow::{Result, bail};
+use clap::Subcommand;
+
+use crate::cli::commands::task::TaskSubcommand;
+
+/// The long flags that a request can have, with a value and without. Any other word begins the request.
+const OPTIONS: [&str; 2] = ["--agent", "--as"];
+const SWITCHES: [&str; 2] = ["--read-only", "--trust"];
+
+pub fn is_subcommand(word: &str) -> bool {
+    let word = word.to_lowercase();
+    word == "help" || TaskSubcommand::has_subcommand(&word)
+}
+
+/// `new` can be left out, but not where the line could be a slip such as `/task lsit` or `/task sohw 3`.
+pub fn for_task(typed: &str) -> Result<Vec<String>> {
+    let words: Vec<&str> = typed.split_whitespace().collect();
+    let arguments = match words[..] {
+        [] => vec!["list".into()],
+        [number] if is_number(number) => vec!["show".into(), number.into()],
+        ["new", ..] => split_request(Vec::new(), 1, typed)?,
+        ["note" | "answer", ..] => split(Vec::new(), 2, typed).into_arguments(),
+        [first, second, ..] if !is_subcommand(first) && !is_number(second) => {
+            split_request(vec!["new".into()], 0, typed)?
+        }
+        _ => words.into_iter().map(Into::into).collect(),
+    };
+    Ok(arguments)
+}
+
+/// `run` can be left out.
+pub fn for_flow(typed: &str) -> Result<Vec<String>> {
+    match typed.split_whitespace().next() {
+        None => Ok(vec!["list".into()]),
+        Some("list" | "show" | "help" | "--help") => Ok(typed.split_whitespace().map(Into::into).collect()),
+        Some("run") => split_request(Vec::new(), 2, typed),
+        Some(_) => split_request(vec!["run".into()], 1, typed),
+    }
+}
+
+fn is_number(word: &str) -> bool {
+    word.parse::<TaskNumber>().is_ok()
+}
+
+struct SplitLine<'a> {
+    /// The subcommand, what it names, and the flags.
+    arguments: Vec<String>,
+    text: Option<&'a str>,
+    /// Whether the human put `--` before the text.
+    is_quoted: bool,
+}
+
+impl SplitLine<'_> {
+    fn into_arguments(mut self) -> Vec<String> {
+        if let Some(text) = self.text {
+            self.arguments.extend(["--".into(), text.into()]);
+        }
+        self.arguments
+    }
+}
+
+/// Adds to `arguments` the first `word_count` words of `typed` and the flags after them. All that is left is the
+/// text. Where a new task has an `@name` first, that is its agent.
+fn split(mut arguments: Vec<String>, word_count: usize, typed: &str) -> SplitLine<'_> {
+    let fixed_count = arguments.len() + word_count;
+    let mut rest = typed.trim();
+    while let Some(word) = rest.split_whitespace().next() {
+        let after_word = rest[word.len()..].trim_start();
+        let previous = arguments.last().map_or("", String::as_str);
+        if arguments.len() < fixed_count || is_flag(word) || takes_value(previous) {
+            arguments.push(word.into());
+        } else if word == "--" {
+            return SplitLine { arguments, text: Some(after_word), is_quoted: true };
+        } else if previous == "new" && word.starts_with(['@', '＠']) {
+            arguments.push(format!("--agent={}", word.trim_end_matches([',', ':'])));
+        } else {
+            return SplitLine { arguments, text: Some(rest), is_quoted: false };
+        }
+        rest = after_word;
+    }
+    SplitLine { arguments, text: None, is_quoted: false }
+}
+
+/// Like `split`, but it refuses a request that ends in a flag, as it could in the shell. Such a flag is neither obeyed
+/// nor sent as text.
+fn split_request(arguments: Vec<String>, word_count: usize, typed: &str) -> Result<Vec<String>> {
+    let line = split(arguments, word_count, typed);
+    if !line.is_quoted
+        && let Some(flag) = line.text.and_then(trailing_flag)
+    {
+        bail!("put {flag} before the request. If it is part of the text, put -- before the request.");
+    }
+    Ok(line.into_arguments())
+}
+
+fn trailing_flag(text: &str) -> Option<&str> {
+    match text.split_whitespace().collect::<Vec<_>>()[..] {
+        [.., flag, _value] if OPTIONS.contains(&flag) => Some(flag),
+        [.., flag] if SWITCHES.contains(&flag) => Some(flag),
+        [.., last] => last.split_once('=').map(|(flag, _)| flag).filter(|flag| OPTIONS.contains(flag)),
+        [] => None,
+    }
+}
+
+fn is_flag(word: &str) -> bool {
+    let name = word.split_once('=').map_or(word, |(name, _)| name);
+    takes_value(name) || SWITCHES.contains(&name) || name == "--help"
+}
+
+fn takes_value(flag: &str) -> bool {
+    flag == "-a" || OPTIONS.contains(&flag)
+}

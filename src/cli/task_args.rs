@@ -1,0 +1,181 @@
+//! The arguments that `task` and `flow` share, and running their commands from a shell.
+
+use std::{path::PathBuf, process::ExitCode, time::Duration};
+
+use agent_room_protocol::{
+    Name, RoomName, TaskNumber,
+    client::Client,
+    tasks::{NewTask, TaskState},
+    text,
+};
+use anyhow::Result;
+use clap::Args;
+
+use super::{args::parse_seconds, exit, piped};
+use crate::{
+    app::{
+        actor::{Actor, CommandOutput},
+        output, status, tasks, trust,
+    },
+    config::environment,
+    discovery::RoomChoice,
+};
+
+pub const EXIT_STATUS_HELP: &str =
+    "A wait's exit status is 0 for ready, 3 for failed or closed, 4 on a time-out, and 5 for needs-you.";
+
+// A room that need not be open, and how to speak to it.
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Options of every command")]
+pub struct CommonArgs {
+    /// The room [default: this project's]
+    #[arg(short, long, global = true)]
+    room: Option<RoomName>,
+    /// The server's address [default: found from the room]
+    #[arg(short, long, value_name = "URL", global = true)]
+    server: Option<String>,
+    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    #[arg(long, value_name = "DIR", global = true)]
+    data_dir: Option<PathBuf>,
+    /// Your name in the room [default: $USER]
+    #[arg(short, long, global = true)]
+    name: Option<Name>,
+    /// Use a team file or flow that is new or has changed, without asking
+    #[arg(long, global = true)]
+    pub trust: bool,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct RequestArgs {
+    /// The request, joined with spaces; quote it, or put -- first, if a word starts with -
+    #[arg(required_unless_present = "stdin", value_name = "TEXT")]
+    words: Vec<String>,
+    /// Add the text that is piped in, or take that as the request
+    #[arg(long)]
+    stdin: bool,
+}
+
+#[derive(Args)]
+pub struct WaitArgs {
+    /// Then do as `task wait` does
+    #[arg(short, long)]
+    wait: bool,
+    /// Stop waiting after this long; the task carries on
+    #[arg(long, value_name = "SECONDS", requires = "wait", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+}
+
+impl RequestArgs {
+    /// A task with this request and nothing else. Piped text follows the words as a code block.
+    pub fn read(&self) -> Result<NewTask> {
+        let words = self.words.join(" ");
+        // Only the person's own words can choose the agent, and never the piped text.
+        let first_word = words.split_whitespace().next().map(Into::into);
+        let text = if !self.stdin {
+            words
+        } else if words.is_empty() {
+            piped::read()?
+        } else {
+            format!("{words}\n\n{}", text::fenced("", piped::read()?.trim_matches(['\r', '\n'])))
+        };
+        Ok(NewTask { text, first_word, ..NewTask::default() })
+    }
+}
+
+impl CommonArgs {
+    /// A `/command` is for the room that it is typed in, so it can have `--trust` and none of the others.
+    pub fn has_shell_flags(&self) -> bool {
+        *self != Self { trust: self.trust, ..Self::default() }
+    }
+
+    fn choice(&self) -> RoomChoice {
+        RoomChoice { room: self.room.clone(), server_url: self.server.clone() }
+    }
+
+    pub fn room_exists(&self) -> Result<bool> {
+        self.choice().exists(self.data_dir.as_deref())
+    }
+
+    /// Opens the room and runs `action` in it, with the human's consent where that takes a project's files.
+    /// Also returns a client for the room.
+    pub async fn in_room<T>(
+        &self,
+        flow: Option<&str>,
+        action: impl AsyncFn(Actor<'_, Client>) -> Result<T>,
+    ) -> Result<(Client, T)> {
+        // The room is opened at each attempt, because it may close while the human reads a file.
+        let attempt = async || {
+            let address = self.choice().open(self.data_dir.as_deref()).await?;
+            let client = address.reviving_client()?;
+            let name = self.name.clone().unwrap_or_else(environment::user_name);
+            let actor =
+                Actor { room: &client, name, is_in_project: address.is_of_this_project()?, has_seen: &|_| true };
+            let outcome = action(actor).await?;
+            Ok((client, outcome))
+        };
+        trust::with_consent(trust::shell_consent(self.trust), flow, attempt).await
+    }
+
+    pub fn print(&self, result: &CommandOutput) -> Result<ExitCode> {
+        for warning in &result.warnings {
+            output::warn(warning);
+        }
+        let text = result.text.trim_end_matches('\n');
+        if self.json {
+            output::json(&result.json)?;
+        } else if !text.is_empty() {
+            output::say(text)?;
+        }
+        Ok(if result.is_incomplete { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    /// `task new` and `flow run`.
+    pub async fn open_task(&self, new: NewTask, waiting: WaitArgs) -> Result<ExitCode> {
+        let (client, task) =
+            self.in_room(new.flow.as_deref(), async |actor| actor.open_task(new.clone()).await).await?;
+        let code = if waiting.wait {
+            output::warn(&tasks::text::state_line(&task));
+            self.wait(&client, task.number, waiting.timeout).await?
+        } else {
+            self.print(&tasks::text::opened(task))?
+        };
+        piped::warn_if_unread();
+        Ok(code)
+    }
+
+    /// Waits until the task has ended or needs the human, and prints its result.
+    pub async fn wait(&self, client: &Client, number: TaskNumber, timeout: Option<Duration>) -> Result<ExitCode> {
+        let resting = tasks::wait_for_state(client, number, |state| !state.is_moving());
+        let task = match tokio::time::timeout(timeout.unwrap_or(Duration::MAX), resting).await {
+            Ok(task) => task?,
+            Err(_) => client.task(number).await?,
+        };
+        let code = match task.state {
+            TaskState::Ready => 0,
+            TaskState::Failed | TaskState::Closed => exit::FAILED,
+            TaskState::NeedsYou => exit::NEEDS_YOU,
+            TaskState::Queued | TaskState::Working => exit::TIMED_OUT,
+        };
+        let is_ready = task.state == TaskState::Ready;
+        let result = tasks::final_result(client, &task).await;
+        let text = if is_ready { result.clone().unwrap_or_default() } else { String::new() };
+        let mut printed = CommandOutput::new(text, tasks::task_with_result(&task, result));
+
+        let summary = task.summary();
+        if code == exit::TIMED_OUT {
+            printed.warnings.push("timed out".into());
+        }
+        if !is_ready || summary.reason.is_some() {
+            printed.warnings.push(tasks::text::state_line(&summary));
+        }
+        let needs = client.status().await.map(|status| status.needs).unwrap_or_default();
+        if let Some(command) = status::next_command(&summary, &needs) {
+            printed.warnings.push(format!("next: agent-room {command}"));
+        }
+        self.print(&printed)?;
+        Ok(code.into())
+    }
+}

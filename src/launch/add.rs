@@ -1,0 +1,106 @@
+//! `add` and `/add`: one more agent for an open room.
+
+use std::ffi::OsString;
+
+use agent_room_protocol::{Handle, Mode, Name, Redacted};
+use agent_room_relay::{Cli, Program};
+use anyhow::{Result, bail, ensure};
+
+use super::{agent_start, tmux::Session};
+use crate::{
+    config::{
+        paths,
+        team::{Agent, TeamFile},
+        trust::Consent,
+    },
+    discovery::Address,
+};
+
+#[derive(Debug, PartialEq)]
+pub struct AddAgent {
+    /// The name of an agent in the team file, or of a kind of agent.
+    pub source: String,
+    pub name: Option<Name>,
+    pub headless: bool,
+    pub resume: bool,
+    pub overrides: AgentOverrides,
+}
+
+/// What a command says about an agent, on top of the team file or the defaults.
+#[derive(Debug, PartialEq)]
+pub struct AgentOverrides {
+    pub mode: Option<Mode>,
+    pub role: Option<Redacted>,
+    pub may_call: Vec<Handle>,
+    pub args: Vec<OsString>,
+}
+
+impl AgentOverrides {
+    pub fn apply_to(&self, agent: &mut Agent) {
+        agent.mode = self.mode.or(agent.mode);
+        if self.role.is_some() {
+            agent.settings.role = self.role.clone();
+        }
+        agent.settings.may_call.extend_from_slice(&self.may_call);
+        agent.program.args.extend_from_slice(&self.args);
+    }
+}
+
+impl AddAgent {
+    /// Returns what to tell the human.
+    pub async fn run(&self, address: &Address, consent: Consent) -> Result<String> {
+        let agent = self.configured_agent(consent)?;
+        agent.ensure_installed()?;
+        let handle = agent.handle();
+        let members = address.client()?.status().await?.participants;
+        ensure!(
+            !members.iter().any(|member| member.participant.identifier == handle && member.participant.is_online()),
+            "@{handle} is already in the room; for a second one, give a name after {}",
+            self.source
+        );
+
+        let room_session = if address.is_local() { Session::of_room(&address.key()) } else { None };
+        let gets_own_session = room_session.is_none();
+        let mut report = format!("added @{handle} to room {}", address.room());
+        if let Some(session) = agent_start::start(&agent, address, self.resume, room_session).await?
+            && gets_own_session
+        {
+            report += &format!("; attach with: {}", session.how_to_attach());
+        }
+        Ok(report)
+    }
+
+    fn configured_agent(&self, consent: Consent) -> Result<Agent> {
+        let mut agent = find_agent(&Handle::typed(&self.source), consent)?;
+        if let Some(name) = &self.name {
+            agent.name = name.clone();
+        }
+        if self.headless {
+            ensure!(agent.program.cli.can_be_headless(), "{} always has a pane", agent.program.cli.name());
+            agent.program.headless = true;
+        }
+        self.overrides.apply_to(&mut agent);
+        Ok(agent)
+    }
+}
+
+/// The team file's agent of that name, or else a new agent of that kind.
+fn find_agent(wanted: &Handle, consent: Consent) -> Result<Agent> {
+    let mut known_names = Vec::new();
+    if let Some(file) = TeamFile::find(&paths::project()?)? {
+        for agent in file.team()?.agents {
+            if agent.handle() == *wanted {
+                file.trusted(consent)?;
+                return Ok(agent);
+            }
+            known_names.push(agent.handle().to_string());
+        }
+    }
+    for cli in Cli::offered().into_iter().filter(|cli| !cli.needs_command()) {
+        if [cli.name(), cli.usual_name()].contains(&&**wanted) {
+            return Agent::new(cli.usual_name().parse()?, Program::new(cli, Vec::new()));
+        }
+        known_names.push(cli.name().into());
+    }
+    bail!("{wanted} is no CLI and is not in the team file; add one of {}", known_names.join(", "))
+}

@@ -1,0 +1,74 @@
+//! Taking an agent's name in a room before the agent runs, so that a mention finds it from the first second.
+
+use agent_room_protocol::{
+    Role, RunnerKind,
+    api::{ConversationChoice, Launch, Member, Registration},
+};
+use anyhow::{Result, ensure};
+
+use super::jobs::RelayJob;
+use crate::{config::team::Agent, discovery::Address};
+
+pub struct Enrolment {
+    /// What to register in the room.
+    pub registration: Registration,
+    /// What the agent's pane is to run. A headless or remote agent has no pane.
+    pub pane_job: Option<RelayJob>,
+}
+
+impl Enrolment {
+    /// Makes the agent's worktree if it is to have one, and saves a headless agent's job for the server to find.
+    /// `members` are those that the room has now.
+    pub fn prepare(
+        agent: &Agent,
+        address: &Address,
+        members: &[Member],
+        conversation: ConversationChoice,
+    ) -> Result<Self> {
+        let handle = agent.handle();
+        let mut people = members.iter().map(|member| &member.participant).filter(|known| known.role == Role::Human);
+        ensure!(
+            !people.any(|person| person.identifier == handle && person.is_online()),
+            "@{handle} is a person in this room; give the agent another name"
+        );
+        let runner = agent.program.runner();
+        ensure!(
+            address.is_local() || runner != RunnerKind::Headless,
+            "a headless agent runs on the machine of the room's server"
+        );
+
+        let identity =
+            Registration { identifier: agent.identifier.clone(), ..Registration::new(agent.name.clone(), Role::Agent) };
+        let mut launch = Launch { settings: agent.settings.clone(), conversation };
+        let Some(folder) = agent.ensure_folder(address.room(), &address.key())? else {
+            launch.conversation = ConversationChoice::Unchanged;
+            let registration =
+                Registration { runner: RunnerKind::Remote, mode: agent.mode, launch: Some(launch), ..identity };
+            return Ok(Self { registration, pane_job: None });
+        };
+        // A folder on this machine means nothing to a server on another.
+        launch.settings.folder = address.is_local().then(|| folder.display().to_string());
+
+        let identity = Registration { client: agent.program.cli.name().parse().ok(), runner, ..identity };
+        let awaits_tools = runner == RunnerKind::Pane && agent.program.cli.has_tools();
+        let registration = Registration {
+            mode: agent.mode,
+            confirmed: awaits_tools.then_some(false),
+            launch: Some(launch),
+            ..identity.clone()
+        };
+        let job = RelayJob {
+            address: address.clone(),
+            agent: identity,
+            program: agent.program.clone(),
+            folder,
+            resume: None,
+            run: None,
+        };
+        if runner == RunnerKind::Headless {
+            job.save()?;
+            return Ok(Self { registration, pane_job: None });
+        }
+        Ok(Self { registration, pane_job: Some(job) })
+    }
+}

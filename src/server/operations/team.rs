@@ -1,0 +1,98 @@
+//! Bringing the project's team into a room for a task. Reading and preparing use the disk, so they block.
+
+use agent_room_protocol::{
+    Handle,
+    api::{ConversationChoice, Registration, RoomStatus},
+    team::RoomLimits,
+};
+use agent_room_room::{Room, RoomError};
+
+use crate::{
+    config::{
+        team::TeamFile,
+        trust::{Consent, Untrusted},
+    },
+    discovery::Address,
+    launch::{
+        enrolment::Enrolment,
+        task_agents::{TaskAgents, Wanted},
+    },
+    server::{error::ApiError, open_room::OpenRoom},
+};
+
+/// The agents that a room could use for a task.
+pub struct AvailableTeam {
+    pub agents: TaskAgents,
+    file: Option<TeamFile>,
+    address: Address,
+    status: RoomStatus,
+}
+
+/// What the room must take in before a task can run.
+#[derive(Default)]
+pub struct TeamChanges {
+    pub preferred_order: Vec<Handle>,
+    limits: Option<RoomLimits>,
+    newcomers: Vec<Registration>,
+    /// Headless agents that are in the room already, with what the team file says of them now.
+    renewals: Vec<Registration>,
+}
+
+impl OpenRoom {
+    /// Without `add_agents`, the team is only those who are in the room.
+    pub(super) fn read_team(&self, status: RoomStatus, add_agents: bool) -> Result<AvailableTeam, ApiError> {
+        let address = Address::Local { key: self.key.clone(), room: self.files.room.clone() };
+        if !add_agents {
+            return Ok(AvailableTeam { agents: TaskAgents::only_members(&status), file: None, address, status });
+        }
+        let file = TeamFile::find(&self.project).map_err(ApiError::conflict)?;
+        let team = file.as_ref().map(TeamFile::team).transpose().map_err(ApiError::conflict)?;
+        let agents = TaskAgents::find(&self.project, team, &status).map_err(ApiError::conflict)?;
+        Ok(AvailableTeam { agents, file, address, status })
+    }
+}
+
+impl AvailableTeam {
+    pub fn prepare(&self, wanted: &Wanted) -> Result<TeamChanges, ApiError> {
+        let choice = self.agents.choose(wanted).map_err(ApiError::conflict)?;
+        if let Some(file) = &self.file
+            && choice.uses_team_file
+        {
+            file.trusted(Consent::RequireTerminal).map_err(|error| match error.downcast::<Untrusted>() {
+                Ok(untrusted) => ApiError::UntrustedTeamFile(untrusted.to_string()),
+                Err(other) => ApiError::conflict(other),
+            })?;
+        }
+        let mut changes = TeamChanges {
+            preferred_order: self.agents.preferred_order(),
+            limits: choice.limits,
+            ..TeamChanges::default()
+        };
+        for agent in &choice.to_enrol {
+            let enrolment =
+                Enrolment::prepare(agent, &self.address, &self.status.participants, ConversationChoice::Unchanged);
+            if !self.agents.is_online(&agent.handle()) {
+                changes.newcomers.push(enrolment.map_err(ApiError::conflict)?.registration);
+            } else if let Ok(enrolment) = enrolment {
+                changes.renewals.push(enrolment.registration);
+            }
+        }
+        Ok(changes)
+    }
+}
+
+impl TeamChanges {
+    pub fn apply(&self, room: &mut Room) -> Result<(), RoomError> {
+        if let Some(limits) = &self.limits {
+            room.set_limits(limits.clone());
+        }
+        for newcomer in &self.newcomers {
+            room.register(newcomer)?;
+        }
+        for renewal in &self.renewals {
+            // The room refuses this for an agent that is in the middle of a reply, which then stays as it is.
+            let _ = room.register(renewal);
+        }
+        Ok(())
+    }
+}
