@@ -25,6 +25,8 @@ scenarios! {
     approving_and_typing_with_claude_code: real_trio(),
     a_flow_from_the_board_to_its_undo: writer_and_reviewer(),
     approving_an_unclear_verdict: writer_and_reviewer(),
+    the_buttons_of_a_task: slow_agent_and_limited_agent(),
+    starting_a_task_again_opens_it_once: one_agent(),
     delivering_and_cancelling_held_mentions: agents_that_call_each_other(),
 }
 
@@ -71,6 +73,21 @@ fn writer_and_reviewer() -> Sandbox {
     let verdicts = ["echo usage limit reached >&2; exit 1", "echo hmm", "echo hmm", "echo APPROVE"];
     sandbox
         .own_team(&[&sandbox.scripted("a", &["echo try $n > upload; echo done"]), &sandbox.scripted("b", &verdicts)]);
+    sandbox
+}
+
+fn one_agent() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.own_team(&[&sandbox.scripted("a", &["echo done"])]);
+    sandbox
+}
+
+/// `a` works until it is cancelled. `b` answers once, and then hits its usage limit.
+fn slow_agent_and_limited_agent() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let slow = sandbox.scripted("a", &["gate never"]);
+    let limited = sandbox.scripted("b", &["echo b has done it", "echo usage limit reached >&2; exit 1"]);
+    sandbox.own_team(&[&slow, &limited]);
     sandbox
 }
 

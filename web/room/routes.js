@@ -88,7 +88,9 @@ export function getArchivePage(query) {
  * @param {string} reason goes to the agent as a message from the human
  */
 export async function answerPermission(id, allow, reason) {
-  await postJson(`requests/${encodeURIComponent(id)}`, { allow, reason, name: session.name });
+  /** @type {Server.PermissionAnswer} */
+  const answer = { allow, reason, name: session.name };
+  await postJson(`requests/${encodeURIComponent(id)}`, answer);
 }
 
 /**

@@ -1,7 +1,21 @@
-// The routes of tasks and flows. A function that changes a task returns the text of a toast.
+// The routes of tasks and flows. Where a change is not plain to see on the page, its function returns a toast's text.
 
-import { get, postJson } from "../room/http.js";
-import { runCommand } from "../room/routes.js";
+import { get, postJson, session, withRetryAdvice } from "../room/http.js";
+import { LOOK_BEFORE_REPEATING } from "../room/routes.js";
+import { isFinal } from "./common.js";
+
+/**
+ * The words that follow `task 3` in a toast.
+ * @type {Record<Server.TaskState, string>}
+ */
+const STATE_PHRASES = {
+  queued: "is queued",
+  working: "is working",
+  "needs-you": "needs you",
+  ready: "is ready",
+  failed: "failed",
+  closed: "is closed",
+};
 
 /** @returns {Promise<Server.TaskSummary[]>} the tasks, oldest first */
 export function listTasks() {
@@ -39,28 +53,34 @@ export function undoTask(number, { apply }) {
 }
 
 /**
- * @param {Draft} draft
+ * Opens a task. The server adds the agents that it needs to the room.
+ * @param {Draft} draft the room opens only one task with the draft's key
  * @param {Assignee} assignee
  */
-export async function openTask(draft, { agent, flow }) {
-  const command = flow ? `/flow run ${flow}` : `/task new ${agent ? `--agent ${agent}` : ""}`;
-  await runCommand(`${command} -- ${draft.text}`, []);
+export async function openTask(draft, assignee) {
+  const { text, key: clientKey } = draft;
+  const firstWord = text.trim().split(/\s/, 1)[0];
+  /** @type {Partial<Server.NewTask>} */
+  const task = { text, firstWord, clientKey, name: session.name, addAgents: true, ...assignee };
+  await withRetryAdvice(postJson("tasks", task), "Your text is kept. Starting it again is safe.");
 }
 
 /**
  * @param {Server.TaskNumber} number
  * @param {string} text
  */
-export function addNote(number, text) {
-  return runCommand(`/task note ${number} -- ${text}`, []);
+export async function addNote(number, text) {
+  const task = await changeTask(number, "note", { text, name: session.name });
+  const confirmation = `noted for task ${number}'s next run`;
+  return isFinal(task.state) ? `${confirmation}, which \`task rerun ${number}\` starts` : confirmation;
 }
 
 /**
  * @param {Server.TaskNumber} number
  * @param {string} text
  */
-export function answerQuestion(number, text) {
-  return runCommand(`/task answer ${number} -- ${text}`, []);
+export async function answerQuestion(number, text) {
+  await changeTask(number, "answer", { text, name: session.name, addAgents: true });
 }
 
 /**
@@ -68,24 +88,37 @@ export function answerQuestion(number, text) {
  * @param {"approve" | "reject"} verdict
  * @param {string} reason
  */
-export function giveVerdict(number, verdict, reason) {
-  return answerQuestion(number, `${verdict} ${reason}`);
+export async function giveVerdict(number, verdict, reason) {
+  await changeTask(number, "answer", { verdict, text: reason, name: session.name, addAgents: true });
 }
 
 /**
  * @param {Server.TaskNumber} number
  * @param {Server.Handle} [agent] another agent, to take the task over
  */
-export function rerunTask(number, agent) {
-  return runCommand(`/task rerun ${number} ${agent ? `--agent ${agent}` : ""}`, []);
+export async function rerunTask(number, agent) {
+  const task = await changeTask(number, "rerun", { agent, addAgents: true });
+  const sentence = `task ${number} ${STATE_PHRASES[task.state]}`;
+  return task.reason ? `${sentence}: ${task.reason}` : sentence;
 }
 
 /** @param {Server.TaskNumber} number */
-export function cancelTask(number) {
-  return runCommand(`/task cancel ${number}`, []);
+export async function cancelTask(number) {
+  const task = await changeTask(number, "cancel", {});
+  return isFinal(task.state) ? `task ${number} is cancelled` : `task ${number} is being cancelled`;
 }
 
 /** @param {Server.TaskNumber} number */
-export function closeTask(number) {
-  return runCommand(`/task close ${number}`, []);
+export async function closeTask(number) {
+  await changeTask(number, "close", {});
+}
+
+/**
+ * @param {Server.TaskNumber} number
+ * @param {"note" | "answer" | "rerun" | "cancel" | "close"} action
+ * @param {Partial<Server.TaskNote | Server.TaskAnswer | Server.TaskRerun>} body
+ * @returns {Promise<Server.TaskSummary>} the task after the change
+ */
+function changeTask(number, action, body) {
+  return withRetryAdvice(postJson(`tasks/${number}/${action}`, body), LOOK_BEFORE_REPEATING);
 }

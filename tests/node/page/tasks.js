@@ -2,7 +2,16 @@
 
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { agentRoom, clickButton, messageBox, openTab, sendMessage, waitForText } from "./tools.js";
+import {
+  agentRoom,
+  clickButton,
+  loseAnswer,
+  messageBox,
+  openTab,
+  sendMessage,
+  waitForText,
+  waitUntil,
+} from "./tools.js";
 
 export async function a_flow_from_the_board_to_its_undo(open) {
   const page = await open();
@@ -43,6 +52,66 @@ export async function a_flow_from_the_board_to_its_undo(open) {
   assert.equal(await messageBox(page).inputValue(), "a draft");
 }
 
+export async function the_buttons_of_a_task(open) {
+  const page = await open();
+  const commandRequests = [];
+  page.on("request", (request) => {
+    if (request.url().includes("/page/command")) commandRequests.push(request.postData());
+  });
+  await openTab(page, "Tasks");
+  await startTask(page, "tidy up");
+  await page.locator(".column", { hasText: "working" }).getByRole("link").click();
+  await waitUntil("@a to start", () => existsSync(`${process.env.HOME}/a.1`));
+  await clickButton(page, "Cancel");
+  await waitForToast(page, /^task 1 is (being )?cancelled$/);
+  await waitForText(page.locator(".task-details .badge"), "closed");
+
+  const note = page.getByRole("textbox", { name: "A note for its next run" });
+  await note.fill("--gently, it's old");
+  await clickButton(page, "Add");
+  await waitForToast(page, "noted for task 1's next run, which `task rerun 1` starts");
+  await waitForText(page.locator(".remark"), "pat: --gently, it's old");
+  assert.equal(await note.inputValue(), "");
+
+  await page.getByRole("combobox", { name: "Who runs it again" }).selectOption({ label: "with @b" });
+  await clickButton(page, "Run again");
+  await waitForToast(page, /^task 1 is (queued|working)/);
+  await waitForText(page, "b has done it");
+  await clickButton(page, "Close");
+  await waitForText(page.locator(".task-details .badge"), "closed");
+
+  await openTab(page, "Tasks");
+  await startTask(page, "@b hit the limit");
+  await openTab(page, "Needs you");
+  await waitForText(page.locator(".need .speaker"), "@b");
+  await waitForText(page, "cannot go on");
+  await clickButton(page, "Cancel the task");
+  await waitForText(page, "Nothing needs you");
+  assert.deepEqual(listTasks(), ["1 closed @b", "2 closed @b"]);
+  assert.deepEqual(commandRequests, []);
+}
+
+export async function starting_a_task_again_opens_it_once(open) {
+  const page = await open();
+  await openTab(page, "Tasks");
+  await waitForText(page, "No tasks yet");
+  await page.route("**/tasks?*", (route) =>
+    route.request().method() === "POST" ? loseAnswer(route) : route.continue(),
+  );
+  await startTask(page, "tidy up");
+  await waitForToast(page, "Starting it again is safe");
+  await page.unroute("**/tasks?*");
+
+  await page.reload();
+  await clickButton(page, "Start");
+  await waitUntil("the form to empty", async () => (await requestField(page).inputValue()) === "");
+  assert.equal(listTasks().length, 1);
+
+  // The same words, typed again, are another task.
+  await startTask(page, "tidy up");
+  await waitUntil("a second task", () => listTasks().length === 2);
+}
+
 export async function approving_an_unclear_verdict(open) {
   const page = await open();
   agentRoom("flow", "run", "review", "add retries");
@@ -51,4 +120,23 @@ export async function approving_an_unclear_verdict(open) {
   await clickButton(page, "Approve");
   await page.getByRole("link", { name: "flow review passed in 1 round" }).click();
   await waitForText(page, /pat decided: approve.*good enough/);
+}
+
+function requestField(page) {
+  return page.getByRole("textbox", { name: "What is to be done?" });
+}
+
+async function startTask(page, text) {
+  await requestField(page).fill(text);
+  await clickButton(page, "Start");
+}
+
+function waitForToast(page, text) {
+  return waitForText(page.locator(".toasts"), text);
+}
+
+/** Each task's number, state and agent, as the command line reports them. */
+function listTasks() {
+  const tasks = JSON.parse(agentRoom("task", "list", "--all", "--json"));
+  return tasks.map((task) => `${task.number} ${task.state} @${task.agent}`);
 }
