@@ -182,7 +182,7 @@ impl Writer<'_> {
         self.say(REQUEST_HEADING);
         self.write_messages(&self.prompt.batch.triggers, &REQUEST_BUDGET);
         let how = if self.reader.has_tools() {
-            "Reply with the agent_room send_message tool"
+            "End your turn with your answer, which is posted for you (agent_room send_message is for news before that)"
         } else {
             "Answer here for the room"
         };
