@@ -14,13 +14,14 @@ pub enum ToolName {
 
 impl ToolName {
     /// Every tool, in the order in which they are listed.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::SendMessage,
         Self::CatchUp,
         Self::Who,
         Self::ForTasks(TaskTool::AskHuman),
         Self::ForTasks(TaskTool::Delegate),
         Self::ForTasks(TaskTool::Board),
+        Self::ForTasks(TaskTool::Verdict),
     ];
 
     pub fn parse(name: &str) -> Option<Self> {
@@ -35,6 +36,7 @@ impl ToolName {
             Self::ForTasks(TaskTool::AskHuman) => "ask_human",
             Self::ForTasks(TaskTool::Delegate) => "delegate",
             Self::ForTasks(TaskTool::Board) => "board",
+            Self::ForTasks(TaskTool::Verdict) => "verdict",
         }
     }
 
@@ -85,6 +87,15 @@ impl ToolName {
                 }),
                 &[],
             ),
+            Self::ForTasks(TaskTool::Verdict) => self.declare(
+                "When a task's brief asks for your verdict: give it, once, after you have finished reviewing. The findings go to whoever did the work.",
+                json!({
+                    "verdict": {"type": "string", "enum": ["approve", "reject"], "description": "Approve only work that can be used as it is. If anything must change first, reject."},
+                    "score": {"type": "integer", "minimum": 0, "maximum": 100, "description": "Out of 100, where the brief asks for a score."},
+                    "findings": {"type": "array", "description": "One for each problem, in any language.", "items": finding_schema()},
+                }),
+                &["verdict"],
+            ),
         }
     }
 
@@ -94,6 +105,16 @@ impl ToolName {
         let hints = ToolAnnotations::new().read_only(is_read_only).destructive(false).open_world(false);
         Tool::new(self.as_str(), description, schema.as_object().cloned().unwrap_or_default()).with_annotations(hints)
     }
+}
+
+fn finding_schema() -> Value {
+    let properties = json!({
+        "file": {"type": "string", "description": "The file's path, as the diff has it."},
+        "line": {"type": "integer", "description": "The line in the file as it is now."},
+        "text": {"type": "string", "description": "What is wrong, and why."},
+        "blocking": {"type": "boolean", "description": "It must be fixed first. One such finding makes the verdict a rejection."},
+    });
+    json!({"type": "object", "properties": properties, "required": ["text"]})
 }
 
 #[cfg(test)]

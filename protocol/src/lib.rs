@@ -15,6 +15,7 @@ mod participant;
 mod receipts;
 mod records;
 mod redact;
+pub mod reviews;
 pub mod routing;
 mod secrets;
 pub mod tasks;

@@ -8,6 +8,7 @@ use crate::{
     Handle, Message, MessageId, Name, Reason, Redacted, Role, TaskNumber, Time,
     api::Tokens,
     flows::{FlowPlan, FlowTurn, Verdict},
+    reviews::{Finding, Reading, VerdictCall, list_findings},
     text,
 };
 
@@ -117,6 +118,19 @@ pub enum Change {
         message: Box<Message>,
     },
     Revealed,
+    /// The run has called the `verdict` tool. That counts only if the run then ends well, with nothing against it.
+    Judged {
+        run: usize,
+        verdict: Verdict,
+        findings: Vec<Finding>,
+        /// The reviewer. A blind run's event does not name it, and is not shown in the chat.
+        by: Option<Handle>,
+    },
+    /// What the run's next message says about its step's gate.
+    Read {
+        run: usize,
+        reading: Reading,
+    },
     Ended {
         run: usize,
         ending: RunEnding,
@@ -191,11 +205,14 @@ pub struct RunEnding {
     pub spent: Usage,
     /// For a step with a gate, if its answer could be read.
     pub verdict: Option<Verdict>,
+    /// Why an answer at a gate has no verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Redacted>,
 }
 
 impl RunEnding {
     pub fn of(outcome: Outcome) -> Self {
-        Self { outcome, reason: None, detail: None, spent: Usage::default(), verdict: None }
+        Self { outcome, reason: None, detail: None, spent: Usage::default(), verdict: None, doubt: None }
     }
 
     /// Whether nothing went wrong but that the agent said nothing, or was refused a permission.
@@ -210,6 +227,7 @@ impl fmt::Display for RunEnding {
         let why = format!("{}{}", self.reason.map_or("it gave no result", Reason::why), detail.unwrap_or_default());
         match (self.outcome, self.verdict) {
             (Outcome::Answered, Some(verdict)) => write!(f, "{verdict}"),
+            (Outcome::Answered, None) if self.doubt.is_some() => f.write_str("gave no clear verdict"),
             (Outcome::Answered, None) => f.write_str("answered"),
             (Outcome::Cancelled, _) => f.write_str("was cancelled"),
             (Outcome::Interrupted, _) => write!(f, "was interrupted: {why}"),
@@ -244,11 +262,14 @@ impl Usage {
 }
 
 impl TaskEvent {
-    /// A request, a note, a question or an answer, as a message with no id, for archives and search.
+    /// A request, a note, a question, an answer or findings, as a message with no id, for archives and search.
     pub fn said(&self, created_at: Time) -> Option<Message> {
         let (sender_name, sender_type, content) = match self.change.clone() {
             Change::Opened(TaskRequest { text, by, parent: Some(_), .. }) => (by, Role::Agent, text),
             Change::Asked { text, by: Some(by), .. } => (by.to_string(), Role::Agent, text),
+            Change::Judged { findings, by: Some(by), .. } if !findings.is_empty() => {
+                (by.to_string(), Role::Agent, Redacted::new(&list_findings(&findings)))
+            }
             Change::Opened(TaskRequest { text, by, .. })
             | Change::Noted(Comment { text, by })
             | Change::Answered(Comment { text, by })
@@ -269,6 +290,11 @@ impl TaskEvent {
             },
             Change::Noted(Comment { text, by }) => format!("{by} noted on task {number}: {}", short(text)),
             Change::Answered(Comment { text, by }) => format!("{by} answered task {number}: {}", short(text)),
+            Change::Judged { verdict, findings, by: Some(by), .. } => {
+                let listed: Vec<String> = findings.iter().map(Finding::to_string).collect();
+                let found = format!(" · {}: {}", text::count(listed.len(), "finding"), short(&listed.join("; ")));
+                format!("@{by}'s verdict in task {number}: {verdict}{}", if listed.is_empty() { "" } else { &found })
+            }
             Change::Undone { files, .. } => format!("task {number} was undone in {}", text::count(*files, "file")),
             Change::State { state, reason: None, .. } if state.is_moving() => return None,
             Change::State { state, reason, .. } => describe_state(number, *state, reason.as_deref()),
@@ -469,6 +495,7 @@ pub enum ToolCall {
         #[serde(default)]
         delete: bool,
     },
+    Verdict(VerdictCall),
 }
 
 /// Internal: the room's answer to a [`ToolCall`].
@@ -488,4 +515,5 @@ pub enum TaskTool {
     AskHuman,
     Delegate,
     Board,
+    Verdict,
 }

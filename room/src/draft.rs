@@ -13,7 +13,9 @@ use crate::error::RoomError;
 pub struct Draft {
     pub(crate) envelope: Envelope,
     pub content: Redacted,
-    pub attachment: Option<Attachment>,
+    pub(crate) attachment: Option<Attachment>,
+    /// The text of the attachment, of which `content` is only the opening.
+    attached_text: Option<Redacted>,
     /// The kind of each secret that was taken out.
     secrets: Vec<SecretKind>,
     pub(crate) possible_mentions: Candidates,
@@ -32,7 +34,17 @@ impl Draft {
             envelope.quoted_from = Some(own_words.len());
         }
         let possible_mentions = Candidates::in_text(own_words);
-        Ok(Self { envelope, content: redacted, attachment: None, secrets, possible_mentions })
+        Ok(Self { envelope, content: redacted, attachment: None, attached_text: None, secrets, possible_mentions })
+    }
+
+    /// Makes the draft that of a message which has only the `opening` of its text. `attachment` has the whole.
+    pub fn attach(&mut self, attachment: Attachment, opening: Redacted) {
+        self.attachment = Some(attachment);
+        self.attached_text = Some(std::mem::replace(&mut self.content, opening));
+    }
+
+    pub(crate) fn whole_text(&self) -> &str {
+        self.attached_text.as_ref().unwrap_or(&self.content)
     }
 
     /// Says what was redacted, with no part of any secret.

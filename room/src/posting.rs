@@ -42,7 +42,7 @@ impl Room {
             Role::Agent => warnings.extend(self.uncalled_agent_warnings(&message)),
         }
 
-        if let Some(message) = self.seal_if_blind(&message) {
+        if let Some(message) = self.take_run_message(&message, draft.whole_text()) {
             return Ok(PostOutcome::New(Box::new(Posted { message, seq: self.state.seq, warnings })));
         }
         self.emit(Body::Message(message.clone()));

@@ -5,8 +5,9 @@ use agent_room_protocol::{
     Body, Delivery, DeliveryState, Message, MessageId, ParticipantId, Reason, Redacted, Role, TaskNumber, Time,
     link::RelayCommand,
     tasks::{Change, Outcome, RunEnding, RunId, TaskEvent},
+    text,
 };
-use agent_room_work::{Phase, Run, Task, flow};
+use agent_room_work::{Phase, Run, Task};
 
 use crate::{
     effect::Effect,
@@ -150,12 +151,7 @@ impl Room {
         if ending.outcome == Outcome::Failed && receipt.state == DeliveryState::Cancelled {
             ending.reason.get_or_insert(Reason::Interrupted);
         }
-        if ending.outcome == Outcome::Answered
-            && let Some(gate) = flow::gate_of(task, id.run)
-            && let Some(answer) = &run.result
-        {
-            ending.verdict = flow::read_verdict(gate, answer);
-        }
+        self.state.work.add_verdict(id, &mut ending);
         if let Some(live_run) = self.live_runs.get(&id) {
             ending.spent = live_run.usage;
         }
@@ -206,14 +202,21 @@ impl Room {
         Ok(Some(run.id))
     }
 
-    /// Keeps a message of a blind run out of the chat until its step has ended. Returns the message as it is kept.
-    pub(crate) fn seal_if_blind(&mut self, message: &Message) -> Option<Message> {
-        let id = message.run.filter(|id| self.state.work.run(*id).is_some_and(Run::is_blind))?;
+    /// Takes in a message of a run, with the `whole_text` that the log may have only the start of. A blind run's
+    /// message is kept out of the chat until its step has ended, and is returned as it is kept.
+    pub(crate) fn take_run_message(&mut self, message: &Message, whole_text: &str) -> Option<Message> {
+        let id = message.run?;
         let sealed = self.state.work.task(id.task)?.sealed_messages();
         if message.client_key.is_some()
             && let Some(earlier_try) = sealed.iter().find(|sealed| sealed.client_key == message.client_key)
         {
             return Some(earlier_try.clone());
+        }
+        if let Some(reading) = self.state.work.read_reply(id, whole_text) {
+            self.log_task_change(id.task, reading);
+        }
+        if !self.state.work.run(id)?.is_blind() {
+            return None;
         }
         self.log_task_change(id.task, Change::Sealed { message: Box::new(message.clone()) });
         Some(message.clone())
@@ -228,7 +231,15 @@ impl Room {
 }
 
 fn outcome_of(task: &Task, run: &Run, final_receipt: &Delivery) -> Outcome {
-    if final_receipt.state == DeliveryState::Answered && run.result.is_some() {
+    let has_result = run.is_result_cut || run.result.as_deref().is_some_and(is_visible);
+    let has_verdict = !run.called_verdicts.is_empty();
+    let is_answered = match final_receipt.state {
+        DeliveryState::Answered => has_result || has_verdict,
+        // A reviewer that has given its verdict with the tool need say no more.
+        DeliveryState::Passed => has_verdict,
+        _ => false,
+    };
+    if is_answered {
         Outcome::Answered
     } else if task.is_ending() {
         Outcome::Cancelled
@@ -237,4 +248,9 @@ fn outcome_of(task: &Task, run: &Run, final_receipt: &Delivery) -> Outcome {
     } else {
         Outcome::Failed
     }
+}
+
+/// A reply of nothing but colour codes or zero-width characters is as good as none.
+fn is_visible(reply: &str) -> bool {
+    text::plain(reply).contains(|c: char| !c.is_whitespace() && !matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}'))
 }

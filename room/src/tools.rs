@@ -1,7 +1,9 @@
 //! The agents' tools for tasks. None of them blocks: the caller ends its turn, and a later run has the answer.
 
 use agent_room_protocol::{
-    Body, Participant, Redacted, RelayId, routing,
+    Body, Participant, Redacted, RelayId,
+    reviews::VerdictCall,
+    routing,
     tasks::{BoardEntry, RunId, TaskEvent, TaskRequest, TaskTool, ToolAnswer, ToolCall},
     text,
 };
@@ -28,6 +30,7 @@ impl Room {
                 self.work().board.read(key.trim()).map_err(RoomError::NotFound)
             }
             ToolCall::Board { key, value, .. } => self.write_board(&agent, run, &key, Some(&value)),
+            ToolCall::Verdict(call) => self.judge(require_run(run, "say what you think in your reply")?, call),
         };
         text.map(ToolAnswer::Text)
     }
@@ -46,6 +49,9 @@ impl Room {
         if may_have_run && has_callee {
             tools.push(TaskTool::Delegate);
         }
+        if mailbox.run.map_or(may_have_run, |run| self.work().gate_of(run).is_some()) {
+            tools.push(TaskTool::Verdict);
+        }
         tools
     }
 
@@ -59,6 +65,12 @@ impl Room {
         let TaskEvent { number, change } = self.work().ask(run, question).map_err(RoomError::Conflict)?;
         self.log_task_change(number, change);
         Ok(format!("The human is asked. {END_YOUR_TURN} You are woken with the answer."))
+    }
+
+    fn judge(&mut self, run: RunId, call: VerdictCall) -> Result<String, RoomError> {
+        let (change, verdict) = self.work().judge(run, call).map_err(RoomError::Invalid)?;
+        self.log_task_change(run.task, change);
+        Ok(format!("Recorded: {verdict}. End your turn now, with a short summary that agrees with it."))
     }
 
     /// With no value, the key is deleted.

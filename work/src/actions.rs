@@ -105,7 +105,7 @@ fn answer(task: &Task, answer: Comment) -> Result<Change, String> {
     check_comment("answer", &answer.text)?;
     if question.is_verdict
         && let Some(gate) = flow::gate_of(task, question.run)
-        && flow::read_human_verdict(gate, &answer.text).is_none()
+        && !flow::is_clear_human_verdict(gate, &answer.text)
     {
         return Err(flow::instruction_for_human(gate));
     }

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `state`, `task`, `run`, `board` | The state, and how each event changes it |
 //! | `actions` | Checking what a human or an agent asks for |
+//! | `review` | What a run at a gate says, and the verdict that it comes to |
 //! | `decide` | Choosing the next event, with the help of the four below |
 //! | `plain_task`, `flow` | What a task does next |
 //! | `limits` | Whether it may |
@@ -24,6 +25,7 @@ pub mod flow;
 mod limits;
 mod next_step;
 mod plain_task;
+mod review;
 mod room_view;
 mod run;
 mod schedule;

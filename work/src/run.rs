@@ -2,7 +2,8 @@
 
 use agent_room_protocol::{
     Handle, Message, MessageId, Redacted, Time,
-    flows::FlowTurn,
+    flows::{FlowTurn, Verdict},
+    reviews::{Finding, Reading, list_findings},
     tasks::{Outcome, RunEnding, RunId},
     text,
 };
@@ -49,9 +50,18 @@ pub struct Run {
     /// The text of that reply. With `is_result_cut` it is only the start, and an attachment has the whole.
     pub result: Option<Redacted>,
     pub is_result_cut: bool,
+    /// What the run reported with the `verdict` tool.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
     /// The files that changed in the folder during the run.
     pub files: Vec<String>,
     pub is_undone: bool,
+    /// The verdict of each call of the `verdict` tool. The one that counts is in `ending`.
+    #[serde(skip)]
+    pub called_verdicts: Vec<Verdict>,
+    /// What each of the run's messages says about its gate, until the run has ended.
+    #[serde(skip)]
+    pub(crate) readings: Vec<Reading>,
     /// The snapshot of the folder from before the run.
     #[serde(skip)]
     pub snapshot_before: Option<String>,
@@ -74,6 +84,11 @@ impl Run {
 
     pub fn outcome(&self) -> Option<Outcome> {
         self.ending.as_ref().map(|ending| ending.outcome)
+    }
+
+    /// Why the run's answer has no verdict, if it should have one.
+    pub fn doubt(&self) -> Option<&Redacted> {
+        self.ending.as_ref()?.doubt.as_ref()
     }
 
     /// Whether the run's messages are kept back until the runs beside it have answered.
@@ -121,6 +136,11 @@ impl Run {
         }
         Some(quote)
     }
+
+    /// The findings in a code fence, for another run's prompt.
+    pub(crate) fn quoted_findings(&self) -> Option<String> {
+        (!self.findings.is_empty()).then(|| text::fenced("", &list_findings(&self.findings)))
+    }
 }
 
 /// How the log's events change a run.
@@ -141,6 +161,9 @@ impl Run {
             result_id: None,
             result: None,
             is_result_cut: false,
+            findings: Vec::new(),
+            called_verdicts: Vec::new(),
+            readings: Vec::new(),
             files: Vec::new(),
             is_undone: false,
             snapshot_before: None,
@@ -173,11 +196,17 @@ impl Run {
         }
     }
 
+    pub(crate) fn on_judged(&mut self, verdict: Verdict, findings: Vec<Finding>) {
+        self.called_verdicts.push(verdict);
+        self.findings.extend(findings);
+    }
+
     /// A run that was never prompted has no processes to end and nothing to capture.
     pub(crate) fn on_ended(&mut self, ending: RunEnding, at: Time) {
         self.phase = if self.phase == Phase::Running { Phase::Ending } else { Phase::Done };
         self.ending = Some(ending);
         self.ended_at = Some(at);
+        self.readings = Vec::new();
     }
 
     pub(crate) fn on_captured(&mut self, snapshot: Option<String>, files: Vec<String>, is_late: bool) {

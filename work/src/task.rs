@@ -210,6 +210,14 @@ impl Task {
                 let Some(run) = self.run_mut(run) else { return };
                 run.on_briefed(message_id, before);
             }
+            Change::Judged { run, verdict, findings, .. } => {
+                let Some(run) = self.run_mut(run) else { return };
+                run.on_judged(verdict, findings);
+            }
+            Change::Read { run, reading } => {
+                let Some(run) = self.run_mut(run) else { return };
+                run.readings.push(reading);
+            }
             Change::Ended { run, ending } => {
                 let Some(run) = self.run_mut(run) else { return };
                 run.on_ended(ending, at);

@@ -43,8 +43,7 @@ impl OpenRoom {
         let (draft, attachment) = blocking(move || {
             let mut draft = Draft::new(message)?;
             let attachment = attachments::store(&files, &draft.content)?;
-            draft.attachment = Some(attachment.clone());
-            draft.content = draft.content.first_lines(OPENING_LINES, OPENING_BYTES);
+            draft.attach(attachment.clone(), draft.content.first_lines(OPENING_LINES, OPENING_BYTES));
             Ok((draft, attachment))
         })
         .await?;

@@ -12,7 +12,7 @@
 //! | gate | A condition on a turn's answer. A flow that does not pass it goes back, or ends |
 //!
 //! To add a kind of **gate**, add it to `Gate` in `protocol/src/flows.rs`, and give it an arm in each `match` of
-//! `gate.rs`. To add a **placeholder**, add it to `placeholder.rs`, and give it its text in `prompt.rs`. A new kind of
+//! `gate.rs` and `verdict/`. To add a **placeholder**, add it to `placeholder.rs`, and give it its text in `prompt.rs`. A new kind of
 //! **step** is a new kind of turn: `walk.rs` makes the turns in `turns_of`, and asks no more of them than the methods of
 //! `turn.rs`. The keys of a flow's file are read in `src/config/flows/file.rs`.
 
@@ -29,9 +29,13 @@ mod walk;
 
 pub use cast::cast;
 pub use check::{FlowError, check};
-pub use gate::read_verdict;
-pub(crate) use gate::{instruction_for_agent, instruction_for_human, read_human_verdict};
+pub(crate) use gate::{instruction_for_agent, instruction_for_human};
 pub(crate) use outcome::{has_ended, next_step};
 pub(crate) use prompt::{prompt, shows_diff};
 pub(crate) use turn::are_side_by_side;
 pub use turn::gate_of;
+pub(crate) use verdict::{call::check as check_verdict_call, human::is_clear as is_clear_human_verdict};
+pub use verdict::{
+    reading::read_message,
+    weigh::{Doubt, weigh},
+};

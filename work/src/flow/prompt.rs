@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use agent_room_protocol::{
-    flows::{FlowPlan, FlowTurn},
+    flows::{FlowPlan, FlowTurn, Step},
+    tasks::Outcome,
     text,
 };
 
@@ -38,6 +39,7 @@ pub(crate) fn prompt(task: &Task, plan: &FlowPlan, run: &Run, diff: &str) -> Str
         Placeholder::Feedback => quote_answers(&walk.rejecting_turns()),
         Placeholder::AnswersOf(step_name) => quote_answers(&walk.latest_turns_of(&step_name)),
     })];
+    paragraphs.extend(findings_not_quoted_by(step, &walk));
     for folder in other_changed_folders(task, run) {
         paragraphs.push(format!("Earlier steps changed files in {folder}, which is not your own folder."));
     }
@@ -45,7 +47,9 @@ pub(crate) fn prompt(task: &Task, plan: &FlowPlan, run: &Run, diff: &str) -> Str
         paragraphs.push(describe_earlier_try(earlier, position));
     }
     if position.is_repeat {
-        paragraphs.push("The verdict in that could not be read. Give it again.".into());
+        let doubt = tries_at(task, position).filter_map(Run::doubt).last();
+        let why = doubt.map(|doubt| format!("\n{}", text::fenced("", doubt))).unwrap_or_default();
+        paragraphs.push(format!("The verdict in that was not clear. Give it again, and reject if in doubt.{why}"));
     }
     paragraphs.join("\n\n")
 }
@@ -57,12 +61,30 @@ fn quote_answers(turns: &[&Turn<'_>]) -> String {
             if let Some(quote) = run.quoted_result(MAX_QUOTE_BYTES) {
                 quotes.push(format!("@{} (agent) wrote:\n{quote}", run.agent));
             }
+            if let Some(verdict) = run.called_verdicts.last() {
+                quotes.push(format!("@{}'s verdict: {verdict}.", run.agent));
+            }
+            quotes.extend(describe_findings(run));
         }
         if let Some(verdict) = turn.human_verdict() {
             quotes.push(format!("The human's verdict: {verdict}"));
         }
     }
     if quotes.is_empty() { "(None yet.)".into() } else { quotes.join("\n") }
+}
+
+fn describe_findings(run: &Run) -> Option<String> {
+    Some(format!("@{} (agent) found:\n{}", run.agent, run.quoted_findings()?))
+}
+
+/// The findings that sent the flow back reach whoever must act on them, also where the prompt has no place for them.
+fn findings_not_quoted_by(step: &Step, walk: &Walk<'_>) -> Vec<String> {
+    if step.gate.is_some() || Placeholder::Feedback.is_in(&step.prompt) {
+        return Vec::new();
+    }
+    let mut turns = walk.rejecting_turns();
+    turns.retain(|turn| !Placeholder::AnswersOf(turn.step.name.clone()).is_in(&step.prompt));
+    turns.iter().flat_map(|turn| turn.answers()).filter_map(describe_findings).collect()
 }
 
 fn other_changed_folders<'a>(task: &'a Task, run: &Run) -> BTreeSet<&'a str> {
@@ -72,9 +94,14 @@ fn other_changed_folders<'a>(task: &'a Task, run: &Run) -> BTreeSet<&'a str> {
 
 fn describe_earlier_try(earlier: &Run, position: &FlowTurn) -> String {
     let headline = earlier.headline();
-    match earlier.quoted_result(MAX_QUOTE_BYTES) {
-        // The whole room can read a brief, so that of a blind turn does not quote even the turn's own earlier words.
-        Some(quote) if !position.is_blind => format!("An earlier try at this step, {headline}:\n{quote}"),
-        _ => format!("An earlier try at this step, {headline}."),
+    let quotes: Vec<String> =
+        earlier.quoted_result(MAX_QUOTE_BYTES).into_iter().chain(earlier.quoted_findings()).collect();
+    // The whole room can read a brief, so that of a blind turn has neither the turn's earlier words nor its verdict.
+    if position.is_blind && earlier.outcome() == Some(Outcome::Answered) {
+        format!("An earlier try at this step, run {} (@{}), answered.", earlier.id.run, earlier.agent)
+    } else if quotes.is_empty() || position.is_blind {
+        format!("An earlier try at this step, {headline}.")
+    } else {
+        format!("An earlier try at this step, {headline}:\n{}", quotes.join("\n"))
     }
 }

@@ -6,7 +6,7 @@ use agent_room_protocol::{
     tasks::{Change, Outcome},
 };
 
-use super::gate::read_human_verdict;
+use super::verdict::human;
 use crate::{next_step::NextStep, run::Run, task::Task};
 
 pub(super) struct Turn<'a> {
@@ -91,7 +91,7 @@ impl<'a> Turn<'a> {
     fn verdict(&self) -> Option<Verdict> {
         let gate = self.step.gate?;
         let ending = self.tries.last()?.ending.as_ref()?;
-        ending.verdict.or_else(|| read_human_verdict(gate, self.human_verdict()?))
+        ending.verdict.or_else(|| human::read(gate, self.human_verdict()?))
     }
 
     fn try_again(&self, last: &Run) -> NextStep {
@@ -109,8 +109,11 @@ impl<'a> Turn<'a> {
     }
 
     fn ask_human_for_verdict(&self, last: &Run) -> NextStep {
-        let question =
-            format!("@{} twice gave no clear verdict in step {}. Answer approve or reject", last.agent, self.step.name);
+        let doubt = last.doubt().map(|doubt| format!(": {doubt}")).unwrap_or_default();
+        let question = format!(
+            "@{} twice gave no clear verdict in step {}{doubt}. Answer approve or reject",
+            last.agent, self.step.name
+        );
         NextStep::Log(Box::new(Change::Asked {
             run: last.id.run,
             text: Redacted::new(&question),

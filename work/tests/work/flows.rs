@@ -11,8 +11,8 @@ use crate::{
 };
 
 const PASSED_AT_ONCE: &str = "task 1 is ready: flow test passed in 1 round";
-const NO_VERDICT: &str =
-    "task 1 needs you: @codex twice gave no clear verdict in step review. Answer approve or reject";
+const NO_VERDICT: &str = "task 1 needs you: @codex twice gave no clear verdict in step review: \
+                          neither its first line nor its last is a verdict. Answer approve or reject";
 
 /// An answer by the flow's run with that number.
 fn reply(run: usize, text: &'static str) -> Action {

@@ -12,3 +12,5 @@ mod simulator;
 mod task_actions;
 mod tasks;
 mod templates;
+mod verdict_prose;
+mod verdict_tool;

@@ -6,6 +6,7 @@ use agent_room_protocol::{
     Body, Event, Handle, Message, Reason, Redacted, Role, TaskNumber, Time,
     api::Tokens,
     flows::{Flow, FlowPlan},
+    reviews::VerdictCall,
     tasks::{Change, Comment, Outcome, RunEnding, RunId, TaskEvent, TaskRequest, Usage, describe_state},
     team::RoomLimits,
 };
@@ -44,6 +45,8 @@ pub enum Action {
     Say(RunNumber, &'static str),
     /// It posts a message and ends its turn.
     Reply(RunNumber, &'static str),
+    /// It calls the `verdict` tool with this JSON.
+    Judge(RunNumber, &'static str),
     EndSilently(RunNumber),
     Fail(RunNumber, Reason),
     Ask(RunNumber, &'static str),
@@ -256,6 +259,14 @@ impl Simulator {
                 self.say(run, text);
                 self.end_run(run, Outcome::Answered, None);
             }
+            Action::Judge(run, arguments) => {
+                let call: VerdictCall = serde_json::from_str(arguments).unwrap();
+                let (change, _) = self.work.judge(run_id(run), call)?;
+                self.log_change(TaskNumber(run.0), change);
+            }
+            Action::EndSilently(run) if !self.run(run).called_verdicts.is_empty() => {
+                self.end_run(run, Outcome::Answered, None);
+            }
             Action::EndSilently(run) => self.end_run(run, Outcome::Failed, None),
             Action::Fail(run, reason) => self.end_run(run, Outcome::Failed, Some(reason)),
             Action::Ask(run, question) => {
@@ -357,6 +368,9 @@ impl Simulator {
     }
 
     pub fn say(&mut self, number: RunNumber, text: &str) {
+        if let Some(reading) = self.work.read_reply(run_id(number), text) {
+            self.log_change(TaskNumber(number.0), reading);
+        }
         let run = self.run(number);
         let message = Message {
             id: format!("msg_{}_{}", number.0, number.1).into(),
@@ -376,13 +390,10 @@ impl Simulator {
     pub fn end_run(&mut self, number: RunNumber, outcome: Outcome, reason: Option<Reason>) {
         let run = self.run(number);
         assert_eq!(run.phase, Phase::Running, "only a run that has its brief can end, and {number:?} has none");
-        let verdict = match (flow::gate_of(self.task(number.0), number.1), &run.result) {
-            (Some(gate), Some(answer)) if outcome == Outcome::Answered => flow::read_verdict(gate, answer),
-            _ => None,
-        };
         self.view.waiting_for_human.remove(&run_id(number));
         let spent: Usage = self.view.live_usage.remove(&run_id(number)).unwrap_or_default();
-        let ending = RunEnding { reason, spent, verdict, ..RunEnding::of(outcome) };
+        let mut ending = RunEnding { reason, spent, ..RunEnding::of(outcome) };
+        self.work.add_verdict(run_id(number), &mut ending);
         self.log_change(TaskNumber(number.0), Change::Ended { run: number.1, ending });
     }
 }
