@@ -1,5 +1,6 @@
 //! What the end-to-end tests and the soak share: a machine of their own for the real binary, and a scripted model.
 
+mod acp;
 mod browser;
 pub mod dice;
 mod http;
@@ -14,6 +15,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use acp::{acp_agent, install_mcp_client};
 pub use http::Api;
 pub use model::{Gate, Step};
 pub use panes::{Agent, Pane, Trio};
