@@ -78,7 +78,7 @@ pub struct Reading {
 }
 
 /// A way in which the diff in a run's brief fell short of the real changes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum DiffGap {
@@ -97,7 +97,7 @@ pub enum DiffGap {
 
 impl DiffGap {
     /// The gap as a clause about the diff.
-    pub fn words(self) -> &'static str {
+    fn words(self) -> &'static str {
         match self {
             Self::Redacted => "text that looks like a secret was redacted",
             Self::Cut => "it was cut at the size limit",
@@ -106,4 +106,8 @@ impl DiffGap {
             Self::Missing => "changes were not recorded",
         }
     }
+}
+
+pub fn list_gaps<'a>(gaps: impl IntoIterator<Item = &'a DiffGap>) -> String {
+    gaps.into_iter().map(|gap| gap.words()).collect::<Vec<_>>().join(", and ")
 }

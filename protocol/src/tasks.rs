@@ -8,7 +8,7 @@ use crate::{
     Handle, Message, MessageId, Name, Reason, Redacted, Role, TaskNumber, Time,
     api::Tokens,
     flows::{FlowPlan, FlowTurn, Verdict},
-    reviews::{Finding, Reading, VerdictCall, list_findings},
+    reviews::{DiffGap, Finding, Reading, VerdictCall, list_findings},
     text,
 };
 
@@ -112,6 +112,8 @@ pub enum Change {
         run: usize,
         message_id: MessageId,
         before: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        diff_gaps: Vec<DiffGap>,
     },
     /// A blind step's message. It becomes a message of the room when the step's answers are `Revealed`.
     Sealed {
@@ -215,6 +217,16 @@ impl RunEnding {
         Self { outcome, reason: None, detail: None, spent: Usage::default(), verdict: None, doubt: None }
     }
 
+    /// What the agent's CLI had to add to an answer, as a clause that can follow "but".
+    pub fn caveat(&self) -> Option<String> {
+        (self.outcome == Outcome::Answered && self.reason.is_some()).then(|| self.why())
+    }
+
+    fn why(&self) -> String {
+        let detail = self.detail.as_ref().map(|detail| format!(" ({})", text::one_line(detail, 300)));
+        format!("{}{}", self.reason.map_or("it gave no result", Reason::why), detail.unwrap_or_default())
+    }
+
     /// Whether nothing went wrong but that the agent said nothing, or was refused a permission.
     pub fn is_blameless(&self) -> bool {
         self.outcome == Outcome::Failed && matches!(self.reason, None | Some(Reason::Denied))
@@ -223,15 +235,17 @@ impl RunEnding {
 
 impl fmt::Display for RunEnding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let detail = self.detail.as_ref().map(|detail| format!(" ({})", text::one_line(detail, 300)));
-        let why = format!("{}{}", self.reason.map_or("it gave no result", Reason::why), detail.unwrap_or_default());
         match (self.outcome, self.verdict) {
             (Outcome::Answered, Some(verdict)) => write!(f, "{verdict}"),
             (Outcome::Answered, None) if self.doubt.is_some() => f.write_str("gave no clear verdict"),
             (Outcome::Answered, None) => f.write_str("answered"),
             (Outcome::Cancelled, _) => f.write_str("was cancelled"),
-            (Outcome::Interrupted, _) => write!(f, "was interrupted: {why}"),
-            (Outcome::Failed, _) => write!(f, "failed: {why}"),
+            (Outcome::Interrupted, _) => write!(f, "was interrupted: {}", self.why()),
+            (Outcome::Failed, _) => write!(f, "failed: {}", self.why()),
+        }?;
+        match self.caveat() {
+            Some(caveat) => write!(f, ", but {caveat}"),
+            None => Ok(()),
         }
     }
 }
@@ -267,8 +281,9 @@ impl TaskEvent {
         let (sender_name, sender_type, content) = match self.change.clone() {
             Change::Opened(TaskRequest { text, by, parent: Some(_), .. }) => (by, Role::Agent, text),
             Change::Asked { text, by: Some(by), .. } => (by.to_string(), Role::Agent, text),
-            Change::Judged { findings, by: Some(by), .. } if !findings.is_empty() => {
-                (by.to_string(), Role::Agent, Redacted::new(&list_findings(&findings)))
+            Change::Judged { verdict, findings, by: Some(by), .. } if !findings.is_empty() => {
+                let text = format!("Verdict: {verdict}\n\n{}", list_findings(&findings));
+                (by.to_string(), Role::Agent, Redacted::new(&text))
             }
             Change::Opened(TaskRequest { text, by, .. })
             | Change::Noted(Comment { text, by })
@@ -291,9 +306,7 @@ impl TaskEvent {
             Change::Noted(Comment { text, by }) => format!("{by} noted on task {number}: {}", short(text)),
             Change::Answered(Comment { text, by }) => format!("{by} answered task {number}: {}", short(text)),
             Change::Judged { verdict, findings, by: Some(by), .. } => {
-                let listed: Vec<String> = findings.iter().map(Finding::to_string).collect();
-                let found = format!(" · {}: {}", text::count(listed.len(), "finding"), short(&listed.join("; ")));
-                format!("@{by}'s verdict in task {number}: {verdict}{}", if listed.is_empty() { "" } else { &found })
+                format!("@{by}'s verdict in task {number}: {verdict} · {}", text::count(findings.len(), "finding"))
             }
             Change::Undone { files, .. } => format!("task {number} was undone in {}", text::count(*files, "file")),
             Change::State { state, reason: None, .. } if state.is_moving() => return None,

@@ -7,7 +7,7 @@ use agent_room_protocol::{
     tasks::{Change, Outcome, RunEnding, RunId, TaskEvent},
     text,
 };
-use agent_room_work::{Phase, Run, Task};
+use agent_room_work::{Brief, Phase, Run, ShownDiff, Task};
 
 use crate::{
     effect::Effect,
@@ -116,27 +116,28 @@ impl Room {
     }
 
     /// Prompts a run, once `Effect::PrepareRun` is done. `before` is the snapshot of its folder.
-    pub fn send_brief(&mut self, id: RunId, before: Option<String>, diff: &str) {
+    pub fn send_brief(&mut self, id: RunId, before: Option<String>, diff: ShownDiff) {
         let Some(task) = self.state.work.task(id.task) else { return };
         let Some(run) = task.run(id.run).filter(|run| run.phase == Phase::Starting) else { return };
         let Ok(agent) = self.agent_named(&run.agent) else {
             return self
                 .log_run_ending(id, RunEnding { reason: Some(Reason::Removed), ..RunEnding::of(Outcome::Failed) });
         };
+        let Brief { text, diff_gaps } = self.state.work.brief(task, run, diff);
         let brief = Message {
             id: MessageId::generate(self.now),
             room: self.name.to_string(),
             sender_id: ParticipantId::system(),
             sender_name: "room".into(),
             sender_type: Role::Human,
-            content: Redacted::new(&self.state.work.brief(task, run, diff)),
+            content: Redacted::new(&text),
             to: vec![agent.id.clone()],
             run: Some(id),
             created_at: self.now,
             ..Message::default()
         };
         self.live_runs.entry(id).or_default().effect_requested_in = None;
-        self.log_task_change(id.task, Change::Briefed { run: id.run, message_id: brief.id.clone(), before });
+        self.log_task_change(id.task, Change::Briefed { run: id.run, message_id: brief.id.clone(), before, diff_gaps });
         self.emit(Body::Message(brief.clone()));
         self.queue(&brief);
     }

@@ -7,7 +7,7 @@ use agent_room_protocol::{
     tasks::{Comment, NewTask, RunId, ToolCall},
     team::{AgentSettings, RoomLimits},
 };
-use agent_room_work::TaskAction;
+use agent_room_work::{ShownDiff, TaskAction};
 
 use crate::{mailbox::Mailbox, *};
 
@@ -308,7 +308,7 @@ fn each_thing_that_waits_for_the_human_is_one_need_until_it_is_answered() {
     let task = NewTask { text: "tidy up".into(), ..NewTask::default() };
     let number = room.open_task(&task, "pat".into(), None, &[]).unwrap().number;
     let run = RunId { task: number, run: 1 };
-    room.send_brief(run, None, "");
+    room.send_brief(run, None, ShownDiff::default());
     let brief = room.take("a", None);
     room.use_tool(&relay, ToolCall::AskHuman { question: "Tabs or spaces?".into() }).unwrap();
     let ask = Report::Ask { request_id: "r".into(), kind: RequestKind::Permission, summary: "run: ls".into() };

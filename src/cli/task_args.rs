@@ -160,9 +160,16 @@ impl CommonArgs {
             TaskState::Queued | TaskState::Working => exit::TIMED_OUT,
         };
         let is_ready = task.state == TaskState::Ready;
-        let result = tasks::final_result(client, &task).await;
+        let tasks::FinalResult { text: result, warnings } = tasks::final_result(client, &task).await;
         let text = if is_ready { result.clone().unwrap_or_default() } else { String::new() };
         let mut printed = CommandOutput::new(text, tasks::task_with_result(&task, result));
+        printed.warnings = warnings;
+        if !self.json && code != exit::TIMED_OUT {
+            printed.warnings.extend(tasks::text::review_summary(&task));
+        }
+        if task.undone_files > 0 {
+            printed.warnings.push(format!("task {number} was undone in {}", text::count(task.undone_files, "file")));
+        }
 
         let summary = task.summary();
         if code == exit::TIMED_OUT {

@@ -9,7 +9,7 @@ use std::{
 
 use agent_room_protocol::text;
 use agent_room_room::{Effect, SpawnRelay};
-use agent_room_work::{Run, SnapshotRange};
+use agent_room_work::{Run, ShownDiff, SnapshotRange};
 use anyhow::Result;
 use tokio::{process::Command, sync::mpsc::UnboundedReceiver, task::spawn_blocking};
 
@@ -21,8 +21,6 @@ use crate::{
 
 /// How long the processes of a run that has ended have to exit by themselves.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
-/// The most of a diff that a brief holds.
-const MAX_DIFF_BYTES: usize = 60 * 1024;
 /// The most names of changed files that the log keeps for one run.
 const MAX_FILES: usize = 1000;
 
@@ -48,18 +46,13 @@ fn prepare_run(room: &OpenRoom, run: &Run, changes_to_show: &[SnapshotRange]) {
     };
     let diff = diff_for_brief(room, changes_to_show);
     let id = run.id;
-    room.writer.tell(move |room| room.send_brief(id, before, &diff));
+    room.writer.tell(move |room| room.send_brief(id, before, diff));
 }
 
-fn diff_for_brief(room: &OpenRoom, changes: &[SnapshotRange]) -> String {
+fn diff_for_brief(room: &OpenRoom, changes: &[SnapshotRange]) -> ShownDiff {
     match room.snapshots.diff(changes) {
-        Ok(diff) if diff.len() <= MAX_DIFF_BYTES => diff,
-        Ok(diff) => {
-            let start = text::head(&diff, MAX_DIFF_BYTES);
-            let size = text::size(diff.len() as u64);
-            format!("{start}\n(That is the start of {size}. Read the rest in the files.)")
-        }
-        Err(error) => format!("(The changes cannot be shown, so read the files: {error:#})"),
+        Ok(patch) => ShownDiff::of(&patch),
+        Err(error) => ShownDiff::failed(format!("{error:#}")),
     }
 }
 

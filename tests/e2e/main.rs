@@ -15,3 +15,4 @@ mod routes;
 mod server;
 mod tasks;
 mod teams;
+mod verdicts;

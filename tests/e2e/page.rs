@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Sandbox, Step, assert_has, wait_for};
+use crate::harness::{Sandbox, Step, acp_agent, assert_has, wait_for};
 
 macro_rules! scenarios {
     ($($name:ident: $setup:expr),* $(,)?) => {$(
@@ -25,6 +25,7 @@ scenarios! {
     approving_and_typing_with_claude_code: real_trio(),
     a_flow_from_the_board_to_its_undo: writer_and_reviewer(),
     approving_an_unclear_verdict: writer_and_reviewer(),
+    findings_notes_and_whose_result_it_is: reviewer_with_findings(),
     the_buttons_of_a_task: slow_agent_and_limited_agent(),
     starting_a_task_again_opens_it_once: one_agent(),
     delivering_and_cancelling_held_mentions: agents_that_call_each_other(),
@@ -73,6 +74,17 @@ fn writer_and_reviewer() -> Sandbox {
     let verdicts = ["echo usage limit reached >&2; exit 1", "echo hmm", "echo hmm", "echo APPROVE"];
     sandbox
         .own_team(&[&sandbox.scripted("a", &["echo try $n > upload; echo done"]), &sandbox.scripted("b", &verdicts)]);
+    sandbox
+}
+
+/// `a` writes a binary file, and fails at its second run. `b` approves with a finding, when the scenario lets it.
+fn reviewer_with_findings() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.commit();
+    let writer = sandbox.scripted("a", &["printf '\\0' > logo; echo Drew the logo.", "exit 1"]);
+    let review =
+        r#"gate open; tool verdict '{"verdict":"approve","findings":[{"file":"logo","line":1,"text":"<b>Dark</b>"}]}'"#;
+    sandbox.own_team(&[&writer, &acp_agent(&sandbox, "b", &[review])]);
     sandbox
 }
 

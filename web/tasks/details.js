@@ -3,11 +3,11 @@
 import { actionHandler, button, setOptions, textField } from "../ui/controls.js";
 import { h, setChildren, syncChildren } from "../ui/dom.js";
 import { formatCount, formatDuration, formatUsage, joinFacts, timeElement } from "../ui/format.js";
-import { badge, mutedParagraph, taskLink } from "../ui/labels.js";
+import { badge, mutedParagraph, tag, taskLink } from "../ui/labels.js";
 import { Changes } from "./changes.js";
 import { assignableAgents, isFinal, isMoving } from "./common.js";
 import { addNote, cancelTask, closeTask, rerunTask } from "./routes.js";
-import { markdownBlock, remark, runResult, runRow } from "./runs.js";
+import { markdownBlock, remark, runRow, signedResult } from "./runs.js";
 
 export class TaskDetails {
   #request = h("div", { className: "stack request" });
@@ -51,7 +51,7 @@ export class TaskDetails {
     this.#updateControls(task.state);
     this.#updateResult(task);
     this.#updateRuns(task);
-    setChildren(this.#notes, ...task.notes.map((note) => remark(`${note.by}: ${note.text}`)));
+    setChildren(this.#notes, ...task.notes.map(noteRow));
     this.#changes.update(task);
   }
 
@@ -67,9 +67,15 @@ export class TaskDetails {
 
   /** @param {Server.Task} task */
   #updateResult(task) {
-    const lastAnswer = task.runs.findLast((run) => run.ending?.outcome === "answered");
-    syncChildren(this.#result, lastAnswer ? [lastAnswer] : [], (run) => String(run.run), runResult);
-    this.#resultSection.hidden = !lastAnswer;
+    const runs = task.runs.filter(({ run }) => run === task.workRun || run === task.resultRun);
+    const caution = task.resultRun !== task.runs.length && `from before run ${task.runs.length}`;
+    syncChildren(
+      this.#result,
+      runs,
+      (run) => `${run.run} ${caution}`,
+      (run) => signedResult(run, caution),
+    );
+    this.#resultSection.hidden = runs.length === 0;
   }
 
   /** @param {Server.Task} task */
@@ -106,6 +112,13 @@ function noteForm(number) {
   }
 
   return h("form", { className: "actions", onsubmit: actionHandler(submitNote) }, field, h("button", {}, "Add"));
+}
+
+/** @param {Server.Note} note */
+function noteRow({ by, text, firstRun }) {
+  const row = remark(`${by}: ${text} `);
+  row.append(firstRun === null ? badge("unread") : tag(`given to run ${firstRun}`));
+  return row;
 }
 
 /** @param {Server.Task} task */

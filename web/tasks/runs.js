@@ -5,6 +5,15 @@ import { formatCount, formatDuration, formatUsage, joinFacts } from "../ui/forma
 import { badge, mutedParagraph, speakerName } from "../ui/labels.js";
 import { renderLongMessage, renderMarkdown } from "../ui/markdown.js";
 
+/** @type {Record<Server.DiffGap, string>} */
+const DIFF_GAPS = {
+  redacted: "text that looks like a secret was redacted",
+  cut: "it was cut at the size limit",
+  binary: "binary files were only named",
+  controls: "control characters were left out",
+  missing: "changes were not recorded",
+};
+
 /**
  * @param {Server.Run} run
  * @param {Server.Question[]} questions those that this run asked
@@ -16,7 +25,7 @@ export function runRow(run, questions) {
     h("strong", {}, run.turn?.step ?? `run ${run.run}`),
     speakerName(`@${run.agent}`),
     outcomeBadge(run),
-    h("span", { className: "muted" }, describeRun(run, questions)),
+    mutedText(describeRun(run, questions)),
   );
   // Rendering a result takes a request, so the body is filled in only when the row is opened.
   const body = h("div", { className: "stack" });
@@ -25,8 +34,19 @@ export function runRow(run, questions) {
   return row;
 }
 
+/**
+ * A run's answer as a task's result, under a line that says whose it is.
+ * @param {Server.Run} run
+ * @param {string | false} caution
+ */
+export function signedResult(run, caution) {
+  const place = joinFacts(`run ${run.run}`, run.turn?.step, caution);
+  const author = h("p", {}, speakerName(`@${run.agent}`), " ", outcomeBadge(run), " ", mutedText(place));
+  return h("div", { className: "stack" }, author, run.result !== null && runResult(run), ...reviewParts(run));
+}
+
 /** @param {Server.Run} run */
-export function runResult(run) {
+function runResult(run) {
   const text = run.result ?? "";
   if (run.isResultCut && run.resultId) return plainUntilRendered(text, renderLongMessage(run.resultId));
   return markdownBlock(text);
@@ -56,6 +76,7 @@ function plainUntilRendered(text, rendering) {
 /** @param {Server.Run} run */
 function outcomeBadge({ ending, phase }) {
   if (!ending) return badge(phase === "queued" ? "queued" : "working");
+  if (ending.doubt) return badge("unclear", "no verdict");
   if (ending.verdict === null) return badge(ending.outcome);
   if (ending.verdict === "approve") return badge("approved");
   if (ending.verdict === "reject") return badge("rejected");
@@ -66,7 +87,7 @@ function outcomeBadge({ ending, phase }) {
  * @param {Server.Run} run
  * @param {Server.Question[]} questions
  */
-function describeRun({ turn, ending, startedAt, endedAt, files, isUndone }, questions) {
+function describeRun({ turn, ending, startedAt, endedAt, files, findings, isUndone }, questions) {
   const humanVerdict = questions.find((question) => question.isVerdict)?.answer;
   return joinFacts(
     humanVerdict && `${humanVerdict.by} decided: ${humanVerdict.text}`,
@@ -74,6 +95,7 @@ function describeRun({ turn, ending, startedAt, endedAt, files, isUndone }, ques
     startedAt && endedAt && formatDuration((Date.parse(endedAt) - Date.parse(startedAt)) / 1000),
     formatUsage([ending]),
     files.length > 0 && formatCount(files.length, "file"),
+    findings.length > 0 && formatCount(findings.length, "finding"),
     isUndone && "undone",
   );
 }
@@ -84,7 +106,7 @@ function describeRun({ turn, ending, startedAt, endedAt, files, isUndone }, ques
  */
 function runBody(run, questions) {
   /** @type {HTMLElement[]} */
-  const elements = [run.result ? runResult(run) : mutedParagraph("It has no result.")];
+  const elements = [run.result ? runResult(run) : mutedParagraph("It has no result."), ...reviewParts(run)];
   if (run.ending?.reason) {
     elements.push(remark(joinFacts(run.ending.reason.replaceAll("_", " "), run.ending.detail)));
   }
@@ -93,4 +115,30 @@ function runBody(run, questions) {
     if (answer) elements.push(remark(`${answer.by} answered: ${answer.text}`));
   }
   return elements;
+}
+
+/**
+ * What a reviewer found, what it was not shown, and why it has no verdict.
+ * @param {Server.Run} run
+ */
+function reviewParts({ findings, diffGaps, ending }) {
+  /** @type {HTMLElement[]} */
+  const elements = [];
+  if (findings.length > 0) elements.push(h("ul", { className: "findings" }, ...findings.map(findingItem)));
+  if (diffGaps.length > 0) {
+    elements.push(remark(`It did not see the whole diff: ${diffGaps.map((gap) => DIFF_GAPS[gap]).join(", and ")}.`));
+  }
+  if (ending?.doubt) elements.push(remark(`No verdict: ${ending.doubt}.`));
+  return elements;
+}
+
+/** @param {Server.Finding} finding */
+function findingItem({ file, line, text, blocking }) {
+  const place = file ? [file, line].filter(Boolean).join(":") : line && `line ${line}`;
+  return h("li", {}, blocking && badge("blocking"), place ? h("code", {}, place) : null, h("bdi", {}, text));
+}
+
+/** @param {string} text */
+function mutedText(text) {
+  return h("span", { className: "muted" }, text);
 }

@@ -17,9 +17,11 @@ declare namespace Server {
   type Delivery = { messageId: MessageId, participantId: ParticipantId, state: DeliveryState, reason?: Reason | null, detail?: Redacted | null, replyIds?: Array<MessageId>, run?: RunId | null, };
   type DeliveryState = "queued" | "held" | "sending" | "delivered" | "answered" | "passed" | "failed" | "cancelled" | "expired";
   type Diff = { diff: string, warnings: Array<string>, };
+  type DiffGap = "redacted" | "cut" | "binary" | "controls" | "missing";
   type Entry = { seq: number, at: Time, } & ({ "kind": "message", message: Message, tokens: Array<Token>, } | { "kind": "line" } & Line | { "kind": "receipt", receipt: Delivery, agent: Handle, explanation: string | null, });
   type EntryPage = { entries: Array<Entry>, first: number, last: number, };
   type Excerpt = { before: string, matched: string, after: string, };
+  type Finding = { file: Redacted | null, line: number | null, text: Redacted, blocking: boolean, };
   type Flow = { name: string, description: Redacted, roles: Array<string>, steps: Array<Step>, };
   type FlowPlan = { cast: { [key in string]: Array<Handle> }, name: string, description: Redacted, roles: Array<string>, steps: Array<Step>, };
   type FlowTurn = { step: string, place: number, round: number, visit: number, isBlind: boolean, isRepeat: boolean, };
@@ -37,6 +39,7 @@ declare namespace Server {
   type Need = { id: string, agent: Handle, task: TaskNumber | null, description: string, actions: Array<NeedAction>, } & ({ "kind": "permission", request: RequestId, summary: Redacted, } | { "kind": "dialog", request: RequestId, summary: Redacted, } | { "kind": "question", question: Redacted, } | { "kind": "verdict" } | { "kind": "stalled", reason: Redacted, } | { "kind": "held", count: number, reason: Reason, });
   type NeedAction = "allow" | "deny" | "open_terminal" | "answer" | "approve" | "reject" | "rerun" | "cancel" | "continue" | "interrupt";
   type NewTask = { text: string, name: Name | null, agent: string | null, readOnly: boolean, flow: string | null, cast: { [key in string]: string }, clientKey: Name | null, addAgents: boolean, firstWord: string | null, };
+  type Note = { text: Redacted, by: string, firstRun: number | null, };
   type Outcome = "answered" | "interrupted" | "cancelled" | "failed";
   type Part = { message: Message, seq: number, text: string, offset: number, next: number | null, };
   type ParticipantId = string;
@@ -55,8 +58,8 @@ declare namespace Server {
   type RoomLimits = { maxHandoffs: number, handoffMinutes: Minutes, maxRuns: number, maxMinutes: Minutes, maxOutputTokens: number | null, maxDelegationDepth: number, maxParallelRuns: number, silenceMinutes: Minutes, };
   type RoomName = string;
   type RoomStatus = { room: RoomName, seq: number, participants: Array<Member>, rules: RoomLimits, requests: Array<Request>, tasks: Array<TaskSummary>, needs: Array<Need>, warnings: Array<string>, };
-  type Run = { agent: Handle, phase: Phase, readOnly: boolean, turn: FlowTurn | null, headless: boolean, folder: string | null, startedAt: Time | null, endedAt: Time | null, ending: RunEnding | null, briefId: MessageId | null, resultId: MessageId | null, result: Redacted | null, isResultCut: boolean, files: Array<string>, isUndone: boolean, task: TaskNumber, run: number, };
-  type RunEnding = { outcome: Outcome, reason: Reason | null, detail: Redacted | null, verdict: Verdict | null, tokens: Tokens, cost: number | null, };
+  type Run = { agent: Handle, phase: Phase, readOnly: boolean, turn: FlowTurn | null, headless: boolean, folder: string | null, startedAt: Time | null, endedAt: Time | null, ending: RunEnding | null, briefId: MessageId | null, resultId: MessageId | null, result: Redacted | null, isResultCut: boolean, findings: Array<Finding>, diffGaps: Array<DiffGap>, files: Array<string>, isUndone: boolean, task: TaskNumber, run: number, };
+  type RunEnding = { outcome: Outcome, reason: Reason | null, detail: Redacted | null, verdict: Verdict | null, doubt?: Redacted | null, tokens: Tokens, cost: number | null, };
   type RunId = { task: TaskNumber, run: number, };
   type RunnerKind = "unmanaged" | "pane" | "shell" | "headless" | "remote";
   type ScreenContents = { columns: number, rows: Array<Array<Span>>, };
@@ -65,7 +68,7 @@ declare namespace Server {
   type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, };
   type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };
   type Step = { name: string, role: string, prompt: Redacted, readOnly: boolean, beside: boolean, gate: Gate | null, back: Back | null, };
-  type Task = { number: TaskNumber, state: TaskState, reason: Redacted | null, waitsFor: TaskNumber | null, createdAt: Time, changedAt: Time, seconds: number, notes: Array<Comment>, questions: Array<Question>, runs: Array<Run>, children: Array<TaskNumber>, undoneFiles: number, text: Redacted, by: string, agent: Handle, parent: RunId | null, readOnly: boolean, flow: FlowPlan | null, clientKey?: string | null, };
+  type Task = { number: TaskNumber, state: TaskState, reason: Redacted | null, waitsFor: TaskNumber | null, createdAt: Time, changedAt: Time, seconds: number, notes: Array<Note>, questions: Array<Question>, runs: Array<Run>, resultRun: number | null, workRun: number | null, children: Array<TaskNumber>, undoneFiles: number, text: Redacted, by: string, agent: Handle, parent: RunId | null, readOnly: boolean, flow: FlowPlan | null, clientKey?: string | null, };
   type TaskAnswer = { text: string, verdict: HumanVerdict | null, name: Name | null, addAgents: boolean, };
   type TaskNote = { text: string, name: Name | null, };
   type TaskNumber = number;

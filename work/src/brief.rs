@@ -3,11 +3,12 @@
 //! It is built afresh from the log each time, so that any agent can carry on. Agents' words are put in code fences that
 //! they cannot close, so that none of them can pass for the human's.
 
-use agent_room_protocol::{tasks::describe_state, text};
+use agent_room_protocol::{reviews::DiffGap, tasks::describe_state, text};
 
 use crate::{
     flow,
     run::{MAX_QUOTE_BYTES, Phase, Run},
+    shown_diff::ShownDiff,
     snapshot_range::SnapshotRange,
     state::Work,
     task::Task,
@@ -17,6 +18,14 @@ use crate::{
 const MAX_ALL_QUOTES_BYTES: usize = 48 * 1024;
 /// The most of the human's own request that a delegated task is shown.
 const MAX_ROOT_REQUEST_BYTES: usize = 4 * 1024;
+/// The most that a brief can have and still reach every kind of agent whole.
+const MAX_BRIEF_BYTES: usize = 112 * 1024;
+
+pub struct Brief {
+    /// The chat shows only its first line.
+    pub text: String,
+    pub diff_gaps: Vec<DiffGap>,
+}
 
 impl Work {
     /// The changes that the brief of `run` shows. The room turns them into the `diff` for [`Work::brief`].
@@ -29,8 +38,17 @@ impl Work {
         }
     }
 
-    /// The brief of `run`. The chat shows only its first line.
-    pub fn brief(&self, task: &Task, run: &Run, diff: &str) -> String {
+    /// The brief of `run`. In one that is too long the diff gives way, so that the notes after it still arrive.
+    pub fn brief(&self, task: &Task, run: &Run, mut diff: ShownDiff) -> Brief {
+        if flow::shows_diff(task, run) && task.runs.iter().any(Run::has_unrecorded_changes) {
+            diff.gaps.insert(DiffGap::Missing);
+        }
+        let whole_length = self.brief_text(task, run, &diff.for_prompt()).len();
+        diff.shorten_by(whole_length.saturating_sub(MAX_BRIEF_BYTES));
+        Brief { text: self.brief_text(task, run, &diff.for_prompt()), diff_gaps: diff.gaps.into_iter().collect() }
+    }
+
+    fn brief_text(&self, task: &Task, run: &Run, diff: &str) -> String {
         let mut paragraphs = Vec::new();
         if let Some(plan) = &task.request.flow
             && let Some(turn) = &run.turn
@@ -82,7 +100,7 @@ impl Work {
             let summary = child.summary();
             let state = describe_state(child.number, child.state, child.reason.as_deref());
             let headline = format!("{state} (@{}, asked {:?})", summary.agent, summary.title);
-            delegated.push(budget.entry(&headline, child.last_answer()));
+            delegated.push(budget.entry(&headline, child.last_answer().filter(|run| !child.has_run_since(run))));
         }
         delegated.reverse();
 

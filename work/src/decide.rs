@@ -55,6 +55,10 @@ impl Work {
                 None => Some(Change::Queued { agent, read_only, turn }),
             },
             NextStep::Log(change) => Some(*change),
+            NextStep::End { state: TaskState::Ready, reason } => {
+                let facts: Vec<String> = reason.into_iter().chain(self.caveats(task, room)).collect();
+                Some(end(TaskState::Ready, (!facts.is_empty()).then(|| facts.join(" · "))))
+            }
             NextStep::End { state, reason } => Some(end(state, reason)),
             NextStep::Wait | NextStep::Pause { .. } => self.stop_at_limit(task, room),
         }

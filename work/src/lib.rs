@@ -8,6 +8,7 @@
 //! | `state`, `task`, `run`, `board` | The state, and how each event changes it |
 //! | `actions` | Checking what a human or an agent asks for |
 //! | `review` | What a run at a gate says, and the verdict that it comes to |
+//! | `caveats` | What a task that is ready says besides |
 //! | `decide` | Choosing the next event, with the help of the four below |
 //! | `plain_task`, `flow` | What a task does next |
 //! | `limits` | Whether it may |
@@ -20,6 +21,7 @@
 mod actions;
 mod board;
 mod brief;
+mod caveats;
 mod decide;
 pub mod flow;
 mod limits;
@@ -29,6 +31,7 @@ mod review;
 mod room_view;
 mod run;
 mod schedule;
+mod shown_diff;
 mod snapshot_range;
 mod state;
 mod status;
@@ -36,9 +39,11 @@ mod task;
 
 pub use actions::TaskAction;
 pub use board::Board;
+pub use brief::Brief;
 pub use limits::LimitReached;
 pub use room_view::{AgentAvailability, RoomView};
 pub use run::{Phase, Run};
+pub use shown_diff::ShownDiff;
 pub use snapshot_range::SnapshotRange;
 pub use state::Work;
-pub use task::{Question, Task};
+pub use task::{Note, Question, Task};

@@ -1,4 +1,5 @@
-//! What a task that has no flow does next. It runs until a run ends without asking or delegating.
+//! What a task that has no flow does next. It runs until a run that has read every note ends without asking or
+//! delegating.
 
 use agent_room_protocol::{
     Handle,
@@ -24,11 +25,10 @@ pub(crate) fn next_step(work: &Work, task: &Task, room: &RoomView) -> NextStep {
         NextStep::End { state: TaskState::Failed, reason: Some(format!("@{}'s run {ending}", last.agent)) }
     } else if task.open_question().is_some() || work.has_unfinished_child(task) {
         NextStep::Wait
-    } else if expects_another_run {
+    } else if expects_another_run || (task.count_unread_notes() > 0 && work.limit_on_new_runs(task, room).is_none()) {
         queue_run(task, &last.agent)
     } else {
-        let reason = work.token_limit_reached(task, room).map(|limit| format!("on the way, {limit}"));
-        NextStep::End { state: TaskState::Ready, reason }
+        NextStep::End { state: TaskState::Ready, reason: None }
     }
 }
 

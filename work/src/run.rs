@@ -3,7 +3,7 @@
 use agent_room_protocol::{
     Handle, Message, MessageId, Redacted, Time,
     flows::{FlowTurn, Verdict},
-    reviews::{Finding, Reading, list_findings},
+    reviews::{DiffGap, Finding, Reading, list_findings},
     tasks::{Outcome, RunEnding, RunId},
     text,
 };
@@ -53,6 +53,9 @@ pub struct Run {
     /// What the run reported with the `verdict` tool.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// How the diff in the run's brief fell short of the real changes.
+    #[serde(default)]
+    pub diff_gaps: Vec<DiffGap>,
     /// The files that changed in the folder during the run.
     pub files: Vec<String>,
     pub is_undone: bool,
@@ -103,6 +106,11 @@ impl Run {
 
     pub(crate) fn was_prompted(&self) -> bool {
         self.brief_id.is_some()
+    }
+
+    /// Whether the run could write, and no diff can show what it wrote.
+    pub(crate) fn has_unrecorded_changes(&self) -> bool {
+        !self.read_only && self.was_prompted() && self.phase == Phase::Done && self.snapshot_after.is_none()
     }
 
     /// How the run ended, once its processes have gone too.
@@ -162,6 +170,7 @@ impl Run {
             result: None,
             is_result_cut: false,
             findings: Vec::new(),
+            diff_gaps: Vec::new(),
             called_verdicts: Vec::new(),
             readings: Vec::new(),
             files: Vec::new(),
@@ -181,10 +190,11 @@ impl Run {
         self.started_at = Some(at);
     }
 
-    pub(crate) fn on_briefed(&mut self, brief_id: MessageId, snapshot: Option<String>) {
+    pub(crate) fn on_briefed(&mut self, brief_id: MessageId, snapshot: Option<String>, diff_gaps: Vec<DiffGap>) {
         self.phase = Phase::Running;
         self.brief_id = Some(brief_id);
         self.snapshot_before = snapshot;
+        self.diff_gaps = diff_gaps;
     }
 
     /// A reply that arrives after the run has ended does not change its result.

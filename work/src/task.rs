@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use agent_room_protocol::{
     Handle, Message, Redacted, TaskNumber, Time,
+    flows::Step,
     tasks::{Change, Comment, Outcome, RunId, TaskRequest, TaskState, TaskSummary, Usage},
     text,
 };
@@ -29,9 +30,15 @@ pub struct Task {
     pub changed_at: Time,
     /// How long the task had been working at `changed_at`.
     pub seconds: f64,
-    pub notes: Vec<Comment>,
+    pub notes: Vec<Note>,
     pub questions: Vec<Question>,
     pub runs: Vec<Run>,
+    /// The last run that answered. Its answer is the task's result.
+    #[serde(default)]
+    pub result_run: Option<usize>,
+    /// Where that answer is a review, the run whose answer says what was done.
+    #[serde(default)]
+    pub work_run: Option<usize>,
     /// The tasks that this task's runs have delegated.
     pub children: Vec<TaskNumber>,
     pub undone_files: usize,
@@ -60,6 +67,17 @@ pub(crate) struct Rerun {
     pub earlier_runs: usize,
     /// The agent that the human named to take over.
     pub agent: Option<Handle>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Note {
+    pub text: Redacted,
+    pub by: String,
+    /// The first run that was prompted with the note. With none, the note is unread.
+    #[serde(default)]
+    pub first_run: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -97,7 +115,26 @@ impl Task {
 
     /// The last run that answered.
     pub fn last_answer(&self) -> Option<&Run> {
-        self.runs.iter().rfind(|run| run.outcome() == Some(Outcome::Answered))
+        self.run(self.result_run?)
+    }
+
+    /// Whether a later run has taken the place of `run`, so that its answer is not the last word.
+    pub fn has_run_since(&self, run: &Run) -> bool {
+        self.runs.len() > run.id.run
+    }
+
+    pub(crate) fn count_unread_notes(&self) -> usize {
+        self.notes.iter().filter(|note| note.first_run.is_none()).count()
+    }
+
+    /// The step of the flow that `run` is for.
+    pub(crate) fn step_of(&self, run: &Run) -> Option<&Step> {
+        let name = &run.turn.as_ref()?.step;
+        self.request.flow.as_ref()?.flow.steps.iter().find(|step| step.name == *name)
+    }
+
+    fn is_at_gate(&self, run: &Run) -> bool {
+        self.step_of(run).is_some_and(|step| step.gate.is_some())
     }
 
     /// What the task's own runs have used, not counting those that are still going.
@@ -127,6 +164,10 @@ impl Task {
     /// The runs since the flow last started from its first step.
     pub(crate) fn flow_runs(&self) -> &[Run] {
         &self.runs[self.runs_before_flow_start..]
+    }
+
+    pub(crate) fn runs_since_rerun(&self) -> &[Run] {
+        &self.runs[self.last_rerun.earlier_runs..]
     }
 
     /// Whether the human has asked for a rerun since `run` was queued.
@@ -173,6 +214,8 @@ impl Task {
             notes: Vec::new(),
             questions: Vec::new(),
             runs: Vec::new(),
+            result_run: None,
+            work_run: None,
             children: Vec::new(),
             undone_files: 0,
             pending_end: None,
@@ -185,7 +228,7 @@ impl Task {
     /// `seq` and `at` are the number and the time of the event. A change to a run that does not exist is ignored.
     pub(crate) fn fold(&mut self, change: Change, seq: u64, at: Time) {
         match change {
-            Change::Noted(note) => self.notes.push(note),
+            Change::Noted(Comment { text, by }) => self.notes.push(Note { text, by, first_run: None }),
             Change::Asked { run, text, is_verdict, .. } => {
                 self.questions.push(Question { run, text, is_verdict, answer: None, is_open: true });
             }
@@ -206,9 +249,12 @@ impl Task {
                 let Some(run) = self.run_mut(run) else { return };
                 run.on_started(folder, headless, seq, at);
             }
-            Change::Briefed { run, message_id, before } => {
-                let Some(run) = self.run_mut(run) else { return };
-                run.on_briefed(message_id, before);
+            Change::Briefed { run: number, message_id, before, diff_gaps } => {
+                let Some(run) = self.run_mut(number) else { return };
+                run.on_briefed(message_id, before, diff_gaps);
+                for note in &mut self.notes {
+                    note.first_run.get_or_insert(number);
+                }
             }
             Change::Judged { run, verdict, findings, .. } => {
                 let Some(run) = self.run_mut(run) else { return };
@@ -221,6 +267,7 @@ impl Task {
             Change::Ended { run, ending } => {
                 let Some(run) = self.run_mut(run) else { return };
                 run.on_ended(ending, at);
+                self.update_result();
             }
             Change::Captured { run, after, files, is_late } => {
                 let Some(run) = self.run_mut(run) else { return };
@@ -241,6 +288,15 @@ impl Task {
             }
             Change::Opened(_) | Change::Unknown => {}
         }
+    }
+
+    fn update_result(&mut self) {
+        let mut answers = self.runs.iter().rev().filter(|run| run.outcome() == Some(Outcome::Answered));
+        let result = answers.next();
+        let is_review = result.is_some_and(|run| self.is_at_gate(run));
+        let work = answers.find(|run| is_review && !self.is_at_gate(run));
+        self.work_run = work.map(|run| run.id.run);
+        self.result_run = result.map(|run| run.id.run);
     }
 
     fn on_answered(&mut self, answer: Comment) {

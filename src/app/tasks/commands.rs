@@ -100,10 +100,10 @@ impl<R: RoomApi> Actor<'_, R> {
 
     async fn show_task(&self, number: TaskNumber) -> Result<CommandOutput> {
         let task = self.room.task(number).await?;
-        let result = final_result(self.room, &task).await;
+        let FinalResult { text: result, warnings } = final_result(self.room, &task).await;
         let needs = self.room.status().await?.needs;
         let details = text::details(&task, result.as_deref(), &needs, &paths::project()?);
-        Ok(CommandOutput::new(details, task_with_result(&task, result)))
+        Ok(CommandOutput { warnings, ..CommandOutput::new(details, task_with_result(&task, result)) })
     }
 
     async fn add_note(&self, number: TaskNumber, text: String) -> Result<CommandOutput> {
@@ -172,17 +172,28 @@ fn read_approval(answer: &str, has_question: bool) -> Option<Approval> {
     if allow && reason.is_some() { None } else { Some(Approval { allow, reason, ..Approval::default() }) }
 }
 
-/// The whole text of the task's last answer.
-pub async fn final_result(room: &impl RoomApi, task: &Task) -> Option<String> {
-    let run = task.last_answer()?;
-    // A blind step's answer is not a message yet and cannot be fetched, so its opening has to do.
+#[derive(Default)]
+pub struct FinalResult {
+    pub text: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+/// The whole text of the task's last answer. For a reviewer that only called the `verdict` tool, it is the verdict.
+pub async fn final_result(room: &impl RoomApi, task: &Task) -> FinalResult {
+    let Some(run) = task.last_answer() else { return FinalResult::default() };
+    let verdict = run.ending.as_ref().and_then(|ending| ending.verdict);
+    let text = run.result.as_deref().map(Into::into).or(verdict.map(|verdict| verdict.to_string()));
+    let mut result = FinalResult { text, warnings: Vec::new() };
     if run.is_result_cut
         && let Some(id) = &run.result_id
-        && let Ok(whole) = history::whole_text(room, id).await
     {
-        return Some(whole);
+        match history::whole_text(room, id).await {
+            Ok(whole) => result.text = Some(whole),
+            // A blind step's answer is not a message yet, and cannot be fetched.
+            Err(error) => result.warnings.push(format!("only the start of the result can be shown: {error:#}")),
+        }
     }
-    run.result.as_deref().map(Into::into)
+    result
 }
 
 /// The JSON of `task show` and `task wait`.

@@ -4,5 +4,5 @@ mod commands;
 pub mod text;
 mod wait;
 
-pub use commands::{TaskCommand, describe_flows, final_result, task_with_result};
+pub use commands::{FinalResult, TaskCommand, describe_flows, final_result, task_with_result};
 pub use wait::wait_for_state;

@@ -6,6 +6,7 @@ use agent_room_protocol::{
     Time,
     flows::Flow,
     needs::Need,
+    reviews::{list_findings, list_gaps},
     tasks::{self, BoardEntry, TaskSummary, Undo, UndoAction},
     text,
 };
@@ -73,6 +74,7 @@ pub fn details(task: &Task, result: Option<&str>, needs: &[Need], project: &Path
     lines.extend(request_lines(task));
     for run in &task.runs {
         lines.push(run_line(run, project));
+        lines.extend(review_lines(run));
         lines.extend(question_lines(task, run));
     }
     if task.undone_files > 0 {
@@ -81,12 +83,54 @@ pub fn details(task: &Task, result: Option<&str>, needs: &[Need], project: &Path
     for child in &task.children {
         lines.push(format!("delegated: task {child}"));
     }
+    lines.extend(work_account(task));
     if let Some(run) = task.last_answer()
         && let Some(result) = result
     {
-        lines.push(format!("result of run {}:\n  {}", run.id.run, indented(result)));
+        let noun = if task.has_run_since(run) { "earlier result" } else { "result" };
+        lines.push(format!("{noun} of run {} (@{}):\n  {}", run.id.run, run.agent, indented(result)));
     }
     lines.join("\n")
+}
+
+/// What a wait tells a person besides the result: what a flow has done, and what its last reviewers made of that.
+pub fn review_summary(task: &Task) -> Vec<String> {
+    let mut lines = Vec::from_iter(work_account(task));
+    let last_visit = task.runs.last().and_then(visit_of);
+    for run in task.runs.iter().filter(|run| visit_of(run) == last_visit && !run.findings.is_empty()) {
+        lines.push(run.headline());
+        lines.extend(review_lines(run));
+    }
+    lines
+}
+
+fn visit_of(run: &Run) -> Option<usize> {
+    Some(run.turn.as_ref()?.visit)
+}
+
+/// The account of the work that the task's result, a review, is about.
+fn work_account(task: &Task) -> Option<String> {
+    let run = task.run(task.work_run?)?;
+    let mut account = format!("work of run {} (@{}):\n  {}", run.id.run, run.agent, indented(run.result.as_ref()?));
+    if run.is_result_cut {
+        account += "\n  (that is its start; the chat has all of it)";
+    }
+    Some(account)
+}
+
+/// What a reviewer was not shown, what it found, and why it has no verdict.
+fn review_lines(run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !run.diff_gaps.is_empty() {
+        lines.push(format!("  it did not see the whole diff: {}", list_gaps(&run.diff_gaps)));
+    }
+    if !run.findings.is_empty() {
+        lines.push(format!("  {}", indented(&list_findings(&run.findings))));
+    }
+    if let Some(doubt) = run.doubt() {
+        lines.push(format!("  no verdict: {}", text::one_line(doubt, 300)));
+    }
+    lines
 }
 
 /// The request, the flow's roles and the human's notes.
@@ -104,7 +148,8 @@ fn request_lines(task: &Task) -> Vec<String> {
         lines.push(format!("flow {}, begun with {}", plan.flow.name, roles.join("; ")));
     }
     for note in &task.notes {
-        lines.push(format!("note from {}: {}", note.by, indented(&note.text)));
+        let reader = note.first_run.map_or("unread".into(), |run| format!("given to run {run}"));
+        lines.push(format!("note from {} ({reader}): {}", note.by, indented(&note.text)));
     }
     lines
 }

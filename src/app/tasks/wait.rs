@@ -22,10 +22,18 @@ pub async fn wait_for_state(client: &Client, number: TaskNumber, is_awaited: fn(
             && event.number == number
             && is_awaited(state)
         {
-            // If the room is closing, the task cannot be fetched, and the event's word on it has to do.
-            task.state = state;
-            task.reason = reason;
-            task = client.task(number).await.unwrap_or(task);
+            match client.task(number).await {
+                Ok(fetched) => task = fetched,
+                // The task as it was fetched before has no result, or that of an earlier run.
+                Err(error) if state == TaskState::Ready => {
+                    bail!("task {number} is ready, but its result cannot be fetched ({error:#}); try `task show`")
+                }
+                // If the room is closing, the task cannot be fetched, and the event's word on it has to do.
+                Err(_) => {
+                    task.state = state;
+                    task.reason = reason;
+                }
+            }
         }
     }
     Ok(task)

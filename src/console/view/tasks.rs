@@ -4,10 +4,15 @@ use std::collections::HashSet;
 
 use agent_room_protocol::{
     TaskNumber,
+    reviews::Finding,
     tasks::{Change, TaskEvent, TaskState},
+    text,
 };
 
 use super::{lines::Notice, requests::ShownRequests};
+
+const MAX_FINDINGS_SHOWN: usize = 8;
+const MAX_FINDING_CHARS: usize = 300;
 
 #[derive(Default)]
 pub struct TaskNotices {
@@ -29,6 +34,7 @@ impl TaskNotices {
             Change::State { state: TaskState::NeedsYou, .. } => Some(self.needs_human(event.number, line)),
             Change::State { state: TaskState::Failed, .. } => Some(Notice::warning(line).with_bell()),
             Change::State { state: TaskState::Ready, .. } => Some(Notice::info(line).with_bell()),
+            Change::Judged { ref findings, .. } => Some(Notice::info(line + &finding_lines(event.number, findings))),
             _ => Some(Notice::info(line)),
         }
     }
@@ -40,4 +46,15 @@ impl TaskNotices {
         }
         Notice::warning(line).with_bell()
     }
+}
+
+fn finding_lines(task: TaskNumber, findings: &[Finding]) -> String {
+    let mut lines = String::new();
+    for finding in findings.iter().take(MAX_FINDINGS_SHOWN) {
+        lines += &format!("\n- {}", text::one_line(&finding.to_string(), MAX_FINDING_CHARS));
+    }
+    if findings.len() > MAX_FINDINGS_SHOWN {
+        lines += &format!("\n/task show {task} has them all");
+    }
+    lines
 }

@@ -2,6 +2,7 @@
 
 use agent_room_protocol::{
     Body, Delivery, Event, Handle, Message, Participant, ParticipantId, TaskNumber, Time,
+    reviews::list_findings,
     tasks::{Change, TaskEvent, TaskState},
     text,
 };
@@ -43,7 +44,7 @@ pub struct Line {
     text: String,
     is_warning: bool,
     task: Option<TaskNumber>,
-    /// The whole prompt of a run, of which `text` is the first line.
+    /// What the line opens to show: the whole prompt of a run, or a verdict's findings.
     full_text: Option<String>,
 }
 
@@ -103,7 +104,11 @@ fn room_message_line(message: &Message) -> Option<Line> {
 
 fn task_line(event: &TaskEvent) -> Option<Line> {
     let is_warning = matches!(event.change, Change::State { state: TaskState::NeedsYou | TaskState::Failed, .. });
-    Some(Line { is_warning, task: Some(event.number), ..Line::new(&event.line()?) })
+    let full_text = match &event.change {
+        Change::Judged { findings, .. } if !findings.is_empty() => Some(list_findings(findings)),
+        _ => None,
+    };
+    Some(Line { is_warning, task: Some(event.number), full_text, ..Line::new(&event.line()?) })
 }
 
 fn handle_of(id: &ParticipantId, participants: &[Participant]) -> Handle {

@@ -1,7 +1,7 @@
 // The board, and the view of one task.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import {
   agentRoom,
   clickButton,
@@ -28,7 +28,7 @@ export async function a_flow_from_the_board_to_its_undo(open) {
   await waitForText(page, "flow review passed in 2 rounds");
   await waitForText(page, "pat decided: reject");
   const outcomes = await page.locator(".run .badge").allInnerTexts();
-  assert.deepEqual(outcomes, ["answered", "failed", "answered", "answered", "answered", "approved"]);
+  assert.deepEqual(outcomes, ["answered", "failed", "no verdict", "no verdict", "answered", "approved"]);
   await waitForText(page.locator(".added"), "+try 2");
 
   await clickButton(page, "Undo…");
@@ -82,12 +82,14 @@ export async function the_buttons_of_a_task(open) {
 
   await openTab(page, "Tasks");
   await startTask(page, "@b hit the limit");
+  await waitUntil("the task to fail", () => listTasks().includes("2 failed @b"));
+  agentRoom("flow", "run", "review", "hit the limit", "--as", "writer=b");
   await openTab(page, "Needs you");
   await waitForText(page.locator(".need .speaker"), "@b");
   await waitForText(page, "cannot go on");
   await clickButton(page, "Cancel the task");
   await waitForText(page, "Nothing needs you");
-  assert.deepEqual(listTasks(), ["1 closed @b", "2 closed @b"]);
+  assert.deepEqual(listTasks(), ["1 closed @b", "2 failed @b", "3 closed @b"]);
   assert.deepEqual(commandRequests, []);
 }
 
@@ -120,6 +122,28 @@ export async function approving_an_unclear_verdict(open) {
   await clickButton(page, "Approve");
   await page.getByRole("link", { name: "flow review passed in 1 round" }).click();
   await waitForText(page, /pat decided: approve.*good enough/);
+}
+
+export async function findings_notes_and_whose_result_it_is(open) {
+  const page = await open();
+  agentRoom("flow", "run", "review", "draw a logo");
+  await waitUntil("the review to start", () => existsSync(`${process.env.HOME}/b.1`));
+  agentRoom("task", "note", "1", "make it green");
+  writeFileSync(`${process.env.HOME}/open`, "");
+  await page.getByText("@b's verdict in task 1: approved · 1 finding").click();
+  await waitForText(page, "- logo:1: <b>Dark</b>");
+  await page.getByRole("link", { name: "1 note came too late to be read" }).click();
+
+  const result = page.locator(".task-details > section", { has: page.getByRole("heading", { name: "Result" }) });
+  await waitForText(result, "Drew the logo.");
+  assert.deepEqual(await result.locator(".speaker").allInnerTexts(), ["@a", "@b"]);
+  await waitForText(result.locator(".findings"), "<b>Dark</b>");
+  await waitForText(result, "It did not see the whole diff: binary files were only named.");
+  await waitForText(page.locator(".remark .badge"), "unread");
+
+  await clickButton(page, "Run again");
+  await waitForText(result, "run 2 · review · from before run 3");
+  await waitForText(page, "given to run 3");
 }
 
 function requestField(page) {

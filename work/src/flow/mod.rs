@@ -12,11 +12,12 @@
 //! | gate | A condition on a turn's answer. A flow that does not pass it goes back, or ends |
 //!
 //! To add a kind of **gate**, add it to `Gate` in `protocol/src/flows.rs`, and give it an arm in each `match` of
-//! `gate.rs` and `verdict/`. To add a **placeholder**, add it to `placeholder.rs`, and give it its text in `prompt.rs`. A new kind of
-//! **step** is a new kind of turn: `walk.rs` makes the turns in `turns_of`, and asks no more of them than the methods of
-//! `turn.rs`. The keys of a flow's file are read in `src/config/flows/file.rs`.
+//! `gate.rs` and `verdict/`. To add a **placeholder**, add it to `placeholder.rs`, and give it its text in `prompt.rs`.
+//! A new kind of **step** is a new kind of turn: `walk.rs` makes the turns in `turns_of`, and asks no more of them than
+//! the methods of `turn.rs`. The keys of a flow's file are read in `src/config/flows/file.rs`.
 
 mod cast;
+mod caveats;
 mod check;
 mod gate;
 mod groups;
@@ -28,6 +29,7 @@ mod verdict;
 mod walk;
 
 pub use cast::cast;
+pub(crate) use caveats::caveats;
 pub use check::{FlowError, check};
 pub(crate) use gate::{instruction_for_agent, instruction_for_human};
 pub(crate) use outcome::{has_ended, next_step};

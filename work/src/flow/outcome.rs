@@ -40,7 +40,7 @@ fn count_changed_files(runs: &[Run]) -> Option<usize> {
         return None;
     }
     let mut files = BTreeSet::new();
-    for run in runs {
+    for run in runs.iter().filter(|run| !run.is_undone) {
         files.extend(run.files.iter().map(|file| (&run.folder, file)));
     }
     Some(files.len())

@@ -10,7 +10,7 @@ use agent_room_protocol::{
 
 use super::{
     placeholder::{self, Placeholder},
-    turn::{Turn, step_of, tries_at},
+    turn::{Turn, tries_at},
     walk::Walk,
 };
 use crate::{
@@ -18,15 +18,13 @@ use crate::{
     task::Task,
 };
 
-const NO_DIFF: &str = "(None was recorded. Outside a git repository none is, so check the files.)";
-
 pub(crate) fn shows_diff(task: &Task, run: &Run) -> bool {
-    step_of(task, run).is_some_and(|step| Placeholder::Diff.is_in(&step.prompt))
+    task.step_of(run).is_some_and(|step| Placeholder::Diff.is_in(&step.prompt))
 }
 
 /// The prompt of the step that `run` is for, with its placeholders filled in, and what the run must know besides.
 pub(crate) fn prompt(task: &Task, plan: &FlowPlan, run: &Run, diff: &str) -> String {
-    let Some(step) = step_of(task, run) else { return String::new() };
+    let Some(step) = task.step_of(run) else { return String::new() };
     let Some(position) = &run.turn else { return String::new() };
     let mut walk = Walk::new(task, plan);
     walk.advance();
@@ -34,8 +32,7 @@ pub(crate) fn prompt(task: &Task, plan: &FlowPlan, run: &Run, diff: &str) -> Str
     let mut paragraphs = vec![placeholder::fill(step.prompt.trim(), |placeholder| match placeholder {
         Placeholder::Input => task.request.text.to_string(),
         Placeholder::Round => position.round.to_string(),
-        Placeholder::Diff if diff.is_empty() => NO_DIFF.into(),
-        Placeholder::Diff => text::fenced("diff", diff.trim_end()),
+        Placeholder::Diff => diff.into(),
         Placeholder::Feedback => quote_answers(&walk.rejecting_turns()),
         Placeholder::AnswersOf(step_name) => quote_answers(&walk.latest_turns_of(&step_name)),
     })];
@@ -67,7 +64,7 @@ fn quote_answers(turns: &[&Turn<'_>]) -> String {
             quotes.extend(describe_findings(run));
         }
         if let Some(verdict) = turn.human_verdict() {
-            quotes.push(format!("The human's verdict: {verdict}"));
+            quotes.push(format!("The human's verdict: {}", verdict.text));
         }
     }
     if quotes.is_empty() { "(None yet.)".into() } else { quotes.join("\n") }

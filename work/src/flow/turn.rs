@@ -3,7 +3,7 @@
 use agent_room_protocol::{
     Handle, Redacted,
     flows::{FlowTurn, Gate, Step, Verdict},
-    tasks::{Change, Outcome},
+    tasks::{Change, Comment, Outcome},
 };
 
 use super::verdict::human;
@@ -82,16 +82,16 @@ impl<'a> Turn<'a> {
     }
 
     /// What the human answered in place of a verdict that could not be read.
-    pub fn human_verdict(&self) -> Option<&'a Redacted> {
+    pub fn human_verdict(&self) -> Option<&'a Comment> {
         let last = self.tries.last()?;
         let question = self.task.questions_from(last.id.run).find(|question| question.is_verdict)?;
-        Some(&question.answer.as_ref()?.text)
+        question.answer.as_ref()
     }
 
     fn verdict(&self) -> Option<Verdict> {
         let gate = self.step.gate?;
         let ending = self.tries.last()?.ending.as_ref()?;
-        ending.verdict.or_else(|| human::read(gate, self.human_verdict()?))
+        ending.verdict.or_else(|| human::read(gate, &self.human_verdict()?.text))
     }
 
     fn try_again(&self, last: &Run) -> NextStep {
@@ -143,18 +143,13 @@ impl<'a> Turn<'a> {
 
     fn has_same_role(&self, run: &Run) -> bool {
         run.turn.as_ref().is_some_and(|turn| turn.place == self.position.place)
-            && step_of(self.task, run).is_some_and(|step| step.role == self.step.role)
+            && self.task.step_of(run).is_some_and(|step| step.role == self.step.role)
     }
 }
 
 /// The gate of the step that the run with that number is for.
 pub fn gate_of(task: &Task, run: usize) -> Option<Gate> {
-    step_of(task, task.run(run)?)?.gate
-}
-
-pub(super) fn step_of<'a>(task: &'a Task, run: &Run) -> Option<&'a Step> {
-    let name = &run.turn.as_ref()?.step;
-    task.request.flow.as_ref()?.flow.steps.iter().find(|step| step.name == *name)
+    task.step_of(task.run(run)?)?.gate
 }
 
 /// The runs for the turn at `position`, oldest first.

@@ -2,6 +2,7 @@
 
 mod board;
 mod briefs;
+mod caveats;
 mod example_flows;
 mod flow_checks;
 mod flows;

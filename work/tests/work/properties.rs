@@ -83,6 +83,7 @@ fn possible_actions(room: &Simulator, flow: &Flow) -> Vec<Vec<Action>> {
 
 fn actions_in_run(room: &Simulator, run: RunNumber) -> Vec<Action> {
     let mut actions = vec![Say(run, "looking"), Ask(run, "How many?"), Spend(run, 40)];
+    actions.extend([Judge(run, r#"{"verdict": "approve", "score": 95}"#), Judge(run, r#"{"verdict": "reject"}"#)]);
     actions.extend([EndSilently(run), Fail(run, Reason::UsageLimit), Interrupt(run)]);
     actions.extend([RequestPermission(run), Grant(run), DenyWithReason(run, "No")]);
     // The room does not let a step of a flow delegate.
@@ -199,8 +200,24 @@ fn assert_finished_tasks_leave_nothing_behind(room: &Simulator) {
         assert!(task.runs.iter().all(|run| run.phase == Phase::Done), "task {} has a run left", task.number);
         assert!(task.open_question().is_none(), "task {} has a question left", task.number);
         assert!(task.sealed_messages().is_empty(), "task {} keeps an answer back", task.number);
-        if task.state == TaskState::Ready && task.request.flow.is_none() {
-            assert_eq!(task.runs.last().and_then(Run::outcome), Some(Outcome::Answered));
+    }
+}
+
+fn assert_ready_tasks_have_their_evidence(room: &Simulator) {
+    for task in room.work.tasks().filter(|task| task.state == TaskState::Ready) {
+        assert_eq!(task.runs.last().and_then(Run::outcome), Some(Outcome::Answered));
+        for step in task.request.flow.iter().flat_map(|plan| &plan.flow.steps) {
+            let is_of_step = |run: &&Run| run.turn.as_ref().is_some_and(|turn| turn.step == step.name);
+            let last = task.runs.iter().rfind(is_of_step).expect("every step has run");
+            let Some(gate) = step.gate else { continue };
+            let answer = task.questions.iter().find(|question| question.is_verdict && question.run == last.id.run);
+            match last.ending.as_ref().unwrap().verdict {
+                Some(verdict) => {
+                    assert!(gate.is_passed_by(verdict));
+                    assert!(last.called_verdicts.iter().all(|called| gate.is_passed_by(*called)));
+                }
+                None => assert_eq!(&*answer.unwrap().answer.as_ref().unwrap().text, "approve"),
+            }
         }
     }
 }
@@ -249,6 +266,13 @@ proptest! {
     #[test]
     fn a_finished_task_leaves_nothing_behind(story in any_story()) {
         story.play(no_check, assert_finished_tasks_leave_nothing_behind);
+    }
+
+    #[test]
+    fn no_task_is_ready_without_its_evidence(story in any_story()) {
+        let mut room = story.play(no_check, assert_ready_tasks_have_their_evidence);
+        answer_every_run(&mut room);
+        assert_ready_tasks_have_their_evidence(&room);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use agent_room_protocol::{
     tasks::{Change, Comment, Outcome, RunEnding, RunId, TaskEvent, TaskRequest, Usage, describe_state},
     team::RoomLimits,
 };
-use agent_room_work::{AgentAvailability, Phase, RoomView, Run, Task, TaskAction, Work, flow};
+use agent_room_work::{AgentAvailability, Brief, Phase, RoomView, Run, ShownDiff, Task, TaskAction, Work, flow};
 
 /// The agents, with their folders. All are headless but `pane`.
 pub const AGENTS: [(&str, &str); 5] =
@@ -74,6 +74,8 @@ pub struct Simulator {
     pub view: RoomView,
     pub log: Vec<Event>,
     pub briefs: BTreeMap<RunId, String>,
+    /// The diff that briefs show. Without it they show the names of the snapshots.
+    pub patch: Option<String>,
     /// The reason for each action that was refused.
     pub refusals: Vec<String>,
     /// This is called after each event, so that a test can see the states in between.
@@ -101,7 +103,7 @@ pub fn comment(text: &str) -> Comment {
     Comment { text: Redacted::new(text), by: "Alice".into() }
 }
 
-fn cast(flow: Flow) -> FlowPlan {
+pub fn cast(flow: Flow) -> FlowPlan {
     let team = ["cc", "codex", "apart"].map(Handle::of);
     flow::cast(flow, &BTreeMap::new(), &team, |_| false).unwrap()
 }
@@ -119,6 +121,7 @@ impl Simulator {
             view,
             log: Vec::new(),
             briefs: BTreeMap::new(),
+            patch: None,
             refusals: Vec::new(),
             after_event: |_| {},
         }
@@ -353,11 +356,12 @@ impl Simulator {
         for range in self.work.shown_changes(run) {
             diff += &format!("{}: {}..{}\n", range.folder, range.before, range.after);
         }
-        let brief = self.work.brief(self.task(number.0), run, &diff);
+        let diff = ShownDiff::of(self.patch.as_deref().unwrap_or(&diff));
+        let Brief { text, diff_gaps } = self.work.brief(self.task(number.0), run, diff);
         let before = self.snapshot_of(run, 0);
         let message_id = format!("brief_{}_{}", number.0, number.1).into();
-        self.briefs.insert(run_id(number), brief);
-        self.log_change(TaskNumber(number.0), Change::Briefed { run: number.1, message_id, before });
+        self.briefs.insert(run_id(number), text);
+        self.log_change(TaskNumber(number.0), Change::Briefed { run: number.1, message_id, before, diff_gaps });
     }
 
     /// Every run that may write changes one file.
