@@ -73,3 +73,4 @@ mod recovery;
 mod tasks;
 mod teams;
 mod together;
+mod verdicts;
