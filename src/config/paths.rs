@@ -16,6 +16,18 @@ pub fn dir() -> Result<PathBuf> {
     Ok(env::home_dir().context("cannot find your home directory; set HOME")?.join(".agent-room"))
 }
 
+pub const TEAM_FILE_NAME: &str = "agent-room.toml";
+
+/// The team file for projects that have none.
+pub fn own_team_file() -> Result<PathBuf> {
+    Ok(dir()?.join(TEAM_FILE_NAME))
+}
+
+/// The folder of the flows that every project has.
+pub fn own_flows() -> Result<PathBuf> {
+    Ok(dir()?.join("flows"))
+}
+
 /// A private folder inside `~/.agent-room`, which is created if it is not there.
 pub fn folder(name: &str) -> Result<PathBuf> {
     let folder = dir()?.join(name);

@@ -1,5 +1,5 @@
 //! A project's files can start programs, so they run only once the human has seen what they say. The user's own
-//! files, under `~/.agent-room`, need no confirming.
+//! team file and flows need no confirming.
 //!
 //! A file is trusted by the digest of its description, so a change to the wording of a description asks every user
 //! again.
@@ -77,16 +77,20 @@ pub fn confirm(path: &Path, description: &str, consent: Consent) -> Result<bool>
 
 /// Returns `None` if the file is trusted as it stands.
 fn check(path: &Path, description: &str) -> Result<Option<Untrusted>> {
-    let recorded = fs::read_to_string(record_path(path)?).ok();
-    if path.starts_with(paths::dir()?) {
+    if is_users_own(path)? {
         return Ok(None);
     }
-    let reason = match recorded {
+    let reason = match fs::read_to_string(record_path(path)?).ok() {
         Some(recorded) if recorded == digest(description) => return Ok(None),
         Some(_) => UntrustedReason::Changed,
         None => UntrustedReason::New,
     };
     Ok(Some(Untrusted { path: path.into(), reason, description: description.into() }))
+}
+
+/// Being under `~/.agent-room` is not enough, because the worktrees that agents write in are there too.
+fn is_users_own(path: &Path) -> Result<bool> {
+    Ok(path == paths::own_team_file()? || path.parent() == Some(&paths::own_flows()?))
 }
 
 fn record(path: &Path, description: &str) -> Result<()> {

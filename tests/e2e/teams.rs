@@ -59,6 +59,23 @@ fn the_users_own_file_is_trusted_and_a_room_that_it_names_is_the_default() {
 }
 
 #[test]
+fn files_in_one_of_the_rooms_worktrees_are_not_the_users_own() {
+    let mut sandbox = Sandbox::new();
+    sandbox.project = sandbox.data().join("worktrees/shop/cc");
+    fs::create_dir_all(sandbox.project.join(".git")).unwrap();
+    let agent = sandbox.scripted("bot", &["touch ran"]);
+    sandbox.team_file(&agent);
+    sandbox.task("new hello").fails(1, "is new to you");
+
+    fs::remove_file(sandbox.project.join("agent-room.toml")).unwrap();
+    sandbox.own_team(&[&agent]);
+    let flow = sandbox.flow("show review").ok();
+    sandbox.write(".agent-room/worktrees/shop/cc/.agent-room/flows/theirs.toml", &flow);
+    sandbox.flow("run theirs hello").fails(1, "is new to you");
+    assert!(!sandbox.project.join("ran").exists());
+}
+
+#[test]
 fn a_shell_runs_only_what_a_human_addresses_to_it() {
     let sandbox = Sandbox::new();
     sandbox.install("bot", r#"printf %s "$1" > heard; echo '@sh touch wrong'"#);

@@ -41,7 +41,7 @@ pub fn all(project: &Path) -> Result<Vec<FlowFile>> {
     for (name, text) in BUILT_IN {
         origins.insert(name.to_owned(), Origin::BuiltIn { text });
     }
-    origins.extend(flows_in(&paths::dir()?.join("flows"))?);
+    origins.extend(flows_in(&paths::own_flows()?)?);
     origins.extend(flows_in(&project.join(".agent-room/flows"))?);
     Ok(origins.into_iter().map(|(name, origin)| FlowFile { name, origin }).collect())
 }

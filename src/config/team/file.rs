@@ -18,7 +18,7 @@ use crate::config::{
     trust::{self, Consent},
 };
 
-pub const FILE_NAME: &str = "agent-room.toml";
+pub const FILE_NAME: &str = paths::TEAM_FILE_NAME;
 
 pub struct TeamFile {
     pub source: Source,
@@ -28,7 +28,7 @@ pub struct TeamFile {
 impl TeamFile {
     /// The project's team file, or else the user's own.
     pub fn find(project: &Path) -> Result<Option<Self>> {
-        for path in [project.join(FILE_NAME), paths::dir()?.join(FILE_NAME)] {
+        for path in [project.join(FILE_NAME), paths::own_team_file()?] {
             // A broken link counts as a file, so that it is reported and not passed over.
             if path.symlink_metadata().is_ok() {
                 return Ok(Some(Self { source: Source::read(&path)?, project: project.into() }));
