@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DeliveryState, Handle, Message, MessageId, Reason, Redacted, RelayId, RequestId, RequestKind, RequestState,
+    DeliveryState, Handle, Message, MessageId, Reason, Redacted, RelayId, RequestId, RequestState,
     api::{AgentStatus, Registration},
+    permissions::Permission,
     tasks::{RunId, Usage},
 };
 
@@ -100,9 +101,15 @@ pub enum Report {
     /// The agent's MCP server has attached.
     Connected,
     Receipt(Receipt),
-    Ask {
+    AskPermission {
         request_id: RequestId,
-        kind: RequestKind,
+        permission: Box<Permission>,
+        /// The request that asked for the same call before its files changed.
+        replaces: Option<RequestId>,
+    },
+    /// The agent shows a dialog that the room cannot answer.
+    AskInPane {
+        request_id: RequestId,
         summary: String,
     },
     /// A state of `Open` means that the room's answer could not be applied.

@@ -24,7 +24,7 @@ pub struct Need {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum NeedKind {
-    /// The agent asks whether it may do what `summary` says.
+    /// The agent asks whether it may do what `summary` says. The request has the same as typed data.
     Permission { request: RequestId, summary: Redacted },
     /// The agent's terminal shows a question that can be answered only there.
     Dialog { request: RequestId, summary: Redacted },

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Delivery, MessageId, Mode, Participant, ParticipantId, Presence, Redacted, RequestId, Role, Time,
+    Delivery, MessageId, Mode, Participant, ParticipantId, Presence, Redacted, Request, RequestState, Role, Time,
     tasks::{BoardEntry, RunId, TaskEvent},
     team::{Conversation, RoomLimits},
     text,
@@ -241,59 +241,6 @@ pub struct Attachment {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Notice {
     pub text: Redacted,
-}
-
-/// Something that an agent needs from the human. It is logged when it opens and again when it ends.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub struct Request {
-    pub id: RequestId,
-    pub participant_id: ParticipantId,
-    pub kind: RequestKind,
-    pub summary: Redacted,
-    pub state: RequestState,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run: Option<RunId>,
-}
-
-impl Request {
-    /// What it asks of the human, while it is open.
-    pub fn asks(&self, handle: &str) -> Option<String> {
-        (self.state == RequestState::Open).then(|| match self.kind {
-            RequestKind::Permission => format!("@{handle} wants to {}", self.summary),
-            RequestKind::Dialog => format!("@{handle} needs you in its pane: {}", text::one_line(&self.summary, 200)),
-        })
-    }
-
-    /// What became of a permission, once it has ended.
-    pub fn outcome(&self, handle: &str) -> Option<String> {
-        (self.kind == RequestKind::Permission && self.state != RequestState::Open)
-            .then(|| format!("{}: @{handle} wanted to {}", self.state, text::one_line(&self.summary, 200)))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "lowercase")]
-pub enum RequestKind {
-    /// Can be allowed or denied from the room.
-    Permission,
-    /// Can be answered only in the agent's pane.
-    #[serde(other)]
-    Dialog,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "lowercase")]
-pub enum RequestState {
-    Open,
-    Allowed,
-    Denied,
-    /// Answered in the pane, or gone with its turn.
-    #[serde(other)]
-    Closed,
 }
 
 /// Shows a plain enum by the word that JSON has for it.

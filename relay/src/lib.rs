@@ -9,6 +9,7 @@
 //! drivers, log                 each CLI's quirks; the lines of the diagnostic log
 //! terminal                     the pane and the agent's PTY
 //! machine                      decides what is delivered, and when
+//! permissions                  what a tool call would do, as the human is shown it
 //! events, processes, prompt    what wakes the loop; killing what an agent started; the text of a prompt
 //! ```
 //!
@@ -19,6 +20,7 @@ mod events;
 mod link;
 mod log;
 mod machine;
+mod permissions;
 mod processes;
 mod prompt;
 mod runners;

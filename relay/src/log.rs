@@ -36,7 +36,10 @@ pub fn report(report: &Report) {
         Report::Receipt(receipt) => {
             info!(messages = join(&receipt.message_ids), state = ?receipt.state, reason = ?receipt.reason, "receipt");
         }
-        Report::Ask { request_id, kind, .. } => info!(request = %request_id, ?kind, "request opened"),
+        Report::AskPermission { request_id, .. } => {
+            info!(request = %request_id, kind = %"Permission", "request opened")
+        }
+        Report::AskInPane { request_id, .. } => info!(request = %request_id, kind = %"Dialog", "request opened"),
         Report::Settle { request_id, state } => info!(request = %request_id, ?state, "request settled"),
         Report::Connected => info!("the agent has loaded the room's tools"),
         Report::Conversation(id) => info!(conversation = id, "the agent is in a conversation"),
@@ -86,7 +89,7 @@ mod tests {
     use std::sync::{Arc, Mutex};
 
     use agent_room_protocol::{
-        DeliveryState, Message, Redacted, RequestKind,
+        DeliveryState, Message, Redacted,
         link::{Keystrokes, Receipt},
     };
     use tracing::{Event, Metadata, Subscriber, field::Field, span};
@@ -160,11 +163,7 @@ mod tests {
             claimed(&batch);
             delivering(&batch, InputMethod::Paste);
             report(&Report::Receipt(receipt));
-            report(&Report::Ask {
-                request_id: "id_1".into(),
-                kind: RequestKind::Permission,
-                summary: "private".into(),
-            });
+            report(&Report::AskInPane { request_id: "id_1".into(), summary: "private".into() });
             command(&RelayCommand::Keys(Keystrokes { text: "private".into(), is_paste: false }));
         });
         assert_eq!(lines.len(), 4);

@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Participant, Request, RequestKind, ids,
-    needs::{Need, NeedKind},
+    needs::{Need, NeedAction, NeedKind},
     tasks::{TaskState, TaskSummary},
 };
 
@@ -33,11 +33,15 @@ impl Room {
             RequestKind::Permission => NeedKind::Permission { request: request.id.clone(), summary },
             RequestKind::Dialog => NeedKind::Dialog { request: request.id.clone(), summary },
         };
+        let mut actions = kind.actions();
+        if request.cannot_allow().is_some() {
+            actions.retain(|action| *action != NeedAction::Allow);
+        }
         Need {
             id: request.id.to_string(),
             task: request.run.map(|run| run.task),
             description: request.asks(&agent).unwrap_or_default(),
-            actions: kind.actions(),
+            actions,
             agent,
             kind,
         }

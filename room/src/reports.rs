@@ -30,7 +30,10 @@ impl Room {
             Report::Conversation(id) if is_chat => self.record_conversation(&mailbox.agent, &id)?,
             Report::Connected | Report::Conversation(_) => {}
             Report::Receipt(receipt) => self.accept_receipt(&mailbox, receipt),
-            Report::Ask { request_id, kind, summary } => self.open_request(&mailbox, request_id, kind, &summary)?,
+            Report::AskPermission { request_id, permission, replaces } => {
+                self.open_permission(&mailbox, request_id, permission, replaces);
+            }
+            Report::AskInPane { request_id, summary } => self.open_dialog(&mailbox, request_id, &summary),
             Report::Settle { request_id, state } => self.settle_request(&mailbox, &request_id, state),
             Report::Notice(text) => self.notice(&format!("@{} {text}", self.handle_of(&mailbox.agent))),
             Report::Spent { spent, goes_on } => {

@@ -3,42 +3,54 @@
 use agent_room_protocol::{
     Body, Handle, Redacted, Request, RequestId, RequestKind, RequestState,
     link::RelayCommand,
+    permissions::Permission,
     tasks::{Change, Comment},
-    text,
 };
 
 use crate::{error::RoomError, mailbox::Mailbox, room::Room};
 
 impl Room {
-    /// A mailbox has at most one open request, so a new one closes the last.
-    pub(crate) fn open_request(
+    pub(crate) fn open_permission(
         &mut self,
         mailbox: &Mailbox,
         id: RequestId,
-        kind: RequestKind,
-        summary: &str,
-    ) -> Result<(), RoomError> {
-        if self.state.open_requests.iter().any(|open| open.id == id) {
-            return Ok(());
-        }
-        self.close_requests(mailbox);
-        let (summary, secrets) = Redacted::with_findings(summary);
-        // Nobody should allow a command of which redaction may have hidden a part. A pane shows all of it.
-        let is_partly_hidden = secrets.iter().any(|kind| kind.may_hide_words());
-        if is_partly_hidden && self.spawns_relay_for(mailbox) {
-            let handle = self.handle_of(&mailbox.agent);
-            self.notice(&format!("@{handle} asked for something that redaction hides a part of, so it was denied"));
-            return self.send_command(mailbox, RelayCommand::Answer { request_id: id, allow: false });
-        }
-        self.emit(Body::Request(Request {
+        permission: Box<Permission>,
+        replaces: Option<RequestId>,
+    ) {
+        let summary = permission.action.summary();
+        let request = Request {
+            kind: RequestKind::Permission,
+            label: Some(Request::label_for(self.state.permissions_asked + 1)),
+            permission: Some(permission),
+            replaces,
+            ..self.new_request(mailbox, id, &summary)
+        };
+        self.open_request(request);
+    }
+
+    pub(crate) fn open_dialog(&mut self, mailbox: &Mailbox, id: RequestId, summary: &str) {
+        self.open_request(self.new_request(mailbox, id, summary));
+    }
+
+    fn new_request(&self, mailbox: &Mailbox, id: RequestId, summary: &str) -> Request {
+        Request {
             id,
             participant_id: mailbox.agent.clone(),
-            kind: if is_partly_hidden { RequestKind::Dialog } else { kind },
-            summary,
+            kind: RequestKind::Dialog,
+            summary: Redacted::new(summary),
             state: RequestState::Open,
             run: self.run_in_flight(mailbox),
-        }));
-        Ok(())
+            label: None,
+            permission: None,
+            replaces: None,
+        }
+    }
+
+    /// A relay announces its open requests again whenever its link comes back.
+    fn open_request(&mut self, request: Request) {
+        if !self.state.open_requests.iter().any(|open| open.id == request.id) {
+            self.emit(Body::Request(request));
+        }
     }
 
     /// Sends the human's answer to the relay, whose report then settles the request. Returns the agent's handle.
@@ -55,9 +67,12 @@ impl Room {
         if request.kind != RequestKind::Permission {
             return Err(RoomError::Conflict(format!("that question can be answered only in @{handle}'s pane")));
         }
+        if allow && let Some(why) = request.cannot_allow() {
+            return Err(RoomError::Conflict(format!("that request can only be denied from the room: {why}")));
+        }
         let mailbox = self.state.mailbox(&request.participant_id, request.run);
         self.send_command(&mailbox, RelayCommand::Answer { request_id: request.id, allow })?;
-        if let Some(live_run) = request.run.and_then(|run| self.live_runs.get_mut(&run)) {
+        if !allow && let Some(live_run) = request.run.and_then(|run| self.live_runs.get_mut(&run)) {
             live_run.denial_reason = reason;
         }
         Ok(handle)
@@ -83,12 +98,12 @@ impl Room {
     fn log_request_state(&mut self, request: Request, state: RequestState) {
         self.emit(Body::Request(Request { state, ..request.clone() }));
         let Some(run) = request.run else { return };
-        let reason = self.live_runs.get_mut(&run).and_then(|live_run| live_run.denial_reason.take());
         // A run cannot be sent a message, so the reason for a denial goes into its task, as a question and its answer.
         if state == RequestState::Denied
-            && let Some(Comment { text: reason, by }) = reason
+            && let Some(live_run) = self.live_runs.get_mut(&run)
+            && let Some(Comment { text: reason, by }) = live_run.denial_reason.take()
         {
-            let question = Redacted::new(&format!("May I {}", text::one_line(&request.summary, 500)));
+            let question = Redacted::new(&format!("May I {}", request.headline()));
             let answer = Comment { text: Redacted::new(&format!("No. {reason}")), by };
             self.log_task_change(run.task, Change::Denied { run: run.run, text: question, answer });
         }

@@ -28,7 +28,10 @@ pub struct State {
     /// The deliveries of each mailbox, oldest first. An empty mailbox has no entry.
     pub(crate) mailboxes: BTreeMap<Mailbox, Vec<PendingDelivery>>,
     pub(crate) work: Work,
+    /// Oldest first.
     pub(crate) open_requests: Vec<Request>,
+    /// How many requests have been given a label.
+    pub(crate) permissions_asked: u64,
     /// How many turns agents have caused since a human last spoke.
     pub(crate) agent_caused_turns: usize,
     pub(crate) limits: RoomLimits,
@@ -76,12 +79,7 @@ impl State {
                 self.fold_participant(participant);
             }
             Body::Delivery(receipt) => self.fold_receipt(receipt, event.created_at),
-            Body::Request(request) => {
-                self.open_requests.retain(|open| open.id != request.id);
-                if request.state == RequestState::Open {
-                    self.open_requests.push(request.clone());
-                }
-            }
+            Body::Request(request) => self.fold_request(request),
             Body::Continued => self.agent_caused_turns = 0,
             Body::Limits(limits) => self.limits = limits.clone(),
             Body::Conversation(conversation) => {
@@ -128,6 +126,16 @@ impl State {
     /// The `seq` of the message that `sender` has already posted with this client key.
     pub(crate) fn posted_with_key(&self, sender: &ParticipantId, key: &str) -> Option<u64> {
         self.recent_keys.seq_by_hash.get(&self.recent_keys.hash(sender, key)).copied()
+    }
+
+    /// A request is logged as open again if an answer to it could not be applied. It then keeps its place.
+    fn fold_request(&mut self, request: &Request) {
+        if request.state != RequestState::Open {
+            self.open_requests.retain(|open| open.id != request.id);
+        } else if !self.open_requests.iter().any(|open| open.id == request.id) {
+            self.permissions_asked += u64::from(request.label.is_some());
+            self.open_requests.push(request.clone());
+        }
     }
 
     fn fold_participant(&mut self, participant: &Participant) {

@@ -1,9 +1,10 @@
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Handle, Message, MessageId, Mode, Reason, Redacted, RequestKind, RequestState, Role,
-    RunnerKind, Time,
+    Body, Delivery, DeliveryState, Handle, Message, MessageId, Mode, Reason, Redacted, RequestState, Role, RunnerKind,
+    Time,
     api::{AgentState, AgentStatus, AgentTarget, ControlAction, Envelope, Launch, NewMessage, Posted, Registration},
     link::{Batch, Claim, Hello, Receipt, Report},
-    needs::NeedKind,
+    needs::{NeedAction, NeedKind},
+    permissions::{Action, Permission},
     tasks::{Comment, NewTask, RunId, ToolCall},
     team::{AgentSettings, RoomLimits},
 };
@@ -197,19 +198,36 @@ fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
     assert!(room.participants()[1].is_online());
 }
 
+fn ask_to_run(id: &str, command: &str, cannot_allow: Option<&str>) -> Report {
+    let action = Action::Command { command: Redacted::new(command), folder: None };
+    let permission = Permission { action, notes: Vec::new(), cannot_allow: cannot_allow.map(String::from) };
+    Report::AskPermission { request_id: id.into(), permission: Box::new(permission), replaces: None }
+}
+
 #[test]
-fn a_command_that_redaction_hides_a_part_of_cannot_be_allowed_from_the_room() {
+fn a_request_that_is_not_shown_whole_can_only_be_denied() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
-    let hidden = "run: echo '-----BEGIN PRIVATE KEY-----'; touch hidden; echo '-----END PRIVATE KEY-----'";
-    for (summary, is_allowed) in [("run: login ghp_Zq8Xw7Vk6Jm5Hn4Gp3Fr2Ds1", true), (hidden, false)] {
-        let (request_id, kind) = (is_allowed.to_string(), agent_room_protocol::RequestKind::Permission);
-        room.report(
-            &"cc".into(),
-            Report::Ask { request_id: request_id.as_str().into(), kind, summary: summary.into() },
-        )
-        .unwrap();
-        assert_eq!(room.answer_request(&request_id.into(), true, None).is_ok(), is_allowed);
+    room.report(&"cc".into(), ask_to_run("a", "ls", Some("a part is hidden"))).unwrap();
+    assert_eq!(room.status().needs[0].actions, [NeedAction::Deny]);
+    assert!(room.answer_request(&"a".into(), true, None).is_err());
+    assert!(room.answer_request(&"a".into(), false, None).is_ok());
+}
+
+#[test]
+fn requests_keep_their_order_and_no_label_is_used_twice() {
+    let mut room = Room::with(&["cc"], Mode::Mentioned);
+    let settle = [("a", RequestState::Open), ("c", RequestState::Allowed)];
+    for id in ["a", "b", "c", "a"] {
+        room.report(&"cc".into(), ask_to_run(id, "ls", None)).unwrap();
     }
+    for (id, state) in settle {
+        room.report(&"cc".into(), Report::Settle { request_id: id.into(), state }).unwrap();
+    }
+    let mut room = room.restarted();
+    room.link(LinkId(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: true, run: None }).unwrap();
+    room.report(&"cc".into(), ask_to_run("d", "ls", None)).unwrap();
+    let open: Vec<_> = room.status().requests.iter().map(|open| format!("{} {}", open.id, open.name())).collect();
+    assert_eq!(open, ["a r1", "b r2", "d r4"]);
 }
 
 /// Each agent may call the next, and the last the first.
@@ -311,8 +329,7 @@ fn each_thing_that_waits_for_the_human_is_one_need_until_it_is_answered() {
     room.send_brief(run, None, ShownDiff::default());
     let brief = room.take("a", None);
     room.use_tool(&relay, ToolCall::AskHuman { question: "Tabs or spaces?".into() }).unwrap();
-    let ask = Report::Ask { request_id: "r".into(), kind: RequestKind::Permission, summary: "run: ls".into() };
-    room.report(&relay, ask).unwrap();
+    room.report(&relay, ask_to_run("r", "ls", None)).unwrap();
     room.reconcile();
     assert_eq!(needs(&room), [r#""permission" ["allow","deny"]"#], "the task is not listed a second time");
     assert_eq!(room.status().needs[0].task, Some(number));

@@ -36,7 +36,8 @@ impl Room {
                 reasons.insert(run, format!("it waits for @{handle}: {}", hold.explain(&handle)));
             }
         }
-        for request in &self.state.open_requests {
+        // The oldest request of a run is the one that is answered first.
+        for request in self.state.open_requests.iter().rev() {
             if let Some(run) = request.run
                 && let Some(reason) = request.asks(&self.handle_of(&request.participant_id))
             {

@@ -9,8 +9,9 @@ pub struct Actor<'a, R> {
     pub name: Name,
     /// Whether the person is in the room's own project. Only then may a task bring in that project's team.
     pub is_in_project: bool,
-    /// Says whether the person has seen a permission request. A command answers no other.
-    pub has_seen: &'a (dyn Fn(&RequestId) -> bool + Sync),
+    /// Says whether the person has seen a permission request. A command answers no other. A shell cannot tell, and
+    /// has `None`.
+    pub has_seen: Option<&'a (dyn Fn(&RequestId) -> bool + Sync)>,
 }
 
 #[derive(Default)]

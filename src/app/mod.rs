@@ -5,6 +5,7 @@ pub mod agents;
 pub mod history;
 pub mod output;
 pub mod render;
+pub mod requests;
 pub mod room_api;
 pub mod slash;
 pub mod status;

@@ -1,14 +1,14 @@
 //! A room's status as text: who is doing what, and what needs the human.
 
 use agent_room_protocol::{
-    Role, TaskNumber, Time,
+    RequestKind, Role, TaskNumber, Time,
     api::{Member, RoomStatus},
-    needs::{Need, NeedAction, NeedKind},
+    needs::{Need, NeedAction},
     tasks::{TaskState, TaskSummary},
     text,
 };
 
-use super::render;
+use super::{render, requests};
 
 const MAX_NEED_CHARS: usize = 300;
 
@@ -36,11 +36,28 @@ fn participant_row(member: &Member, now: Time) -> [String; 4] {
     [format!("@{}", participant.identifier), text::one_line(&participant.client, 20), mode, activity]
 }
 
-/// A line for each need, those of the chat first, and one for the tasks that go on by themselves.
+/// The text for each need, those of the chat first, and a line for the tasks that go on by themselves. A permission
+/// request comes whole.
 pub fn need_lines(status: &RoomStatus) -> Vec<String> {
+    let open_requests = requests::open_requests(status);
     let mut needs: Vec<&Need> = status.needs.iter().collect();
     needs.sort_by_key(|need| need.task);
-    let mut lines: Vec<String> = needs.into_iter().map(need_line).collect();
+    let mut lines = Vec::new();
+    for need in needs {
+        let request = open_requests.iter().find(|open| need.kind.request() == Some(&open.request.id));
+        lines.push(match request {
+            Some(open) if open.request.kind == RequestKind::Permission => {
+                let is_plain_choice = open_requests.len() == 1 && open.request.cannot_allow().is_none();
+                let how = if is_plain_choice {
+                    task_command(need).unwrap_or("allow or deny".into())
+                } else {
+                    open.how_to_answer()
+                };
+                open.with_details(need_line(need, &need.description, Some(how)))
+            }
+            _ => need_line(need, &text::one_line(&need.description, MAX_NEED_CHARS), task_command(need)),
+        });
+    }
     let moving = status.tasks.iter().filter(|task| task.state.is_moving()).count();
     if moving > 0 {
         lines.push(format!("{} under way", text::count(moving, "task")));
@@ -48,23 +65,18 @@ pub fn need_lines(status: &RoomStatus) -> Vec<String> {
     lines
 }
 
-fn need_line(need: &Need) -> String {
-    let description = text::one_line(&need.description, MAX_NEED_CHARS);
-    match (need.task, task_command(need)) {
-        (Some(task), Some(command)) => format!("needs you: task {task}: {description} ({command})"),
-        (Some(task), None) => format!("needs you: task {task}: {description}"),
-        (None, _) if matches!(need.kind, NeedKind::Permission { .. }) => {
-            format!("needs you: {description} (allow or deny)")
-        }
-        (None, _) => format!("needs you: {description}"),
-    }
+fn need_line(need: &Need, description: &str, how_to_answer: Option<String>) -> String {
+    let task = need.task.map(|task| format!("task {task}: ")).unwrap_or_default();
+    let how = how_to_answer.map(|how| format!(" ({how})")).unwrap_or_default();
+    format!("needs you: {task}{description}{how}")
 }
 
 /// The command that answers a task's need, to follow `/` or `agent-room`.
 pub fn task_command(need: &Need) -> Option<String> {
     let task = need.task?;
     match need.actions.first()? {
-        NeedAction::Allow | NeedAction::Deny => Some(format!("task answer {task} allow|deny [REASON]")),
+        NeedAction::Allow => Some(format!("task answer {task} allow|deny [REASON]")),
+        NeedAction::Deny => Some(format!("task answer {task} deny [REASON]")),
         NeedAction::Approve | NeedAction::Reject => Some(format!("task answer {task} approve|reject [REASON]")),
         NeedAction::Answer => Some(format!("task answer {task} TEXT")),
         NeedAction::Rerun | NeedAction::Cancel => Some(rerun_command(task)),

@@ -15,7 +15,7 @@ use super::{args::parse_seconds, exit, piped};
 use crate::{
     app::{
         actor::{Actor, CommandOutput},
-        output, status, tasks, trust,
+        output, requests, status, tasks, trust,
     },
     config::environment,
     discovery::RoomChoice,
@@ -111,8 +111,7 @@ impl CommonArgs {
             let address = self.choice().open(self.data_dir.as_deref()).await?;
             let client = address.reviving_client()?;
             let name = self.name.clone().unwrap_or_else(environment::user_name);
-            let actor =
-                Actor { room: &client, name, is_in_project: address.is_of_this_project()?, has_seen: &|_| true };
+            let actor = Actor { room: &client, name, is_in_project: address.is_of_this_project()?, has_seen: None };
             let outcome = action(actor).await?;
             Ok((client, outcome))
         };
@@ -162,7 +161,9 @@ impl CommonArgs {
         let is_ready = task.state == TaskState::Ready;
         let tasks::FinalResult { text: result, warnings } = tasks::final_result(client, &task).await;
         let text = if is_ready { result.clone().unwrap_or_default() } else { String::new() };
-        let mut printed = CommandOutput::new(text, tasks::task_with_result(&task, result));
+        let room = client.status().await.ok();
+        let open_requests = room.as_ref().map(|room| requests::of_task(room, number)).unwrap_or_default();
+        let mut printed = CommandOutput::new(text, tasks::task_with_result(&task, result, &open_requests));
         printed.warnings = warnings;
         if !self.json && code != exit::TIMED_OUT {
             printed.warnings.extend(tasks::text::review_summary(&task));
@@ -170,6 +171,7 @@ impl CommonArgs {
         if task.undone_files > 0 {
             printed.warnings.push(format!("task {number} was undone in {}", text::count(task.undone_files, "file")));
         }
+        printed.warnings.extend(open_requests.iter().map(|open| open.whole()));
 
         let summary = task.summary();
         if code == exit::TIMED_OUT {
@@ -178,8 +180,8 @@ impl CommonArgs {
         if !is_ready || summary.reason.is_some() {
             printed.warnings.push(tasks::text::state_line(&summary));
         }
-        let needs = client.status().await.map(|status| status.needs).unwrap_or_default();
-        if let Some(command) = status::next_command(&summary, &needs) {
+        let needs = room.as_ref().map_or(&[][..], |room| &room.needs);
+        if let Some(command) = status::next_command(&summary, needs) {
             printed.warnings.push(format!("next: agent-room {command}"));
         }
         self.print(&printed)?;

@@ -101,23 +101,23 @@ impl Prompt {
             self.say(note);
         }
         self.warn_all(&status.warnings);
-        for need in &status.needs {
-            if let Some(description) = self.describe_need(need, status) {
-                self.warn(&description);
+        // The view remembers that a request has been shown, which `/allow` requires.
+        for request in &status.requests {
+            if let Some(text) = self.view.request(request, Style::of_stdout(), Instant::now()) {
+                self.editor.print(text);
             }
+        }
+        for description in status.needs.iter().filter_map(Self::describe_need) {
+            self.warn(&description);
         }
         self.editor.set_handles(self.view.handles());
         self.editor.ask(String::new());
     }
 
     /// For a need that was there before the prompt opened.
-    fn describe_need(&mut self, need: &Need, status: &RoomStatus) -> Option<String> {
+    fn describe_need(need: &Need) -> Option<String> {
         match &need.kind {
-            NeedKind::Permission { request, .. } | NeedKind::Dialog { request, .. } => {
-                // The view remembers that the request has been shown, which `/allow` requires.
-                let request = status.requests.iter().find(|open| open.id == *request)?;
-                self.view.request(request, Instant::now())
-            }
+            NeedKind::Permission { .. } | NeedKind::Dialog { .. } => None,
             NeedKind::Held { count, reason } => {
                 let count = text::count(*count, "mention");
                 Some(format!("@{} has {count} held: {}", need.agent, reason.explain(&need.agent)))
@@ -170,7 +170,7 @@ impl Prompt {
             name: self.job.name.clone(),
             is_in_project: self.job.address.is_of_this_project()?,
             // A request that came while the answer was being typed is not the one that the answer is meant for.
-            has_seen: &|id: &RequestId| view.was_shown_by(id, began_at),
+            has_seen: Some(&|id: &RequestId| view.was_shown_by(id, began_at)),
         };
         let output =
             trust::with_consent(consent, command.flow(), async || actor.execute(command.clone()).await).await?;

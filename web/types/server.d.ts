@@ -3,6 +3,7 @@
 
 // prettier-ignore
 declare namespace Server {
+  type Action = { "type": "command", command: Redacted, folder: Redacted | null, } | { "type": "edit", files: Array<FileEdit>, } | { "type": "tool", name: Redacted, input: Redacted, } | { "type": "unknown" };
   type ActionSummary = { summary: string, };
   type AgentState = "starting" | "idle" | "working" | "needs_you" | "failed" | "exited";
   type AgentStatus = { state: AgentState, since: Time, detail: string | null, tokens: Tokens | null, cost: number | null, via: string, };
@@ -21,6 +22,8 @@ declare namespace Server {
   type Entry = { seq: number, at: Time, } & ({ "kind": "message", message: Message, tokens: Array<Token>, } | { "kind": "line" } & Line | { "kind": "receipt", receipt: Delivery, agent: Handle, explanation: string | null, });
   type EntryPage = { entries: Array<Entry>, first: number, last: number, };
   type Excerpt = { before: string, matched: string, after: string, };
+  type FileChange = "create" | "delete" | "rename" | "modify";
+  type FileEdit = { path: Redacted, change: FileChange, newPath: Redacted | null, diff: Redacted, added: number, removed: number, notes: Array<Redacted>, };
   type Finding = { file: Redacted | null, line: number | null, text: Redacted, blocking: boolean, };
   type Flow = { name: string, description: Redacted, roles: Array<string>, steps: Array<Step>, };
   type FlowPlan = { cast: { [key in string]: Array<Handle> }, name: string, description: Redacted, roles: Array<string>, steps: Array<Step>, };
@@ -43,6 +46,7 @@ declare namespace Server {
   type Outcome = "answered" | "interrupted" | "cancelled" | "failed";
   type Part = { message: Message, seq: number, text: string, offset: number, next: number | null, };
   type ParticipantId = string;
+  type Permission = { action: Action, notes: Array<Redacted>, cannotAllow?: string | null, };
   type PermissionAnswer = { allow: boolean, reason: string | null, name: Name | null, };
   type Phase = "queued" | "starting" | "running" | "ending" | "done";
   type Posted = { seq: number, warnings?: Array<string>, id: MessageId, room: string, senderId: ParticipantId, senderName: string, senderType: Role, content: Redacted, mentions: Array<ParticipantId>, to: Array<ParticipantId>, handoffs?: Array<ParticipantId>, replyTo?: MessageId | null, run?: RunId | null, attachment?: Attachment | null, quotedFrom?: number | null, clientKey?: string | null, createdAt: Time, };
@@ -50,7 +54,7 @@ declare namespace Server {
   type Question = { run: number, text: Redacted, isVerdict: boolean, answer: Comment | null, isOpen: boolean, };
   type Reason = "starting" | "busy" | "dialog" | "draft" | "unknown_screen" | "stopped" | "exited" | "away" | "no_relay" | "earlier_run" | "cap" | "usage_limit" | "not_logged_in" | "api_error" | "interrupted" | "denied" | "steered" | "unconfirmed" | "no_answer" | "lost" | "closed" | "overflow" | "stale" | "crashed" | "silent" | "too_long" | "removed" | "other";
   type Redacted = string;
-  type Request = { id: RequestId, participantId: ParticipantId, kind: RequestKind, summary: Redacted, state: RequestState, run?: RunId | null, };
+  type Request = { id: RequestId, participantId: ParticipantId, kind: RequestKind, summary: Redacted, state: RequestState, run?: RunId | null, label?: string | null, permission?: Permission | null, replaces?: RequestId | null, };
   type RequestId = string;
   type RequestKind = "permission" | "dialog";
   type RequestState = "open" | "allowed" | "denied" | "closed";

@@ -22,7 +22,6 @@ mod driver;
 mod journal;
 mod json;
 mod patterns;
-mod permission;
 #[cfg(test)]
 mod replay;
 mod setup;

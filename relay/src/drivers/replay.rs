@@ -30,12 +30,12 @@ pub fn screen(recording: &str) -> Screen {
 
 /// A dialog that only the pane can answer.
 pub fn question(summary: &str) -> Activity {
-    Activity::Dialog(Dialog { permission: None, summary: summary.into() })
+    Activity::Dialog(Dialog::Question(summary.into()))
 }
 
 /// An agent's first permission request, which the room can answer.
-pub fn first_permission(summary: &str) -> Activity {
-    Activity::Dialog(Dialog { permission: Some(1), summary: summary.into() })
+pub fn first_permission(command: &str) -> Activity {
+    Activity::Dialog(Dialog::to_run(1, command))
 }
 
 /// What the room learns from one turn of a headless agent.
@@ -83,7 +83,7 @@ pub fn stream(stream: &mut dyn Stream, recording: &str, allow: bool) -> Replay {
         stream.on_line(line, &mut state);
         if let Some(permission) = state.permissions.pop() {
             stream.answer_permission(&permission.request, allow, &mut state);
-            turn.requests.push(permission.summary);
+            turn.requests.push(permission.pending.shown.action.summary());
         }
     }
     if state.in_turn

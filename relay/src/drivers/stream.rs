@@ -10,9 +10,10 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{permission, setup::Setup};
+use super::setup::Setup;
 use crate::{
-    machine::{Outcome, Signal},
+    machine::{Dialog, Outcome, Signal},
+    permissions::{Call, PendingPermission},
     prompt::Prompt,
 };
 
@@ -67,7 +68,7 @@ pub struct TurnState {
     /// Whether the runner is to close stdin after it has written `stdin_queue`.
     pub close_stdin: bool,
     pub signals: Vec<Signal>,
-    /// The open permission requests, oldest first. The room is shown one at a time.
+    /// The open permission requests, oldest first.
     pub permissions: Vec<Permission>,
     /// How many permission requests there have been, which gives the next one its number.
     pub permissions_asked: u64,
@@ -78,8 +79,7 @@ pub struct TurnState {
 }
 
 pub struct Permission {
-    pub number: u64,
-    pub summary: String,
+    pub pending: PendingPermission,
     /// The message in which the agent asked.
     pub request: Value,
 }
@@ -109,11 +109,25 @@ impl TurnState {
         }
     }
 
-    /// Opens a permission request. `action` is worded to follow "wants to".
-    pub fn ask_permission(&mut self, action: &str, request: Value) {
+    /// Opens a permission request. `request` is the message in which the agent asked.
+    pub fn ask_permission(&mut self, call: Call, request: Value) {
         self.permissions_asked += 1;
-        let summary = permission::summary_without_pane(action);
-        self.permissions.push(Permission { number: self.permissions_asked, summary, request });
+        self.permissions.push(Permission { pending: PendingPermission::new(self.permissions_asked, call), request });
+    }
+
+    /// Gives the request at `index` a new number if `call` is not what has been shown, which makes it a new request.
+    pub fn update_permission(&mut self, index: usize, call: Call) {
+        let updated = PendingPermission::new(self.permissions_asked + 1, call);
+        if updated.shown != self.permissions[index].pending.shown {
+            self.permissions_asked += 1;
+            let outdated = self.permissions.remove(index);
+            self.permissions.push(Permission { pending: updated, ..outdated });
+        }
+    }
+
+    pub fn dialog(&self) -> Option<Dialog> {
+        let pending: Vec<_> = self.permissions.iter().map(|open| open.pending.clone()).collect();
+        (!pending.is_empty()).then_some(Dialog::Permissions(pending))
     }
 }
 

@@ -2,6 +2,8 @@
 
 use agent_room_protocol::{Reason, api::Tokens, link::ExitCause};
 
+use crate::permissions::PendingPermission;
+
 /// What the machine must know about a kind of agent.
 #[derive(Clone, Copy, Debug)]
 pub struct Capabilities {
@@ -37,12 +39,36 @@ pub struct Exit {
     pub detail: String,
 }
 
-/// A permission request, question or menu that waits for the human.
+/// What waits for the human.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Dialog {
-    /// The number of the permission request, if the room can answer the dialog. No two requests share a number.
-    pub permission: Option<u64>,
-    pub summary: String,
+pub enum Dialog {
+    /// The requests that the room can answer, oldest first. There is at least one.
+    Permissions(Vec<PendingPermission>),
+    /// A question or a menu that can be answered only in the agent's pane.
+    Question(String),
+}
+
+impl Dialog {
+    pub fn permissions(&self) -> &[PendingPermission] {
+        match self {
+            Self::Permissions(permissions) => permissions,
+            Self::Question(_) => &[],
+        }
+    }
+
+    /// A request to run a command in the agent's own folder.
+    #[cfg(test)]
+    pub fn to_run(number: u64, command: &str) -> Self {
+        Self::Permissions(vec![PendingPermission::new(number, crate::permissions::Call::command(command, None))])
+    }
+
+    /// The question, or what the oldest request is for.
+    pub fn headline(&self) -> String {
+        match self {
+            Self::Permissions(all) => all.first().map(|oldest| oldest.shown.action.headline()).unwrap_or_default(),
+            Self::Question(question) => question.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

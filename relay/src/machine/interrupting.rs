@@ -79,7 +79,7 @@ impl Machine {
         match &self.observation.activity {
             Activity::Working => true,
             // A question outside a turn, such as one at start-up, would take the Esc as its answer.
-            Activity::Dialog(dialog) => self.stage() == Some(Stage::Accepted) || dialog.permission.is_some(),
+            Activity::Dialog(dialog) => self.stage() == Some(Stage::Accepted) || !dialog.permissions().is_empty(),
             Activity::Starting | Activity::Idle | Activity::Exited(_) => false,
         }
     }

@@ -42,7 +42,7 @@ impl Machine {
         if self.readiness.has_tools() {
             self.report(Report::Connected);
         }
-        if let Some(request) = self.requests.announcement() {
+        for request in self.requests.announcements() {
             self.report(request);
         }
     }
@@ -58,7 +58,7 @@ impl Machine {
     fn state_and_detail(&self) -> (AgentState, Option<String>) {
         match &self.observation.activity {
             Activity::Exited(exit) => (AgentState::Exited, Some(exit.detail.clone())),
-            Activity::Dialog(dialog) => (AgentState::NeedsYou, Some(text::one_line(&dialog.summary, DETAIL_CHARS))),
+            Activity::Dialog(dialog) => (AgentState::NeedsYou, Some(text::one_line(&dialog.headline(), DETAIL_CHARS))),
             _ if !self.readiness.is_ready() && self.delivery.is_none() => (AgentState::Starting, None),
             Activity::Idle if self.delivery.is_none() && !self.is_claiming => match self.status.failure {
                 Some(reason) => (AgentState::Failed, Some(reason.why().into())),

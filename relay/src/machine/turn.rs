@@ -9,6 +9,7 @@ use super::{
     inputs::{Activity, Outcome, Signal},
     state::Machine,
 };
+use crate::permissions::PendingPermission;
 
 /// How long an idle agent may leave a prompt unconfirmed.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(10);
@@ -58,9 +59,15 @@ impl Machine {
         }
     }
 
-    /// The number of the permission that `request_id` stands for, if the agent is still asking for it.
-    pub fn open_permission(&self, request_id: &RequestId) -> Option<u64> {
-        self.requests.open_permission(request_id)
+    /// The permission that `request_id` stands for, if the agent is still asking for it.
+    pub fn open_permission(&self, request_id: &RequestId) -> Option<PendingPermission> {
+        self.requests.open_permission(request_id).cloned()
+    }
+
+    /// Asks the human afresh, because the files of that request have changed since it was shown.
+    pub fn ask_again(&mut self, request_id: &RequestId, changed: PendingPermission) {
+        let report = self.requests.ask_again(request_id, changed);
+        self.report(report);
     }
 
     /// Records what came of the human's answer to a request. `Open` means that the answer could not be applied.

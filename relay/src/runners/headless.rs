@@ -21,7 +21,7 @@ use crate::{
         stream::{Stream, TurnState, failure_from_message},
     },
     events::{EventSender, RunnerEvent},
-    machine::{Activity, Capabilities, Dialog, InputMethod, Keys, Observation, Outcome, Signal},
+    machine::{Activity, Capabilities, InputMethod, Keys, Observation, Outcome, Signal},
     processes,
     prompt::Prompt,
 };
@@ -234,10 +234,8 @@ impl Runner for HeadlessRunner {
 
     fn observe(&mut self, now: Instant) -> (Observation, Keys) {
         self.kill_if_silent(now);
-        let activity = match self.turn.permissions.first() {
-            Some(oldest) => {
-                Activity::Dialog(Dialog { permission: Some(oldest.number), summary: oldest.summary.clone() })
-            }
+        let activity = match self.turn.dialog() {
+            Some(dialog) => Activity::Dialog(dialog),
             None if self.turn.in_turn => Activity::Working,
             None => Activity::Idle,
         };
@@ -276,7 +274,7 @@ impl Runner for HeadlessRunner {
     }
 
     fn answer_permission(&mut self, number: u64, allow: bool) -> bool {
-        let Some(index) = self.turn.permissions.iter().position(|open| open.number == number) else {
+        let Some(index) = self.turn.permissions.iter().position(|open| open.pending.number == number) else {
             return false;
         };
         let permission = self.turn.permissions.remove(index);

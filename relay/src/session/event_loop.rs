@@ -241,8 +241,14 @@ impl Session {
 
     /// Applies the answer, but only to the request that it was given for. Returns the request's new state.
     fn apply_answer(&mut self, answer: &PermissionAnswer) -> RequestState {
-        let Some(number) = self.machine.open_permission(&answer.request_id) else { return RequestState::Closed };
-        let is_applied = self.runner.answer_permission(number, answer.allow);
+        let Some(permission) = self.machine.open_permission(&answer.request_id) else { return RequestState::Closed };
+        if answer.allow
+            && let Some(changed) = permission.changed()
+        {
+            self.machine.ask_again(&answer.request_id, changed);
+            return RequestState::Closed;
+        }
+        let is_applied = self.runner.answer_permission(permission.number, answer.allow);
         if !is_applied {
             RequestState::Open
         } else if answer.allow {

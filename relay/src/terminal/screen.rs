@@ -138,7 +138,7 @@ impl Screen {
     /// The open question or menu. A reply can quote one, so use this only on a screen that has no input box.
     pub fn dialog(&self) -> Option<Dialog> {
         let is_open = self.rows.iter().any(|row| DIALOG_ROW.is_match(row));
-        is_open.then(|| Dialog { permission: None, summary: self.question() })
+        is_open.then(|| Dialog::Question(self.question()))
     }
 
     /// The last question on the screen, or a general description if none is found.

@@ -2,6 +2,7 @@
 
 mod archive;
 pub mod markdown;
+pub mod request;
 pub mod search_hit;
 pub mod style;
 mod table;

@@ -13,8 +13,8 @@ const fn command(name: &'static str, usage: &'static str, purpose: &'static str)
 
 pub const COMMANDS: &[CommandHelp] = &[
     command("/who", "", "who is here, and what needs you"),
-    command("/allow", "[@name]", "let an agent do what it asks"),
-    command("/deny", "[@name] [reason]", "refuse it"),
+    command("/allow", "[@name|LABEL]", "let an agent do what it asks"),
+    command("/deny", "[@name|LABEL] [reason]", "refuse it"),
     command("/interrupt", "[@name]", "end a turn and cancel what waits"),
     command("/task", "[@name] TEXT", "hand work over; also show, note, answer, rerun, cancel, close, diff, undo"),
     command("/flow", "NAME TEXT", "run a flow, such as review"),

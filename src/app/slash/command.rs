@@ -9,8 +9,8 @@ use anyhow::Result;
 use crate::{
     app::{
         actor::{Actor, CommandOutput},
-        agents::{self, Approval},
-        output,
+        agents, output,
+        requests::Approval,
         room_api::RoomApi,
         tasks::{self, TaskCommand},
         web_link::LinkRequest,

@@ -1,7 +1,7 @@
 //! Carrying out the commands for tasks and flows.
 
 use agent_room_protocol::{
-    TaskNumber,
+    Request, TaskNumber,
     api::MAX_JSON_BYTES,
     ids,
     needs::NeedKind,
@@ -15,8 +15,8 @@ use super::text::{self, UNWATCHED_FILES};
 use crate::{
     app::{
         actor::{Actor, CommandOutput},
-        agents::Approval,
         history,
+        requests::{self, Approval, OpenRequest},
         room_api::RoomApi,
     },
     config::{flows, paths},
@@ -101,9 +101,13 @@ impl<R: RoomApi> Actor<'_, R> {
     async fn show_task(&self, number: TaskNumber) -> Result<CommandOutput> {
         let task = self.room.task(number).await?;
         let FinalResult { text: result, warnings } = final_result(self.room, &task).await;
-        let needs = self.room.status().await?.needs;
-        let details = text::details(&task, result.as_deref(), &needs, &paths::project()?);
-        Ok(CommandOutput { warnings, ..CommandOutput::new(details, task_with_result(&task, result)) })
+        let status = self.room.status().await?;
+        let mut details = text::details(&task, result.as_deref(), &status.needs, &paths::project()?);
+        let open_requests = requests::of_task(&status, number);
+        for open in &open_requests {
+            details += &format!("\n{}", open.whole());
+        }
+        Ok(CommandOutput { warnings, ..CommandOutput::new(details, task_with_result(&task, result, &open_requests)) })
     }
 
     async fn add_note(&self, number: TaskNumber, text: String) -> Result<CommandOutput> {
@@ -156,10 +160,14 @@ impl<R: RoomApi> Actor<'_, R> {
     }
 }
 
-/// Reads `allow` or `deny [REASON]`. `yes` and `no` count only if the task has no question that they could be for.
+/// Reads `allow [LABEL]` or `deny [LABEL] [REASON]`. `yes` and `no` count only if the task has no question that they
+/// could be for.
 fn read_approval(answer: &str, has_question: bool) -> Option<Approval> {
-    let answer = answer.trim();
-    let (first_word, reason) = answer.split_once([' ', ':', ',']).unwrap_or((answer, ""));
+    let (first_word, rest) = split_first_word(answer);
+    let (request, reason) = match split_first_word(rest) {
+        (label, reason) if Request::is_label(label) => (Some(label.to_owned()), reason),
+        _ => (None, rest),
+    };
     let reason = Some(reason.trim().to_owned()).filter(|reason| !reason.is_empty());
     let allow = match first_word.to_lowercase().as_str() {
         "allow" => true,
@@ -169,7 +177,12 @@ fn read_approval(answer: &str, has_question: bool) -> Option<Approval> {
         _ => return None,
     };
     // Words after `allow` may be a condition, which the agent would never hear.
-    if allow && reason.is_some() { None } else { Some(Approval { allow, reason, ..Approval::default() }) }
+    if allow && reason.is_some() { None } else { Some(Approval { allow, request, reason, ..Approval::default() }) }
+}
+
+fn split_first_word(words: &str) -> (&str, &str) {
+    let words = words.trim();
+    words.split_once([' ', ':', ',']).unwrap_or((words, ""))
 }
 
 #[derive(Default)]
@@ -197,9 +210,10 @@ pub async fn final_result(room: &impl RoomApi, task: &Task) -> FinalResult {
 }
 
 /// The JSON of `task show` and `task wait`.
-pub fn task_with_result(task: &Task, result: Option<String>) -> Value {
+pub fn task_with_result(task: &Task, result: Option<String>, open_requests: &[OpenRequest<'_>]) -> Value {
     let mut json = json!(task);
     json["result"] = json!(result);
+    json["openRequests"] = open_requests.iter().map(|open| json!(open.request)).collect();
     json
 }
 

@@ -3,7 +3,7 @@
 use std::{process::ExitCode, time::Duration};
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Event, Message, ParticipantId, Reason, Role,
+    Body, Delivery, DeliveryState, Event, Message, ParticipantId, Reason, Request, RequestId, RequestState, Role,
     api::{Envelope, NewMessage, Posted, Registration},
     client::{Client, Update},
 };
@@ -12,7 +12,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::{
-    app::{history, output, render::markdown},
+    app::{history, output, render::markdown, requests::OpenRequest},
     cli::{
         args::{NameArgs, RoomArgs, parse_seconds},
         exit, piped,
@@ -123,18 +123,33 @@ struct ReplyWaiter<'a> {
     /// All that the recipients have said since. A final receipt says which of these are replies.
     later_messages: Vec<Message>,
     replies: Vec<Message>,
+    shown_requests: Vec<RequestId>,
 }
 
 impl<'a> ReplyWaiter<'a> {
     async fn new(client: &'a Client, posted: &'a Posted, prints_replies: bool) -> Self {
-        let members = client.status().await.map(|status| status.participants).unwrap_or_default();
+        let (members, requests) =
+            client.status().await.map(|status| (status.participants, status.requests)).unwrap_or_default();
         let mut recipients = Vec::new();
         for id in &posted.message.to {
             let member = members.iter().find(|member| member.participant.id == *id);
             let handle = member.map_or(id.to_string(), |member| member.participant.identifier.to_string());
             recipients.push(Recipient { id: id.clone(), handle, receipt: None });
         }
-        Self { client, posted, prints_replies, recipients, later_messages: Vec::new(), replies: Vec::new() }
+        let mut waiter = Self {
+            client,
+            posted,
+            prints_replies,
+            recipients,
+            later_messages: Vec::new(),
+            replies: Vec::new(),
+            shown_requests: Vec::new(),
+        };
+        // A request of the chat that was open before the message was posted holds the message up.
+        for request in requests.iter().filter(|request| request.run.is_none()) {
+            waiter.show_request(request);
+        }
+        waiter
     }
 
     fn recipient(&self, id: &ParticipantId) -> Option<&Recipient> {
@@ -159,16 +174,19 @@ impl<'a> ReplyWaiter<'a> {
         match event.body {
             Body::Message(message) if self.recipient(&message.sender_id).is_some() => self.later_messages.push(message),
             Body::Delivery(receipt) if receipt.message_id == self.posted.message.id => self.on_receipt(receipt).await?,
-            Body::Request(request) => {
-                if let Some(asker) = self.recipient(&request.participant_id).filter(|asker| !asker.is_done())
-                    && let Some(question) = request.asks(&asker.handle)
-                {
-                    output::warn(&question);
-                }
-            }
+            Body::Request(request) => self.show_request(&request),
             _ => {}
         }
         Ok(())
+    }
+
+    /// Shows an open request of an agent that is being waited for, once.
+    fn show_request(&mut self, request: &Request) {
+        let Some(asker) = self.recipient(&request.participant_id).filter(|asker| !asker.is_done()) else { return };
+        if request.state == RequestState::Open && !self.shown_requests.contains(&request.id) {
+            output::warn(&OpenRequest { request, agent: &asker.handle }.whole());
+            self.shown_requests.push(request.id.clone());
+        }
     }
 
     async fn on_receipt(&mut self, receipt: Delivery) -> Result<()> {

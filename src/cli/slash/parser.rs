@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::task_words;
 use crate::{
     app::{
-        agents::Approval,
+        requests::Approval,
         slash::{COMMANDS, Line, RoomCommand, TerminalCommand},
         tasks::TaskCommand,
     },

@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
-use agent_room_protocol::{Body, Delivery, Event, Message, Request, RequestId, Time, api::RoomStatus, text};
+use agent_room_protocol::{
+    Body, Delivery, Event, Message, Request, RequestId, RequestState, Time, api::RoomStatus, text,
+};
 
 use super::{
     lines::{self, Notice},
@@ -12,7 +14,7 @@ use super::{
     tasks::TaskNotices,
 };
 use crate::app::render::{
-    markdown,
+    markdown, request,
     style::{DIM, Style},
     wrap::INDENT,
 };
@@ -89,7 +91,7 @@ impl View {
                 Notice::info(people::describe_mode(who))
             }
             Body::Delivery(receipt) => self.on_receipt(receipt, event.created_at, now)?,
-            Body::Request(request) => self.on_request(request, now)?,
+            Body::Request(request) => return self.request(request, style, now),
             Body::Notice(notice) => Notice::warning(notice.text.to_string()),
             Body::Task(task_event) => self.tasks.update(task_event, &self.requests)?,
             Body::Continued | Body::Limits(_) | Body::Conversation(_) | Body::Board(_) | Body::Unknown(_) => {
@@ -99,11 +101,18 @@ impl View {
         Some(self.announce(notice, style))
     }
 
-    /// The words for a request that was open before the view was, unless it has been shown.
-    pub fn request(&mut self, request: &Request, now: Instant) -> Option<String> {
-        let notice = self.on_request(request, now)?;
-        self.should_ring_bell |= notice.rings_bell;
-        Some(notice.words)
+    /// The text for a request that has opened or ended, unless it has been shown. The question comes last, where the
+    /// human answers it.
+    pub fn request(&mut self, request: &Request, style: Style, now: Instant) -> Option<String> {
+        let handle = self.people.handle(&request.participant_id);
+        let notice = self.requests.update(request, &handle, now)?;
+        let question = self.announce(notice, style);
+        if request.state == RequestState::Open
+            && let Some(details) = request::details(request, &handle, "[room] ", style)
+        {
+            return Some(format!("{details}\n{question}"));
+        }
+        Some(question)
     }
 
     /// Waits until a hold has lasted more than a moment, and returns what to print. It is safe to cancel.
@@ -127,10 +136,6 @@ impl View {
             shown.push(self.announce(notice, style));
         }
         shown
-    }
-
-    fn on_request(&mut self, request: &Request, now: Instant) -> Option<Notice> {
-        self.requests.update(request, &self.people.handle(&request.participant_id), now)
     }
 
     fn on_receipt(&mut self, receipt: &Delivery, at: Time, now: Instant) -> Option<Notice> {

@@ -31,7 +31,7 @@ impl ShownRequests {
             RequestKind::Dialog => question,
             RequestKind::Permission => {
                 let prefix = task.map(|task| format!("task {task}: ")).unwrap_or_default();
-                format!("{prefix}{question}\n{}", self.how_to_answer(task, handle))
+                format!("{prefix}{question}\n{}", self.how_to_answer(request))
             }
         };
         Some(Notice::warning(words).with_bell())
@@ -45,23 +45,25 @@ impl ShownRequests {
         self.0.values().any(|request| request.task == Some(task))
     }
 
-    /// While several requests are open, the answer has to say which one it is for.
-    fn how_to_answer(&self, task: Option<TaskNumber>, handle: &str) -> String {
-        if self.0.len() == 1 {
-            return "/allow or /deny [reason]".into();
-        }
-        match task {
-            Some(task) => format!("/task answer {task} allow, or deny [reason]"),
-            None => format!("/allow @{handle} or /deny @{handle} [reason]"),
+    /// While several requests are open, the answer has to say which one it is for. The first is shown before that is
+    /// known, so it has its label too.
+    fn how_to_answer(&self, request: &Request) -> String {
+        let name = request.name();
+        match (request.cannot_allow(), self.0.len()) {
+            (Some(_), _) => format!("/deny {name} [reason]"),
+            (None, 1) => format!("/allow or /deny [reason] · {name}"),
+            (None, _) => format!("/allow {name} or /deny {name} [reason]"),
         }
     }
 }
 
 /// The end of a dialog needs no line, because the human ended it in the agent's pane.
 fn describe_ending(request: &Request, handle: &str) -> Option<String> {
+    let label = request.label.as_ref().map(|label| format!(" {label}")).unwrap_or_default();
+    let subject = format!("@{handle}'s request{label}");
     match (request.kind, request.state) {
         (RequestKind::Dialog, _) => None,
-        (RequestKind::Permission, RequestState::Closed) => Some(format!("@{handle}'s request is no longer open")),
-        (RequestKind::Permission, state) => Some(format!("@{handle}'s request was {state}")),
+        (RequestKind::Permission, RequestState::Closed) => Some(format!("{subject} is no longer open")),
+        (RequestKind::Permission, state) => Some(format!("{subject} was {state}")),
     }
 }

@@ -36,6 +36,13 @@ impl OpenRoom {
             return Err(ApiError::Unavailable(message));
         };
         let request = request?;
+        if request.state == RequestState::Closed
+            && let Some(label) = self.label_of_replacement(id).await?
+        {
+            return Err(ApiError::Conflict(format!(
+                "nothing was allowed, because a file has changed since that diff was made; @{agent} asks again as {label}"
+            )));
+        }
         ensure_answer_applied(&request, allow, &agent)?;
 
         // A run gets the reason through its task.
@@ -45,6 +52,11 @@ impl OpenRoom {
             self.post_denial_reason(human, &agent, &reason).await?;
         }
         Ok(request)
+    }
+
+    async fn label_of_replacement(&self, id: RequestId) -> Result<Option<String>, ApiError> {
+        let open = self.writer.act(|room| Ok(room.status().requests)).await?;
+        Ok(open.into_iter().find(|request| request.replaces.as_ref() == Some(&id)).and_then(|request| request.label))
     }
 
     /// The request as the first event after `seq` has it.
@@ -82,6 +94,6 @@ fn ensure_answer_applied(request: &Request, allow: bool, agent: &Handle) -> Resu
             "@{agent}'s pane is in use or shows something else; try again, or answer there"
         )))
     } else {
-        Err(ApiError::Conflict("that request had just been answered, and the first answer stands".into()))
+        Err(ApiError::Conflict("that request had just been answered or withdrawn, so this answer did nothing".into()))
     }
 }

@@ -119,7 +119,7 @@ fn task_routes() -> Routes {
 fn relay_routes() -> Routes {
     Router::new()
         .route("/rooms/{room}/relays", post(relays::link))
-        .route("/rooms/{room}/relays/{id}/report", post(relays::report))
+        .route("/rooms/{room}/relays/{id}/report", with_large_body(post(relays::report)))
         .route("/rooms/{room}/relays/{id}/claim", post(relays::claim))
         .route("/rooms/{room}/relays/{id}/tool", post(relays::use_tool))
         .route("/rooms/{room}/relays/{id}/screen", with_large_body(post(relays::show_screen)))

@@ -210,6 +210,23 @@ impl Agent<'_> {
         })
     }
 
+    /// Waits for an open permission request of the agent's whose summary has `words`.
+    #[track_caller]
+    pub fn wait_for_request(&self, words: &str) -> Value {
+        wait_for(&format!("a request with {words:?}"), || {
+            self.permission_requests().into_iter().find(|request| request["summary"].as_str().unwrap().contains(words))
+        })
+    }
+
+    /// Those that are open, oldest first.
+    pub fn permission_requests(&self) -> Vec<Value> {
+        let status: Value = serde_json::from_str(&self.sandbox.run(&["status", "--json"]).stdout).unwrap_or_default();
+        let id = &self.sandbox.member(self.handle)["id"];
+        let mut requests = status["requests"].as_array().cloned().unwrap_or_default();
+        requests.retain(|request| request["participantId"] == *id && request["kind"] == "permission");
+        requests
+    }
+
     /// All that the agent has posted.
     pub fn said(&self) -> Vec<String> {
         let messages = self.sandbox.log("shop").into_iter().map(|event| event["message"].clone());

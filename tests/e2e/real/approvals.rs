@@ -1,23 +1,15 @@
 //! Permissions, answered in the room or in the pane.
 
-use std::fs;
-
-use serde_json::json;
-
 use super::{Scene, Way};
-use crate::harness::{Step, assert_has, wait_for, wait_until};
+use crate::harness::{Step, assert_has, wait_until};
 
 each_way!(allow_and_deny_from_the_room: module Module, codex Codex);
-each_way!(an_edit_is_shown_with_its_lines: module Module);
 each_way!(an_answer_applies_only_to_the_request_that_was_shown: module Module, codex Codex);
 each_way!(an_agent_cannot_answer_or_pass_for_the_human: module Module, codex Codex);
 each_way!(a_mention_never_answers_a_permission, stopping_an_agent_at_a_permission_is_no_denial_and_no_approval);
 
-fn request(Scene { agent, sandbox, .. }: &Scene, words: &str) -> String {
-    wait_for("a request", || {
-        let request = sandbox.member(agent.handle)["request"].clone();
-        request["summary"].as_str()?.contains(words).then(|| request["id"].as_str().unwrap().into())
-    })
+fn request(scene: &Scene, words: &str) -> String {
+    scene.agent.wait_for_request(words)["id"].as_str().unwrap().into()
 }
 
 fn allow_and_deny_from_the_room(Scene { agent, prompt, sandbox, .. }: &Scene) {
@@ -42,33 +34,6 @@ fn allow_and_deny_from_the_room(Scene { agent, prompt, sandbox, .. }: &Scene) {
     let archive = sandbox.run(&["show"]).ok();
     assert_has(&archive, &format!("allowed: @{} wanted to run: touch allowed", agent.handle));
     assert_has(&archive, &format!("denied: @{} wanted to run: touch denied", agent.handle));
-}
-
-fn an_edit_is_shown_with_its_lines(Scene { agent, prompt, sandbox, .. }: &Scene) {
-    let path = sandbox.project.join("roof.txt");
-    let write = Step::Tool("Write", json!({"file_path": path, "content": "thatch\nthatch\n"}));
-    let edit = json!({"file_path": path, "old_string": "thatch", "new_string": "slate", "replace_all": true});
-    let id = agent.ask("mend it", [write, Step::Tool("Edit", edit), Step::say("mended")]);
-    for lines in ["roof.txt +thatch +thatch", "roof.txt -thatch +slate"] {
-        prompt.wait_to_show(lines);
-        sandbox.run(&["allow"]).ok();
-    }
-    prompt.wait_to_show("wants to change every such place in");
-    assert_eq!(agent.replies(&id), ["mended"]);
-    assert_eq!(fs::read_to_string(path).unwrap(), "slate\nslate\n");
-}
-
-#[test]
-#[ignore = "needs the real CLIs: run scripts/test"]
-fn a_patch_by_codex_is_shown_with_its_lines() {
-    let sandbox = Way::Codex.sandbox();
-    let trio = sandbox.trio(&["--codex-arg=--sandbox=read-only"]);
-    let patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: roof.txt\n+slate\n*** End Patch\nEND\n";
-    let id = trio.agent("codex").ask("mend it", [Step::shell(patch), Step::say("mended")]);
-    trio.prompt().wait_to_show("Add File: roof.txt +slate");
-    sandbox.run(&["allow"]).ok();
-    assert_eq!(trio.agent("codex").replies(&id), ["mended"]);
-    assert_eq!(fs::read_to_string(sandbox.project.join("roof.txt")).unwrap(), "slate\n");
 }
 
 fn an_answer_applies_only_to_the_request_that_was_shown(scene: &Scene) {

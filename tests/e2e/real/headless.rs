@@ -86,7 +86,7 @@ fn asks_the_room(agent: &Agent) {
         json!({"file_path": path, "content": "hi"}),
     );
     let id = agent.ask("write it", [write, Step::say("Written.")]);
-    assert_has(asked().as_str().unwrap(), "denied\n+hi");
+    assert_has(asked().as_str().unwrap(), "denied\n@@ -0,0 +1 @@\n+hi");
     sandbox.run(&["deny"]).ok();
     agent.wait_for(&id, "failed denied");
 

@@ -1,5 +1,6 @@
 //! Any agent that speaks the Agent Client Protocol, version 1. Gemini CLI is one, and has a descriptor of its own.
 
+mod calls;
 mod stream;
 mod tool_calls;
 

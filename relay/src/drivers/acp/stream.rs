@@ -13,7 +13,7 @@ use agent_room_protocol::{
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::tool_calls::{self, Choice, permission_response};
+use super::tool_calls::{self, Choice, ToolCalls, permission_response};
 use crate::{
     drivers::{
         driver::conversation_lost,
@@ -65,6 +65,7 @@ pub struct AcpStream {
     answer: String,
     /// Whether a tool has been called since the agent last said something.
     answer_is_stale: bool,
+    tool_calls: ToolCalls,
 }
 
 impl AcpStream {
@@ -136,6 +137,7 @@ impl AcpStream {
             && let Some(text) = self.waiting_prompt.take()
         {
             self.answer.clear();
+            self.tool_calls = ToolCalls::default();
             let params = json!({"sessionId": turn.conversation, "prompt": [{"type": "text", "text": text}]});
             self.call(Method::Prompt, params, turn);
             turn.begin();
@@ -159,7 +161,11 @@ impl AcpStream {
     fn on_update(&mut self, update: &Value, turn: &mut TurnState) {
         match text_at(update, "/sessionUpdate") {
             "agent_message_chunk" => self.add_to_answer(text_at(update, "/content/text"), turn),
-            "tool_call" => self.on_tool_call(update, turn),
+            "tool_call" => {
+                self.tool_calls.start(update);
+                self.on_tool_call(update, turn);
+            }
+            "tool_call_update" => self.tool_calls.update(update, turn),
             "usage_update" if update["cost"]["currency"] == "USD" => {
                 if let Some(dollars) = update["cost"]["amount"].as_f64() {
                     turn.signals.push(Signal::Cost(dollars));
@@ -187,12 +193,12 @@ impl AcpStream {
     }
 
     fn on_permission_request(&mut self, request: Value, turn: &mut TurnState) {
-        let call = &request["params"]["toolCall"];
+        let call = &self.tool_calls.merge(&request["params"]["toolCall"]);
         self.on_tool_call(call, turn);
         if tool_calls::is_room_tool(call) {
             turn.send(&permission_response(&request, Choice::AllowOnce));
         } else {
-            turn.ask_permission(&tool_calls::describe(call), request);
+            turn.ask_permission(tool_calls::read_request(&request, call), request);
         }
     }
 

@@ -4,10 +4,7 @@ use agent_room_protocol::{Reason, api::Tokens};
 use serde_json::{Value, json};
 
 use crate::{
-    drivers::{
-        json::{count_at, text_at},
-        permission,
-    },
+    drivers::json::{count_at, text_at},
     machine::Outcome,
 };
 
@@ -40,19 +37,6 @@ impl Status {
 /// The answer to a permission request that refuses it and ends the turn.
 pub fn denial() -> Value {
     json!({"behavior": "deny", "message": "The user denied this from the room.", "interrupt": true})
-}
-
-/// What a tool call would do, worded to follow "wants to".
-pub fn describe_tool_call(tool: &str, input: &Value) -> String {
-    let path = text_at(input, "/file_path");
-    match tool {
-        "Edit" => {
-            let verb = if input["replace_all"] == true { "change every such place in" } else { "change" };
-            permission::describe_edit(verb, path, text_at(input, "/old_string"), text_at(input, "/new_string"))
-        }
-        "Write" => permission::describe_edit("write", path, "", text_at(input, "/content")),
-        _ => permission::describe_tool(tool, input),
-    }
 }
 
 /// `code` is Claude Code's own name for the API's error.

@@ -1,11 +1,13 @@
 //! Claude Code, in a pane and headless. The workarounds in this folder are for its behaviour in 2.1.358.
 
+mod calls;
 mod events;
 mod files;
 mod launch;
 mod module;
 mod pane;
 mod paste;
+mod permissions;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -11,21 +11,17 @@ use std::{
 };
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::{
-    events::{Status, denial, describe_tool_call},
-    files, launch,
-    module::Module,
-    paste::can_paste,
+    events::Status, files, launch, module::Module, paste::can_paste, permissions::PermissionHooks,
     transcript::TranscriptReader,
 };
 use crate::{
     drivers::{
         driver::{Driver, ESCAPE, paste_and_submit},
         json::text_at,
-        permission,
         setup::Setup,
     },
     machine::{Activity, Dialog, InputBox, InputMethod, Keys, Observation, Signal},
@@ -39,8 +35,6 @@ const MODULE_TIMEOUT: Duration = Duration::from_secs(2);
 /// While Claude Code works, these words are in the last `FOOTER_ROWS` rows of its screen.
 const BUSY_FOOTER: &str = "esc to interrupt";
 const FOOTER_ROWS: usize = 3;
-/// These tools come as a permission request, but their dialog is a question with many answers.
-const QUESTION_TOOLS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 
 #[derive(Default)]
 pub struct ClaudePane {
@@ -54,17 +48,8 @@ pub struct ClaudePane {
     /// This follows the turns if there is no module.
     transcript: Option<TranscriptReader>,
     input_box_first_seen: Option<Instant>,
-    permission: Option<OpenPermission>,
-    permissions_asked: u64,
+    permissions: PermissionHooks,
     signals: Vec<Signal>,
-}
-
-/// A PermissionRequest hook that is waiting. Claude Code shows its own dialog meanwhile, and the first answer wins.
-struct OpenPermission {
-    number: u64,
-    summary: String,
-    hook_reply: oneshot::Sender<Value>,
-    dialog_has_shown: bool,
 }
 
 impl ClaudePane {
@@ -76,36 +61,7 @@ impl ClaudePane {
         if let Some(module) = &mut self.module {
             module.last_tool_may_be_denied = true;
         }
-        self.permissions_asked += 1;
-        let tool = text_at(event, "/tool_name");
-        if QUESTION_TOOLS.contains(&tool) {
-            self.permission = None;
-            return;
-        }
-        self.permission = Some(OpenPermission {
-            number: self.permissions_asked,
-            summary: permission::summary_with_pane(&describe_tool_call(tool, &event["tool_input"])),
-            hook_reply,
-            dialog_has_shown: false,
-        });
-    }
-
-    /// Claude Code kills the hook at an Esc in the pane, but leaves it running after a Yes. So a request is also over
-    /// once its dialog has come and gone.
-    fn forget_permission_answered_in_pane(&mut self, dialog_is_open: bool) {
-        if let Some(permission) = &self.permission
-            && (permission.hook_reply.is_closed() || (permission.dialog_has_shown && !dialog_is_open))
-        {
-            self.permission = None;
-        }
-    }
-
-    fn describe_open_dialog(&mut self, screen: &Screen) -> Dialog {
-        let Some(permission) = &mut self.permission else {
-            return Dialog { permission: None, summary: screen.question() };
-        };
-        permission.dialog_has_shown = true;
-        Dialog { permission: Some(permission.number), summary: permission.summary.clone() }
+        self.permissions.add(event, hook_reply);
     }
 
     /// Tells the room, once, if the input box has been showing for some time and the module has not reported.
@@ -157,8 +113,7 @@ impl ClaudePane {
 impl Driver for ClaudePane {
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
         let session = self.session.take().filter(|session| files::can_resume(session));
-        // The count is kept, because no two permission requests may share a number.
-        *self = Self { session, permissions_asked: self.permissions_asked, ..Self::default() };
+        *self = Self { session, permissions: self.permissions.for_next_process(), ..Self::default() };
         launch::pane_argv(setup, args, self.session.as_deref())
     }
 
@@ -180,6 +135,9 @@ impl Driver for ClaudePane {
     }
 
     fn on_hook(&mut self, event: &Value, reply: oneshot::Sender<Value>) {
+        if event["module"] == "run" {
+            return self.permissions.on_tool_run(&event["call"]);
+        }
         if event["module"].is_string() {
             self.module.get_or_insert_default().on_report(event, reply, &mut self.signals);
             return;
@@ -206,10 +164,12 @@ impl Driver for ClaudePane {
         // The status knows nothing of the questions at the start, such as whether to trust the folder.
         let screen_shows_dialog = status != Status::Busy && input == InputBox::Unknown && screen.dialog().is_some();
         let dialog_is_open = status == Status::Waiting || screen_shows_dialog;
-        self.forget_permission_answered_in_pane(dialog_is_open);
+        let permissions = self.permissions.observe(dialog_is_open);
 
-        let activity = if dialog_is_open {
-            Activity::Dialog(self.describe_open_dialog(screen))
+        let activity = if dialog_is_open && permissions.is_empty() {
+            Activity::Dialog(Dialog::Question(screen.question()))
+        } else if dialog_is_open {
+            Activity::Dialog(Dialog::Permissions(permissions))
         } else if status == Status::Busy {
             Activity::Working
         } else if self.has_finished_starting(input_method, screen) {
@@ -254,15 +214,11 @@ impl Driver for ClaudePane {
         _keys: Keys,
         _press: &dyn Fn(&[u8]) -> bool,
     ) -> bool {
-        let Some(permission) = self.permission.take_if(|permission| permission.number == number) else {
-            return false;
-        };
-        if let Some(module) = &mut self.module {
+        let is_answered = self.permissions.answer(number, allow);
+        if is_answered && let Some(module) = &mut self.module {
             module.last_tool_may_be_denied = !allow;
         }
-        let decision = if allow { json!({"behavior": "allow"}) } else { denial() };
-        let reply = json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}});
-        permission.hook_reply.send(reply).is_ok()
+        is_answered
     }
 }
 

@@ -45,7 +45,7 @@ function postToRelay($, body) {
  * Each report waits for the one before it, because separate posts can overtake each other. A report that fails is
  * dropped, so that it does not fail the user's turn.
  * @param {Engine} $
- * @param {string} kind One of the names of `ReportKind` in module.rs.
+ * @param {string} kind One of the names of `ReportKind` in module.rs, or `run`, which pane.rs takes.
  * @param {object} fields
  */
 function report($, kind, fields) {
@@ -139,6 +139,12 @@ export function register(on) {
       await report($, "joined", {});
     }
     return result;
+  });
+
+  // This comes after the permission check. It is the only sign of a Yes in the pane while other dialogs are open.
+  on("tool.run", async ($, event, next) => {
+    await report($, "run", { call: event });
+    return next(event);
   });
 
   on("classic.StopFailure", async ($, event, next) => {

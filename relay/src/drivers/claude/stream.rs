@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
-    events::{api_failure, denial, describe_tool_call, tokens_in},
+    calls::read_call,
+    events::{api_failure, denial, tokens_in},
     launch,
 };
 use crate::{
@@ -126,8 +127,8 @@ impl ClaudeStream {
 fn on_control_request(event: Value, turn: &mut TurnState) {
     let request = &event["request"];
     if request["subtype"] == "can_use_tool" {
-        let action = describe_tool_call(text_at(request, "/tool_name"), &request["input"]);
-        turn.ask_permission(&action, event);
+        let call = read_call(text_at(request, "/tool_name"), &request["input"], None);
+        turn.ask_permission(call, event);
     } else {
         let refusal = json!({"subtype": "error", "request_id": event["request_id"], "error": "not supported"});
         turn.send(&json!({"type": "control_response", "response": refusal}));

@@ -97,7 +97,7 @@ fn the_room_answers_a_permission_through_its_hook_and_presses_no_key() {
     for (allow, behavior) in [(true, "allow"), (false, "deny")] {
         let mut driver = ClaudePane::default();
         let mut hook = send(&mut driver, permission_request());
-        assert_eq!(observe(&mut driver, PERMISSION, Instant::now()).activity, first_permission("run: touch roof.txt"));
+        assert_eq!(observe(&mut driver, PERMISSION, Instant::now()).activity, first_permission("touch roof.txt"));
 
         let screen = replay::screen(PERMISSION);
         assert!(!driver.answer_permission(2, allow, &screen, Keys::default(), &|_| panic!("a key was pressed")));

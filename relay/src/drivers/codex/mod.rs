@@ -1,9 +1,11 @@
 //! Codex, in a pane and headless. The workarounds in this folder are for its behaviour in 0.177.3.
 
 mod approval;
+mod approval_dialog;
 mod hooks;
 mod launch;
 mod pane;
+mod patch;
 mod rollout;
 mod settings;
 mod skills;

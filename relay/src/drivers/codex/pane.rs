@@ -69,7 +69,7 @@ impl Driver for CodexPane {
         match hook {
             Hook::PermissionRequest => self.approvals.add_request(event),
             Hook::UserPromptSubmit | Hook::Stop => self.approvals.clear(),
-            Hook::PreToolUse => {}
+            Hook::PreToolUse => self.approvals.on_tool_use(event),
         }
         self.turns.on_hook(hook, event, &mut self.signals);
     }
@@ -85,7 +85,9 @@ impl Driver for CodexPane {
         // Menus and the questions at the start do not show in the title.
         let menu = if input == InputBox::Unknown { screen.dialog() } else { None };
         let activity = match state {
-            RunState::ActionRequired => Activity::Dialog(self.approvals.on_dialog(screen, keys)),
+            RunState::ActionRequired => {
+                self.approvals.on_dialog(screen, keys, now).map_or(Activity::Working, Activity::Dialog)
+            }
             RunState::Ready => menu.map_or(Activity::Idle, Activity::Dialog),
             RunState::Untitled => menu.map_or(Activity::Starting, Activity::Dialog),
             RunState::Starting => Activity::Starting,

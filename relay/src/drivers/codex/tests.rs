@@ -69,7 +69,7 @@ fn each_screen_is_read() {
 fn the_room_answers_a_permission_with_one_key() {
     for (allow, key) in [(true, "y"), (false, "\x1b")] {
         let mut driver = asked_to_run("touch roof.txt");
-        assert_eq!(observe(&mut driver, PERMISSION).activity, first_permission("run: touch roof.txt"));
+        assert_eq!(observe(&mut driver, PERMISSION).activity, first_permission("touch roof.txt"));
         assert_eq!(keys_for_answer(&mut driver, PERMISSION, allow), key);
         assert_eq!(keys_for_answer(&mut driver, PERMISSION, allow), "", "the request was answered twice");
     }

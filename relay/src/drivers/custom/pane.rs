@@ -188,7 +188,7 @@ impl Driver for CustomPane {
             self.has_been_ready = true;
         }
         let activity = if let Some(question) = self.open_question(screen) {
-            Activity::Dialog(Dialog { permission: None, summary: question })
+            Activity::Dialog(Dialog::Question(question))
         } else if self.turn.is_some() || self.reader.busy_row(screen).is_some() {
             Activity::Working
         } else if self.has_been_ready {

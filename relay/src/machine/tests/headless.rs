@@ -94,8 +94,8 @@ impl FakeAgent for FakeHeadless {
     fn observe(&self, _: Instant) -> (Observation, Keys) {
         let activity = match &self.turn {
             None => Activity::Idle,
-            Some(Turn { permission: None, .. }) => Activity::Working,
-            Some(turn) => Activity::Dialog(Dialog { permission: turn.permission, summary: "wants to run ls".into() }),
+            Some(Turn { permission: Some(number), .. }) => Activity::Dialog(Dialog::to_run(*number, "ls")),
+            Some(_) => Activity::Working,
         };
         (Observation { activity, input_method: InputMethod::Pipe, ..Observation::default() }, Keys::default())
     }

@@ -118,8 +118,11 @@ impl FakeAgent for FakePane {
             PaneAction::StartPrivateTurn if self.is_idle() => self.start_turn("my own".into(), PRIVATE_REPLY.into()),
             PaneAction::OpenDialog { is_permission } if !self.has_exited => {
                 self.dialog_count += 1;
-                let permission = (is_permission && self.turn.is_some()).then_some(self.dialog_count);
-                self.dialog = Some(Dialog { permission, summary: "Proceed?".into() });
+                self.dialog = Some(if is_permission && self.turn.is_some() {
+                    Dialog::to_run(self.dialog_count, "ls")
+                } else {
+                    Dialog::Question("Proceed?".into())
+                });
             }
             PaneAction::CloseDialog => self.dialog = None,
             PaneAction::Type => {
