@@ -86,6 +86,11 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates.into_iter().min_by_key(|candidate| strsim::damerau_levenshtein(word, candidate))
 }
 
+/// Whether `typed` is `word` with a few letters wrong, or with its end missing.
+pub fn is_slip_for(typed: &str, word: &str) -> bool {
+    strsim::damerau_levenshtein(typed, word) <= typed.len() / 3 || (typed.len() > 2 && word.starts_with(typed))
+}
+
 /// The error for a handle that none of `known` has, with a suggestion. The sentence starts with `subject`, which is
 /// `nobody` or `no agent`.
 pub fn unknown_handle<'a>(subject: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {

@@ -6,6 +6,7 @@ mod exit;
 mod piped;
 mod program;
 mod slash;
+mod suggestions;
 mod task_args;
 mod team_session;
 

@@ -12,6 +12,7 @@ use super::{
         add, approve, archive, completions, control, doctor, flow, host, init, internal, list, mcp, run, search, send,
         show, status, stop, tail, task, token, trio, up, web,
     },
+    suggestions,
 };
 use crate::config::environment;
 
@@ -119,7 +120,10 @@ impl Command {
 
 /// Reads this process's arguments, and does what they say.
 pub async fn run() -> Result<ExitCode> {
-    let command = Program::parse().command;
+    let command = match Program::try_parse() {
+        Ok(program) => program.command,
+        Err(error) => suggestions::restrict(error, internal::InternalCommand::has_subcommand).exit(),
+    };
     ensure!(
         command.is_open_to_agents() || environment::relay_socket().is_none(),
         "only the human can do that, and this shell belongs to an agent in a room"

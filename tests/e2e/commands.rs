@@ -22,6 +22,16 @@ fn help_and_completions_offer_only_what_is_public() {
 }
 
 #[test]
+fn a_slip_is_never_corrected_to_an_approval_or_an_internal_command() {
+    let sandbox = Sandbox::new();
+    for (slip, unsaid) in [("alow", "allow"), ("server", "'serve'"), ("replay", "relay"), ("up --rust", "--trust")] {
+        let error = sandbox.run(&slip.split(' ').collect::<Vec<_>>()).fails(2, "error").stderr;
+        assert!(!error.contains(unsaid), "{error}");
+    }
+    sandbox.run(&["stauts"]).fails(2, "'status'");
+}
+
+#[test]
 fn send_waits_and_its_exit_status_says_what_happened() {
     let sandbox = Sandbox::new();
     let trio = sandbox.trio(&["--demo"]);

@@ -1,6 +1,6 @@
 //! From a typed line to what it means. A command that has a shell form takes that form's arguments.
 
-use agent_room_protocol::{api::ControlAction, text};
+use agent_room_protocol::api::ControlAction;
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::task_words;
@@ -17,6 +17,7 @@ use crate::{
             task::TaskArgs,
             web::LinkArgs,
         },
+        suggestions,
         task_args::CommonArgs,
     },
     server::CommandHelp,
@@ -35,10 +36,11 @@ pub fn parse(line: &str) -> Result<Line, String> {
         return Ok(Line::Message);
     }
     let Some(command) = COMMANDS.iter().find(|command| command.name == name) else {
-        let suggestion = suggest(&name);
-        return Err(format!(
-            "there is no command {first_word}; did you mean {suggestion}? To send it as text, put a space before it."
-        ));
+        let hint = match suggestions::for_slash_command(&name, COMMANDS.iter().map(|command| command.name)) {
+            Some(suggestion) => format!("did you mean {suggestion}?"),
+            None => "/help lists them.".into(),
+        };
+        return Err(format!("there is no command {first_word}; {hint} To send it as text, put a space before it."));
     };
     parse_command(command, rest).map_err(|error| format!("{error:#}"))
 }
@@ -46,11 +48,6 @@ pub fn parse(line: &str) -> Result<Line, String> {
 /// A path such as `/var/log/app.log` does not.
 fn looks_like_command(word: &str) -> bool {
     word.strip_prefix('/').is_some_and(|name| name.chars().all(|c| c.is_ascii_alphabetic() || c == '?'))
-}
-
-fn suggest(unknown: &str) -> &'static str {
-    let nearest = text::nearest(unknown, COMMANDS.iter().map(|command| command.name));
-    nearest.filter(|_| unknown.len() > 2).unwrap_or("/help")
 }
 
 fn parse_command(command: &CommandHelp, rest: &str) -> Result<Line> {
@@ -127,5 +124,8 @@ fn trust_flag(common: &CommonArgs) -> Result<bool> {
 
 fn shell_arguments<T: clap::Parser>(command: &str, mut words: Vec<String>) -> Result<T> {
     words.insert(0, command.into());
-    T::try_parse_from(words).map_err(|error| anyhow!("{}", error.to_string().replace("\n\n", "\n").trim()))
+    T::try_parse_from(words).map_err(|error| {
+        let message = suggestions::restrict(error, |_| false).to_string();
+        anyhow!("{}", message.replace("\n\n", "\n").trim())
+    })
 }

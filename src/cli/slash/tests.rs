@@ -32,6 +32,15 @@ fn only_a_single_line_that_names_a_command_is_one() {
 }
 
 #[test]
+fn a_suggestion_is_close_to_what_was_typed_and_is_never_an_approval() {
+    for line in ["/clear", "/alow", "/all", "/dney", "/compact", "/?"] {
+        assert!(parse(line).unwrap_err().contains("; /help lists them."), "{line}");
+    }
+    assert!(parse("/interupt").unwrap_err().contains("did you mean /interrupt?"));
+    assert!(!parse("/add bot --rust").unwrap_err().contains("--trust"));
+}
+
+#[test]
 fn a_request_is_taken_as_it_was_typed() {
     let new = new_task("/task @codex don't use  -r\nor --json");
     assert_eq!((new.agent.as_deref(), &*new.text), (Some("@codex"), "don't use  -r\nor --json"));
