@@ -71,8 +71,18 @@ impl Soak<'_> {
         if has_room && self.dice.roll(2) == 0 {
             self.plain(1 - agent);
         }
-        let kinds =
-            ["none", "draft", "menu", "permission", "resize", "interrupt", "escape", "API error", "server kill"];
+        let kinds = [
+            "none",
+            "draft",
+            "menu",
+            "permission",
+            "several permissions",
+            "resize",
+            "interrupt",
+            "escape",
+            "API error",
+            "server kill",
+        ];
         let kind = kinds[if has_room { self.dice.roll(kinds.len() as u64) as usize } else { 0 }];
         *self.trouble.entry(kind).or_default() += 1;
         match kind {
@@ -117,6 +127,17 @@ impl Soak<'_> {
                         self.allowed.extend((verdict == "allow").then_some(file));
                     }
                 }
+            }
+            "several permissions" => {
+                let files = ["a", "b", "c"].map(|letter| format!("file-{first}{letter}"));
+                let calls = files.iter().map(|file| Step::Shell(format!("touch {file}"))).collect();
+                self.mention(agent, |_| vec![Step::Together(calls)]);
+                for _ in &files {
+                    let request = wait_for("a request", || self.agents[agent].permission_requests().pop());
+                    self.dice.dither();
+                    sandbox.run(&["allow", request["label"].as_str().unwrap()]).ok();
+                }
+                self.allowed.extend(files);
             }
             "resize" => {
                 let [width, height] = [90 + self.dice.roll(120), 30 + self.dice.roll(30)].map(|size| size.to_string());
@@ -201,8 +222,10 @@ impl Soak<'_> {
             .unwrap()
             .map(|file| file.unwrap().file_name().into_string().unwrap());
         let mut made: Vec<String> = files.filter(|name| name != ".git").collect();
-        made.sort_by_key(|name| (name.len(), name.clone()));
-        faults.extend((made != self.allowed).then(|| format!("{made:?} were made, and {:?} allowed", self.allowed)));
+        made.sort();
+        let mut allowed = self.allowed.clone();
+        allowed.sort();
+        faults.extend((made != allowed).then(|| format!("{made:?} were made, and {allowed:?} allowed")));
         faults.extend(
             self.agents
                 .iter()

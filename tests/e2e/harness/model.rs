@@ -31,6 +31,8 @@ pub enum Step {
     Shell(String),
     /// One of the CLI's own tools.
     Tool(&'static str, Value),
+    /// Several tool calls in one response.
+    Together(Vec<Step>),
     /// Fails the CLI's retries too, until the next cue.
     Fail(u16),
     /// Keeps the next response waiting until the gate opens.

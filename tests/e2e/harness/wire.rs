@@ -44,7 +44,30 @@ impl Dialect {
         tools.to_string().contains("Post a message to the chat room")
     }
 
+    /// Puts the calls of every step into the response that the first would have by itself.
+    fn events_of_several(self, steps: Vec<Step>) -> Vec<Value> {
+        let frame = self.events(steps[0].clone());
+        let calls = match self {
+            Self::Claude => 1..4,
+            Self::Codex | Self::Gemini => 1..2,
+        };
+        let mut events = frame[..calls.start].to_vec();
+        for (index, step) in steps.into_iter().enumerate() {
+            for mut event in self.events(step).drain(calls.clone()) {
+                if let Some(block_index) = event.get_mut("index") {
+                    *block_index = index.into();
+                }
+                events.push(event);
+            }
+        }
+        events.extend_from_slice(&frame[calls.end..]);
+        events
+    }
+
     pub fn events(self, step: Step) -> Vec<Value> {
+        if let Step::Together(steps) = step {
+            return self.events_of_several(steps);
+        }
         let id = random_hex(8);
         let usage = json!({"input_tokens": 100, "output_tokens": 10, "total_tokens": 110});
         match self {

@@ -70,6 +70,7 @@ mod delivery;
 mod flows;
 mod headless;
 mod recovery;
+mod requests;
 mod tasks;
 mod teams;
 mod together;
