@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::{
     actor::Actor,
     agents::agent_named,
-    render::{self, Style},
+    render::{self, Style, wrap::INDENT},
     room_api::RoomApi,
 };
 
@@ -100,7 +100,9 @@ impl OpenRequest<'_> {
 
     /// Puts above `question` all that one line cannot say of the request.
     pub fn with_details(self, question: String) -> String {
-        let style = Style { colour: false, ..Style::of_stdout() };
+        // The prompt indents a command's output, and would break each full line a second time.
+        let width = Style::of_stdout().width.map(|width| width.saturating_sub(INDENT.len()));
+        let style = Style { width, colour: false };
         match render::request::details(self.request, self.agent, "", style) {
             Some(details) => format!("{details}\n{question}"),
             None => question,

@@ -23,6 +23,7 @@ scenarios! {
     a_phone_reads_and_posts_but_cannot_type: demo(),
     text_stays_text_and_other_sites_change_nothing: Sandbox::new(),
     approving_and_typing_with_claude_code: real_trio(),
+    reading_and_answering_several_requests: asking_for_much(),
     a_flow_from_the_board_to_its_undo: writer_and_reviewer(),
     approving_an_unclear_verdict: writer_and_reviewer(),
     findings_notes_and_whose_result_it_is: reviewer_with_findings(),
@@ -65,6 +66,27 @@ fn real_trio() -> Sandbox {
     sandbox.model.on("claude", "paint it", [Step::Room("ask_human", json!({"question": "Which colour?"}))]);
     sandbox.model.on("claude", "The answer: --green, it's calm", [Step::say("Green it is.")]);
     sandbox.trio(&["--cc-arg=--permission-mode=manual"]).agent("codex").wait_for_state("idle");
+    sandbox
+}
+
+fn asking_for_much() -> Sandbox {
+    let sandbox = Sandbox::new().with_real_clis();
+    let path = sandbox.project.join("schema.sql");
+    std::fs::write(&path, "-- keep this\nSELECT 1; \n").unwrap();
+    let write = json!({"file_path": path, "content": "SELECT 2;\n".repeat(3500) + "<b>the last line</b>\n"});
+    let command = format!("touch made; echo {}; touch tail", "x".repeat(5400));
+    let read = Step::Tool("Read", json!({"file_path": path}));
+    sandbox.model.on(
+        "claude",
+        "rewrite it",
+        [read, Step::Tool("Write", write), Step::Shell(command), Step::say("Made.")],
+    );
+    let reads = ["one", "two", "three"].map(|name| {
+        sandbox.write(name, &format!("text of {name}"));
+        Step::Tool("Read", json!({"file_path": sandbox.home.join(name)}))
+    });
+    sandbox.model.on("claude", "read them", [Step::Together(reads.into()), Step::say("Read.")]);
+    sandbox.trio(&["--cc-arg=--permission-mode=manual"]).agent("claude").wait_for_state("idle");
     sandbox
 }
 

@@ -7,6 +7,7 @@ import { actionHandler, button, textField } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { formatCount } from "../ui/format.js";
 import { mutedParagraph, speakerName, taskLink, viewHref } from "../ui/labels.js";
+import { permissionDetails } from "./permission.js";
 
 /** @param {Server.Need} need */
 export function needCard(need) {
@@ -23,7 +24,7 @@ export function needCard(need) {
 function describe(need) {
   switch (need.kind) {
     case "permission":
-      return { headline: "wants to", details: [h("pre", { tabIndex: 0 }, need.summary)] };
+      return describePermission(need, need.request, need.summary);
     case "dialog":
       return { headline: "needs you in its terminal", details: [h("p", {}, need.summary)] };
     case "question":
@@ -39,6 +40,20 @@ function describe(need) {
       return { headline: `has ${formatCount(need.count, "mention")} held`, details: [h("p", {}, reason)] };
     }
   }
+}
+
+/**
+ * The question comes last, beside the buttons, because the header of a long card is out of view by then.
+ * @param {Server.Need} need
+ * @param {Server.RequestId} id
+ * @param {string} summary
+ */
+function describePermission(need, id, summary) {
+  const request = status.value.requests.find((request) => request.id === id);
+  const details = request ? permissionDetails(request) : [h("pre", {}, summary)];
+  const label = request?.label ? ` (${request.label})` : "";
+  const question = h("p", { className: "question" }, need.description);
+  return { headline: `asks for permission${label}`, details: [...details, question] };
 }
 
 /** @param {Server.Need} need */
@@ -69,12 +84,12 @@ function actionsForm(need) {
 function controlsFor(action, need, form, reasonField) {
   switch (action) {
     case "allow":
-      return [approvalButton("Allow", () => answerPermission(requestOf(need), true, reasonField.value))];
+      return [button("Allow", () => answerPermission(requestOf(need), true, reasonField.value), "primary")];
     case "deny":
       form.onsubmit = actionHandler(() => answerPermission(requestOf(need), false, reasonField.value));
       return [h("button", {}, "Deny"), reasonField];
     case "approve":
-      return [approvalButton("Approve", () => giveVerdict(taskOf(need), "approve", reasonField.value))];
+      return [button("Approve", () => giveVerdict(taskOf(need), "approve", reasonField.value), "primary")];
     case "reject":
       form.onsubmit = actionHandler(() => giveVerdict(taskOf(need), "reject", reasonField.value));
       return [h("button", {}, "Reject"), reasonField];
@@ -94,15 +109,6 @@ function controlsFor(action, need, form, reasonField) {
     case "interrupt":
       return [button("Cancel them, and its turn", () => steerAgent("interrupt", need.agent))];
   }
-}
-
-/**
- * `NeedList` disables these buttons for a moment whenever the cards move.
- * @param {string} label
- * @param {() => unknown} work
- */
-function approvalButton(label, work) {
-  return button(label, work, "primary approval");
 }
 
 /** @param {Server.Need} need */

@@ -4,14 +4,14 @@ import { status } from "../room/state.js";
 import { h, syncChildren } from "../ui/dom.js";
 import { needCard } from "./card.js";
 
-/** When the cards move, another card may come under the pointer. So nothing can be approved for this long. */
-const APPROVAL_DELAY_MS = 500;
+/** When the cards move, another card may come under the pointer. So no button works for this long. */
+const BUTTON_DELAY_MS = 500;
 
 export class NeedList {
   element = h("div", { className: "cards", role: "group", ariaLabel: "Needs you" });
 
   #includes;
-  #approvalTimer = 0;
+  #buttonTimer = 0;
 
   /** @param {(need: Server.Need) => boolean} includes */
   constructor(includes = () => true) {
@@ -25,9 +25,9 @@ export class NeedList {
     // A card is kept, with the text typed into it, for as long as its need says the same.
     const hasChanged = syncChildren(this.element, needs, (need) => JSON.stringify(need), needCard);
     if (!hasChanged) return;
-    this.#setApprovalsEnabled(false);
-    clearTimeout(this.#approvalTimer);
-    this.#approvalTimer = setTimeout(() => this.#setApprovalsEnabled(true), APPROVAL_DELAY_MS);
+    this.#setButtonsEnabled(false);
+    clearTimeout(this.#buttonTimer);
+    this.#buttonTimer = setTimeout(() => this.#setButtonsEnabled(true), BUTTON_DELAY_MS);
     // The card that had the focus has gone, so the keyboard continues from the view.
     if (hadFocus && !this.#hasFocus()) this.element.closest("section")?.focus();
   }
@@ -37,8 +37,8 @@ export class NeedList {
   }
 
   /** @param {boolean} isEnabled */
-  #setApprovalsEnabled(isEnabled) {
-    for (const button of this.element.querySelectorAll("button.approval")) {
+  #setButtonsEnabled(isEnabled) {
+    for (const button of this.element.querySelectorAll("button")) {
       button.toggleAttribute("disabled", !isEnabled);
     }
   }

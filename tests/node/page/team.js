@@ -38,6 +38,34 @@ export async function approving_and_typing_with_claude_code(open) {
   assert.equal(agentRoom("task", "wait", "1"), "Green it is.");
 }
 
+export async function reading_and_answering_several_requests(open) {
+  const page = await open(undefined, { viewport: { width: 390, height: 800 } });
+  const cards = page.locator(".need").filter({ visible: true });
+  await sendMessage(page, "@cc rewrite it");
+  await waitForText(cards, "schema.sql (+3501 -2)");
+  assert.deepEqual(await cards.locator(".removed").allTextContents(), ["--- keep this\n", "-SELECT 1;␣\n"]);
+  assert.equal(await cards.locator(".added").last().textContent(), "+<b>the last line</b>\n");
+  await clickButton(cards, "Allow");
+
+  await waitForText(cards, /x{5400}; touch tail$/);
+  const { x, width } = await cards.locator("pre").boundingBox();
+  assert.ok(x + width <= 390 && (await cards.locator("pre").evaluate((pre) => pre.scrollWidth <= pre.clientWidth)));
+  await clickButton(cards, "Allow");
+  await waitForText(page, "Made.");
+  assert.ok(existsSync("tail"));
+
+  await sendMessage(page, "@cc read them");
+  await openTab(page, "Needs you");
+  await waitUntil("three cards", async () => (await cards.count()) === 3);
+  await clickButton(cards.filter({ hasText: "/two" }), "Allow");
+  await waitUntil("two cards", async () => (await cards.count()) === 2);
+  assert.equal(await cards.filter({ hasText: "/two" }).count(), 0);
+  await clickButton(cards.filter({ hasText: "/three" }), "Allow");
+  await clickButton(cards.filter({ hasText: "/one" }), "Allow");
+  await openTab(page, "Chat");
+  await waitForText(page, /^Read\.$/);
+}
+
 export async function delivering_and_cancelling_held_mentions(open) {
   const page = await open();
   await sendMessage(page, "@a begin");
