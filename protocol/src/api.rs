@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Message, MessageId, Mode, Name, Participant, Reason, Request, Role, RoomName, RunnerKind, Time,
+    Handle, Message, MessageId, Mode, Name, Participant, ParticipantId, Reason, Request, Role, RoomName, RunnerKind,
+    Time, ids,
     needs::Need,
     tasks::TaskSummary,
     team::{AgentSettings, RoomLimits},
@@ -37,7 +38,7 @@ pub enum ErrorCode {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ServerInfo {
     pub version: String,
-    /// The room that it was started for.
+    /// The room that the server was started for.
     pub room: RoomName,
 }
 
@@ -91,8 +92,8 @@ impl Registration {
         }
     }
 
-    pub fn handle(&self) -> crate::Handle {
-        crate::Handle::of(self.identifier.as_ref().unwrap_or(&self.name))
+    pub fn handle(&self) -> Handle {
+        Handle::of(self.identifier.as_ref().unwrap_or(&self.name))
     }
 }
 
@@ -112,16 +113,19 @@ pub struct Envelope {
 impl Envelope {
     /// An envelope with a key of its own, so that sending it again is safe.
     pub fn from_sender(room: &RoomName, sender: &Registration) -> Self {
-        let made = |text: String| text.parse::<Name>().expect("ids are short and plain");
         Self {
-            sender_id: made(crate::ParticipantId::of(room, &sender.handle()).to_string()),
+            sender_id: id_as_name(&ParticipantId::of(room, &sender.handle())),
             sender_name: Some(sender.name.clone()),
             sender_type: sender.role,
             reply_to: None,
-            client_key: Some(made(crate::ids::random_hex(8))),
+            client_key: Some(id_as_name(&ids::random_hex(8))),
             quoted_from: None,
         }
     }
+}
+
+fn id_as_name(id: &str) -> Name {
+    id.parse().expect("ids are short and plain")
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -188,9 +192,9 @@ pub struct RoomStatus {
     pub seq: u64,
     pub participants: Vec<Member>,
     pub rules: RoomLimits,
-    /// All that are open. An agent with several runs can have several.
+    /// The open requests. An agent with several runs can have several.
     pub requests: Vec<Request>,
-    /// Those that have not reached a final state.
+    /// The tasks that have not reached a final state.
     pub tasks: Vec<TaskSummary>,
     /// All that waits for the human.
     #[serde(default)]
@@ -209,11 +213,12 @@ pub struct Member {
     pub runner: RunnerKind,
     /// Present while a relay runs this agent, or would as soon as it had mail.
     pub agent: Option<AgentStatus>,
-    /// Mentions that have not gone in yet, and why the oldest has not.
+    /// How many mentions have not been delivered yet.
     pub waiting: usize,
+    /// Why the oldest of those is held.
     pub held: Option<Reason>,
     pub request: Option<Request>,
-    /// Internal: the conversation that it would go on with.
+    /// Internal: the conversation that the agent would resume.
     pub conversation: Option<String>,
 }
 
@@ -222,12 +227,12 @@ pub struct Member {
 pub struct AgentStatus {
     pub state: AgentState,
     pub since: Time,
-    /// The tool in use, what it needs, or why it failed or exited.
+    /// The tool in use, what the agent needs, or why it failed or exited.
     pub detail: Option<String>,
     pub tokens: Option<Tokens>,
-    /// Of its conversation, in US dollars, where the CLI says.
+    /// What the conversation has cost in US dollars, where the CLI says.
     pub cost: Option<f64>,
-    /// How prompts reach it.
+    /// How prompts reach the agent.
     pub via: String,
 }
 
@@ -244,7 +249,7 @@ pub enum AgentState {
     Exited,
 }
 
-/// Used since the relay started. Cached input counts as input.
+/// The tokens used since the relay started. Cached input counts as input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct Tokens {
@@ -261,7 +266,8 @@ impl Tokens {
 
 impl std::ops::AddAssign for Tokens {
     fn add_assign(&mut self, more: Self) {
-        (self.input, self.output) = (self.input.saturating_add(more.input), self.output.saturating_add(more.output));
+        self.input = self.input.saturating_add(more.input);
+        self.output = self.output.saturating_add(more.output);
     }
 }
 

@@ -141,15 +141,19 @@ pub fn digest(text: &str, digits: usize) -> String {
     hex(&Sha256::digest(text))[..digits].to_owned()
 }
 
-/// A new id such as `msg_mo9d0006_cd682266`: the time in base 36, then chance.
+/// A new id such as `msg_mo9d0006_cd682266`: the time in base 36, and then random digits.
 pub fn generate(prefix: &str, now: Time) -> String {
-    let places = std::iter::successors(Some(now.millis()), |rest| (*rest >= 36).then_some(rest / 36));
-    let digits: Vec<char> = places.filter_map(|rest| char::from_digit((rest % 36) as u32, 36)).collect();
-    format!("{prefix}_{}_{}", digits.iter().rev().collect::<String>(), random_hex(4))
+    format!("{prefix}_{}_{}", base_36(now.millis().unsigned_abs()), random_hex(4))
+}
+
+fn base_36(number: u64) -> String {
+    let mut digits = if number >= 36 { base_36(number / 36) } else { String::new() };
+    digits.extend(char::from_digit((number % 36) as u32, 36));
+    digits
 }
 
 fn hex(bytes: &[u8]) -> String {
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(|half| char::from_digit(half.into(), 16)).collect()
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[cfg(test)]

@@ -30,10 +30,10 @@ pub struct AgentSettings {
     /// The most context messages in one prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<usize>,
-    /// Where it works, if that is on the server's machine.
+    /// Where the agent works, if that is on the server's machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
-    /// It remembers nothing from before this event.
+    /// The agent remembers nothing from before the event with this `seq`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since: Option<u64>,
 }
@@ -49,7 +49,7 @@ impl AgentSettings {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(default, rename_all = "camelCase")]
 pub struct RoomLimits {
-    /// Agent-caused turns until a human next speaks.
+    /// How many turns agents can cause before a human next speaks.
     pub max_handoffs: usize,
     /// How long a hand-off may wait for its agent.
     pub handoff_minutes: Minutes,
@@ -78,16 +78,17 @@ impl Default for RoomLimits {
     }
 }
 
-/// In the team file's words.
+/// The limits as a team file names them. Trust is a digest of this text, so it cannot change.
 impl fmt::Display for RoomLimits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { max_handoffs, max_runs, max_delegation_depth, max_parallel_runs, .. } = self;
-        let [handoff, most, silence] =
-            [self.handoff_minutes, self.max_minutes, self.silence_minutes].map(|span| span.0);
-        write!(f, "max_handoffs {max_handoffs}, handoff_minutes {handoff}, max_runs {max_runs}, max_minutes {most}, ")?;
-        self.max_output_tokens.map_or(Ok(()), |tokens| write!(f, "max_output_tokens {tokens}, "))?;
+        write!(f, "max_handoffs {max_handoffs}, handoff_minutes {}, ", self.handoff_minutes.0)?;
+        write!(f, "max_runs {max_runs}, max_minutes {}, ", self.max_minutes.0)?;
+        if let Some(tokens) = self.max_output_tokens {
+            write!(f, "max_output_tokens {tokens}, ")?;
+        }
         write!(f, "max_delegation_depth {max_delegation_depth}, max_parallel_runs {max_parallel_runs}, ")?;
-        write!(f, "silence_minutes {silence}")
+        write!(f, "silence_minutes {}", self.silence_minutes.0)
     }
 }
 

@@ -48,7 +48,7 @@ pub struct Endpoint {
 /// port to its next owner.
 pub type Locate = Arc<dyn Fn() -> Result<Endpoint> + Send + Sync>;
 
-/// A way to one server.
+/// A client for one server.
 #[derive(Clone)]
 pub struct Server {
     http: reqwest::Client,
@@ -98,7 +98,7 @@ impl Server {
     }
 }
 
-/// A way to one room.
+/// A client for one room on a server.
 #[derive(Clone)]
 pub struct Client {
     server: Server,
@@ -154,7 +154,9 @@ async fn decode<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
 
 fn unreachable(error: reqwest::Error) -> Error {
     let place = error.url().map(|url| format!(" at {}", url.authority())).unwrap_or_default();
-    let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-    let cause = cause.map(ToString::to_string).unwrap_or_default();
+    let mut cause: &dyn std::error::Error = &error;
+    while let Some(deeper) = cause.source() {
+        cause = deeper;
+    }
     Error::Unreachable(format!("cannot reach the room's server{place} ({cause}); check that the room is open"))
 }

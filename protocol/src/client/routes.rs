@@ -175,7 +175,10 @@ impl Client {
         query: &[(String, String)],
         last_event: Option<&str>,
     ) -> Result<Response> {
-        let request = self.untimed(Method::GET, path)?.query(query);
-        send(last_event.into_iter().fold(request, |request, id| request.header("last-event-id", id))).await
+        let mut request = self.untimed(Method::GET, path)?.query(query);
+        if let Some(id) = last_event {
+            request = request.header("last-event-id", id);
+        }
+        send(request).await
     }
 }

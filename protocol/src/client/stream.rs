@@ -11,16 +11,21 @@ use super::{Client, Error, Method, Result, send};
 use crate::{Event, api::Archived};
 
 /// The server sends a comment every 15 seconds, so a longer silence is a dead connection.
-const SILENCE: Duration = Duration::from_secs(40);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(40);
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
-/// Pauses between tries: short at first, for a restart, then a second.
+/// Pauses between tries. They are short at first, because a server restarts quickly.
 #[derive(Default)]
-pub struct Backoff(u32);
+pub struct Backoff {
+    failures: u32,
+}
 
 impl Backoff {
     pub async fn wait(&mut self) {
-        sleep(Duration::from_millis((20 << self.0.min(6)).min(1000))).await;
-        self.0 += 1;
+        let pause = FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(self.failures));
+        sleep(pause.min(LONGEST_PAUSE)).await;
+        self.failures += 1;
     }
 }
 
@@ -29,9 +34,12 @@ pub struct Frames(Pin<Box<dyn Stream<Item = Option<Sse>> + Send>>);
 
 impl Frames {
     pub(super) async fn open(request: RequestBuilder) -> Result<Self> {
-        let silent = |_| Error::Unreachable("the room's server does not answer".into());
-        let bytes = timeout(SILENCE, send(request)).await.map_err(silent)??.bytes_stream();
-        Ok(Self::read(bytes.timeout(SILENCE).map_while(|chunk| chunk.ok()?.ok().map(Vec::from))))
+        let Ok(response) = timeout(SILENCE_TIMEOUT, send(request)).await else {
+            return Err(Error::Unreachable("the room's server does not answer".into()));
+        };
+        let bytes = response?.bytes_stream();
+        // A silence or an error ends the stream.
+        Ok(Self::read(bytes.timeout(SILENCE_TIMEOUT).map_while(|chunk| chunk.ok()?.ok().map(Vec::from))))
     }
 
     fn read(chunks: impl Stream<Item = Vec<u8>> + Send + 'static) -> Self {
@@ -55,6 +63,7 @@ pub enum Update {
     Event(Box<Event>, String),
     /// The connection dropped. Following goes on, with no gap.
     Lost,
+    /// The connection is there again.
     Back,
     Closed(Archived),
 }
@@ -63,21 +72,21 @@ pub enum Update {
 pub struct Follower {
     client: Client,
     after: u64,
-    prompt: bool,
+    is_prompt: bool,
     frames: Option<Frames>,
-    lost: bool,
+    is_lost: bool,
 }
 
 impl Client {
     pub fn follow(&self, after: u64) -> Follower {
-        Follower { client: self.clone(), after, prompt: false, frames: None, lost: false }
+        Follower { client: self.clone(), after, is_prompt: false, frames: None, is_lost: false }
     }
 }
 
 impl Follower {
     /// Follows as the room's prompt: the room closes when its last prompt has gone.
     pub fn as_prompt(self) -> Self {
-        Self { prompt: true, ..self }
+        Self { is_prompt: true, ..self }
     }
 
     /// Safe to cancel: no event is skipped.
@@ -95,7 +104,8 @@ impl Follower {
                         return Ok(Update::Event(Box::new(event), data));
                     }
                     None => {
-                        (self.frames, self.lost) = (None, true);
+                        self.frames = None;
+                        self.is_lost = true;
                         return Ok(Update::Lost);
                     }
                 }
@@ -106,14 +116,14 @@ impl Follower {
                 Err(Error::Unreachable(_) | Error::Refused { status: 500.., .. }) => backoff.wait().await,
                 Err(error) => return Err(error),
             }
-            if self.frames.is_some() && std::mem::take(&mut self.lost) {
+            if self.frames.is_some() && std::mem::take(&mut self.is_lost) {
                 return Ok(Update::Back);
             }
         }
     }
 
     async fn connect(&mut self) -> Result<Frames> {
-        let path: &[&str] = if self.prompt { &["prompt"] } else { &["stream"] };
+        let path: &[&str] = if self.is_prompt { &["prompt"] } else { &["stream"] };
         Frames::open(self.client.untimed(Method::GET, path)?.header("last-event-id", self.after)).await
     }
 }
