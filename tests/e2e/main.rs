@@ -7,6 +7,7 @@ mod harness;
 mod history;
 mod launch;
 mod mcp;
+mod opening_tasks;
 mod page;
 mod prompt;
 mod real;
