@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
-    args::{DataDirArgs, RoomArgs, ServerArgs},
+    args::{RoomArgs, ServerArgs},
     commands::{
         add, approve, archive, completions, control, doctor, flow, host, init, internal, list, mcp, run, search, send,
         show, status, stop, tail, task, token, trio, up, web,
@@ -91,7 +91,7 @@ enum Command {
     /// Let any MCP client read and post, over stdio
     Mcp(mcp::McpArgs),
     /// Check tmux, the agents' CLIs, the data directory and the open rooms
-    Doctor(DataDirArgs),
+    Doctor(doctor::DoctorArgs),
     /// Print the token for the HTTP routes, or make one for an agent on another machine
     Token(token::TokenArgs),
     /// Print a shell's completion script

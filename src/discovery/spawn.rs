@@ -9,13 +9,9 @@ use std::{
     thread,
 };
 
-use agent_room_archives::private_file;
 use anyhow::{Context, Result, bail};
 
-use crate::{
-    config::paths,
-    discovery::{ServerConfig, registry},
-};
+use super::server_config::ServerConfig;
 
 /// What a server prints once it can be found. Anything else is why it could not start.
 pub const READY: &str = "ready";
@@ -26,19 +22,16 @@ pub fn exe() -> Result<PathBuf> {
     EXE.clone().context("cannot find agent-room's own program file")
 }
 
-pub fn server(spec: &ServerConfig) -> Result<()> {
-    let log = paths::folder("run")?.join(format!("{}.log", registry::key(&spec.data_dir, &spec.room)));
-    let stderr = private_file().append(true).open(&log).with_context(|| format!("cannot write {}", log.display()))?;
-    let mut command = Command::new(exe()?);
-    command.args([
-        "serve",
-        &serde_json::to_string(spec).context("the project's path and the data directory must be UTF-8")?,
-    ]);
-    let mut child = command
-        .current_dir(&spec.project)
+/// Returns once the server can be found.
+pub fn server(config: &ServerConfig) -> Result<()> {
+    let config_json =
+        serde_json::to_string(config).context("the project's path and the data directory must be UTF-8")?;
+    let mut child = Command::new(exe()?)
+        .args(["serve", &config_json])
+        .current_dir(&config.project)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(stderr)
+        .stderr(Stdio::null())
         .spawn()
         .context("cannot start the server")?;
     let mut line = String::new();
@@ -46,7 +39,7 @@ pub fn server(spec: &ServerConfig) -> Result<()> {
     thread::spawn(move || child.wait());
     match line.trim() {
         READY => Ok(()),
-        "" => bail!("the server ended at once; {} may say why", log.display()),
+        "" => bail!("the server ended at once; `agent-room doctor --report` may say why"),
         why => bail!("{why}"),
     }
 }

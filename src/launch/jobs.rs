@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use crate::{
     config::paths,
+    diagnostics,
     discovery::{Address, spawn},
 };
 
@@ -46,6 +47,7 @@ impl RelayJob {
     /// Runs the relay in this process. `on_status_line` is given the agent's one-line status whenever that changes.
     pub async fn run(self, instance: RelayId, mark: String, on_status_line: Box<dyn FnMut(&str)>) -> Result<()> {
         let Self { address, agent, program, folder, resume, run } = self;
+        diagnostics::start(&address.key(), format!("@{}", agent.handle()));
         let client = address.reviving_client()?;
         let exe = spawn::exe()?;
         env::set_current_dir(&folder).with_context(|| format!("cannot work in {}", folder.display()))?;

@@ -12,6 +12,7 @@ use agent_room_room::{Effect, SpawnRelay};
 use agent_room_work::{Run, ShownDiff, SnapshotRange};
 use anyhow::Result;
 use tokio::{process::Command, sync::mpsc::UnboundedReceiver, task::spawn_blocking};
+use tracing::{info, warn};
 
 use super::open_room::OpenRoom;
 use crate::{
@@ -84,6 +85,7 @@ fn snapshot_after(room: &OpenRoom, run: &Run) -> Result<Option<(String, Vec<Stri
 fn report_if_failed<T>(room: &OpenRoom, run: &Run, snapshot: Result<Option<T>>) -> Option<T> {
     let id = run.id;
     snapshot.unwrap_or_else(|error| {
+        warn!(task = %id.task, run = id.run, "cannot take a snapshot: {error:#}");
         room.writer.tell(move |room| room.report_failed_snapshot(id, &format!("{error:#}")));
         None
     })
@@ -93,6 +95,7 @@ fn report_if_failed<T>(room: &OpenRoom, run: &Run, snapshot: Result<Option<T>>) 
 async fn supervise_relay(room: Arc<OpenRoom>, spawn: SpawnRelay) {
     let job = HeadlessJob { key: room.key.clone(), spawn: spawn.clone() };
     let how_it_ended = run_relay(&job).await.unwrap_or_else(|error| format!("{error:#}"));
+    info!(agent = %spawn.handle, instance = %spawn.instance, "a headless relay ended: {how_it_ended}");
     // A relay that was killed has left its agent behind, which must go before the next relay comes. If one has come
     // already, the processes with this mark are its own.
     let relay_id = spawn.instance.clone();

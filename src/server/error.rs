@@ -13,6 +13,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use tokio::task::JoinError;
+use tracing::warn;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ApiError {
@@ -95,6 +96,9 @@ impl IntoResponse for ApiError {
             Self::Disk(_) => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
+        if status.is_server_error() {
+            warn!(%status, "a request failed: {self}");
+        }
         let code = matches!(self, Self::UntrustedTeamFile(_)).then_some(ErrorCode::UntrustedTeamFile);
         (status, Json(ErrorBody { error: self.to_string(), code })).into_response()
     }

@@ -20,6 +20,7 @@ use tokio::{
     task::spawn_blocking,
     time::{sleep, timeout},
 };
+use tracing::{info, warn};
 
 use super::{
     error::ApiError,
@@ -85,11 +86,13 @@ impl OpenRoom {
         let path = files.transcript();
         let (transcript, state, warnings) = spawn_blocking(move || read_transcript(path)).await??;
         for warning in &warnings {
-            // The terminal may have gone, or stderr be a file on a full disk.
+            warn!("{warning}");
+            // A server in the foreground also says so in its terminal, unless that has gone.
             let _ = writeln!(io::stderr(), "warning: {warning}");
         }
 
         let room = Room::new(files.room.clone(), state, Time::now());
+        info!(room = %files.room, events = room.seq(), "room opened");
         let (effect_sender, effects) = mpsc::unbounded_channel();
         let announcements = Announcements {
             head: watch::Sender::new(LogHead { seq: room.seq(), stage: RoomStage::Open }),

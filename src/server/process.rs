@@ -17,6 +17,8 @@ use tokio::{
     time::{sleep, timeout},
 };
 
+use tracing::info;
+
 use super::{
     app::{self, App, MAX_STREAMS},
     lifetime::Lifetime,
@@ -28,6 +30,7 @@ use super::{
 };
 use crate::{
     config::{environment::Limits, paths},
+    diagnostics,
     discovery::{ServerConfig, registry},
     signals::ShutdownSignals,
 };
@@ -46,6 +49,7 @@ pub struct Server {
 
 impl Server {
     pub async fn start(mut config: ServerConfig, typed_commands: Box<dyn TypedCommands>) -> Result<Self> {
+        diagnostics::start(&registry::key(&config.data_dir, &config.room), "server".into());
         let limits = Limits::from_env()?;
         let owner_token = paths::token()?;
         // With this signal caught, a limit on file size gives an error, as a full disk does, and ends nothing.
@@ -60,6 +64,8 @@ impl Server {
         let address = listener.local_addr()?;
         config.port = address.port();
         let url = listen::local_url(address);
+
+        info!(version = env!("CARGO_PKG_VERSION"), pid = std::process::id(), url, config.on_demand, "server starting");
 
         let app = App {
             own_room: app::open_room(files, lock, &config, &url).await?,
@@ -97,9 +103,18 @@ impl Server {
         let serving = tokio::spawn(serving.into_future());
 
         let with_archive = tokio::select! {
-            () = shutdown_signals.next() => true,
-            lifetime = wait_until_idle(&app.own_room), if app.config.on_demand => lifetime.has_had_chat(),
-            () = app.own_room.wait_for_head(|head| !head.is_open()) => true,
+            () = shutdown_signals.next() => {
+                info!("server stopping, on a signal");
+                true
+            }
+            lifetime = wait_until_idle(&app.own_room), if app.config.on_demand => {
+                info!("server stopping, because nothing uses it");
+                lifetime.has_had_chat()
+            }
+            () = app.own_room.wait_for_head(|head| !head.is_open()) => {
+                info!("server stopping, because its room was closed");
+                true
+            }
         };
         let (archived, ()) = tokio::join!(app.own_room.close(with_archive), app.close_other_rooms());
         let _ = timeout(DRAIN_TIMEOUT, serving).await;

@@ -12,6 +12,7 @@ use agent_room_archives::Transcript;
 use agent_room_protocol::{Time, api::Archived, link::RelayCommand};
 use agent_room_room::{Effect, LinkId, Room, RoomError, State};
 use tokio::sync::{broadcast, mpsc::UnboundedSender, oneshot, watch};
+use tracing::error;
 
 use super::{error::ApiError, lifetime::KeepAlive};
 
@@ -159,9 +160,11 @@ impl WriterThread {
         let mut state = State::default();
         if let Err(read_error) = self.transcript.reopen(|event| state.fold(event)) {
             // Going on with a state that the log does not back could deliver a prompt twice.
+            error!("server stopping: {read_error:#}");
             let _ = writeln!(io::stderr(), "stopping: {read_error:#}");
             std::process::exit(1);
         }
+        error!(events = events.len(), "cannot write the transcript: {write_error}");
         self.room.rewind(state);
         let path = self.transcript.path().display();
         Err(ApiError::Disk(format!("nothing was saved, because {path} cannot be written: {write_error}")))

@@ -1,6 +1,7 @@
 //! End-to-end tests. They drive the real binary, each in a sandbox of its own.
 
 mod commands;
+mod diagnostics;
 mod files;
 mod flows;
 mod harness;

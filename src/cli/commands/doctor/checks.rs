@@ -1,0 +1,164 @@
+//! The checks that `doctor` runs.
+
+use std::{fmt, os::unix::fs::PermissionsExt, path::Path, process::Stdio, time::Duration};
+
+use agent_room_protocol::{
+    Time,
+    api::{Member, RoomStatus},
+    text,
+};
+use agent_room_relay::Cli;
+use anyhow::Result;
+use tokio::{process::Command, time::timeout};
+
+use crate::{
+    config::{
+        paths,
+        team::{self, Agent, TeamFile},
+    },
+    discovery::{
+        Address,
+        registry::{self, Entry, Found},
+    },
+    launch::tmux,
+};
+
+const OLDEST_TMUX: [u32; 2] = [3, 2];
+const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
+
+pub enum Finding {
+    Fine(String),
+    Warning(String),
+    Problem(String),
+}
+use Finding::{Fine, Problem, Warning};
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Fine(line) => write!(f, "ok       {line}"),
+            Warning(line) => write!(f, "warning  {line}"),
+            Problem(line) => write!(f, "problem  {line}"),
+        }
+    }
+}
+
+fn problem(error: anyhow::Error) -> Finding {
+    Problem(format!("{error:#}"))
+}
+
+pub async fn run_all(data_dir: Option<&Path>) -> Result<Vec<Finding>> {
+    // The CLIs are asked at the same time, because some take seconds to say their version.
+    let cli_checks: Vec<_> = Cli::products().into_iter().map(|cli| tokio::spawn(check_cli(cli))).collect();
+    let mut findings = vec![Fine(format!("agent-room {}", env!("CARGO_PKG_VERSION"))), check_tmux().await];
+    for check in cli_checks {
+        findings.extend(check.await?);
+    }
+    findings.extend(check_team_file().unwrap_or_else(|error| Some(problem(error))));
+    findings.push(paths::data_dir(data_dir).map_or_else(problem, |dir| check_data_dir(&dir)));
+    let rooms = registry::all();
+    if rooms.is_empty() {
+        findings.push(Fine("no room is open".into()));
+    }
+    for room in rooms {
+        findings.extend(check_room(room).await);
+    }
+    Ok(findings)
+}
+
+/// The first word that starts with a digit in what `program` says of its version.
+async fn version(program: &str, flag: &str) -> Option<String> {
+    let running = Command::new(program).arg(flag).stdin(Stdio::null()).kill_on_drop(true).output();
+    let output = timeout(VERSION_TIMEOUT, running).await.ok()?.ok()?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let first_digit = printed.find(|c: char| c.is_ascii_digit())?;
+    printed[first_digit..].split_whitespace().next().map(Into::into)
+}
+
+async fn check_tmux() -> Finding {
+    if let Err(missing) = tmux::ensure_installed() {
+        return problem(missing);
+    }
+    let Some(found) = version("tmux", "-V").await else { return Warning("tmux does not say its version".into()) };
+    let numbers: Vec<u32> = found.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
+    let [major, minor] = OLDEST_TMUX;
+    if numbers[..] >= OLDEST_TMUX[..] {
+        Fine(format!("tmux {found} (needs {major}.{minor} or later)"))
+    } else {
+        Problem(format!("tmux {found} is too old; install {major}.{minor} or later"))
+    }
+}
+
+async fn check_cli(cli: Cli) -> Option<Finding> {
+    let product = cli.product()?;
+    if let Some(hint) = team::install_hint(cli) {
+        // A CLI that is not expected is needed only if a team file names it.
+        return product.is_expected.then_some(Warning(hint));
+    }
+    let title = product.title;
+    Some(match version(cli.name(), "--version").await {
+        Some(found) if found == product.tested => Fine(format!("{title} {found}, the tested version")),
+        Some(found) => Warning(format!(
+            "{title} {found}; tested with {}. If mentions are held at a screen that is not recognised, /force sends them",
+            product.tested
+        )),
+        None => Problem(format!("{title} does not say its version; run `{} --version` to see why", cli.name())),
+    })
+}
+
+fn check_team_file() -> Result<Option<Finding>> {
+    let Some(file) = TeamFile::find(&paths::project()?)? else { return Ok(None) };
+    let agents = file.team()?.agents;
+    for agent in &agents {
+        agent.ensure_installed()?;
+    }
+    let names = if agents.is_empty() { "no agents".into() } else { text::handles(agents.iter().map(Agent::handle)) };
+    Ok(Some(Fine(format!("team file {}: {names}", file.source.path.display()))))
+}
+
+fn check_data_dir(dir: &Path) -> Finding {
+    let subject = format!("data directory {}", dir.display());
+    let Ok(metadata) = dir.metadata() else { return Fine(format!("{subject} is made on first use")) };
+    if let Err(error) = tempfile::tempfile_in(dir) {
+        Problem(format!("{subject} cannot be written: {error}"))
+    } else if metadata.permissions().mode() & 0o077 != 0 {
+        Warning(format!("{subject} is open to other users; run chmod 700 on it"))
+    } else {
+        Fine(subject)
+    }
+}
+
+async fn check_room(Found { entry, is_alive }: Found) -> Vec<Finding> {
+    let subject = format!("room {} in {}", entry.room, entry.server.project.display());
+    if !is_alive {
+        let advice = "`agent-room trio` opens it again, and `agent-room stop` archives it";
+        return vec![Warning(format!("{subject}: its server died; {advice}"))];
+    }
+    let status = match fetch_status(&entry).await {
+        Ok(status) => status,
+        Err(error) => return vec![problem(error.context(subject))],
+    };
+    let mut findings = vec![Fine(format!("{subject}, at {} (pid {})", entry.url, entry.pid))];
+    findings.extend(status.warnings.into_iter().map(Warning));
+    findings.extend(status.participants.iter().filter_map(check_agent));
+    findings
+}
+
+async fn fetch_status(entry: &Entry) -> Result<RoomStatus> {
+    Ok(Address::of(entry).client()?.status().await?)
+}
+
+fn check_agent(member: &Member) -> Option<Finding> {
+    let agent = member.agent.as_ref()?;
+    let line = format!(
+        "  @{} ({}): prompts go in by {}; {}",
+        member.participant.identifier,
+        text::one_line(&member.participant.client, 20),
+        agent.via,
+        agent.status_line(member.waiting, Time::now())
+    );
+    Some(match member.held {
+        Some(reason) => Warning(format!("{line}; held: {}", reason.why())),
+        None => Fine(line),
+    })
+}

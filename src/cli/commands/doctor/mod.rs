@@ -1,0 +1,34 @@
+//! `doctor`: what is installed against what was tested, and how each open room is doing.
+
+mod checks;
+mod report;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use checks::Finding;
+use clap::Args;
+
+use crate::{app::output, cli::args::DataDirArgs};
+
+#[derive(Args)]
+pub struct DoctorArgs {
+    #[command(flatten)]
+    storage: DataDirArgs,
+    /// Also print what a bug report needs: the system, the room's log, and a screen that was not recognised
+    #[arg(long)]
+    report: bool,
+}
+
+pub async fn run(DoctorArgs { storage, report }: DoctorArgs) -> Result<ExitCode> {
+    let data_dir = storage.data_dir.as_deref();
+    let findings = checks::run_all(data_dir).await?;
+    for finding in &findings {
+        output::say(&finding.to_string())?;
+    }
+    if report {
+        output::say(&report::text(data_dir))?;
+    }
+    let has_problem = findings.iter().any(|finding| matches!(finding, Finding::Problem(_)));
+    Ok(if has_problem { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
