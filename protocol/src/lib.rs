@@ -27,7 +27,7 @@ mod time;
 
 pub use ids::{MessageId, ParticipantId, RelayId, RequestId, RoomKey, TaskNumber};
 pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
-pub use participant::{Mode, Participant, Presence, Role, RunnerKind};
+pub use participant::{Mode, Participant, Presence, Role, RunnerKind, unknown_handle};
 pub use receipts::{Delivery, DeliveryState, Reason, Remark};
 pub use records::*;
 pub use redact::Redacted;

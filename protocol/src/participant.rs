@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Handle, ParticipantId, Time,
     team::{self, AgentSettings},
+    text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -222,6 +223,18 @@ impl FromStr for Mode {
         let known = Self::ALL.into_iter().find(|mode| mode.to_string().eq_ignore_ascii_case(word));
         known.ok_or_else(|| format!("{word:?} is no mode: use mentioned, people, agents, everyone or silent"))
     }
+}
+
+/// The error for a handle that none of `known` has, with a suggestion. The sentence starts with `subject`, which is
+/// `nobody` or `no agent`.
+pub fn unknown_handle<'a>(subject: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {
+    // Whoever types `@claude` most likely means the agent that runs that CLI.
+    let suggestion = match known.clone().find(|participant| participant.client == handle) {
+        Some(participant) => Some(&*participant.identifier),
+        None => text::nearest(handle, known.map(|participant| &*participant.identifier)),
+    };
+    let hint = suggestion.map(|suggestion| format!("; the nearest is @{suggestion}")).unwrap_or_default();
+    format!("{subject} here is called @{}{hint}", text::one_line(handle, 100))
 }
 
 #[cfg(test)]

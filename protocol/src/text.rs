@@ -4,8 +4,6 @@ use std::{borrow::Cow, sync::LazyLock, time::Duration};
 
 use regex::Regex;
 
-use crate::Participant;
-
 /// Matches CSI sequences, terminated strings such as OSC and DCS, and the short escapes that choose a character set.
 static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-9A-Z]").unwrap()
@@ -89,18 +87,6 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 /// Whether `typed` is `word` with a few letters wrong, or with its end missing.
 pub fn is_slip_for(typed: &str, word: &str) -> bool {
     strsim::damerau_levenshtein(typed, word) <= typed.len() / 3 || (typed.len() > 2 && word.starts_with(typed))
-}
-
-/// The error for a handle that none of `known` has, with a suggestion. The sentence starts with `subject`, which is
-/// `nobody` or `no agent`.
-pub fn unknown_handle<'a>(subject: &str, handle: &str, known: impl Iterator<Item = &'a Participant> + Clone) -> String {
-    // Whoever types `@claude` most likely means the agent that runs that CLI.
-    let suggestion = match known.clone().find(|participant| participant.client == handle) {
-        Some(participant) => Some(&*participant.identifier),
-        None => nearest(handle, known.map(|participant| &*participant.identifier)),
-    };
-    let hint = suggestion.map(|suggestion| format!("; the nearest is @{suggestion}")).unwrap_or_default();
-    format!("{subject} here is called @{}{hint}", one_line(handle, 100))
 }
 
 /// A number with its noun: `1 message`, `2 messages`.

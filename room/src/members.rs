@@ -4,7 +4,7 @@ use agent_room_protocol::{
     Body, Handle, Mode, Participant, ParticipantId, Presence, Reason, Redacted, Role, RunnerKind,
     api::{ConversationChoice, Launch, Registration},
     team::{AgentSettings, MAX_CONTEXT, RESERVED_HANDLES},
-    text,
+    text, unknown_handle,
 };
 
 use crate::{
@@ -147,7 +147,7 @@ impl Room {
     pub(crate) fn agent_named(&self, name: &str) -> Result<&Participant, RoomError> {
         let handle = Handle::typed(name);
         let found = self.agents().find(|agent| agent.identifier == handle);
-        found.ok_or_else(|| RoomError::NotFound(text::unknown_handle("no agent", &handle, self.agents())))
+        found.ok_or_else(|| RoomError::NotFound(unknown_handle("no agent", &handle, self.agents())))
     }
 
     pub(crate) fn id_for(&self, registration: &Registration) -> ParticipantId {

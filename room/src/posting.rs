@@ -2,7 +2,7 @@
 
 use agent_room_protocol::{
     Body, DeliveryState, Message, MessageId, Mode, Participant, ParticipantId, Role, api::Posted, mentions::Mentions,
-    routing, text,
+    routing, unknown_handle,
 };
 
 use crate::{
@@ -145,7 +145,7 @@ impl Room {
     fn unknown_name_warnings(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
         let others = self.members().filter(|member| member.id != message.sender_id);
         let unknown = mentions.unknown.iter().take(MAX_UNKNOWN_NAMES);
-        unknown.map(|name| text::unknown_handle("nobody", name, others.clone())).collect()
+        unknown.map(|name| unknown_handle("nobody", name, others.clone())).collect()
     }
 
     /// A line for each agent that a human has mentioned and that will give no receipt.

@@ -1,6 +1,6 @@
 //! Finding an agent by the name that a person typed, and setting its mode.
 
-use agent_room_protocol::{Handle, Mode, Participant, Role, api::RoomStatus, text};
+use agent_room_protocol::{Handle, Mode, Participant, Role, api::RoomStatus, unknown_handle};
 use anyhow::{Context, Result};
 
 use super::room_api::RoomApi;
@@ -16,5 +16,5 @@ pub fn agent_named<'a>(status: &'a RoomStatus, name: &str) -> Result<&'a Partici
     let participants = status.participants.iter().map(|member| &member.participant);
     let agents = participants.filter(|participant| participant.role == Role::Agent);
     let found = agents.clone().find(|agent| agent.identifier == handle);
-    found.with_context(|| text::unknown_handle("no agent", &handle, agents))
+    found.with_context(|| unknown_handle("no agent", &handle, agents))
 }
