@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::usage::Tokens;
 use crate::{
     Handle, Message, MessageId, Mode, Name, Participant, ParticipantId, Reason, Request, Role, RoomName, RunnerKind,
     Time, ids,
@@ -247,39 +248,6 @@ pub enum AgentState {
     NeedsYou,
     Failed,
     Exited,
-}
-
-/// The tokens used since the relay started. Cached input counts as input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Tokens {
-    pub input: u64,
-    pub output: u64,
-}
-
-impl Tokens {
-    /// What a running total has grown by.
-    pub fn since(self, before: Self) -> Self {
-        Self { input: self.input.saturating_sub(before.input), output: self.output.saturating_sub(before.output) }
-    }
-}
-
-impl std::ops::AddAssign for Tokens {
-    fn add_assign(&mut self, more: Self) {
-        self.input = self.input.saturating_add(more.input);
-        self.output = self.output.saturating_add(more.output);
-    }
-}
-
-/// `1.2k tokens`.
-impl std::fmt::Display for Tokens {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.input.saturating_add(self.output) {
-            total @ 0..1000 => write!(f, "{total} tokens"),
-            total @ 1000..1_000_000 => write!(f, "{:.1}k tokens", total as f64 / 1e3),
-            total => write!(f, "{:.1}M tokens", total as f64 / 1e6),
-        }
-    }
 }
 
 impl AgentStatus {

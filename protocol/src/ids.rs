@@ -123,6 +123,14 @@ impl FromStr for TaskNumber {
     }
 }
 
+/// Tasks count from 1 in their room, and runs from 1 in their task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct RunId {
+    pub task: TaskNumber,
+    pub run: usize,
+}
+
 impl fmt::Display for TaskNumber {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

@@ -9,6 +9,7 @@ pub mod flows;
 pub mod ids;
 pub mod link;
 pub mod mentions;
+mod message;
 mod names;
 pub mod needs;
 mod participant;
@@ -24,8 +25,10 @@ pub mod tasks;
 pub mod team;
 pub mod text;
 mod time;
+mod usage;
 
 pub use ids::{MessageId, ParticipantId, RelayId, RequestId, RoomKey, TaskNumber};
+pub use message::{Attachment, Message};
 pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
 pub use participant::{Mode, Participant, Presence, Role, RunnerKind, unknown_handle};
 pub use receipts::{Delivery, DeliveryState, Reason, Remark};

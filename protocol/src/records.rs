@@ -1,21 +1,20 @@
 //! What a room's log holds. Readers ignore fields and event types that they do not know.
 
-use std::{borrow::Cow, fmt};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Delivery, MessageId, Mode, Participant, ParticipantId, Presence, Redacted, Request, RequestState, Role, Time,
-    tasks::{BoardEntry, RunId, TaskEvent},
+    Delivery, Message, Mode, Participant, ParticipantId, Presence, Redacted, Request, RequestState, Role, Time,
+    tasks::{BoardEntry, TaskEvent},
     team::{Conversation, RoomLimits},
-    text,
 };
 
 /// The `v` of the events that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Wire", into = "Wire")]
+#[serde(from = "StoredEvent", into = "StoredEvent")]
 pub struct Event {
     pub id: String,
     pub room: String,
@@ -34,7 +33,7 @@ pub enum Body {
     Delivery(Delivery),
     Notice(Notice),
     Request(Request),
-    /// The human let held mail through, which starts the count of agent-caused turns afresh.
+    /// The human let held messages through, which starts the count of agent-caused turns afresh.
     Continued,
     Limits(RoomLimits),
     Conversation(Conversation),
@@ -83,7 +82,7 @@ impl Body {
 /// An event as JSON has it. serde's tagged enums buffer each record, which would double the time to open a room.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Wire {
+struct StoredEvent {
     #[serde(default)]
     v: u32,
     #[serde(default)]
@@ -113,128 +112,48 @@ struct Wire {
     created_at: Time,
 }
 
-impl From<Wire> for Event {
-    fn from(wire: Wire) -> Self {
-        let body = match wire.kind.as_str() {
-            "message" => wire.message.map(Body::Message),
-            "participant_joined" => wire.participant.map(|who| Body::Joined(*who)),
-            "participant_left" => wire.participant.map(|who| Body::Left(*who)),
-            "mode_changed" => wire.participant.map(|who| Body::ModeChanged(*who)),
-            "delivery" => wire.delivery.map(Body::Delivery),
-            "notice" => wire.notice.map(Body::Notice),
-            "request" => wire.request.map(Body::Request),
+impl From<StoredEvent> for Event {
+    fn from(stored: StoredEvent) -> Self {
+        let body = match stored.kind.as_str() {
+            "message" => stored.message.map(Body::Message),
+            "participant_joined" => stored.participant.map(|participant| Body::Joined(*participant)),
+            "participant_left" => stored.participant.map(|participant| Body::Left(*participant)),
+            "mode_changed" => stored.participant.map(|participant| Body::ModeChanged(*participant)),
+            "delivery" => stored.delivery.map(Body::Delivery),
+            "notice" => stored.notice.map(Body::Notice),
+            "request" => stored.request.map(Body::Request),
             "continued" => Some(Body::Continued),
-            "rules" => wire.rules.map(Body::Limits),
-            "conversation" => wire.conversation.map(|conversation| Body::Conversation(*conversation)),
-            "task" => wire.task.map(Body::Task),
-            "board" => wire.board.map(|pin| Body::Board(*pin)),
+            "rules" => stored.rules.map(Body::Limits),
+            "conversation" => stored.conversation.map(|conversation| Body::Conversation(*conversation)),
+            "task" => stored.task.map(Body::Task),
+            "board" => stored.board.map(|entry| Body::Board(*entry)),
             _ => None,
         };
-        let body = body.unwrap_or(Body::Unknown(wire.kind));
-        Self { id: wire.id, room: wire.room, seq: wire.seq, created_at: wire.created_at, body }
+        let body = body.unwrap_or(Body::Unknown(stored.kind));
+        Self { id: stored.id, room: stored.room, seq: stored.seq, created_at: stored.created_at, body }
     }
 }
 
-impl From<Event> for Wire {
+impl From<Event> for StoredEvent {
     fn from(Event { id, room, seq, created_at, body }: Event) -> Self {
         let kind = body.kind().to_owned();
-        let mut wire = Self { v: FORMAT_VERSION, seq, id, room, kind, created_at, ..Self::default() };
+        let mut stored = Self { v: FORMAT_VERSION, seq, id, room, kind, created_at, ..Self::default() };
         match body {
-            Body::Message(message) => wire.message = Some(message),
-            Body::Joined(who) | Body::Left(who) | Body::ModeChanged(who) => wire.participant = Some(Box::new(who)),
-            Body::Delivery(delivery) => wire.delivery = Some(delivery),
-            Body::Notice(notice) => wire.notice = Some(notice),
-            Body::Request(request) => wire.request = Some(request),
-            Body::Limits(rules) => wire.rules = Some(rules),
-            Body::Conversation(conversation) => wire.conversation = Some(Box::new(conversation)),
-            Body::Task(change) => wire.task = Some(change),
-            Body::Board(pin) => wire.board = Some(Box::new(pin)),
+            Body::Message(message) => stored.message = Some(message),
+            Body::Joined(participant) | Body::Left(participant) | Body::ModeChanged(participant) => {
+                stored.participant = Some(Box::new(participant))
+            }
+            Body::Delivery(delivery) => stored.delivery = Some(delivery),
+            Body::Notice(notice) => stored.notice = Some(notice),
+            Body::Request(request) => stored.request = Some(request),
+            Body::Limits(rules) => stored.rules = Some(rules),
+            Body::Conversation(conversation) => stored.conversation = Some(Box::new(conversation)),
+            Body::Task(change) => stored.task = Some(change),
+            Body::Board(entry) => stored.board = Some(Box::new(entry)),
             Body::Continued | Body::Unknown(_) => {}
         }
-        wire
+        stored
     }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub struct Message {
-    pub id: MessageId,
-    pub room: String,
-    pub sender_id: ParticipantId,
-    pub sender_name: String,
-    pub sender_type: Role,
-    pub content: Redacted,
-    /// Participant ids, or `@all`.
-    #[serde(default)]
-    pub mentions: Vec<ParticipantId>,
-    /// The participants that it triggers.
-    #[serde(default)]
-    pub to: Vec<ParticipantId>,
-    /// Those of `to` whose answer wakes the sender.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub handoffs: Vec<ParticipantId>,
-    /// The newest message that caused it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reply_to: Option<MessageId>,
-    /// The run that it is the brief of, or a reply of.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run: Option<RunId>,
-    /// The whole text, where `content` is only its opening.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub attachment: Option<Attachment>,
-    /// The byte of the whole text at which piped text begins.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub quoted_from: Option<usize>,
-    /// Chosen by the sender, so that a retry is not posted twice.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub client_key: Option<String>,
-    pub created_at: Time,
-}
-
-impl Message {
-    /// Whether it is the room's own: a run's brief, or what agent-room-cli logged in the place of a notice.
-    pub fn is_notice(&self) -> bool {
-        self.sender_id.is_system()
-    }
-
-    /// What a person is shown of one that is the room's own. Of a brief that is its first line.
-    pub fn notice(&self) -> Option<&str> {
-        let words = self.run.and(self.content.lines().next()).unwrap_or(&self.content);
-        self.is_notice().then_some(words)
-    }
-
-    /// For showing it to people. Piped text is a code block, so that a diff does not become a list.
-    pub fn markdown(&self) -> Cow<'_, str> {
-        match self.quoted_from.and_then(|at| self.content.split_at_checked(at)) {
-            Some((own, piped)) if own.is_empty() || piped.starts_with('\n') => {
-                let block = text::fenced("", piped.trim_matches(['\r', '\n']));
-                format!("{own}\n\n{block}").trim_start().to_owned().into()
-            }
-            _ => Cow::Borrowed(&self.content),
-        }
-    }
-
-    pub fn is_reply_to(&self, id: &MessageId) -> bool {
-        self.reply_to.as_ref() == Some(id)
-    }
-
-    /// The sender's name, safe on one line whatever an old transcript holds.
-    pub fn speaker(&self) -> String {
-        text::one_line(&self.sender_name, crate::MAX_NAME_CHARS)
-    }
-
-    /// The length of the whole text in bytes.
-    pub fn size(&self) -> u64 {
-        self.attachment.as_ref().map_or(self.content.len() as u64, |attachment| attachment.bytes)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Attachment {
-    pub id: String,
-    pub bytes: u64,
 }
 
 /// The room's own words. They wake nobody.

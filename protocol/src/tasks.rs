@@ -6,19 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Handle, Message, MessageId, Name, Reason, Redacted, Role, TaskNumber, Time,
-    api::Tokens,
     flows::{FlowPlan, FlowTurn, Verdict},
     reviews::{DiffGap, Finding, Reading, VerdictCall, list_findings},
     text,
 };
-
-/// Tasks count from 1 in their room, and runs from 1 in their task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct RunId {
-    pub task: TaskNumber,
-    pub run: usize,
-}
+pub use crate::{ids::RunId, usage::Usage};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -247,31 +239,6 @@ impl fmt::Display for RunEnding {
             Some(caveat) => write!(f, ", but {caveat}"),
             None => Ok(()),
         }
-    }
-}
-
-/// As far as the CLIs say. `cost` is in US dollars.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Usage {
-    pub tokens: Tokens,
-    pub cost: Option<f64>,
-}
-
-impl std::iter::Sum for Usage {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |mut total, more| {
-            total.tokens += more.tokens;
-            Self { cost: more.cost.map(|cost| cost + total.cost.unwrap_or_default()).or(total.cost), ..total }
-        })
-    }
-}
-
-impl Usage {
-    /// What is known of `1.2k tokens` and `$0.02`.
-    pub fn words(self) -> impl Iterator<Item = String> {
-        let tokens = (self.tokens != Tokens::default()).then(|| self.tokens.to_string());
-        tokens.into_iter().chain(self.cost.map(text::dollars))
     }
 }
 
