@@ -145,6 +145,10 @@ impl Run {
         Some(quote)
     }
 
+    pub(crate) fn is_too_long_to_quote(&self) -> bool {
+        self.is_result_cut || self.result.as_ref().is_some_and(|result| result.len() > MAX_QUOTE_BYTES)
+    }
+
     /// The findings in a code fence, for another run's prompt.
     pub(crate) fn quoted_findings(&self) -> Option<String> {
         (!self.findings.is_empty()).then(|| text::fenced("", &list_findings(&self.findings)))

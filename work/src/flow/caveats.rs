@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use agent_room_protocol::{reviews::list_gaps, text};
 
-use super::{turn::Turn, walk::Walk};
+use super::{
+    placeholder::{self, Placeholder},
+    turn::Turn,
+    walk::Walk,
+};
 use crate::{run::Run, task::Task};
 
 pub(crate) fn caveats(task: &Task) -> Vec<String> {
@@ -17,7 +21,7 @@ pub(crate) fn caveats(task: &Task) -> Vec<String> {
         judges.extend(walk.latest_turns_of(&step.name));
     }
     let mut caveats = Vec::new();
-    for caveat in judges.iter().flat_map(|turn| caveats_of_turn(task, turn)) {
+    for caveat in judges.iter().flat_map(|turn| caveats_of_turn(task, &walk, turn)) {
         if !caveats.contains(&caveat) {
             caveats.push(caveat);
         }
@@ -31,7 +35,7 @@ pub(crate) fn caveats(task: &Task) -> Vec<String> {
     caveats
 }
 
-fn caveats_of_turn(task: &Task, turn: &Turn<'_>) -> Vec<String> {
+fn caveats_of_turn(task: &Task, walk: &Walk<'_>, turn: &Turn<'_>) -> Vec<String> {
     let Some(review) = turn.answers().pop() else { return Vec::new() };
     let reviewer = &review.agent;
     let mut caveats = Vec::new();
@@ -43,7 +47,21 @@ fn caveats_of_turn(task: &Task, turn: &Turn<'_>) -> Vec<String> {
     if !review.diff_gaps.is_empty() {
         caveats.push(format!("@{reviewer} did not see the whole diff: {}", list_gaps(&review.diff_gaps)));
     }
+    for run in quoted_answers(walk, turn).into_iter().filter(|run| run.is_too_long_to_quote()) {
+        caveats.push(format!("@{reviewer} was given only the start of run {}'s answer", run.id.run));
+    }
     caveats
+}
+
+/// The answers of earlier steps that the prompt of `turn` had.
+fn quoted_answers<'a>(walk: &Walk<'a>, turn: &Turn<'_>) -> Vec<&'a Run> {
+    let mut answers = Vec::new();
+    for word in placeholder::words_in(&turn.step.prompt) {
+        let Placeholder::AnswersOf(step_name) = Placeholder::named(word) else { continue };
+        let quoted = walk.latest_turns_of(&step_name).into_iter();
+        answers.extend(quoted.filter(|quoted| quoted.position.visit < turn.position.visit).flat_map(Turn::answers));
+    }
+    answers
 }
 
 fn is_own_work(run: &Run, review: &Run) -> bool {

@@ -102,6 +102,16 @@ fn the_diff_gives_way_in_a_brief_that_would_be_cut() {
 }
 
 #[test]
+fn a_reviewer_that_was_given_only_the_start_of_a_plan_is_reported() {
+    let judge = Step { prompt: Redacted::new("Judge this plan:\n{write}"), ..gate("review", None) };
+    let mut room = Simulator::after(&[OpenFlow(flow(vec![write(), judge]))]);
+    room.say((1, 1), &"A step.\n".repeat(3_000));
+    room.end_run((1, 1), Outcome::Answered, None);
+    room.play(&[Capture((1, 1)), APPROVE]);
+    assert_eq!(caveats_of(&room), ["@codex was given only the start of run 1's answer"]);
+}
+
+#[test]
 fn only_the_gaps_of_the_review_that_passed_are_reported() {
     let mut room = Simulator::after(&[OpenFlow(review())]);
     room.patch = Some("Binary files a/x and b/x differ\n".into());
