@@ -5,7 +5,7 @@ use super::Sandbox;
 /// Speaks the Agent Client Protocol. It runs the program `$1` for each prompt, and answers with what that prints.
 const ACP: &str = r#"
 exec 3>&1
-update() { echo '{"jsonrpc":"2.0","method":"session/update","params":{"update":'"$1"'}}'; }
+update() { printf '%s\n' '{"jsonrpc":"2.0","method":"session/update","params":{"update":'"$1"'}}'; }
 while read -r line; do
     id=$(printf '%s\n' "$line" | sed -n 's/.*"id":\([0-9][0-9]*\).*/\1/p')
     result='{"sessionId":"first"}'
