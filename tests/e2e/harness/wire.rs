@@ -137,7 +137,7 @@ fn prose(value: &Value, text: &mut String) {
     match value {
         Value::String(words) => text.extend([words, "\n"]),
         Value::Array(items) => items.iter().for_each(|item| prose(item, text)),
-        Value::Object(fields) => ["content", "text", "output", "parts", "functionResponse", "response"]
+        Value::Object(fields) => ["content", "text", "output", "parts", "functionResponse", "response", "error"]
             .iter()
             .filter_map(|key| fields.get(*key))
             .for_each(|inner| prose(inner, text)),
