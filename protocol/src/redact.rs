@@ -114,8 +114,14 @@ mod tests {
     #[test]
     fn headers_tokens_and_cut_keys() {
         for (text, expected) in [
-            (format!("GET /\nAuthorization: Bearer {TAIL}\nHost: x"), "GET /\n[REDACTED:auth-header]\nHost: x"),
-            (format!("curl -H 'Authorization: Basic {TAIL}' x"), "curl -H '[REDACTED:auth-header]' x"),
+            (
+                format!("GET /\nAuthorization: Bearer {TAIL}\nHost: x"),
+                "GET /\nAuthorization: Bearer [REDACTED:auth-header]\nHost: x",
+            ),
+            (
+                format!("curl -H 'Authorization: Basic {TAIL}' x"),
+                "curl -H 'Authorization: Basic [REDACTED:auth-header]' x",
+            ),
             (format!("use Bearer {TAIL} here"), "use Bearer [REDACTED:bearer-token] here"),
             (format!("-----BEGIN PRIVATE KEY-----\n{TAIL}\n{TAIL}\nis this ok?"), "[REDACTED:pem-block]\nis this ok?"),
             (format!("\x1b[31msk-\x1b[0m{TAIL}"), "[REDACTED:openai-key]"),
