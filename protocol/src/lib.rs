@@ -5,9 +5,12 @@
 pub mod api;
 #[cfg(feature = "client")]
 pub mod client;
+pub mod excerpts;
 pub mod flows;
 pub mod ids;
+pub mod json_size;
 pub mod link;
+pub mod markup;
 pub mod mentions;
 mod message;
 mod names;

@@ -159,10 +159,16 @@ pub struct Claim {
     pub forgetful: bool,
 }
 
+/// A prompt has the whole text of a mention up to this length, even if the transcript keeps it as an attachment.
+pub const MAX_WHOLE_MESSAGE_BYTES: usize = 120 * 1024;
+
 /// The makings of one prompt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub triggers: Vec<Message>,
+    /// What matters most in the long ones among the triggers, for a prompt that cannot have all of one.
+    #[serde(default)]
+    pub excerpts: Vec<Excerpt>,
     pub context: Vec<Message>,
     pub left_out: usize,
     pub up_to: u64,
@@ -170,6 +176,14 @@ pub struct Batch {
     pub may_call: Vec<Handle>,
     /// For a run: how long a headless agent may print nothing.
     pub patience: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub message_id: MessageId,
+    /// The byte of the message's whole text at which it starts.
+    pub offset: usize,
+    pub text: String,
 }
 
 impl Batch {

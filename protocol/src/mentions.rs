@@ -1,13 +1,11 @@
 //! Finding `@handle` in a message.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use crate::{Handle, MAX_NAME_CHARS, markup, text};
 
-use crate::{Handle, MAX_NAME_CHARS, text};
-
-/// More `@words` than this in one message are a pasted list, and the rest are not looked at.
-const MAX_CANDIDATES: usize = 1000;
+/// More different `@words` than this in one message are a pasted list, and the rest are not looked at.
+pub const MAX_CANDIDATES: usize = 10_000;
 /// How far before an `@` to look for the start of a URL or an address.
 const LOOK_BEHIND_BYTES: usize = 256;
 const AT_SIGNS: [char; 2] = ['@', '＠'];
@@ -15,7 +13,10 @@ const AT_SIGNS: [char; 2] = ['@', '＠'];
 /// The word after each `@` that may be a mention, in lower case. Finding these needs no list of participants, so it can
 /// be done before the message reaches the room's one thread.
 #[derive(Clone, Debug, Default)]
-pub struct Candidates(Vec<String>);
+pub struct Candidates {
+    in_prose: Words,
+    in_code: Words,
+}
 
 /// Whom a text names.
 #[derive(Debug, Default, PartialEq)]
@@ -24,35 +25,62 @@ pub struct Mentions {
     pub named: Vec<Handle>,
     /// Words that look like mentions and match nobody.
     pub unknown: Vec<String>,
+    /// Those who would be named if code counted.
+    pub only_in_code: Vec<Handle>,
+    pub is_all_only_in_code: bool,
+    /// Whether the text has more `@words` than were looked at.
+    pub is_incomplete: bool,
 }
 
 impl Candidates {
     pub fn in_text(text: &str) -> Self {
+        let mut candidates = Self::default();
         if !text.contains(AT_SIGNS) {
-            return Self::default();
+            return candidates;
         }
         let text = text::plain(text);
-        let code = code_ranges(&text);
-        let mut words = Vec::new();
-        for (offset, sign) in text.match_indices(AT_SIGNS) {
-            if is_in_ranges(&code, offset) || !can_start_mention(&text[..offset]) {
-                continue;
-            }
-            let word = first_word(&text[offset + sign.len()..]);
-            if !words.contains(&word) {
-                words.push(word);
-            }
-            if words.len() == MAX_CANDIDATES {
-                break;
-            }
+        let code = markup::code_ranges(&text);
+        for (offset, word) in words_after_at_signs(&text) {
+            let words = if is_in_ranges(&code, offset) { &mut candidates.in_code } else { &mut candidates.in_prose };
+            words.add(word);
         }
-        Self(words)
+        candidates
     }
 
     /// Matches each candidate with the longest handle in `roster` that it names.
     pub fn resolve(&self, roster: &[&Handle]) -> Mentions {
-        let mut mentions = Mentions::default();
-        for word in &self.0 {
+        let in_prose = self.in_prose.resolve(roster);
+        let mut in_code = self.in_code.resolve(roster);
+        in_code.named.retain(|handle| !in_prose.named.contains(handle));
+        Mentions { only_in_code: in_code.named, is_all_only_in_code: in_code.all && !in_prose.all, ..in_prose }
+    }
+}
+
+/// Different words, in the order in which they first came.
+#[derive(Clone, Debug, Default)]
+struct Words {
+    in_order: Vec<String>,
+    seen: HashSet<String>,
+    has_overflowed: bool,
+}
+
+impl Words {
+    fn add(&mut self, word: String) {
+        if self.seen.contains(&word) {
+            return;
+        }
+        if self.in_order.len() == MAX_CANDIDATES {
+            self.has_overflowed = true;
+            return;
+        }
+        self.seen.insert(word.clone());
+        self.in_order.push(word);
+    }
+
+    fn resolve(&self, roster: &[&Handle]) -> Mentions {
+        let mut mentions = Mentions { is_incomplete: self.has_overflowed, ..Mentions::default() };
+        let mut unknown = Self::default();
+        for word in &self.in_order {
             let longest = roster.iter().filter(|handle| names_handle(word, handle)).max_by_key(|handle| handle.len());
             if names_handle(word, "all") {
                 mentions.all = true;
@@ -60,25 +88,31 @@ impl Candidates {
                 if !mentions.named.contains(handle) {
                     mentions.named.push(handle.clone());
                 }
-            } else if let Some(name) = likely_name(word)
-                && !mentions.unknown.contains(&name)
-            {
-                mentions.unknown.push(name);
+            } else if let Some(name) = likely_name(word) {
+                unknown.add(name);
             }
         }
-        mentions
+        Mentions { unknown: unknown.in_order, ..mentions }
     }
 }
 
-/// Code spans and fenced blocks, in order. An indented block is left out, because people indent by accident.
-fn code_ranges(text: &str) -> Vec<Range<usize>> {
-    let mut ranges = Vec::new();
-    for (event, range) in Parser::new(text).into_offset_iter() {
-        if matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))) {
-            ranges.push(range);
+/// Where `text` mentions `handle` or everyone, in order.
+pub(crate) fn offsets_of(handle: &Handle, text: &str) -> Vec<usize> {
+    let text = text::with_controls_blanked(text);
+    let code = markup::code_ranges(&text);
+    let mut offsets = Vec::new();
+    for (offset, word) in words_after_at_signs(&text) {
+        if (names_handle(&word, handle) || names_handle(&word, "all")) && !is_in_ranges(&code, offset) {
+            offsets.push(offset);
         }
     }
-    ranges
+    offsets
+}
+
+/// The offset of each `@` that can start a mention, and the word after it.
+fn words_after_at_signs(text: &str) -> impl Iterator<Item = (usize, String)> {
+    let signs = text.match_indices(AT_SIGNS).filter(|(offset, _)| can_start_mention(&text[..*offset]));
+    signs.map(|(offset, sign)| (offset, first_word(&text[offset + sign.len()..])))
 }
 
 /// `ranges` are in order, and do not overlap.
@@ -181,8 +215,43 @@ mod tests {
             "`@all`",
             "```py\n@cc.command()\n@cc\n```",
         ] {
-            assert_eq!(resolve(text), Mentions::default(), "{text}");
+            check(text, &[]);
+            assert_eq!(resolve(text).unknown, [""; 0], "{text}");
         }
+    }
+
+    #[test]
+    fn the_marks_of_a_pasted_log_hide_no_mention() {
+        for text in [
+            "3 | foo.bar()\n  ~~~~~~~~\n@cc why?",
+            "a.ts:1\n  ~~~\n\n@cc why this, and this:\nb.ts:2\n  ~~~\n",
+            "foo(a, b);\n~~~ ^\n@cc why?\nfoo(c);\n~~~",
+            "Usage\n~~~~~\n@cc fix this\n\nOptions\n~~~~~~~\n",
+            "> x\n>   ~~~~\n> @cc why?",
+            "undefined reference to `main'\n@cc is `ld` wrong?",
+            "```\nerror: no such file```\n@cc why?",
+            "  ~~~~\n```\n@codex\n```\n@cc why?",
+        ] {
+            check(text, &["cc"]);
+        }
+    }
+
+    #[test]
+    fn a_name_that_is_only_in_code_is_reported() {
+        for text in ["`@cc`", "~~~\n@cc\n~~~", "- a\n  ~~~py\n  @cc\n  ~~~", "```\nnever closed\n@cc why?"] {
+            let expected = Mentions { only_in_code: vec![Handle::of("cc")], ..Mentions::default() };
+            assert_eq!(resolve(text), expected, "{text}");
+        }
+        assert!(resolve("`@all`").is_all_only_in_code);
+        assert_eq!(resolve("@cc, `@cc` and `@codex.run()`").only_in_code, []);
+    }
+
+    #[test]
+    fn a_mention_after_a_long_list_counts_or_is_reported() {
+        let list = |count: usize| (0..count).map(|n| format!("@user{n} ")).collect::<String>() + "@cc";
+        check(&list(MAX_CANDIDATES - 1), &["cc"]);
+        assert!(!resolve(&list(MAX_CANDIDATES - 1)).is_incomplete);
+        assert!(resolve(&list(MAX_CANDIDATES)).is_incomplete);
     }
 
     #[test]
@@ -223,7 +292,7 @@ mod tests {
         #[test]
         fn nothing_in_a_fence_counts(code in "(@cc|@all|＠codex|[ a-z界.\n]){0,30}") {
             let mentions = resolve(&format!("look\n```\n{code}\n```"));
-            prop_assert_eq!(mentions, Mentions::default());
+            prop_assert!(!mentions.all && mentions.named.is_empty() && mentions.unknown.is_empty());
         }
     }
 }

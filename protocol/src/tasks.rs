@@ -341,6 +341,16 @@ pub struct NewTask {
     pub first_word: Option<String>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct OpenedTask {
+    #[serde(flatten)]
+    pub task: TaskSummary,
+    /// What the sender should know: an `@name` in the request did not choose the agent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
 /// The human's action on a task. It is sent as the body alone, to the route that `route` names.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]

@@ -36,6 +36,11 @@ pub fn escaped(text: &str) -> String {
     escaped
 }
 
+/// `text` with spaces in the place of a terminal's escape sequences, so that every offset is kept.
+pub(crate) fn with_controls_blanked(text: &str) -> Cow<'_, str> {
+    ESCAPES.replace_all(text, |escape: &regex::Captures<'_>| " ".repeat(escape[0].len()))
+}
+
 /// `text` as one plain line of at most `max_chars` characters, which ends in `…` if it was cut.
 pub fn one_line(text: &str, max_chars: usize) -> String {
     let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");

@@ -3,7 +3,11 @@
 //! The bodies of messages are not quoted, so that code reaches the model exactly. Instead the room's own lines start
 //! with a tag that is new for each prompt. No message can know the tag, and so none can imitate the room.
 
-use agent_room_protocol::{Handle, Message, Role, link::Batch, text};
+use agent_room_protocol::{
+    Handle, Message, Role,
+    link::{Batch, Excerpt},
+    text,
+};
 
 /// An agent ends its turn with only this word to say nothing.
 pub const PASS: &str = "[pass]";
@@ -82,15 +86,30 @@ impl Prompt<'_> {
     pub fn is_truncated(&self) -> bool {
         let requests = &self.batch.triggers;
         let bytes: usize = requests.iter().map(|message| message.content.len()).sum();
-        bytes > REQUEST_BUDGET.total_bytes || requests.iter().any(|message| message.attachment.is_some())
+        bytes > REQUEST_BUDGET.total_bytes
+            || requests.iter().any(|message| (message.content.len() as u64) < message.size())
     }
 
     pub fn render(&self, reader: Reader) -> String {
+        self.render_with_context(reader, &CONTEXT_BUDGET)
+    }
+
+    /// The prompt in at most `max_bytes`, if its whole request fits in that. The context gives way to the request.
+    pub fn render_within(&self, reader: Reader, max_bytes: usize) -> Option<String> {
+        if self.is_truncated() {
+            return None;
+        }
+        let shortest = self.render_with_context(reader, &Budget { total_bytes: 0, ..CONTEXT_BUDGET });
+        let total_bytes = max_bytes.checked_sub(shortest.len())?.min(CONTEXT_BUDGET.total_bytes);
+        Some(self.render_with_context(reader, &Budget { total_bytes, ..CONTEXT_BUDGET }))
+    }
+
+    fn render_with_context(&self, reader: Reader, context_budget: &Budget) -> String {
         let mut writer = Writer { prompt: self, reader, lines: Vec::new() };
         writer.write_introduction();
         writer.write_role();
         writer.write_whom_to_ask();
-        writer.write_context();
+        writer.write_context(context_budget);
         if self.batch.is_run() {
             writer.write_brief();
         } else {
@@ -152,7 +171,7 @@ impl Writer<'_> {
         self.say(&format!("You may ask {agents} {how}. End your turn then: the answer wakes you."));
     }
 
-    fn write_context(&mut self) {
+    fn write_context(&mut self, budget: &Budget) {
         let batch = self.prompt.batch;
         if batch.context.is_empty() {
             return;
@@ -163,7 +182,7 @@ impl Writer<'_> {
             let how_to_read = if self.reader.has_tools() { "; agent_room.catch_up has them" } else { "" };
             self.say(&format!("{messages} left out{how_to_read}."));
         }
-        self.write_messages(&batch.context, &CONTEXT_BUDGET);
+        self.write_messages(&batch.context, budget);
     }
 
     fn write_brief(&mut self) {
@@ -197,10 +216,10 @@ impl Writer<'_> {
             let start = text::head(&message.content, budget.bytes_per_message.min(bytes_left));
             if self.can_include(message, start) {
                 bytes_left -= start.len();
-                blocks.push(self.included_message(message, start));
+                blocks.push(self.included_message(message, start) + &self.excerpts(message, start.len()));
             } else {
                 let pointer = self.tagged(&format!("Read this message first, with {}", call_that_reads(message)));
-                blocks.push(format!("{}\n{pointer}", self.header(message)));
+                blocks.push(format!("{}\n{pointer}{}", self.header(message), self.excerpts(message, 0)));
             }
         }
         self.lines.extend(blocks.into_iter().rev());
@@ -227,6 +246,24 @@ impl Writer<'_> {
             }
         }
         block
+    }
+
+    /// The lines that hold a long message's mentions, and its last lines, if they are past its first `shown_bytes`.
+    fn excerpts(&self, message: &Message, shown_bytes: usize) -> String {
+        let mut lines = String::new();
+        for excerpt in self.prompt.batch.excerpts.iter().filter(|excerpt| excerpt.message_id == message.id) {
+            let Excerpt { offset, text, .. } = excerpt;
+            if offset + text.len() <= shown_bytes {
+                continue;
+            }
+            lines += "\n";
+            if self.can_include(message, text) {
+                lines += &self.tagged(&format!("A part of it, from offset {offset}:\n{}", text::plain(text)));
+            } else {
+                lines += &self.tagged(&format!("Be sure to read its part at offset {offset}."));
+            }
+        }
+        lines
     }
 
     /// The only notices that reach a prompt are the briefs of tasks.
@@ -283,6 +320,28 @@ mod tests {
         insta::assert_snapshot!(render(&batch, Reader::WithTools(|_, text| !text.contains('\t'))));
         let without_tools = render(&batch, Reader::WithoutTools);
         assert!(!without_tools.contains("agent_room"), "the prompt names tools to an agent that has none");
+    }
+
+    #[test]
+    fn the_lines_with_the_mention_come_with_the_opening_of_a_long_message() {
+        let attachment = Some(Attachment { id: "att".into(), bytes: 5 << 20 });
+        let long = Message { attachment, ..message("carol", Role::Human, "a log") };
+        let excerpt = Excerpt { message_id: long.id.clone(), offset: 9000, text: "@cc\twhy?".into() };
+        let batch = Batch { triggers: vec![long], excerpts: vec![excerpt], ..Batch::default() };
+        assert!(render(&batch, Reader::EXACT).contains("\n[a1b2c3] A part of it, from offset 9000:\n@cc\twhy?\n"));
+        let pasted = render(&batch, Reader::WithTools(|_, text| !text.contains('\t')));
+        assert!(pasted.contains("read its part at offset 9000") && !pasted.contains('\t'), "{pasted}");
+    }
+
+    #[test]
+    fn context_gives_way_to_the_request() {
+        let context = (0..30).map(|n| message(&format!("n{n}"), Role::Agent, &"c".repeat(3000))).collect();
+        let request = "r".repeat(100_000);
+        let batch = Batch { context, triggers: vec![message("pat", Role::Human, &request)], ..Batch::default() };
+        let prompt = Prompt { me: &Handle::of("cc"), room: "dev", batch: &batch, tag: "a1b2c3", is_first: false };
+        let text = prompt.render_within(Reader::WithoutTools, 110_000).unwrap();
+        assert!(text.len() <= 110_000 && text.contains(&request) && text.contains(&"c".repeat(3000)));
+        assert_eq!(prompt.render_within(Reader::WithoutTools, 100_000), None);
     }
 
     #[test]

@@ -1,7 +1,14 @@
 //! The messages that make up one prompt.
 
-use agent_room_protocol::{Message, MessageId, ParticipantId, Role, link::Batch};
+use std::ops::Range;
 
+use agent_room_protocol::{Handle, Message, MessageId, Participant, ParticipantId, Role, link::Batch};
+
+use crate::mailbox::PendingDelivery;
+
+const MAX_TRIGGERS_IN_A_PROMPT: usize = 20;
+/// Messages share a prompt only up to this length, so that none is cut or refused because of another.
+const MAX_SHARED_PROMPT_BYTES: u64 = 100 * 1024;
 /// The messages that a prompt leaves out are counted only this far.
 const MAX_LEFT_OUT: usize = 10_000;
 
@@ -13,6 +20,7 @@ pub struct ClaimedMessages {
     pub context_after: u64,
     /// The context comes from the events up to and including this one.
     pub context_up_to: u64,
+    pub handle: Handle,
     pub(crate) agent: ParticipantId,
     /// The `seq` of each message in the agent's mailbox.
     pub(crate) pending: Vec<u64>,
@@ -58,4 +66,31 @@ impl ClaimedMessages {
         let is_delivered_itself = is_humans_mention || self.pending.contains(&seq);
         message.sender_id != self.agent && !message.is_notice() && !is_delivered_itself
     }
+}
+
+/// Which of the `due` deliveries make up the next prompt.
+pub(crate) fn next_prompt(agent: &Participant, due: &[PendingDelivery]) -> Range<usize> {
+    let brief = due.iter().position(|delivery| delivery.run.is_some());
+    // A brief never shares a prompt with chat, and a shell runs one command at a time.
+    if agent.is_shell() || brief == Some(0) {
+        return 0..due.len().min(1);
+    }
+    let chat = &due[..brief.unwrap_or(due.len())];
+    // The relay was told that a human's message waits, and may have claimed only because of that one.
+    let first_human = chat.iter().position(|delivery| delivery.is_from_human).unwrap_or(0);
+    let start = if first_human < count_that_fit(chat) { 0 } else { first_human };
+    let latest_end = (start + MAX_TRIGGERS_IN_A_PROMPT).max(first_human + 1);
+    start..latest_end.min(start + count_that_fit(&chat[start..]))
+}
+
+/// How many of the first `deliveries` can share a prompt. The very first always has one.
+fn count_that_fit(deliveries: &[PendingDelivery]) -> usize {
+    let mut bytes = 0;
+    for (index, delivery) in deliveries.iter().enumerate() {
+        bytes += delivery.message_bytes;
+        if bytes > MAX_SHARED_PROMPT_BYTES {
+            return index.max(1);
+        }
+    }
+    deliveries.len()
 }

@@ -1,20 +1,19 @@
 //! Each mention's way from `queued` to a final receipt.
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Message, Participant, Reason, Redacted, RelayId, Role,
+    Body, Delivery, DeliveryState, Message, Reason, Redacted, RelayId, Role,
     link::{Batch, Claim, Receipt},
     team::DEFAULT_CONTEXT,
 };
 
 use crate::{
-    claim::ClaimedMessages,
+    claim::{ClaimedMessages, next_prompt},
     error::RoomError,
     mailbox::{Mailbox, PendingDelivery},
     room::Room,
 };
 
 const MAX_WAITING_IN_A_MAILBOX: usize = 1000;
-const MAX_TRIGGERS_IN_A_PROMPT: usize = 20;
 
 impl Room {
     /// Logs the first receipt for each agent that `message` triggers.
@@ -63,9 +62,8 @@ impl Room {
         let agent = self.participant(&mailbox.agent)?.clone();
         if !self.state.deliveries(&mailbox).iter().any(PendingDelivery::is_sending) {
             let due = self.select(&mailbox, PendingDelivery::is_due);
-            let count = prompt_size(&agent, &due);
-            for delivery in due.into_iter().take(count) {
-                self.mark(&mailbox, delivery, DeliveryState::Sending, None);
+            for delivery in &due[next_prompt(&agent, &due)] {
+                self.mark(&mailbox, delivery.clone(), DeliveryState::Sending, None);
             }
         }
 
@@ -96,6 +94,7 @@ impl Room {
             repeats_own_turns: claim.forgetful,
             max_context: agent.settings.context.unwrap_or(DEFAULT_CONTEXT),
             batch,
+            handle: agent.identifier,
             agent: agent.id,
         })
     }
@@ -186,21 +185,5 @@ impl Room {
         {
             self.end_run(run, mailbox, receipt);
         }
-    }
-}
-
-/// How many of the `due` deliveries make up the next prompt.
-fn prompt_size(agent: &Participant, due: &[PendingDelivery]) -> usize {
-    if agent.is_shell() {
-        return 1;
-    }
-    // The relay was told that a human's message waits, and may have claimed only because of that one.
-    let through_first_human = due.iter().position(|delivery| delivery.is_from_human).map_or(0, |index| index + 1);
-    let size = MAX_TRIGGERS_IN_A_PROMPT.max(through_first_human);
-    // A brief never shares a prompt with chat.
-    match due.iter().position(|delivery| delivery.run.is_some()) {
-        Some(0) => 1,
-        Some(before_brief) => size.min(before_brief),
-        None => size,
     }
 }

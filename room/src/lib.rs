@@ -33,6 +33,7 @@ mod tasks;
 mod terminals;
 mod tools;
 mod view;
+mod warnings;
 
 #[cfg(test)]
 mod tests;

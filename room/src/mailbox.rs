@@ -21,6 +21,8 @@ impl Mailbox {
 pub struct PendingDelivery {
     pub message_id: MessageId,
     pub message_seq: u64,
+    /// The length of the message's whole text.
+    pub message_bytes: u64,
     /// The event that last queued it: the message itself, or its release by the human.
     pub queued_seq: u64,
     pub is_from_human: bool,
@@ -30,6 +32,7 @@ pub struct PendingDelivery {
     pub reason: Option<Reason>,
     pub reply_ids: Vec<MessageId>,
     pub last_reply_seq: u64,
+    pub last_reply_bytes: u64,
     /// For a hand-off: the agent that the answer wakes.
     pub asker: Option<ParticipantId>,
     /// For a hand-off or its answer: when it was last queued.
@@ -42,6 +45,7 @@ impl PendingDelivery {
         Self {
             message_id,
             message_seq,
+            message_bytes: 0,
             queued_seq: message_seq,
             is_from_human: false,
             run: None,
@@ -49,6 +53,7 @@ impl PendingDelivery {
             reason: None,
             reply_ids: Vec::new(),
             last_reply_seq: 0,
+            last_reply_bytes: 0,
             asker: None,
             handed_off_at: None,
         }

@@ -1,8 +1,7 @@
-//! Taking in a message: whom it names, whom it triggers, and what its sender should know.
+//! Taking in a message: whom it names, and whom it triggers.
 
 use agent_room_protocol::{
-    Body, DeliveryState, Message, MessageId, Mode, Participant, ParticipantId, Role, api::Posted, mentions::Mentions,
-    routing, unknown_handle,
+    Body, DeliveryState, Message, MessageId, Participant, ParticipantId, Role, api::Posted, mentions::Mentions, routing,
 };
 
 use crate::{
@@ -14,8 +13,6 @@ use crate::{
 
 /// Pending deliveries are the only part of a room's memory that grows with its messages.
 const MAX_PENDING_DELIVERIES: usize = 10_000;
-/// The most unknown names that one message is warned of.
-const MAX_UNKNOWN_NAMES: usize = 5;
 
 pub enum PostOutcome {
     New(Box<Posted>),
@@ -36,11 +33,7 @@ impl Room {
         self.ensure_mailboxes_have_room(&message)?;
 
         let mut warnings = Vec::from_iter(draft.redaction_warning());
-        warnings.extend(self.unknown_name_warnings(&message, &mentions));
-        match message.sender_type {
-            Role::Human => warnings.extend(self.unprompted_agent_warnings(&message, &mentions)),
-            Role::Agent => warnings.extend(self.uncalled_agent_warnings(&message)),
-        }
+        warnings.extend(self.mention_warnings(&message, &mentions));
 
         if let Some(message) = self.take_run_message(&message, draft.whole_text()) {
             return Ok(PostOutcome::New(Box::new(Posted { message, seq: self.state.seq, warnings })));
@@ -140,33 +133,5 @@ impl Room {
             )));
         }
         Ok(())
-    }
-
-    fn unknown_name_warnings(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
-        let others = self.members().filter(|member| member.id != message.sender_id);
-        let unknown = mentions.unknown.iter().take(MAX_UNKNOWN_NAMES);
-        unknown.map(|name| unknown_handle("nobody", name, others.clone())).collect()
-    }
-
-    /// A line for each agent that a human has mentioned and that will give no receipt.
-    fn unprompted_agent_warnings(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
-        let mut warnings = Vec::new();
-        for agent in self.agents() {
-            let is_among_all = mentions.all && agent.is_online() && !agent.is_shell();
-            let is_mentioned = is_among_all || message.mentions.contains(&agent.id);
-            if !is_mentioned || message.to.contains(&agent.id) {
-                continue;
-            }
-            let handle = &agent.identifier;
-            warnings.push(if agent.is_shell() && agent.mode != Mode::Silent {
-                format!("@{handle} ran nothing: a command is a message that begins with @{handle} and a space")
-            } else {
-                format!("@{handle} was not prompted: its mode is {}, which /mode changes", agent.mode)
-            });
-        }
-        if mentions.all && message.to.is_empty() && !self.agents().any(Participant::is_online) {
-            warnings.push("@all reached nobody: no agent is in the room".into());
-        }
-        warnings
     }
 }

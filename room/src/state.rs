@@ -171,6 +171,7 @@ impl State {
         let mut delivery = PendingDelivery::new(message.id.clone(), self.seq);
         delivery.is_from_human = message.sender_type == Role::Human;
         delivery.run = message.run;
+        delivery.message_bytes = message.size();
         if message.handoffs.contains(agent) {
             delivery.asker = Some(message.sender_id.clone());
             delivery.handed_off_at = Some(message.created_at);
@@ -190,6 +191,7 @@ impl State {
             if delivery.is_being_answered() && delivery.reply_ids.len() < MAX_PAGE {
                 delivery.reply_ids.push(reply.id.clone());
                 delivery.last_reply_seq = self.seq;
+                delivery.last_reply_bytes = reply.size();
             }
         }
     }
@@ -231,6 +233,7 @@ impl State {
             return;
         }
         let mut answer = PendingDelivery::new(reply_id.clone(), handoff.last_reply_seq);
+        answer.message_bytes = handoff.last_reply_bytes;
         answer.queued_seq = self.seq;
         answer.handed_off_at = Some(at);
         let deliveries = self.mailboxes.entry(Mailbox::for_chat(&asker.id)).or_default();

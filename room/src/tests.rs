@@ -103,6 +103,42 @@ fn a_prompt_has_the_newest_thirty_as_context_and_each_only_once() {
 }
 
 #[test]
+fn the_sender_is_told_of_each_agent_that_is_not_reached() {
+    let mut room = Room::with(&["cc", "codex"], Mode::Mentioned);
+    let long_list: String = (0..10_000).map(|n| format!("@{n} ")).collect();
+    for (text, expected) in [
+        ("fix the build", &["no agent was prompted; to ask one, mention it, as in @cc"][..]),
+        ("```\n@cc why?", &["@cc was not prompted: the name is only inside code"]),
+        ("`@all` look", &["@all was not prompted"]),
+        ("@cc ask `@codex`", &["@codex was not prompted"]),
+        ("@codx look", &["the nearest is @codex"]),
+        ("@a @b @d @e @f @g @h", &["@a", "@b", "@d", "@e", "@f", "2 more @names"]),
+        (&format!("{long_list}@cc"), &["only the first 10000"]),
+        ("@all, `@cc` too", &[]),
+        ("  ~~~~\n@cc why?", &[]),
+    ] {
+        let warnings = room.reply("pat", text, None).warnings;
+        assert_eq!(warnings.len(), expected.len(), "{warnings:?}");
+        assert!(warnings.iter().zip(expected).all(|(warning, part)| warning.contains(part)), "{warnings:?}");
+    }
+    assert_eq!(room.reply("cc", "done, `@codex`", None).warnings, [""; 0]);
+}
+
+#[test]
+fn a_message_that_fills_a_prompt_shares_it_with_no_other() {
+    let mut room = Room::with(&["cc", "codex"], Mode::Everyone);
+    let long = "x".repeat(200_000);
+    let ids = [("codex", &*long), ("pat", "a"), ("pat", &long), ("pat", "b"), ("pat", "c")]
+        .map(|(sender, text)| room.say(sender, text));
+    // The human's messages go first, because the relay may be holding the agents' messages back.
+    for expected in [&ids[1..2], &ids[2..3], &ids[3..], &ids[..1]] {
+        let batch = room.take("cc", None);
+        assert_eq!(batch.triggers.iter().map(|message| message.id.clone()).collect::<Vec<_>>(), expected);
+        room.finish("cc", &batch);
+    }
+}
+
+#[test]
 fn agents_get_six_turns_until_a_human_speaks_or_continues() {
     let mut room = Room::with(&["a", "b"], Mode::Agents);
     let volley = |room: &mut Room| (0..7).map(|n| room.say(["a", "b"][n % 2], "and another thing")).collect::<Vec<_>>();

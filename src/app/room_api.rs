@@ -7,7 +7,7 @@ use agent_room_protocol::{
     MessageId, Mode, Participant, ParticipantId, Request, RequestId, TaskNumber,
     api::{ActionSummary, AgentTarget, Archived, ControlAction, Part, PermissionAnswer, RoomStatus},
     client::Client,
-    tasks::{BoardEntry, Diff, NewTask, TaskSummary, TaskUpdate, Undo, UndoRequest},
+    tasks::{BoardEntry, Diff, NewTask, OpenedTask, TaskSummary, TaskUpdate, Undo, UndoRequest},
 };
 use agent_room_work::Task;
 use anyhow::Result;
@@ -25,7 +25,7 @@ pub trait RoomApi {
     async fn board(&self) -> Result<Vec<BoardEntry>>;
     async fn tasks(&self) -> Result<Vec<TaskSummary>>;
     async fn task(&self, number: TaskNumber) -> Result<Task>;
-    async fn open_task(&self, new: NewTask) -> Result<TaskSummary>;
+    async fn open_task(&self, new: NewTask) -> Result<OpenedTask>;
     async fn update_task(&self, number: TaskNumber, update: TaskUpdate) -> Result<TaskSummary>;
     async fn diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Diff>;
     async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo>;
@@ -68,7 +68,7 @@ impl RoomApi for Client {
         Ok(Client::task(self, number).await?)
     }
 
-    async fn open_task(&self, new: NewTask) -> Result<TaskSummary> {
+    async fn open_task(&self, new: NewTask) -> Result<OpenedTask> {
         Ok(Client::open_task(self, &new).await?)
     }
 
@@ -125,7 +125,7 @@ impl RoomApi for ServedRoom {
         Ok(self.0.task(number).await?)
     }
 
-    async fn open_task(&self, new: NewTask) -> Result<TaskSummary> {
+    async fn open_task(&self, new: NewTask) -> Result<OpenedTask> {
         Ok(self.0.open_task(new).await?)
     }
 

@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::ExitCode, time::Duration};
 use agent_room_protocol::{
     Name, RoomName, TaskNumber,
     client::Client,
-    tasks::{NewTask, TaskState},
+    tasks::{NewTask, OpenedTask, TaskState},
     text,
 };
 use anyhow::Result;
@@ -133,8 +133,9 @@ impl CommonArgs {
 
     /// `task new` and `flow run`.
     pub async fn open_task(&self, new: NewTask, waiting: WaitArgs) -> Result<ExitCode> {
-        let (client, task) =
+        let (client, OpenedTask { task, warnings }) =
             self.in_room(new.flow.as_deref(), async |actor| actor.open_task(new.clone()).await).await?;
+        output::warnings(&warnings);
         let code = if waiting.wait {
             output::warn(&tasks::text::state_line(&task));
             self.wait(&client, task.number, waiting.timeout).await?

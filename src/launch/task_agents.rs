@@ -78,10 +78,17 @@ impl TaskAgents {
         self.candidates.iter().map(|candidate| candidate.agent.handle()).collect()
     }
 
-    /// Whether `handle` is that of an agent which the room knows or could have.
-    pub fn is_agent(&self, handle: &Handle) -> bool {
-        let is_member = self.participants.iter().any(|known| known.identifier == *handle && known.role == Role::Agent);
-        is_member || self.candidates.iter().any(|candidate| candidate.agent.handle() == *handle)
+    /// All that a person can call an agent which the room knows or could have: its handle, or its product's CLI.
+    pub fn names(&self) -> Vec<Handle> {
+        let members = self.participants.iter().filter(|known| known.role == Role::Agent);
+        let mut names: Vec<Handle> = members.map(|member| member.identifier.clone()).collect();
+        for Candidate { agent, .. } in &self.candidates {
+            names.push(agent.handle());
+            if Cli::products().contains(&agent.program.cli) {
+                names.push(Handle::of(agent.program.cli.name()));
+            }
+        }
+        names
     }
 
     /// The handle of the agent that a person has named. The name of a CLI will do, so `claude` names `cc`.

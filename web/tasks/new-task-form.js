@@ -43,9 +43,10 @@ export class NewTaskForm {
   }
 
   async #submit() {
-    await openTask(this.#draft, JSON.parse(this.#assigneeSelect.value));
+    const warnings = await openTask(this.#draft, JSON.parse(this.#assigneeSelect.value));
     this.#field.value = "";
     this.#saveDraft();
+    return warnings;
   }
 }
 

@@ -62,7 +62,9 @@ export async function openTask(draft, assignee) {
   const firstWord = text.trim().split(/\s/, 1)[0];
   /** @type {Partial<Server.NewTask>} */
   const task = { text, firstWord, clientKey, name: session.name, addAgents: true, ...assignee };
-  await withRetryAdvice(postJson("tasks", task), "Your text is kept. Starting it again is safe.");
+  /** @type {Server.OpenedTask} */
+  const opened = await withRetryAdvice(postJson("tasks", task), "Your text is kept. Starting it again is safe.");
+  return opened.warnings?.join("\n");
 }
 
 /**

@@ -9,8 +9,9 @@ use super::{Backoff, Client, Error, Frames, Method, Response, Result, decode, se
 use crate::{
     Message, MessageId, Mode, Participant, ParticipantId, RelayId, Request, RequestId, TaskNumber,
     api::*,
+    json_size,
     link::{Batch, Claim, Hello, Report, ScreenContents},
-    tasks::{BoardEntry, Diff, NewTask, TaskSummary, TaskUpdate, ToolAnswer, ToolCall, Undo, UndoRequest},
+    tasks::{BoardEntry, Diff, NewTask, OpenedTask, TaskSummary, TaskUpdate, ToolAnswer, ToolCall, Undo, UndoRequest},
     team::RoomLimits,
     text,
 };
@@ -58,7 +59,7 @@ impl Client {
     }
 
     async fn post_once(&self, message: &NewMessage) -> Result<Posted> {
-        if serde_json::to_vec(message).is_ok_and(|json| json.len() <= MAX_JSON_BYTES) {
+        if serde_json::to_string(message).is_ok_and(|json| json_size::is_within_limit(&json)) {
             return self.call(&["messages"], message).await;
         }
         let request = self.request(Method::POST, &["attachments"])?.query(&message.envelope);
@@ -109,7 +110,7 @@ impl Client {
     }
 
     /// The task must have a `client_key`. There is no time limit, because the server may have to make worktrees.
-    pub async fn open_task(&self, task: &NewTask) -> Result<TaskSummary> {
+    pub async fn open_task(&self, task: &NewTask) -> Result<OpenedTask> {
         with_retries(|| async { decode(self.untimed(Method::POST, &["tasks"])?.json(task)).await }).await
     }
 

@@ -46,12 +46,11 @@ impl Stream for CommandStream {
         prompt: &Prompt<'_>,
         turn: &mut TurnState,
     ) -> Result<Vec<OsString>> {
-        let prompt_text = prompt.render(Reader::WithoutTools);
-        if prompt_text.len() > MAX_PROMPT_BYTES || prompt.is_truncated() {
+        let Some(prompt_text) = prompt.render_within(Reader::WithoutTools, MAX_PROMPT_BYTES) else {
             let limit = format!("a command takes at most {}", text::size(MAX_PROMPT_BYTES as u64));
             turn.fatal_failure = Some(Outcome::Failed(Reason::TooLong, Some(limit.clone())));
             bail!(limit);
-        }
+        };
         turn.conversation = Some(CONVERSATION_ID.into());
         Ok(user_argv.iter().map(|arg| arg.to_string_lossy().replace(PLACEHOLDER, &prompt_text).into()).collect())
     }

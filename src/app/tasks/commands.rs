@@ -3,9 +3,9 @@
 use agent_room_protocol::{
     Request, TaskNumber,
     api::MAX_JSON_BYTES,
-    ids,
+    ids, json_size,
     needs::NeedKind,
-    tasks::{NewTask, TaskAnswer, TaskNote, TaskRerun, TaskState, TaskSummary, TaskUpdate, UndoAction, UndoRequest},
+    tasks::{NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, TaskState, TaskUpdate, UndoAction, UndoRequest},
 };
 use agent_room_work::Task;
 use anyhow::{Result, bail, ensure};
@@ -49,7 +49,10 @@ pub enum TaskCommand {
 impl<R: RoomApi> Actor<'_, R> {
     pub async fn run_task_command(&self, command: TaskCommand) -> Result<CommandOutput> {
         match command {
-            TaskCommand::Open(new) => self.open_task(*new).await.map(text::opened),
+            TaskCommand::Open(new) => {
+                let OpenedTask { task, warnings } = self.open_task(*new).await?;
+                Ok(CommandOutput { warnings, ..text::opened(task) })
+            }
             TaskCommand::List { with_closed } => self.list_tasks(with_closed).await,
             TaskCommand::Show(number) => self.show_task(number).await,
             TaskCommand::Note(number, note) => self.add_note(number, note).await,
@@ -71,12 +74,12 @@ impl<R: RoomApi> Actor<'_, R> {
         }
     }
 
-    pub async fn open_task(&self, mut new: NewTask) -> Result<TaskSummary> {
+    pub async fn open_task(&self, mut new: NewTask) -> Result<OpenedTask> {
         new.name = Some(self.name.clone());
         new.add_agents = self.is_in_project;
         new.client_key = Some(ids::random_hex(8).parse()?);
         ensure!(
-            serde_json::to_vec(&new)?.len() <= MAX_JSON_BYTES,
+            json_size::is_within_limit(&serde_json::to_string(&new)?),
             "a request can have at most {}; save the text in a file and give its path",
             agent_room_protocol::text::size(MAX_JSON_BYTES as u64)
         );

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use agent_room_protocol::{
     RoomName, TaskNumber,
     api::{MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES},
-    text,
+    json_size, text,
 };
 use axum::{
     Json,
-    extract::{FromRequest, FromRequestParts, Path, Query, Request},
+    extract::{FromRequest, FromRequestParts, Path, Query, Request, rejection::JsonRejection},
     http::{HeaderName, StatusCode, header, request::Parts},
 };
 use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
 
 use crate::server::{
     app::App,
@@ -110,21 +111,36 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Params<T> {
     }
 }
 
+/// Marks the requests of a route whose JSON can be longer than that of the others.
+#[derive(Clone)]
+pub struct TakesLargeBody;
+
 pub struct JsonBody<T>(pub T);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
-        let Json(body) = Json::from_request(request, state).await.map_err(|error| match error.status() {
-            StatusCode::UNSUPPORTED_MEDIA_TYPE => ApiError::WrongType("application/json"),
-            StatusCode::PAYLOAD_TOO_LARGE => ApiError::TooLarge(format!(
-                "a JSON body can have at most {MAX_JSON_BYTES} bytes; post longer text to attachments"
-            )),
-            _ => ApiError::Invalid(text::one_line(&error.body_text(), 300)),
-        })?;
+        let takes_large_body = request.extensions().get::<TakesLargeBody>().is_some();
+        let Json(json) = Json::<Box<RawValue>>::from_request(request, state).await.map_err(json_error)?;
+        if !takes_large_body && !json_size::is_within_limit(json.get()) {
+            return Err(json_too_large());
+        }
+        let Json(body) = Json::from_bytes(json.get().as_bytes()).map_err(json_error)?;
         Ok(Self(body))
     }
+}
+
+fn json_error(error: JsonRejection) -> ApiError {
+    match error.status() {
+        StatusCode::UNSUPPORTED_MEDIA_TYPE => ApiError::WrongType("application/json"),
+        StatusCode::PAYLOAD_TOO_LARGE => json_too_large(),
+        _ => ApiError::Invalid(text::one_line(&error.body_text(), 300)),
+    }
+}
+
+fn json_too_large() -> ApiError {
+    ApiError::TooLarge(format!("a JSON body can have at most {MAX_JSON_BYTES} bytes; post longer text to attachments"))
 }
 
 pub struct TextBody(pub String);

@@ -1,7 +1,9 @@
 //! Actions on an open room that take more than one step of its writer, or that need the disk. The routes call these.
 
+mod addressing;
 mod changes;
 mod messages;
+mod prompts;
 mod requests;
 mod tasks;
 mod team;

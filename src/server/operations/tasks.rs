@@ -5,11 +5,11 @@ use std::sync::Arc;
 use agent_room_protocol::{
     Handle, Name, Redacted, TaskNumber,
     flows::{EVERYONE, Flow},
-    tasks::{Comment, NewTask, TaskAnswer, TaskRerun, TaskSummary, TaskUpdate},
+    tasks::{Comment, NewTask, OpenedTask, TaskAnswer, TaskRerun, TaskSummary, TaskUpdate},
 };
 use agent_room_work::{Task, TaskAction};
 
-use super::team::TeamChanges;
+use super::{addressing, team::TeamChanges};
 use crate::{
     config::{environment, flows, trust::Consent},
     launch::task_agents::{TaskAgents, Wanted},
@@ -18,30 +18,38 @@ use crate::{
 
 impl OpenRoom {
     /// A request that repeats an earlier one's key gets that one's task, and does nothing else.
-    pub async fn open_task(self: &Arc<Self>, new: NewTask) -> Result<TaskSummary, ApiError> {
+    pub async fn open_task(self: &Arc<Self>, new: NewTask) -> Result<OpenedTask, ApiError> {
         let _user = self.add_user(User::SlowRequest);
         let _turn = self.team_lock.lock().await;
         let by = author(new.name.clone());
         if let Some(key) = new.client_key.clone()
             && let Some(earlier) = self.writer.run(move |room| room.task_opened_with(&key)).await?
         {
-            return Ok(earlier);
+            return Ok(OpenedTask { task: earlier, warnings: Vec::new() });
         }
 
         let status = self.current_status().await?;
         let room = Arc::clone(self);
-        let (new, flow, changes) = blocking(move || {
+        let (new, flow, changes, unheeded) = blocking(move || {
             let flow = room.read_flow(new.flow.as_deref())?;
             let team = room.read_team(status, new.add_agents)?;
             let mut new = new;
+            let names = team.agents.names();
+            if new.agent.is_none() && flow.is_none() {
+                let addressed = addressing::addressed_agent(&new, &names).map_err(ApiError::conflict)?;
+                new.agent = addressed.map(|name| name.to_string());
+            }
+            let unheeded = addressing::unheeded_name(&new, &names);
             let wanted = resolve_names(&mut new, flow.as_ref(), &team.agents).map_err(ApiError::conflict)?;
-            Ok((new, flow, team.prepare(&wanted)?))
+            Ok((new, flow, team.prepare(&wanted)?, unheeded))
         })
         .await?;
         let opened = self.writer.act(move |room| {
             room.ensure_staying_open()?;
             changes.apply(room)?;
-            room.open_task(&new, by, flow, &changes.preferred_order)
+            let task = room.open_task(&new, by, flow, &changes.preferred_order)?;
+            let warning = unheeded.and_then(|name| addressing::warning(&name, &new, &task.agent));
+            Ok(OpenedTask { task, warnings: Vec::from_iter(warning) })
         });
         opened.await
     }
@@ -138,12 +146,7 @@ fn resolve_names(new: &mut NewTask, flow: Option<&Flow>, agents: &TaskAgents) ->
     let unnamed_count = match flow {
         Some(flow) if flow.steps.iter().any(|step| step.role == EVERYONE) => usize::MAX,
         Some(flow) => flow.roles.len(),
-        None => {
-            if new.agent.is_none() {
-                new.agent = addressed_agent(new, agents).map(|handle| handle.to_string());
-            }
-            usize::from(new.agent.is_none())
-        }
+        None => usize::from(new.agent.is_none()),
     };
     let mut named = Vec::new();
     for name in new.agent.iter_mut().chain(new.cast.values_mut()) {
@@ -152,13 +155,6 @@ fn resolve_names(new: &mut NewTask, flow: Option<&Flow>, agents: &TaskAgents) ->
         named.push(handle);
     }
     Ok(Wanted { named, unnamed_count })
-}
-
-/// The agent whose `@name` is the first word of the request.
-fn addressed_agent(new: &NewTask, agents: &TaskAgents) -> Option<Handle> {
-    let word = new.first_word.as_deref().filter(|word| word.starts_with(['@', '＠']))?;
-    let handle = Handle::typed(word.trim_end_matches([',', ':']));
-    agents.is_agent(&handle).then_some(handle)
 }
 
 /// The agent of the task's latest run, and all that have a role in its flow.

@@ -1,7 +1,7 @@
 //! The internal routes by which a relay gets commands and messages, and reports back.
 
 use std::{
-    future, io,
+    future,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -122,13 +122,7 @@ pub async fn claim(
 ) -> JsonResult<Batch> {
     ensure_own_relay(&room, &caller, &relay).await?;
     let claimed = room.writer.act(move |room| room.claim(&relay, &claim)).await?;
-    blocking(move || {
-        let triggers = claimed.triggers.iter().map(|seq| room.log.message_at(*seq)).collect::<io::Result<_>>()?;
-        let context_after = claimed.context_after;
-        let newest_first = room.log.messages_back(claimed.context_up_to).map_while(Result::ok);
-        Ok(Json(claimed.into_batch(triggers, newest_first.take_while(|(seq, _)| *seq > context_after))))
-    })
-    .await
+    blocking(move || Ok(Json(room.read_batch(claimed)?))).await
 }
 
 pub async fn use_tool(

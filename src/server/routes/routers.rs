@@ -3,10 +3,13 @@
 
 use std::sync::Arc;
 
-use agent_room_protocol::api::{ControlAction, MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES};
+use agent_room_protocol::{
+    api::{ControlAction, MAX_ATTACHMENT_BYTES},
+    json_size::MAX_ESCAPED_JSON_BYTES,
+};
 use axum::{
     Json, Router,
-    extract::{DefaultBodyLimit, Request, State},
+    extract::{DefaultBodyLimit, Extension, Request, State},
     middleware::{Next, from_fn},
     response::{IntoResponse, Response},
     routing::{MethodRouter, delete, get, patch, post},
@@ -19,6 +22,7 @@ use crate::server::{
     app::App,
     auth::{caller::Caller, sites},
     error::ApiError,
+    http::extract::TakesLargeBody,
     web,
 };
 
@@ -126,7 +130,7 @@ fn relay_routes() -> Routes {
 }
 
 fn with_large_body(route: MethodRouter<Arc<App>>) -> MethodRouter<Arc<App>> {
-    route.layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES))
+    route.layer((DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES), Extension(TakesLargeBody)))
 }
 
 struct Routers {
@@ -147,7 +151,7 @@ pub fn router(app: Arc<App>) -> Router {
         anonymous: complete(anonymous_routes, &refusals, &app),
         app,
     };
-    Router::new().fallback(dispatch).layer(DefaultBodyLimit::max(MAX_JSON_BYTES)).with_state(Arc::new(routers))
+    Router::new().fallback(dispatch).layer(DefaultBodyLimit::max(MAX_ESCAPED_JSON_BYTES)).with_state(Arc::new(routers))
 }
 
 /// Every request starts here.

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use agent_room_protocol::{
     flows::Flow,
-    tasks::{BoardEntry, Diff, NewTask, TaskAnswer, TaskNote, TaskRerun, TaskSummary, TaskUpdate, Undo, UndoRequest},
+    tasks::{
+        BoardEntry, Diff, NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, TaskSummary, TaskUpdate, Undo,
+        UndoRequest,
+    },
 };
 use agent_room_work::Task;
 use axum::{Json, extract::State};
@@ -41,7 +44,7 @@ pub async fn show(InRoom(room): InRoom, TaskInPath(number): TaskInPath) -> JsonR
     room.task(number).await.map(Json)
 }
 
-pub async fn open(InRoom(room): InRoom, JsonBody(new): JsonBody<NewTask>) -> JsonResult<TaskSummary> {
+pub async fn open(InRoom(room): InRoom, JsonBody(new): JsonBody<NewTask>) -> JsonResult<OpenedTask> {
     room.open_task(new).await.map(Json)
 }
 

@@ -8,7 +8,7 @@ use agent_room_protocol::{
     api::{ActionSummary, Part, PermissionAnswer, Posted},
     flows::Flow,
     link::Keystrokes,
-    tasks::{Diff, NewTask, TaskAnswer, TaskNote, TaskRerun, Undo, UndoRequest},
+    tasks::{Diff, NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, Undo, UndoRequest},
 };
 use agent_room_work::Task;
 use regex::Regex;
@@ -28,6 +28,7 @@ fn declare_route_bodies(declarations: &mut Declarations) {
     declarations.visit::<Flow>();
     declarations.visit::<Keystrokes>();
     declarations.visit::<NewTask>();
+    declarations.visit::<OpenedTask>();
     declarations.visit::<Part>();
     declarations.visit::<PermissionAnswer>();
     declarations.visit::<Posted>();

@@ -10,6 +10,7 @@ each_way!(
     a_draft_is_neither_sent_nor_lost,
     a_menu_is_left_alone,
     long_text_arrives_exactly,
+    a_question_in_a_long_log_arrives,
     awkward_text_stays_text,
     copy_mode_keeps_its_place,
     a_narrow_pane_and_a_quoted_dialog_hold_nothing,
@@ -96,6 +97,17 @@ fn long_text_arrives_exactly(scene: &Scene) {
     ] {
         let text = format!("@{} {body}", scene.agent.handle);
         assert!(received(scene, &text).contains(&text), "{} bytes that start {text:.40}", text.len());
+    }
+}
+
+fn a_question_in_a_long_log_arrives(Scene { agent, sandbox, .. }: &Scene) {
+    for (lines, question) in [(2_300, "why is it slow?"), (4_000, "what failed?"), (9_000, "is it the disk?")] {
+        let log = "{\"a\":\"b\",\"c\":\"d\",\"e\":1}\n".repeat(lines / 2);
+        sandbox.model.on(agent.cli, question, [Step::say("seen")]);
+        // The whole text is too long for one argument.
+        let rest = format!("{log}end");
+        let sent = sandbox.run(&["send", "--json", &log, &format!(" ~~~~~~~~\n@{} {question}\n", agent.handle), &rest]);
+        assert_eq!(agent.replies(sent.json()["id"].as_str().unwrap()), ["seen"]);
     }
 }
 
