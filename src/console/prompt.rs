@@ -210,7 +210,7 @@ impl Prompt {
     }
 
     async fn search(&self, words: &str) -> Result<()> {
-        let query = Query { pattern: Pattern::new(words, false)?, room: None, from: None, since: None };
+        let query = Query { pattern: Pattern::any_order(words)?, room: None, from: None, since: None };
         let dir = DataDir(self.job.data_dir.clone());
         let NewestHits { hits, total, warnings } =
             tokio::task::spawn_blocking(move || query.newest(&dir, SEARCH_HITS)).await??;

@@ -6,6 +6,8 @@ import { h, setChildren } from "./dom.js";
 import { formatCount, timeElement } from "./format.js";
 import { emptyState, mutedParagraph, speakerName, tag, viewHref } from "./labels.js";
 
+const HOW_SEARCH_WORKS = 'A message must have all the words, in any order. Put a "whole phrase" in quotes.';
+
 /**
  * @typedef {object} SearchOptions
  * @property {ViewName} view the view that has the box, and whose address holds the query as `find`
@@ -57,12 +59,13 @@ export class Search {
   /** @param {string} query */
   async #fetchResults(query) {
     try {
-      const { hits, total } = await searchMessages(query, this.#options.scope());
-      if (total === 0) return [emptyState("No matches", "The search is for exactly these words, in any case.")];
+      const { hits, total, warnings } = await searchMessages(query, this.#options.scope());
+      const warningLines = warnings.map((warning) => h("p", { className: "line warning" }, warning));
+      if (total === 0) return [...warningLines, emptyState("No matches", HOW_SEARCH_WORKS)];
       const limit = total > hits.length ? `, of which these are the newest ${hits.length}` : "";
       const summary = `Found in ${formatCount(total, "message")}${limit}.`;
       const cards = hits.map((hit) => this.#hitCard(hit, query));
-      return [h("p", { className: "muted", role: "status" }, summary), ...cards];
+      return [...warningLines, h("p", { className: "muted", role: "status" }, summary), ...cards];
     } catch (error) {
       return [emptyState("The search failed", errorMessage(error))];
     }
@@ -120,9 +123,18 @@ export function hrefInThisRoom(hit) {
 export function scrollToMatch(message, words) {
   if (!message) return;
   const blocks = [...message.querySelectorAll(".prose :is(p, li, h4, td, pre, .diff span)")];
-  const matches = blocks.filter((block) => words && block.textContent.toLowerCase().includes(words.toLowerCase()));
+  const wanted = withoutMarks(words);
+  const matches = blocks.filter((block) => wanted && withoutMarks(block.textContent).includes(wanted));
   // A block comes before the blocks inside it, so the innermost match is the first that does not contain the next.
   const innermost = matches.find((block, index) => !block.contains(matches[index + 1] ?? null));
   innermost?.classList.add("hit");
   (innermost ?? message).scrollIntoView({ block: "center" });
+}
+
+/**
+ * A hit has the marks that were written, and a block has only those that are shown.
+ * @param {string} text
+ */
+function withoutMarks(text) {
+  return text.toLowerCase().replace(/[*_`~[\s]/g, "");
 }

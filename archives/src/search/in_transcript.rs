@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     fs::{self, File},
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -11,38 +11,48 @@ use agent_room_protocol::{Body, Event, Handle, Message, ParticipantId};
 
 use super::{
     hit::{Hit, OnHit},
+    lines::for_each_line_to_parse,
     query::Query,
 };
-use crate::{listing::paths_in, transcript::parse_line};
-
-const CHUNK_BYTES: u64 = 256 * 1024;
+use crate::{
+    listing::{has_extension, paths_in, skipped},
+    transcript::{Damage, parse_line},
+};
 
 /// The paths of attachments, by their ids.
 type Attachments = HashMap<String, PathBuf>;
 
-pub(super) fn search(query: &Query, file: File, path: &Path, on_hit: &mut OnHit<'_>) -> io::Result<()> {
-    let attachments = matching_attachments(query, path);
+/// Returns a warning for each line and attachment that could not be read.
+pub(super) fn search(query: &Query, file: File, path: &Path, on_hit: &mut OnHit<'_>) -> io::Result<Vec<String>> {
+    let (attachments, mut warnings) = matching_attachments(query, path);
     let prefilter = query.pattern.prefilter(attachments.keys().cloned());
-    for_each_matching_line(file, &prefilter, |line| {
-        if let Some(Ok(event)) = parse_line(line, 0)
-            && let Some(hit) = hit_in(event, query, path, &attachments)
-        {
-            on_hit(hit)?;
+    let mut damage = Damage::new(path);
+    for_each_line_to_parse(file, &prefilter, |line| {
+        match parse_line(line.bytes, 0) {
+            Some(Ok(event)) => return hit_in(event, query, path, &attachments).map_or(Ok(()), &mut *on_hit),
+            Some(Err(error)) if line.is_finished => damage.add(line.number, &error),
+            _ => {}
         }
         Ok(())
-    })
+    })?;
+    warnings.extend(damage.into_warnings());
+    Ok(warnings)
 }
 
-fn matching_attachments(query: &Query, transcript: &Path) -> Attachments {
+fn matching_attachments(query: &Query, transcript: &Path) -> (Attachments, Vec<String>) {
     let folder = transcript.with_file_name("attachments").join(transcript.file_stem().unwrap_or_default());
     let mut matching = Attachments::new();
-    for path in paths_in(&folder).unwrap_or_default() {
-        let matches = fs::read_to_string(&path).is_ok_and(|text| query.pattern.find(&text).is_some());
-        if matches && let Some(id) = path.file_stem().and_then(|stem| stem.to_str()) {
-            matching.insert(id.to_owned(), path);
+    let mut warnings = Vec::new();
+    for path in paths_in(&folder).unwrap_or_default().into_iter().filter(|path| has_extension(path, "txt")) {
+        match fs::read_to_string(&path) {
+            Ok(text) if query.pattern.find(&text).is_some() => {
+                matching.insert(path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), path);
+            }
+            Ok(_) => {}
+            Err(error) => warnings.push(skipped(&path, &error)),
         }
     }
-    matching
+    (matching, warnings)
 }
 
 fn hit_in(event: Event, query: &Query, path: &Path, attachments: &Attachments) -> Option<Hit> {
@@ -86,34 +96,4 @@ fn is_from(message: &Message, handle: &Handle) -> bool {
 fn attached_text(message: &Message, attachments: &Attachments) -> Option<String> {
     let path = attachments.get(&message.attachment.as_ref()?.id)?;
     fs::read_to_string(path).ok()
-}
-
-/// Gives `on_line` each line in which `regex` matches. For speed, whole chunks are searched, and only the lines around
-/// the matches are ever delimited.
-fn for_each_matching_line(
-    file: File,
-    regex: &regex::bytes::Regex,
-    mut on_line: impl FnMut(&[u8]) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut chunk = Vec::with_capacity(2 * CHUNK_BYTES as usize);
-    loop {
-        let is_last = (&file).take(CHUNK_BYTES).read_to_end(&mut chunk)? == 0;
-        // An unfinished line at the end of the chunk stays there, to be searched with the next.
-        let whole_lines_end = if is_last { chunk.len() } else { start_of_last_line(&chunk) };
-        let mut rest = &chunk[..whole_lines_end];
-        while let Some(found) = regex.find(rest) {
-            let start = start_of_last_line(&rest[..found.start()]);
-            let end = memchr::memchr(b'\n', &rest[found.end()..]).map_or(rest.len(), |length| found.end() + length);
-            on_line(&rest[start..end])?;
-            rest = &rest[end..];
-        }
-        if is_last {
-            return Ok(());
-        }
-        chunk.drain(..whole_lines_end);
-    }
-}
-
-fn start_of_last_line(bytes: &[u8]) -> usize {
-    memchr::memrchr(b'\n', bytes).map_or(0, |newline| newline + 1)
 }

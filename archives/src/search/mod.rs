@@ -3,7 +3,9 @@
 mod hit;
 mod in_archives;
 mod in_transcript;
+mod lines;
 mod pattern;
+mod phrase;
 mod query;
 mod run;
 

@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use regex::{Regex, RegexBuilder, bytes};
 use regex_syntax::hir::{Hir, HirKind};
 
+use super::phrase::{self, Spelling};
+
 const MAX_PATTERN_CHARS: usize = 1000;
 
 /// Matches in the JSON of every message and of every task's event.
@@ -13,37 +15,72 @@ const ANYTHING_SAID: &str = r#"(?-i:senderId|"change")"#;
 /// Matches a character that JSON has as an escape, which is how some programs write all but ASCII.
 const UNICODE_ESCAPE: &str = r"(?-i:\\u)";
 
+/// Every kind of pattern ignores case, in any script.
 pub struct Pattern {
-    regex: Regex,
-    /// Every match holds one of these strings, and JSON stores them as they are. `None` means that none is certain.
-    literals: Option<Vec<String>>,
+    /// A text must match all of these.
+    terms: Vec<Regex>,
+    /// The source of a regex that matches in the JSON of every text that matches. `None` means that none is known.
+    in_json: Option<String>,
 }
 
 impl Pattern {
-    /// A pattern that ignores case, in any script.
-    pub fn new(text: &str, is_regex: bool) -> Result<Self> {
-        ensure!(!text.trim().is_empty(), "there is nothing to search for");
-        ensure!(text.chars().count() <= MAX_PATTERN_CHARS, "a search can have at most {MAX_PATTERN_CHARS} characters");
-        let source = if is_regex { text.into() } else { regex::escape(text) };
-        let regex = RegexBuilder::new(&source)
-            .case_insensitive(true)
-            .multi_line(true)
-            .build()
-            .context("that is no regular expression; leave --regex out to search for it as text")?;
-        let literals = regex_syntax::parse(&source).ok().and_then(|syntax| required_literals(&syntax));
-        Ok(Self { regex, literals })
+    /// These words in this order, whatever white space and markdown stand between them.
+    pub fn phrase(text: &str) -> Result<Self> {
+        ensure_searchable(text)?;
+        Self::of_phrases(&[text])
     }
 
+    /// All of these words, in any order. Words between double quotes are a phrase.
+    pub fn any_order(text: &str) -> Result<Self> {
+        ensure_searchable(text)?;
+        let mut phrases = Vec::new();
+        for (index, part) in text.split('"').enumerate() {
+            let is_quoted = index % 2 == 1;
+            if !is_quoted {
+                phrases.extend(part.split_whitespace());
+            } else if !part.trim().is_empty() {
+                phrases.push(part.trim());
+            }
+        }
+        if phrases.is_empty() { Self::phrase(text) } else { Self::of_phrases(&phrases) }
+    }
+
+    pub fn regex(source: &str) -> Result<Self> {
+        ensure_searchable(source)?;
+        let regex =
+            compile(source).context("that is no regular expression; leave --regex out to search for it as text")?;
+        let literals = regex_syntax::parse(source).ok().and_then(|syntax| required_literals(&syntax));
+        let in_json = literals
+            .map(|literals| literals.iter().map(|literal| regex::escape(literal)).collect::<Vec<_>>().join("|"));
+        Ok(Self { terms: vec![regex], in_json })
+    }
+
+    fn of_phrases(phrases: &[&str]) -> Result<Self> {
+        let mut terms = Vec::new();
+        for phrase in phrases {
+            // Spaces around a phrase ask for a whole word, as in " id ".
+            let before = &phrase[..phrase.len() - phrase.trim_ascii_start().len()];
+            let after = &phrase[phrase.trim_ascii_end().len()..];
+            terms.push(compile(&format!("{before}{}{after}", phrase::source(phrase, Spelling::Text)))?);
+        }
+        let pieces = phrases.iter().filter_map(|phrase| longest_unescaped_piece(phrase));
+        let longest = pieces.map(str::trim_ascii).filter(|piece| !piece.is_empty()).max_by_key(|piece| piece.len());
+        Ok(Self { terms, in_json: longest.map(|piece| phrase::source(piece, Spelling::Json)) })
+    }
+
+    /// Where the first term matches, if all of them do.
     pub fn find(&self, text: &str) -> Option<Range<usize>> {
-        self.regex.find(text).map(|found| found.range())
+        let (first, others) = self.terms.split_first()?;
+        let found = first.find(text)?;
+        others.iter().all(|term| term.is_match(text)).then(|| found.range())
     }
 
     /// A regex that matches in every line of JSON whose text could match, or that has one of `attachment_ids`.
     pub(super) fn prefilter(&self, attachment_ids: impl Iterator<Item = String>) -> bytes::Regex {
-        if let Some(literals) = &self.literals {
-            let mut choices: Vec<String> = literals.iter().map(|literal| regex::escape(literal)).collect();
+        if let Some(source) = &self.in_json {
+            let mut choices = vec![source.clone()];
             choices.extend(attachment_ids.map(|id| regex::escape(&id)));
-            if literals.iter().any(|literal| !literal.is_ascii()) {
+            if !source.is_ascii() {
                 choices.push(UNICODE_ESCAPE.into());
             }
             // Very many choices exceed the size limit of a regex.
@@ -53,6 +90,16 @@ impl Pattern {
         }
         ignoring_case(ANYTHING_SAID).expect("a fixed pattern")
     }
+}
+
+fn ensure_searchable(text: &str) -> Result<()> {
+    ensure!(!text.trim().is_empty(), "there is nothing to search for");
+    ensure!(text.chars().count() <= MAX_PATTERN_CHARS, "a search can have at most {MAX_PATTERN_CHARS} characters");
+    Ok(())
+}
+
+fn compile(source: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(source).case_insensitive(true).multi_line(true).build()
 }
 
 fn ignoring_case(source: &str) -> Result<bytes::Regex, regex::Error> {
@@ -103,9 +150,20 @@ mod tests {
             text in r#"[abAΣςé"\\\n\t ]{0,12}"#,
             source in r#"(a|b|A|σ|É|"|\\\\|\\n|\\s|\.|\^|\$|\||a\*|b\+|\(ab\)\?|\(a\|σ\)){1,4}"#,
         ) {
-            let pattern = Pattern::new(&source, true).unwrap();
+            let pattern = Pattern::regex(&source).unwrap();
             let line = serde_json::json!({"senderId": "", "content": text}).to_string();
             prop_assert!(pattern.find(&text).is_none() || pattern.prefilter(std::iter::empty()).is_match(line.as_bytes()));
+        }
+
+        #[test]
+        fn a_part_of_a_text_is_always_found_in_it(parts in [r#"[aé界*`_"\\\n\t ]{0,6}"#; 3]) {
+            prop_assume!(!parts[1].trim().is_empty());
+            let text = parts.concat();
+            let line = serde_json::json!({"senderId": "", "content": text}).to_string();
+            for pattern in [Pattern::phrase(&parts[1]).unwrap(), Pattern::any_order(&parts[1]).unwrap()] {
+                prop_assert!(pattern.find(&text).is_some());
+                prop_assert!(pattern.prefilter(std::iter::empty()).is_match(line.as_bytes()));
+            }
         }
     }
 }

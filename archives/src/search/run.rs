@@ -22,7 +22,7 @@ pub struct NewestHits {
 
 impl Query {
     /// Gives `on_hit` each hit once: first those that only archives still have, then each transcript's, oldest first.
-    /// An error from it ends the search. Returns a warning for each file that could not be read.
+    /// An error from it ends the search. Returns a warning for each file or line that could not be read.
     pub fn run(&self, dir: &DataDir, on_hit: &mut dyn FnMut(Hit) -> io::Result<()>) -> Result<Vec<String>> {
         let mut warnings = in_archives::search(self, dir, on_hit)?;
         for path in self.transcripts(dir)? {
@@ -34,8 +34,10 @@ impl Query {
                 }
             };
             // A run's brief only repeats what was said on its task.
-            in_transcript::search(self, file, &path, &mut |hit| if is_brief(&hit) { Ok(()) } else { on_hit(hit) })
-                .with_context(|| format!("cannot search {}", path.display()))?;
+            let damage =
+                in_transcript::search(self, file, &path, &mut |hit| if is_brief(&hit) { Ok(()) } else { on_hit(hit) })
+                    .with_context(|| format!("cannot search {}", path.display()))?;
+            warnings.extend(damage);
         }
         Ok(warnings)
     }
@@ -63,7 +65,8 @@ impl Query {
                 on_match(message, hit.found.start);
             }
             Ok(())
-        })
+        })?;
+        Ok(())
     }
 
     fn transcripts(&self, dir: &DataDir) -> Result<Vec<PathBuf>> {

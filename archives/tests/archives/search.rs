@@ -11,7 +11,8 @@ use agent_room_protocol::{Body, Handle, Redacted, Time};
 use crate::scratch::{Scratch, message};
 
 fn query(text: &str, is_regex: bool) -> Query {
-    Query { pattern: Pattern::new(text, is_regex).unwrap(), room: None, from: None, since: None }
+    let pattern = if is_regex { Pattern::regex(text) } else { Pattern::phrase(text) };
+    Query { pattern: pattern.unwrap(), room: None, from: None, since: None }
 }
 
 /// Each hit as `room:match`.
@@ -53,6 +54,43 @@ fn text_is_found_in_any_case_and_script_and_only_in_what_was_said() {
     );
     assert_eq!(hits(&scratch, &Query { from: Some(Handle::typed("@ALICE")), ..query("abc", false) }).len(), 1);
     assert_eq!(hits(&scratch, &Query { from: Some(Handle::typed("bob")), ..query("abc", false) }).len(), 0);
+}
+
+#[test]
+fn words_are_found_as_they_are_read() {
+    let scratch = Scratch::new();
+    let texts =
+        ["we use **Postgres** here", "**Note**: call `run`()", "这是**重要**的", "upload\n  queue", "use_postgres"];
+    scratch.write("dev", &texts.iter().zip(1..).map(|(text, seq)| message("dev", seq, text)).collect::<Vec<_>>());
+    for (text, expected) in [
+        ("use postgres", &["dev:use **Postgres"][..]),
+        ("use **Postgres** here", &["dev:use **Postgres** here"]),
+        ("note: call run()", &["dev:Note**: call `run`()"]),
+        ("是重要的", &["dev:是**重要**的"]),
+        ("upload queue", &["dev:upload\n  queue"]),
+        ("postgres use", &[]),
+    ] {
+        assert_eq!(hits(&scratch, &query(text, false)), expected, "{text}");
+    }
+    for (text, count) in [("postgres use", 2), ("here \"use postgres\"", 1), ("\"postgres use\"", 0), ("use queue", 0)]
+    {
+        let any_order = Query { pattern: Pattern::any_order(text).unwrap(), ..query(text, false) };
+        assert_eq!(hits(&scratch, &any_order).len(), count, "{text}");
+    }
+}
+
+#[test]
+fn a_damaged_line_gets_a_warning_whether_or_not_it_has_the_words() {
+    let scratch = Scratch::new();
+    let line = |text: &str| serde_json::to_string(&message("dev", 1, text)).unwrap();
+    let cut = &line("other")[..120];
+    let wrong_inside = line("needle").replace("\"content\":", "\"content\"");
+    let lines = [&line("needle"), cut, "", &wrong_inside, &line("needle"), "{\"still being written"];
+    fs::write(scratch.files("dev").transcript(), lines.join("\n")).unwrap();
+    let found = query("needle", false).newest(&scratch.dir, 10).unwrap();
+    assert_eq!(found.total, 2);
+    let [first, second] = &found.warnings[..] else { panic!("{:?}", found.warnings) };
+    assert!(first.contains("dev.jsonl:2: skipped") && second.contains("dev.jsonl:4: skipped"), "{first}\n{second}");
 }
 
 #[test]

@@ -36,6 +36,9 @@ pub struct SearchArgs {
     /// Read TEXT as a regular expression
     #[arg(long)]
     regex: bool,
+    /// Find the words in any order; those in "double quotes" stay together
+    #[arg(long, conflicts_with = "regex")]
+    any_order: bool,
     /// Print the hits as JSON
     #[arg(long)]
     json: bool,
@@ -50,22 +53,28 @@ pub fn run(args: SearchArgs) -> Result<()> {
         let exists = files.transcript().exists() || files.archives().exists();
         ensure!(exists, "{} has no room called {room}", dir.0.display());
     }
-    let query = Query {
-        pattern: Pattern::new(&args.words.join(" "), args.regex)?,
-        room: args.room,
-        from: args.from.as_deref().map(Handle::typed),
-        since: args.since,
+    let words = args.words.join(" ");
+    let pattern = match (args.regex, args.any_order) {
+        (true, _) => Pattern::regex(&words)?,
+        (_, true) => Pattern::any_order(&words)?,
+        _ => Pattern::phrase(&words)?,
     };
+    let query = Query { pattern, room: args.room, from: args.from.as_deref().map(Handle::typed), since: args.since };
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
         print_json(&query, &dir, &mut out)?;
-    } else {
-        print_text(&query, &dir, &mut out)?;
+        return Ok(out.flush()?);
     }
-    Ok(out.flush()?)
+    let has_hits = print_text(&query, &dir, &mut out)?;
+    out.flush()?;
+    if !has_hits && !args.regex && !args.any_order && words.trim().contains(' ') {
+        output::warn("that was a search for the whole phrase; --any-order finds the words in any order");
+    }
+    Ok(())
 }
 
-fn print_text(query: &Query, dir: &DataDir, out: &mut impl Write) -> Result<()> {
+/// Returns whether there were any hits.
+fn print_text(query: &Query, dir: &DataDir, out: &mut impl Write) -> Result<bool> {
     let style = Style::of_stdout();
     let mut has_hits = false;
     let warnings = query.run(dir, &mut |hit: Hit| {
@@ -76,7 +85,7 @@ fn print_text(query: &Query, dir: &DataDir, out: &mut impl Write) -> Result<()> 
     if !has_hits {
         writeln!(out, "(no matches)")?;
     }
-    Ok(())
+    Ok(has_hits)
 }
 
 /// The array is written hit by hit, because there may be more hits than fit in memory.

@@ -61,7 +61,7 @@ pub async fn search(
     Params(page): Params<Page>,
 ) -> JsonResult<Vec<Match>> {
     let limit = page_size(&page)?;
-    let pattern = Pattern::new(&search.query, false).map_err(|error| ApiError::Invalid(error.to_string()))?;
+    let pattern = Pattern::phrase(&search.query).map_err(|error| ApiError::Invalid(error.to_string()))?;
     let query = Query { pattern, room: None, from: None, since: None };
     blocking(move || {
         let mut newest = VecDeque::new();

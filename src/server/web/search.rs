@@ -37,6 +37,8 @@ pub struct SearchResults {
     hits: Vec<SearchHit>,
     /// The number of all hits, including those that are left out.
     total: usize,
+    /// One for each file or line that could not be searched.
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -78,7 +80,7 @@ impl SearchHit {
 
 pub async fn search(InRoom(room): InRoom, Params(params): Params<SearchParams>) -> JsonResult<SearchResults> {
     let query = Query {
-        pattern: Pattern::new(&params.query, false).map_err(|error| ApiError::Invalid(error.to_string()))?,
+        pattern: Pattern::any_order(&params.query).map_err(|error| ApiError::Invalid(error.to_string()))?,
         room: if params.everywhere { None } else { Some(room.files.room.clone()) },
         from: params.from,
         since: None,
@@ -95,7 +97,7 @@ fn find_hits(dir: &DataDir, query: &Query) -> Result<SearchResults, ApiError> {
         let archive = archives.iter().find(|archive| contains_hit(archive, hit));
         hits.push(SearchHit::new(hit, archive.map(|archive| archive_id(dir, archive))));
     }
-    Ok(SearchResults { hits, total: newest.total })
+    Ok(SearchResults { hits, total: newest.total, warnings: newest.warnings })
 }
 
 fn contains_hit(archive: &Entry, hit: &Hit) -> bool {
