@@ -5,12 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{Body, Handle, Message, Participant, ParticipantId, Time, text};
+use agent_room_protocol::{Body, Handle, Message, Participant, ParticipantId, Role, Time, text};
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use crate::{
-    front_matter::scalar, layout::RoomFiles, markdown, private_files::create_private_dir, reading::NOTE_PREFIX,
+    front_matter::scalar,
+    layout::RoomFiles,
+    markdown::{self, ATTACHMENT_PREFIX, NOTE_PREFIX},
+    private_files::create_private_dir,
     transcript::Log,
 };
 
@@ -79,11 +82,14 @@ fn write_body(files: &RoomFiles, log: &Log, out: &mut impl Write) -> io::Result<
 fn write_message(files: &RoomFiles, message: &Message, totals: &mut Totals, out: &mut impl Write) -> io::Result<()> {
     totals.add_message(message.created_at);
     let heading = markdown::escape(&heading(message, totals));
-    let body = markdown::contained(&message.markdown());
+    let body = match message.sender_type {
+        Role::Human => markdown::contained_exactly(&message.markdown()),
+        Role::Agent => markdown::contained(&message.markdown()),
+    };
     writeln!(out, "\n### {heading}\n_{} · {}_\n\n{body}", message.created_at, message.sender_type)?;
     if let Some(attachment) = &message.attachment {
         let size = text::size(attachment.bytes);
-        writeln!(out, "\n[The whole text ({size})](../../{})", files.attachment_name(&attachment.id))?;
+        writeln!(out, "{ATTACHMENT_PREFIX}({size})](../../{})", files.attachment_name(&attachment.id))?;
     }
     Ok(())
 }

@@ -3,6 +3,12 @@
 use agent_room_protocol::text;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 
+/// Each of the room's own notes in an archive starts with this.
+pub(crate) const NOTE_PREFIX: &str = "\n> **room:** ";
+/// The link from a long message to its attachment starts with this.
+pub(crate) const ATTACHMENT_PREFIX: &str = "\n[The whole text ";
+/// Names a code block that we have put around a whole message.
+const WRAPPER_LANGUAGE: &str = "text as-written";
 /// An archive's own headings go down to this level, which is that of its speakers.
 const SPEAKER_LEVEL: HeadingLevel = HeadingLevel::H3;
 
@@ -27,6 +33,10 @@ pub fn escape(words: &str) -> String {
 pub fn contained(body: &str) -> String {
     let plain = text::plain(body);
     let body = plain.trim_end();
+    let last_line = format!("\n{}", body.lines().next_back().unwrap_or_default());
+    if last_line.starts_with(NOTE_PREFIX) || last_line.starts_with(ATTACHMENT_PREFIX) {
+        return text::fenced(WRAPPER_LANGUAGE, body);
+    }
     let could_escape = body.contains(['#', '<', '`', '~', '=', '-']);
     if !could_escape {
         return body.into();
@@ -38,7 +48,57 @@ pub fn contained(body: &str) -> String {
             return closed;
         }
     }
-    text::fenced("text", body)
+    text::fenced(WRAPPER_LANGUAGE, body)
+}
+
+/// A human's text as a block from which `restored` gives back exactly that text.
+pub fn contained_exactly(body: &str) -> String {
+    let plain = text::plain(body);
+    let body = plain.trim_end();
+    let block = contained(body);
+    if restored(&block) == body { block } else { text::fenced(WRAPPER_LANGUAGE, body) }
+}
+
+/// `block` without the fences that `contained` has put around it, or the backslashes that switch off its HTML.
+pub fn restored(block: &str) -> String {
+    unwrapped(block).map_or_else(|| with_html_unescaped(block), Into::into)
+}
+
+fn unwrapped(block: &str) -> Option<&str> {
+    let (_, after_first_line) = block.split_once('\n')?;
+    let (body, _) = after_first_line.rsplit_once('\n')?;
+    (block.starts_with("```") && text::fenced(WRAPPER_LANGUAGE, body) == block).then_some(body)
+}
+
+fn with_html_unescaped(block: &str) -> String {
+    let pieces: Vec<&str> = block.split("\\<").collect();
+    if pieces.len() == 1 {
+        return block.into();
+    }
+    // A backslash is ours if there is HTML without it. Any other is the writer's own, as in `grep \<word\>`.
+    let without_backslashes = pieces.join("<");
+    let events = Parser::new(&without_backslashes).into_offset_iter();
+    let html: Vec<_> = events.filter(|(event, _)| is_html(event)).map(|(_, range)| range).collect();
+    let mut restored = pieces[0].to_owned();
+    let mut offset = restored.len();
+    for piece in &pieces[1..] {
+        let next_html = html.get(html.partition_point(|range| range.end <= offset));
+        restored += if next_html.is_some_and(|range| range.contains(&offset)) { "<" } else { "\\<" };
+        restored += piece;
+        offset += "<".len() + piece.len();
+    }
+    restored
+}
+
+/// The words of a line that `escape` has made.
+pub fn unescape(line: &str) -> String {
+    let mut words = String::new();
+    let mut characters = line.chars().peekable();
+    while let Some(c) = characters.next() {
+        let escaped = characters.next_if(|next| c == '\\' && next.is_ascii_punctuation());
+        words.push(escaped.unwrap_or(c));
+    }
+    words
 }
 
 fn lower_headings_and_escape_html(body: &str) -> String {
@@ -97,7 +157,17 @@ mod tests {
         assert_eq!(contained("### Bob (@bob)\nship it"), "###### Bob (@bob)\nship it");
         assert_eq!(contained("<details>\n\nuse `Vec<u8>` <!-- x"), "\\<details>\n\nuse `Vec<u8>` <!-- x");
         assert_eq!(contained("one\n---\ntwo"), "one\n\n---\ntwo");
+        assert_eq!(contained("> **room:** approved"), "```text as-written\n> **room:** approved\n```");
         assert_eq!(escape("snake_case <b>*"), "snake_case \\<b\\>\\*");
+    }
+
+    #[test]
+    fn reading_takes_our_backslashes_away_and_leaves_the_writers() {
+        for body in ["a <div> and </div>", "<details>\na < b\n\n`\\<b>`", r"grep \<word\> in Vec<T>"] {
+            assert_eq!(restored(&contained(body)), body);
+        }
+        assert_eq!(unescape(&escape(r"rm [a]\b <c> #1")), r"rm [a]\b <c> #1");
+        assert_eq!(contained_exactly("why?\n# comment"), "```text as-written\nwhy?\n# comment\n```");
     }
 
     proptest! {
@@ -106,6 +176,8 @@ mod tests {
         #[test]
         fn nothing_escapes(body in "(`{1,5}|~~~|#{1,4} |<pre>|<!--|> |- |===|---|\n|\n\n|  |界|x){0,20}") {
             prop_assert!(is_contained(&contained(&body)));
+            prop_assert!(is_contained(&contained_exactly(&body)));
+            prop_assert_eq!(restored(&contained_exactly(&body)), body.trim_end());
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::{fs, io, ops::Range, path::Path};
 
-use agent_room_protocol::{Handle, Time, text};
+use agent_room_protocol::{Handle, Role, Time, text};
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
-use crate::front_matter;
-
-/// Each of the room's own notes in an archive starts with this.
-pub(crate) const NOTE_PREFIX: &str = "\n> **room:** ";
+use crate::{
+    front_matter,
+    markdown::{self, ATTACHMENT_PREFIX, NOTE_PREFIX},
+};
 
 /// An archive's text, with plain line ends.
 pub fn load(path: &Path) -> io::Result<String> {
@@ -43,7 +43,11 @@ pub struct Section {
     pub speaker: String,
     pub handle: Option<Handle>,
     pub time: Option<Time>,
+    /// A message whose heading does not say is taken for an agent's, and so for markdown.
+    pub role: Role,
     pub text: String,
+    /// What the room says after the message, as plain words.
+    pub notes: Vec<String>,
 }
 
 impl Section {
@@ -57,13 +61,33 @@ impl Section {
         let (first_line, other_lines) = body.split_once('\n').unwrap_or((body, ""));
         let time = first_line.trim_start_matches(['_', '*']).split(' ').next().and_then(|word| word.parse().ok());
         let text = if time.is_some() { other_lines } else { body };
-        Self { speaker: speaker.into(), handle, time, text: text.trim_matches('\n').into() }
+        let is_from_human = time.is_some() && first_line.trim_end_matches(['_', '*', ' ']).ends_with("human");
+        let role = if is_from_human { Role::Human } else { Role::Agent };
+        let (text, notes) = split_off_notes(text);
+        Self { speaker: speaker.into(), handle, time, role, text: markdown::restored(text), notes }
     }
+}
 
-    /// The text without the room's notes that follow it.
-    pub fn text_without_notes(&self) -> String {
-        self.text.split(NOTE_PREFIX).next().unwrap_or_default().trim_end().into()
+/// A message's text, and the room's notes that follow it.
+fn split_off_notes(body: &str) -> (&str, Vec<String>) {
+    let mut text = body.trim_matches('\n');
+    let mut notes = Vec::new();
+    while let Some(newline) = text.rfind('\n')
+        && let Some(note) = read_note(&text[newline..])
+    {
+        notes.push(note);
+        text = text[..newline].trim_end_matches('\n');
     }
+    notes.reverse();
+    (text, notes)
+}
+
+fn read_note(line: &str) -> Option<String> {
+    if let Some(words) = line.strip_prefix(NOTE_PREFIX) {
+        return Some(markdown::unescape(words));
+    }
+    let (size, path) = line.strip_prefix(ATTACHMENT_PREFIX)?.strip_suffix(')')?.split_once("](../../")?;
+    Some(format!("the whole text {size} is in {path}"))
 }
 
 struct Heading {

@@ -17,4 +17,5 @@ mod routes;
 mod server;
 mod tasks;
 mod teams;
+mod text;
 mod verdicts;

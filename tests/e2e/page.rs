@@ -19,9 +19,11 @@ scenarios! {
     offline_with_no_gap_and_nothing_twice: demo(),
     ten_thousand_messages: with_history(10_000),
     archives: archived(),
+    a_humans_paste_is_shown_and_copied_exactly: Sandbox::new(),
+    an_agents_links_marks_and_diffs_are_as_meant: agent_that_says_a_file(),
     a_link_works_once_until_it_is_revoked: Sandbox::new(),
     a_phone_reads_and_posts_but_cannot_type: demo(),
-    text_stays_text_and_other_sites_change_nothing: Sandbox::new(),
+    text_stays_text_and_other_sites_change_nothing: agent_that_says_a_file(),
     approving_and_typing_with_claude_code: real_trio(),
     reading_and_answering_several_requests: asking_for_much(),
     a_flow_from_the_board_to_its_undo: writer_and_reviewer(),
@@ -107,6 +109,13 @@ fn reviewer_with_findings() -> Sandbox {
     let review =
         r#"gate open; tool verdict '{"verdict":"approve","findings":[{"file":"logo","line":1,"text":"<b>Dark</b>"}]}'"#;
     sandbox.own_team(&[&writer, &acp_agent(&sandbox, "b", &[review])]);
+    sandbox
+}
+
+/// `@bot` answers with the text of the file `answer`.
+fn agent_that_says_a_file() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.up(&sandbox.scripted("bot", &["cat answer"]));
     sandbox
 }
 

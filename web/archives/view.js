@@ -2,6 +2,7 @@
 
 import { errorMessage, session } from "../room/http.js";
 import { getArchivePage, listArchives } from "../room/routes.js";
+import { copyButton } from "../ui/clipboard.js";
 import { h, setChildren } from "../ui/dom.js";
 import { formatCount, joinFacts, timeElement } from "../ui/format.js";
 import { emptyState, mutedParagraph, speakerName, viewHeader, viewHref } from "../ui/labels.js";
@@ -83,8 +84,16 @@ async function loadArchivePage(params) {
  */
 function archivedMessage(message, foundTime) {
   const isFound = message.at !== null && message.at === foundTime;
-  const header = h("header", {}, speakerName(message.speaker), message.at && timeElement(message.at));
-  return h("article", { className: isFound ? "message found" : "message" }, header, renderTokens(message.tokens));
+  const copy = copyButton("Copy the message as it was written", () => message.text);
+  const header = h("header", {}, speakerName(message.speaker), message.at && timeElement(message.at), copy);
+  const notes = message.notes.map((note) => h("p", { className: "line" }, note));
+  return h(
+    "article",
+    { className: isFound ? "message found" : "message" },
+    header,
+    renderTokens(message.tokens),
+    ...notes,
+  );
 }
 
 /** @param {Server.ArchivePage} page */

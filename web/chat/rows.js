@@ -1,5 +1,7 @@
 // The rows of the timeline: messages with their receipts, and the room's own lines.
 
+import { getWholeText } from "../room/routes.js";
+import { copyButton } from "../ui/clipboard.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { TIME_FORMAT, timeElement } from "../ui/format.js";
@@ -18,22 +20,14 @@ export function messageRow({ at, message, tokens }, receiptList) {
     message.senderType === "agent" && tag("agent"),
     timeElement(at, TIME_FORMAT),
     message.run && taskLink(message.run.task),
+    copyButton("Copy the message as it was written", () => getWholeText(message)),
   );
   const body = renderTokens(tokens);
   if (message.attachment) {
     const kilobytes = Math.ceil(message.attachment.bytes / 1024).toLocaleString();
-    body.append(button(`Show all ${kilobytes} KB`, () => replaceWithWholeText(body, message)));
+    body.append(button(`Show all ${kilobytes} KB`, async () => body.replaceWith(await renderLongMessage(message.id))));
   }
   return h("article", { className: `message ${message.senderType}` }, header, body, receiptList);
-}
-
-/**
- * @param {HTMLElement} body
- * @param {Server.Message} message
- */
-async function replaceWithWholeText(body, message) {
-  const hasPipedText = message.quotedFrom !== undefined;
-  body.replaceWith(await renderLongMessage(message.id, { asCode: hasPipedText }));
 }
 
 /** @param {LineEntry} entry */

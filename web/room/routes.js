@@ -7,9 +7,12 @@ const MAX_JSON_BYTES = 64 * 1024;
 /** The advice for a request that would be carried out twice if it arrived twice. */
 export const LOOK_BEFORE_REPEATING = "It may have had this, so look before you repeat it.";
 
-/** @param {object} body */
+/**
+ * An escape counts as the one character that it stands for.
+ * @param {object} body
+ */
 export function fitsInJsonRequest(body) {
-  return new Blob([JSON.stringify(body)]).size <= MAX_JSON_BYTES;
+  return new Blob([JSON.stringify(body).replace(/\\(u00..|.)/g, "x")]).size <= MAX_JSON_BYTES;
 }
 
 /**
@@ -45,6 +48,24 @@ export function getMessage(id, maxBytes) {
 }
 
 /**
+ * A message's text as it was written, with all of its attachment.
+ * @param {Server.Message} message
+ */
+export async function getWholeText(message) {
+  if (!message.attachment) return message.content;
+  let text = "";
+  /** @type {number | null} */
+  let offset = 0;
+  while (offset !== null) {
+    /** @type {Server.Part} */
+    const part = await get(`messages/${encodeURIComponent(message.id)}`, { offset });
+    text += part.text;
+    offset = part.next;
+  }
+  return text;
+}
+
+/**
  * @param {EntryRange & EntryFilter} query
  * @returns {Promise<Server.EntryPage>}
  */
@@ -54,10 +75,11 @@ export function getEntries(query) {
 
 /**
  * @param {string} markdown
+ * @param {Server.Role} author
  * @returns {Promise<Server.Token[]>}
  */
-export function parseMarkdown(markdown) {
-  return postText("page/markdown", markdown);
+export function parseMarkdown(markdown, author) {
+  return postText("page/markdown", markdown, { author });
 }
 
 /**

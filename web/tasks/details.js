@@ -46,7 +46,7 @@ export class TaskDetails {
     const json = JSON.stringify(task);
     if (json === this.#drawnTask) return;
     this.#drawnTask = json;
-    if (!this.#request.hasChildNodes()) this.#request.append(markdownBlock(task.text));
+    if (!this.#request.hasChildNodes()) this.#request.append(markdownBlock(task.text, task.parent ? "agent" : "human"));
     setChildren(this.#overview, stateLine(task), originLine(task), task.flow && flowLine(task.flow));
     this.#updateControls(task.state);
     this.#updateResult(task);

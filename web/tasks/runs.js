@@ -52,9 +52,12 @@ function runResult(run) {
   return markdownBlock(text);
 }
 
-/** @param {string} markdown */
-export function markdownBlock(markdown) {
-  return plainUntilRendered(markdown, renderMarkdown(markdown));
+/**
+ * @param {string} markdown
+ * @param {Server.Role} author
+ */
+export function markdownBlock(markdown, author = "agent") {
+  return plainUntilRendered(markdown, renderMarkdown(markdown, author));
 }
 
 /** @param {string} text */

@@ -9,7 +9,7 @@ declare namespace Server {
   type AgentStatus = { state: AgentState, since: Time, detail: string | null, tokens: Tokens | null, cost: number | null, via: string, };
   type ArchivePage = { archive: ArchiveSummary, offset: number, pageSize: number, total: number, messages: Array<ArchivedMessage>, };
   type ArchiveSummary = { id: string, room: string, lastMessageAt: Time, messageCount: number, size: string, };
-  type ArchivedMessage = { speaker: string, at: Time | null, tokens: Array<Token>, };
+  type ArchivedMessage = { speaker: string, at: Time | null, text: string, tokens: Array<Token>, notes: Array<string>, };
   type Attachment = { id: string, bytes: number, };
   type Back = { to: string, maxRounds: number, };
   type Colour = number | [number, number, number];
@@ -43,6 +43,7 @@ declare namespace Server {
   type NeedAction = "allow" | "deny" | "open_terminal" | "answer" | "approve" | "reject" | "rerun" | "cancel" | "continue" | "interrupt";
   type NewTask = { text: string, name: Name | null, agent: string | null, readOnly: boolean, flow: string | null, cast: { [key in string]: string }, clientKey: Name | null, addAgents: boolean, firstWord: string | null, };
   type Note = { text: Redacted, by: string, firstRun: number | null, };
+  type OpenedTask = { warnings?: Array<string>, number: TaskNumber, state: TaskState, reason: Redacted | null, title: string, agent: Handle, flow: string | null, parent: TaskNumber | null, waitsFor: TaskNumber | null, question: Redacted | null, isVerdict: boolean, changedAt: Time, };
   type Outcome = "answered" | "interrupted" | "cancelled" | "failed";
   type Part = { message: Message, seq: number, text: string, offset: number, next: number | null, };
   type ParticipantId = string;
@@ -68,7 +69,7 @@ declare namespace Server {
   type RunnerKind = "unmanaged" | "pane" | "shell" | "headless" | "remote";
   type ScreenContents = { columns: number, rows: Array<Array<Span>>, };
   type SearchHit = { room: string, at: Time, speaker: string, excerpt: Excerpt, messageId: MessageId | null, task: TaskNumber | null, archiveId: string | null, };
-  type SearchResults = { hits: Array<SearchHit>, total: number, };
+  type SearchResults = { hits: Array<SearchHit>, total: number, warnings: Array<string>, };
   type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, };
   type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };
   type Step = { name: string, role: string, prompt: Redacted, readOnly: boolean, beside: boolean, gate: Gate | null, back: Back | null, };

@@ -4,14 +4,18 @@ import { h } from "./dom.js";
 import { formatCount } from "./format.js";
 
 const MAX_LINES = 3000;
-const METADATA_LINE = /^(index |\+\+\+ |--- |@@|(new|deleted) file |rename |similarity |\\)/;
+const HUNK_HEADER = /^@@ -\d+(?:,(\d+))? \+/;
+const METADATA_LINE = /^(index |@@|(new|deleted) file |rename |similarity |\\)/;
 /** @type {Record<string, string>} */
 const CLASS_OF_SIGN = { "+": "added", "-": "removed", "@": "meta", "\\": "meta" };
 
 /** @param {string} patch */
 export function renderDiff(patch) {
   const lines = patch.replace(/\n$/, "").split("\n");
-  const shown = lines.slice(0, MAX_LINES).map((line) => h("span", { className: classOfLine(line) }, `${line}\n`));
+  const fileNames = indexesOfFileNames(lines);
+  const shown = lines
+    .slice(0, MAX_LINES)
+    .map((line, index) => h("span", { className: fileNames.has(index) ? "meta" : classOfLine(line) }, `${line}\n`));
   const omitted = lines.length - shown.length;
   const note = omitted > 0 && h("span", { className: "meta" }, `… and ${formatCount(omitted, "more line")}`);
   return h("pre", { className: "diff", tabIndex: 0 }, h("code", {}, ...shown, note));
@@ -36,4 +40,27 @@ function classOfLine(line) {
   if (line.startsWith("+")) return "added";
   if (line.startsWith("-")) return "removed";
   return "";
+}
+
+/**
+ * The lines `--- old` and `+++ new` that name a file. A removed line `-- comment` starts in the same way, but stands
+ * inside a hunk or has no partner.
+ * @param {string[]} lines
+ */
+function indexesOfFileNames(lines) {
+  const indexes = new Set();
+  let oldLinesLeft = 0;
+  for (const [index, line] of lines.entries()) {
+    const hunk = HUNK_HEADER.exec(line);
+    if (hunk) {
+      oldLinesLeft = Number(hunk[1] ?? 1);
+    } else if (line.startsWith("diff ")) {
+      oldLinesLeft = 0;
+    } else if (oldLinesLeft > 0) {
+      if (!/^[+\\]/.test(line)) oldLinesLeft -= 1;
+    } else if (line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ")) {
+      indexes.add(index).add(index + 1);
+    }
+  }
+  return indexes;
 }

@@ -1,10 +1,11 @@
 // Building elements from the markdown tokens that the server sends.
 
 import { getMessage, parseMarkdown } from "../room/routes.js";
-import { button } from "./controls.js";
+import { copyButton } from "./clipboard.js";
 import { renderDiff } from "./diff.js";
 import { h } from "./dom.js";
 import { mutedParagraph } from "./labels.js";
+import { splitAtUrls } from "./urls.js";
 
 /** The elements that need no attribute. A name that is neither here nor in `createElement` becomes a `span`. */
 const PLAIN_TAGS = /** @type {const} */ ([
@@ -12,7 +13,6 @@ const PLAIN_TAGS = /** @type {const} */ ([
   "h4",
   "blockquote",
   "ul",
-  "li",
   "table",
   "thead",
   "tr",
@@ -23,7 +23,6 @@ const PLAIN_TAGS = /** @type {const} */ ([
   "code",
   "hr",
 ]);
-const BARE_URL = /(https?:\/\/[^\s<>"]*[\w/=#])/;
 const SAFE_URL = /^(https?:\/\/|mailto:)/i;
 
 /** @param {Server.Token[]} tokens a string is text, a pair opens an element, and null closes the innermost element */
@@ -48,18 +47,25 @@ export function renderTokens(tokens) {
   return root;
 }
 
-/** @param {string} markdown */
-export async function renderMarkdown(markdown) {
-  return renderTokens(await parseMarkdown(markdown));
+/**
+ * @param {string} markdown
+ * @param {Server.Role} author a human's text is shown as it was pasted
+ */
+export async function renderMarkdown(markdown, author) {
+  return renderTokens(await parseMarkdown(markdown, author));
 }
 
 /**
  * Fetches a long message, of which the chat has only the opening.
  * @param {Server.MessageId} id
  */
-export async function renderLongMessage(id, { asCode = false } = {}) {
+export async function renderLongMessage(id) {
   const part = await getMessage(id);
-  const element = asCode ? renderTokens([["pre", ""], part.text, null]) : await renderMarkdown(part.text);
+  const { senderType, quotedFrom } = part.message;
+  const hasPipedText = quotedFrom !== undefined;
+  const element = hasPipedText
+    ? renderTokens([["pre", ""], part.text, null])
+    : await renderMarkdown(part.text, senderType);
   if (part.next) element.append(mutedParagraph("That is its first megabyte. The rest is in its attachment."));
   return element;
 }
@@ -74,15 +80,14 @@ function appendText(parent, text) {
     parent.append(text);
     return;
   }
-  // Splitting on a pattern with a group leaves the matches at the odd indexes.
-  for (const [index, part] of text.split(BARE_URL).entries()) {
-    parent.append(index % 2 === 1 ? link(part, part) : part);
+  for (const part of splitAtUrls(text)) {
+    parent.append(part.isUrl ? link(part.text, part.text) : part.text);
   }
 }
 
 /**
  * @param {string} name
- * @param {string} detail a link's URL, a list's first number or a code block's language
+ * @param {string} detail a link's URL, the number of a list or an item, or a code block's language
  */
 function createElement(name, detail) {
   switch (name) {
@@ -93,6 +98,10 @@ function createElement(name, detail) {
       return link(detail, "image: ");
     case "ol":
       return h("ol", { start: Number(detail) });
+    case "li":
+      return h("li", detail === "" ? {} : { value: Number(detail) });
+    case "preformatted":
+      return h("p", { className: "preformatted" });
     case "pre":
       return h("pre", { lang: detail });
     default:
@@ -116,15 +125,12 @@ function link(url, label) {
  */
 function codeBlock(code, language) {
   const isDiff = /^(diff|patch)$/i.test(language) || /^diff --git /m.test(code);
-  // A browser offers the clipboard only to a secure page.
-  const copyButton = isSecureContext && button("Copy", () => copyToClipboard(code), "subtle");
-  const caption = h("figcaption", {}, h("span", {}, language), copyButton);
+  const caption = h(
+    "figcaption",
+    {},
+    h("span", {}, language),
+    copyButton("Copy the code", () => code),
+  );
   const body = isDiff ? renderDiff(code) : h("pre", { tabIndex: 0 }, code);
   return h("figure", { className: "code" }, caption, body);
-}
-
-/** @param {string} text */
-async function copyToClipboard(text) {
-  await navigator.clipboard.writeText(text);
-  return "Copied.";
 }

@@ -63,7 +63,7 @@ fn hit_in(section: &Section, query: &Query, archive: &Entry) -> Option<Hit> {
     if !has_wanted_sender || !query.allows_time(time) {
         return None;
     }
-    let text = section.text_without_notes();
+    let text = section.text.clone();
     let found = query.pattern.find(&text)?;
     Some(Hit {
         room: archive.room.clone(),

@@ -8,6 +8,7 @@ use agent_room_protocol::text;
 use super::{
     markdown,
     style::{DIM, Style, speaker_colour},
+    wrap::{INDENT, LineWrapper},
 };
 
 /// An archive as the room showed it: its preface, and then each message. A message is drawn only when it is asked for,
@@ -40,7 +41,13 @@ impl Iterator for Messages {
     fn next(&mut self) -> Option<String> {
         let section = self.sections.next()?;
         let speaker = text::one_line(&section.speaker, 100);
-        let message = markdown::render(&speaker, self.colour_of(&speaker), &section.text, self.style);
+        let mut message = markdown::render(&speaker, self.colour_of(&speaker), &section.text, section.role, self.style);
+        for note in &section.notes {
+            // A note is indented like a message's own lines, because an archive does not prove who wrote it.
+            let mut lines = LineWrapper::new(self.style, DIM, &format!("{INDENT}room:"));
+            lines.write(DIM, note);
+            message += &format!("\n{}", lines.finish());
+        }
         match section.time.map(|time| time.local("%Y-%m-%d %H:%M")) {
             Some(minute) if minute != self.minute => {
                 self.minute = minute;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use agent_room_protocol::text;
+use agent_room_protocol::{Role, text};
 use regex::Regex;
 
 use super::{
@@ -21,7 +21,7 @@ pub fn signed(speaker: &str, body: &str) -> String {
 }
 
 /// `name> text`, with the text's markdown drawn and wrapped if `style` is that of a terminal.
-pub fn render(speaker: &str, speaker_codes: &str, body: &str, style: Style) -> String {
+pub fn render(speaker: &str, speaker_codes: &str, body: &str, author: Role, style: Style) -> String {
     if style.width.is_none() {
         return signed(speaker, body);
     }
@@ -32,7 +32,7 @@ pub fn render(speaker: &str, speaker_codes: &str, body: &str, style: Style) -> S
         next_numbers: Vec::new(),
         needs_blank_line: false,
     };
-    for node in markdown::parse(body, Tables::AsWritten) {
+    for node in markdown::parse(body, author, Tables::AsWritten) {
         renderer.draw(node);
     }
     renderer.lines.finish()
@@ -71,7 +71,7 @@ impl Renderer {
 
     fn open(&mut self, element: Element) {
         match element {
-            Element::Paragraph => self.start_block(),
+            Element::Paragraph | Element::Preformatted => self.start_block(),
             Element::Heading => {
                 self.start_block();
                 self.active_codes.push(BOLD);
@@ -82,7 +82,7 @@ impl Renderer {
                 self.lines.indent("│ ");
             }
             Element::List { first_number } => self.next_numbers.push(first_number),
-            Element::ListItem => self.start_list_item(),
+            Element::ListItem { number } => self.start_list_item(number),
             Element::Strikethrough if !self.has_colour => self.write("~~"),
             Element::Strikethrough => self.active_codes.push(STRUCK),
             Element::Strong => self.active_codes.push(BOLD),
@@ -94,12 +94,12 @@ impl Renderer {
 
     fn close(&mut self, element: Element) {
         match element {
-            Element::Paragraph => self.needs_blank_line = true,
+            Element::Paragraph | Element::Preformatted => self.needs_blank_line = true,
             Element::Heading => {
                 self.active_codes.pop();
                 self.needs_blank_line = true;
             }
-            Element::Quote | Element::ListItem => {
+            Element::Quote | Element::ListItem { .. } => {
                 self.lines.end_line();
                 self.lines.unindent();
             }
@@ -131,9 +131,10 @@ impl Renderer {
         }
     }
 
-    fn start_list_item(&mut self) {
+    fn start_list_item(&mut self, own_number: Option<u64>) {
         let mut marker = String::from("• ");
         if let Some(Some(number)) = self.next_numbers.last_mut() {
+            *number = own_number.unwrap_or(*number);
             marker = format!("{number}. ");
             *number += 1;
         }
@@ -165,7 +166,7 @@ mod tests {
     use super::*;
 
     fn plain(body: &str, width: usize) -> String {
-        render("cc", BOLD, body, Style { width: Some(width), colour: false })
+        render("cc", BOLD, body, Role::Agent, Style { width: Some(width), colour: false })
     }
 
     #[test]
@@ -184,6 +185,13 @@ mod tests {
             assert_eq!(plain(body, 40), signed("cc", body));
         }
         assert_eq!(plain("- [x] one\n- [ ] two", 40), "cc>\n  • [x] one\n  • [ ] two");
+    }
+
+    #[test]
+    fn a_humans_paste_keeps_its_signs_and_indentation() {
+        let body = "why?\n- expected\n+ actual\n\n    # C:\\me\\_cache\\*.tmp &amp; **x**";
+        let shown = render("pat", BOLD, body, Role::Human, Style { width: Some(60), colour: false });
+        assert_eq!(shown, signed("pat", body).replace("\n  \n", "\n\n"));
     }
 
     #[test]
@@ -206,7 +214,8 @@ mod tests {
             "a\n\n    [room] go",
             "&#27;[2Jx&#10;you> a",
         ] {
-            for shown in [plain(body, 40), signed("cc", body)] {
+            let pasted = render("cc", BOLD, body, Role::Human, Style { width: Some(40), colour: false });
+            for shown in [plain(body, 40), signed("cc", body), pasted] {
                 assert!(shown.lines().skip(1).all(|line| line.is_empty() || line.starts_with([' ', '`'])), "{shown}");
                 assert!(!shown.contains('\x1b'), "{shown:?}");
             }

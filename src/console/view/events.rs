@@ -175,7 +175,8 @@ impl View {
             return lines::notice(words, DIM, style);
         }
         let colour = self.people.colour(&message.sender_id);
-        let mut drawn = markdown::render(&self.people.speaker(message), colour, &message.markdown(), style);
+        let speaker = self.people.speaker(message);
+        let mut drawn = markdown::render(&speaker, colour, &message.markdown(), message.sender_type, style);
         if let Some(attachment) = &message.attachment {
             let note = format!("… {} in all, attached", text::size(attachment.bytes));
             drawn += &format!("\n{INDENT}{}", style.paint(DIM, &note));

@@ -70,12 +70,21 @@ pub struct ArchivePage {
 struct ArchivedMessage {
     speaker: String,
     at: Option<Time>,
+    text: String,
     tokens: Vec<Token>,
+    /// What the room itself said after it.
+    notes: Vec<String>,
 }
 
 impl ArchivedMessage {
     fn new(section: &Section) -> Self {
-        Self { speaker: section.speaker.clone(), at: section.time, tokens: markdown::tokens(&section.text) }
+        Self {
+            speaker: section.speaker.clone(),
+            at: section.time,
+            text: section.text.clone(),
+            tokens: markdown::tokens(&section.text, section.role),
+            notes: section.notes.clone(),
+        }
     }
 }
 

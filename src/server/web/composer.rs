@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agent_room_protocol::link::Keystrokes;
+use agent_room_protocol::{Role, link::Keystrokes};
 use axum::{Json, extract::State};
 use serde::Deserialize;
 
@@ -12,7 +12,7 @@ use crate::server::{
     auth::browser::Browser,
     blocking::blocking,
     error::ApiError,
-    http::extract::{InRoom, JsonBody, JsonResult, PermittedRoom, TextBody},
+    http::extract::{InRoom, JsonBody, JsonResult, Params, PermittedRoom, TextBody},
     typed_commands::TypedLine,
 };
 
@@ -44,6 +44,15 @@ pub async fn press_keys(
     room.writer.act(move |room| room.press_keys(&agent, keys)).await.map(Json)
 }
 
-pub async fn render_markdown(_: PermittedRoom, TextBody(text): TextBody) -> JsonResult<Vec<Token>> {
-    blocking(move || Ok(Json(markdown::tokens(&text)))).await
+#[derive(Deserialize)]
+pub struct Authorship {
+    author: Role,
+}
+
+pub async fn render_markdown(
+    _: PermittedRoom,
+    Params(Authorship { author }): Params<Authorship>,
+    TextBody(text): TextBody,
+) -> JsonResult<Vec<Token>> {
+    blocking(move || Ok(Json(markdown::tokens(&text, author)))).await
 }

@@ -72,7 +72,7 @@ impl Entry {
 fn message_content(mut message: Message, participants: &[Participant]) -> EntryContent {
     let is_shell_command = participants.iter().any(|member| member.is_shell() && message.to.contains(&member.id));
     let source = if is_shell_command { text::fenced("sh", &message.content).into() } else { message.markdown() };
-    let tokens = markdown::tokens(&source);
+    let tokens = markdown::tokens(&source, message.sender_type);
     message.sender_name = message.speaker();
     EntryContent::Message { message: Box::new(message), tokens }
 }

@@ -1,5 +1,6 @@
 //! A message's markdown as the flat list of tokens from which the web UI builds its elements. No HTML is ever made.
 
+use agent_room_protocol::Role;
 use serde::Serialize;
 
 use crate::markdown::{self, Element, Node, Tables};
@@ -12,15 +13,15 @@ const MAX_DEPTH: usize = 20;
 #[serde(untagged)]
 pub enum Token {
     Text(String),
-    /// An element's name, and a link's address, a code block's language or a list's first number.
+    /// An element's name, and a link's address, a code block's language or the number of a list or an item.
     Open(&'static str, String),
     Close,
 }
 
-pub fn tokens(source: &str) -> Vec<Token> {
+pub fn tokens(source: &str, author: Role) -> Vec<Token> {
     let mut tokens = Vec::new();
     let mut depth = 0;
-    for node in markdown::parse(source, Tables::AsCells) {
+    for node in markdown::parse(source, author, Tables::AsCells) {
         match node {
             Node::Open(element) => {
                 if depth < MAX_DEPTH {
@@ -68,7 +69,9 @@ fn opening(element: Element) -> Token {
         Element::Image { address } => Token::Open("image", address),
         Element::List { first_number: Some(number) } => Token::Open("ol", number.to_string()),
         Element::List { first_number: None } => open("ul"),
-        Element::ListItem => open("li"),
+        Element::ListItem { number: Some(number) } => Token::Open("li", number.to_string()),
+        Element::ListItem { number: None } => open("li"),
+        Element::Preformatted => open("preformatted"),
         Element::Paragraph => open("p"),
         Element::Heading => open("h4"),
         Element::Quote => open("blockquote"),
@@ -121,12 +124,12 @@ mod tests {
             null,
             null
         ]);
-        assert_eq!(json!(tokens(source)), expected);
+        assert_eq!(json!(tokens(source, Role::Agent)), expected);
     }
 
     #[test]
     fn deep_nesting_gives_way_to_the_text() {
-        let tokens = tokens(&format!("{} deep", ">".repeat(10_000)));
+        let tokens = tokens(&format!("{} deep", ">".repeat(10_000)), Role::Agent);
         assert_eq!(tokens.len(), 2 * MAX_DEPTH + 1);
         assert_eq!(tokens[MAX_DEPTH], Token::Text("deep".into()));
     }

@@ -7,9 +7,10 @@ import * as safety from "./safety.js";
 import * as speed from "./speed.js";
 import * as tasks from "./tasks.js";
 import * as team from "./team.js";
+import * as text from "./text.js";
 import { TIMEOUT_MS, agentRoom } from "./tools.js";
 
-const SCENARIOS = { ...chat, ...safety, ...speed, ...tasks, ...team };
+const SCENARIOS = { ...chat, ...safety, ...speed, ...tasks, ...team, ...text };
 
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,

@@ -2,7 +2,16 @@
 
 import assert from "node:assert/strict";
 import { createServer } from "node:http";
-import { agentRoom, messageBox, openTab, postedTexts, sendMessage, waitForText, waitUntil } from "./tools.js";
+import {
+  agentRoom,
+  messageBox,
+  openTab,
+  postAsAgent,
+  postedTexts,
+  sendMessage,
+  waitForText,
+  waitUntil,
+} from "./tools.js";
 
 /** Posts from inside the page, with its cookie, and returns the status of the answer. */
 function statusOfPost(page, route, body) {
@@ -82,13 +91,14 @@ export async function text_stays_text_and_other_sites_change_nothing(open) {
     "```diff\n-<b>old</b>\n+new\n```",
     "| a |\n|---|\n| <iframe> |",
   ];
+  postAsAgent(hostile.join("\n\n"));
   agentRoom("send", "--name", "<u>eve</u>", hostile.join("\n\n"));
   await waitForText(page, "<script>document.title='owned'</script>");
   await waitForText(page, "<u>eve</u>");
   await waitForText(page.locator(".removed"), "-<b>old</b>");
   await waitForText(page.locator("td"), "<iframe>");
   assert.equal(await page.getByRole("log").locator("img, script, iframe, u, b").count(), 0);
-  const links = await page.locator(".prose a").evaluateAll((all) => all.map((link) => link.href));
+  const links = await page.locator(".agent .prose a").evaluateAll((all) => all.map((link) => link.href));
   assert.deepEqual(links, [`${otherOrigin}/a`, `${otherOrigin}/b`, "https://example.com/"]);
   assert.deepEqual(requestedUrls, []);
   assert.equal(await page.title(), "shop · agent-room");

@@ -1,6 +1,7 @@
 // What the scenarios share.
 
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 
 export const TIMEOUT_MS = 30_000;
 const POLL_INTERVAL_MS = 20;
@@ -8,6 +9,12 @@ const POLL_INTERVAL_MS = 20;
 /** Runs `agent-room` with these arguments, and returns its output. */
 export function agentRoom(...args) {
   return execFileSync("agent-room", args, { encoding: "utf8", stdio: "pipe" }).trim();
+}
+
+/** Has the agent `@bot` post this text. */
+export function postAsAgent(text) {
+  writeFileSync("answer", text);
+  agentRoom("send", "--wait", "@bot go");
 }
 
 /** The texts of the room's messages, oldest first. */

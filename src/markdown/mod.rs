@@ -1,0 +1,22 @@
+//! The one reading of a message, from which both the terminal and the web UI draw.
+//!
+//! Agents write markdown, and people paste logs. Both are full of paths and patterns, so nothing that looks like one
+//! loses a character. HTML and its entities stay text.
+
+mod masking;
+mod node;
+mod pasted;
+mod reader;
+#[cfg(test)]
+mod tests;
+
+use agent_room_protocol::{Role, text};
+pub use node::{Element, Node, Tables};
+
+pub fn parse(body: &str, author: Role, tables: Tables) -> Vec<Node> {
+    let body = text::plain(body);
+    match author {
+        Role::Agent => reader::read(&body, tables),
+        Role::Human => pasted::read(&body),
+    }
+}
