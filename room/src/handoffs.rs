@@ -29,7 +29,7 @@ impl Room {
         }
     }
 
-    fn is_answering(&self, agent: &ParticipantId, asker: &ParticipantId) -> bool {
+    pub(crate) fn is_answering(&self, agent: &ParticipantId, asker: &ParticipantId) -> bool {
         let deliveries = self.state.deliveries(&Mailbox::for_chat(agent));
         deliveries.iter().any(|delivery| delivery.is_being_answered() && delivery.asker.as_ref() == Some(asker))
     }

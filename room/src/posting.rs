@@ -41,6 +41,9 @@ impl Room {
         self.emit(Body::Message(message.clone()));
         let seq = self.state.seq;
         self.queue(&message);
+        if let Some(notice) = self.missed_handoff_notice(&message, &mentions) {
+            self.notice(&notice);
+        }
         let senders_mailbox = Mailbox::for_chat(&message.sender_id);
         self.mark_all(&senders_mailbox, PendingDelivery::is_unrelayed, DeliveryState::Answered, None);
         Ok(PostOutcome::New(Box::new(Posted { message, seq, warnings })))

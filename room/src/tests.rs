@@ -280,6 +280,21 @@ fn ring(names: &[&str]) -> Room {
 }
 
 #[test]
+fn the_human_is_told_of_a_handoff_that_woke_nobody() {
+    let mut room = ring(&["writer", "tester"]);
+    for text in ["@testr check it", "`@tester` check it", "I added @Override", "`@tester` is @tester"] {
+        room.say("writer", text);
+    }
+    let notices: Vec<&str> = room
+        .unwritten
+        .iter()
+        .filter_map(|event| if let Body::Notice(notice) = &event.body { Some(&*notice.text) } else { None })
+        .collect();
+    let start = "@writer's message did not wake @tester";
+    assert_eq!(notices, [format!("{start}: it wrote @testr"), format!("{start}: the name is only inside code")]);
+}
+
+#[test]
 fn a_handoff_wakes_its_callee_and_only_the_whole_answer_wakes_the_asker() {
     let mut room = ring(&["a", "b"]);
     room.set_mode(&room.id_for(&member("a")), Mode::Agents).unwrap();

@@ -30,6 +30,26 @@ impl Room {
         warnings
     }
 
+    /// An agent's final answer ends its turn, so it reads no warning. The human is told of a hand-off that went wrong.
+    pub(crate) fn missed_handoff_notice(&self, message: &Message, mentions: &Mentions) -> Option<String> {
+        let sender = self.state.participant(&message.sender_id).filter(|sender| sender.role == Role::Agent)?;
+        if message.run.is_some() || !message.to.is_empty() {
+            return None;
+        }
+        for callee in self.agents().filter(|agent| routing::may_call(sender, agent)) {
+            let handle = &callee.identifier;
+            let why = match mentions.unknown.iter().find(|name| text::is_slip_for(name, handle)) {
+                Some(slip) => format!("it wrote @{slip}"),
+                None if mentions.only_in_code.contains(handle) => "the name is only inside code".into(),
+                None => continue,
+            };
+            if !self.is_answering(&sender.id, &callee.id) {
+                return Some(format!("@{}'s message did not wake @{handle}: {why}", sender.identifier));
+            }
+        }
+        None
+    }
+
     fn unknown_name_warnings(&self, message: &Message, mentions: &Mentions) -> Vec<String> {
         let others = self.members().filter(|member| member.id != message.sender_id);
         let first_names = mentions.unknown.iter().take(MAX_UNKNOWN_NAMES);
