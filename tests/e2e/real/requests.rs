@@ -29,7 +29,9 @@ macro_rules! each_agent {
 each_agent!(an_edit_is_the_same_real_diff: claude, headless_claude, codex, gemini);
 each_agent!(a_file_that_changes_meanwhile_is_asked_for_again: claude, headless_claude, codex, gemini);
 each_agent!(each_call_of_one_reply_is_answered_by_itself: claude, headless_claude, codex, gemini);
+each_agent!(a_denial_runs_no_call_of_its_reply: claude, headless_claude, codex, gemini);
 each_agent!(a_long_command_can_be_read_to_its_end: claude, headless_claude, codex, gemini);
+each_agent!(a_large_write_is_shown_whole_or_can_only_be_denied: claude, headless_claude);
 each_agent!(three_requests_are_answered_in_any_order: claude, headless_claude);
 each_agent!(a_denial_ends_the_turn_and_its_other_requests: claude, headless_claude);
 each_agent!(a_task_has_several_requests: headless_claude);
@@ -136,6 +138,17 @@ fn each_call_of_one_reply_is_answered_by_itself(agent: &Agent) {
     assert!(names.iter().all(|name| agent.sandbox.project.join(name).exists()));
 }
 
+fn a_denial_runs_no_call_of_its_reply(agent: &Agent) {
+    let names = ["one", "two", "three"];
+    let calls = names.map(|name| Step::Shell(format!("touch {name}")));
+    let id = agent.ask("all three", [Step::Together(calls.into())]);
+    agent.sandbox.run(&["deny", label(&agent.wait_for_request("touch"))]).ok();
+    agent.wait_for(&id, "failed denied");
+    wait_for_requests(agent, 0);
+    agent.assert_answers();
+    assert!(!names.iter().any(|name| agent.sandbox.project.join(name).exists()));
+}
+
 fn a_long_command_can_be_read_to_its_end(agent: &Agent) {
     let command = format!("echo {}> words; touch the-tail", "padding ".repeat(1100));
     agent.sandbox.model.on(agent.cli, "at length", [Step::shell(&command), Step::say("done")]);
@@ -148,6 +161,19 @@ fn a_long_command_can_be_read_to_its_end(agent: &Agent) {
     allow(agent, &request);
     assert_eq!(waiting.finish().ok(), "done\n");
     assert!(agent.sandbox.project.join("the-tail").exists());
+}
+
+fn a_large_write_is_shown_whole_or_can_only_be_denied(agent: &Agent) {
+    let line = format!("{}\n", "x".repeat(999));
+    let large = write_roof(agent, &(line.repeat(600) + "the end"));
+    let too_large = write_roof(agent, &line.replace('x', "y").repeat(1200));
+    let id = agent.ask("write a lot", [large, too_large]);
+    allow(agent, &agent.wait_for_request("x\n+the end"));
+    agent.wait_for_request("+yyy");
+    agent.sandbox.run(&["allow"]).fails(1, "the room shows at most 1.0 MB");
+    agent.sandbox.run(&["deny"]).ok();
+    agent.wait_for(&id, "failed denied");
+    assert!(fs::read_to_string(agent.sandbox.project.join("roof.txt")).unwrap().ends_with("the end\n"));
 }
 
 /// Claude Code asks for reads outside the project all at once, and for commands one after another.
