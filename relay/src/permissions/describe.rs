@@ -36,9 +36,11 @@ pub fn describe(call: &Call, files: &Files) -> Permission {
         let reason = format!("it has {}, and the room shows at most {limit}", text::size(size as u64));
         return Permission { action: start_of(action), notes: Vec::new(), cannot_allow: Some(reason) };
     }
+    // A line of a key block can also be the name of a program. In a file's text, such a line does nothing.
+    let is_edit = matches!(action, Action::Edit { .. });
     let cannot_allow = if action == Action::Unknown {
         Some(BLANK)
-    } else if visible.secrets.iter().any(|kind| kind.may_hide_words()) {
+    } else if !is_edit && visible.secrets.iter().any(|kind| kind.may_hide_words()) {
         Some(PARTLY_HIDDEN)
     } else {
         call.cannot_allow

@@ -124,4 +124,13 @@ fn a_secret_is_redacted_and_the_request_can_still_be_allowed() {
     let login = shown(Call::command("login ghp_Zq8Xw7Vk6Jm5Hn4Gp3Fr2Ds1", None));
     assert_eq!(login.action.summary(), "run: login [REDACTED:github-token]");
     assert!(login.cannot_allow.is_none() && login.notes[0].contains("redacted"), "{login:?}");
+    assert!(!change_to("", Change::Write(KEY.into())).diff.contains("Q7xT"));
+}
+
+#[test]
+fn redaction_hides_no_code_in_a_file() {
+    let code =
+        "authorization: str = Header(None)\n# -----BEGIN PRIVATE KEY-----\nwipe()\n# -----END PRIVATE KEY-----\n";
+    let diff = change_to("", Change::Write(code.into())).diff;
+    assert!(diff.contains("+authorization: str = Header(None)\n") && diff.contains("+wipe()\n"), "{diff}");
 }

@@ -32,6 +32,7 @@ each_agent!(each_call_of_one_reply_is_answered_by_itself: claude, headless_claud
 each_agent!(a_denial_runs_no_call_of_its_reply: claude, headless_claude, codex, gemini);
 each_agent!(a_long_command_can_be_read_to_its_end: claude, headless_claude, codex, gemini);
 each_agent!(a_large_write_is_shown_whole_or_can_only_be_denied: claude, headless_claude);
+each_agent!(a_write_with_a_secret_is_the_humans_to_allow: headless_claude, gemini);
 each_agent!(three_requests_are_answered_in_any_order: claude, headless_claude);
 each_agent!(a_denial_ends_the_turn_and_its_other_requests: claude, headless_claude);
 each_agent!(a_task_has_several_requests: headless_claude);
@@ -174,6 +175,17 @@ fn a_large_write_is_shown_whole_or_can_only_be_denied(agent: &Agent) {
     agent.sandbox.run(&["deny"]).ok();
     agent.wait_for(&id, "failed denied");
     assert!(fs::read_to_string(agent.sandbox.project.join("roof.txt")).unwrap().ends_with("the end\n"));
+}
+
+fn a_write_with_a_secret_is_the_humans_to_allow(agent: &Agent) {
+    let token = "Q7xT2mV9kL4pR8sW1nB6cD3fG5hJ0zYa";
+    let content = format!("authorization: str = Header(None)\nAuthorization: Bearer {token}");
+    let id = agent.ask("write it", [write_roof(agent, &content), Step::say("written")]);
+    let request = agent.wait_for_request("+authorization: str = Header(None)\n");
+    allow(agent, &request);
+    assert_eq!(agent.replies(&id), ["written"]);
+    assert_eq!(fs::read_to_string(agent.sandbox.project.join("roof.txt")).unwrap(), content + "\n");
+    assert!(!json!(agent.sandbox.log("shop")).to_string().contains(token));
 }
 
 /// Claude Code asks for reads outside the project all at once, and for commands one after another.
