@@ -148,6 +148,14 @@ pub struct Receipt {
     pub state: DeliveryState,
     pub reason: Option<Reason>,
     pub detail: Option<String>,
+    pub final_text: Option<String>,
+    pub exit_status: Option<u32>,
+}
+
+impl Receipt {
+    pub fn new(message_ids: Vec<MessageId>, state: DeliveryState, reason: Option<Reason>) -> Self {
+        Self { message_ids, state, reason, detail: None, final_text: None, exit_status: None }
+    }
 }
 
 /// Asks for the waiting mail, which the server marks as `sending`.

@@ -20,6 +20,12 @@ pub struct Delivery {
     pub reply_ids: Vec<MessageId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
+    /// The turn's final text, if that was not posted because it added nothing to the agent's last message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub final_text: Option<Redacted>,
+    /// How a shell member's command ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_status: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,7 +59,7 @@ impl DeliveryState {
     }
 }
 
-/// Why a mention waits, or why it ended without an answer.
+/// Why a mention waits, why it ended without a whole answer, or what its answer leaves out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
@@ -74,6 +80,7 @@ pub enum Reason {
     ApiError,
     Interrupted,
     Denied,
+    /// Only in logs of earlier releases, which withheld the answer of a turn that the human had typed into.
     Steered,
     Unconfirmed,
     NoAnswer,
@@ -85,6 +92,12 @@ pub enum Reason {
     Silent,
     TooLong,
     Removed,
+    Blocked,
+    Refused,
+    CutShort,
+    Empty,
+    NotPermitted,
+    LeftRunning,
     #[serde(other)]
     Other,
 }
@@ -125,6 +138,12 @@ impl Reason {
             Self::Silent => "it hung",
             Self::TooLong => "the prompt is too long for it",
             Self::Removed => "it was removed from the room",
+            Self::Blocked => "a hook of yours stopped it",
+            Self::Refused => "its model refused",
+            Self::CutShort => "it was cut short",
+            Self::Empty => "it gave no final answer",
+            Self::NotPermitted => "writes or commands were refused by its sandbox or settings",
+            Self::LeftRunning => "work that it started had not ended",
             Self::Other => "of a reason that this version does not know",
         }
     }
@@ -155,7 +174,11 @@ impl Reason {
             Self::Overflow => "Send it again if it still matters.".into(),
             Self::Stale => "Mention it yourself if it still matters.".into(),
             Self::TooLong => "Save the text in a file, and send its path.".into(),
-            Self::Removed | Self::Other => return None,
+            Self::Blocked => "Change the message or the hook, then mention it again.".into(),
+            Self::Refused => "Ask in other words, or ask another agent.".into(),
+            Self::CutShort | Self::Empty => "Ask it to go on.".into(),
+            Self::NotPermitted => "If it needs them, allow more in its `args`.".into(),
+            Self::Removed | Self::LeftRunning | Self::Other => return None,
         })
     }
 
@@ -185,6 +208,16 @@ pub enum Remark {
         reason: Reason,
         detail: Option<Redacted>,
     },
+    /// The turn failed, and what the agent had said by then was posted.
+    NotFinished {
+        reason: Reason,
+        detail: Option<Redacted>,
+    },
+    /// The turn ended well, but its answer is not the whole story.
+    Caveat {
+        reason: Reason,
+        detail: Option<Redacted>,
+    },
     /// The prompt was typed, but the agent has not shown that it took it.
     NotConfirmed,
     NothingToAdd,
@@ -193,15 +226,35 @@ pub enum Remark {
 }
 
 impl Delivery {
+    /// A receipt that has nothing but its state.
+    pub fn new(message_id: MessageId, participant_id: ParticipantId, state: DeliveryState) -> Self {
+        Self {
+            message_id,
+            participant_id,
+            state,
+            reason: None,
+            detail: None,
+            reply_ids: Vec::new(),
+            run: None,
+            final_text: None,
+            exit_status: None,
+        }
+    }
+
     /// There is no remark while all goes well, and none for a run, whose task reports on it.
     pub fn remark(&self) -> Option<Remark> {
         if self.run.is_some() {
             return None;
         }
         let reason = self.reason.unwrap_or(Reason::Other);
+        let detail = self.detail.clone();
         match self.state {
-            DeliveryState::Held => Some(Remark::Waiting { reason, detail: self.detail.clone() }),
-            DeliveryState::Failed => Some(Remark::NotAnswered { reason, detail: self.detail.clone() }),
+            DeliveryState::Held => Some(Remark::Waiting { reason, detail }),
+            DeliveryState::Failed if self.reply_ids.is_empty() => Some(Remark::NotAnswered { reason, detail }),
+            DeliveryState::Failed => Some(Remark::NotFinished { reason, detail }),
+            DeliveryState::Answered | DeliveryState::Passed if self.reason.is_some() => {
+                Some(Remark::Caveat { reason, detail })
+            }
             DeliveryState::Delivered if self.reason.is_some() => Some(Remark::NotConfirmed),
             DeliveryState::Passed => Some(Remark::NothingToAdd),
             DeliveryState::Cancelled => Some(Remark::Cancelled),
@@ -218,6 +271,12 @@ impl Delivery {
             }
             Remark::NotAnswered { reason, detail } => {
                 format!("@{handle} did not answer: {}", reason.explain_with_detail(detail.as_deref(), handle))
+            }
+            Remark::NotFinished { reason, detail } => {
+                format!("@{handle} did not finish: {}", reason.explain_with_detail(detail.as_deref(), handle))
+            }
+            Remark::Caveat { reason, detail } => {
+                format!("@{handle} ended its turn, but {}", reason.explain_with_detail(detail.as_deref(), handle))
             }
             Remark::NotConfirmed => format!("typed into @{handle}'s pane; it gives no sign of having read it"),
             Remark::NothingToAdd => format!("@{handle} had nothing to add"),

@@ -24,6 +24,8 @@ pub enum Event {
     AgentPosting(oneshot::Sender<Option<MessageId>>),
     /// The agent has posted this text. `None` means that the post failed.
     AgentPosted(Option<String>),
+    /// The agent has asked the human, delegated, or given a verdict.
+    TaskToolUsed,
     /// The human pressed Enter in the pane of an agent that has exited.
     Relaunch,
     /// The relay should stop the agent and exit, with this error if there is one.

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use agent_room_protocol::{
-    DeliveryState, MessageId, Reason, Redacted, RelayId,
+    DeliveryState, Reason, Redacted, RelayId,
     api::{Envelope, NewMessage},
     client::{Backoff, Client, Error, Frames, Result},
     link::{Batch, Claim, Hello, Receipt, RelayCommand, Report, ScreenContents},
@@ -24,10 +24,10 @@ const ERROR_BYTES: usize = 1000;
 pub enum ServerCall {
     Report(Report),
     Claim(Claim),
-    /// Posts the agent's final reply, and then the receipt for the messages that it answers.
+    /// Posts the agent's words as a reply to the receipt's messages, and then sends the receipt.
     Answer {
         text: String,
-        message_ids: Vec<MessageId>,
+        receipt: Receipt,
     },
 }
 
@@ -94,8 +94,8 @@ pub async fn make_calls(
                 let batch = send_claim(&client, &hello.instance, &claim).await;
                 events.send(Event::Claimed(batch));
             }
-            ServerCall::Answer { text, message_ids } => {
-                let receipt = post_answer(&client, &hello, text, message_ids).await;
+            ServerCall::Answer { text, receipt } => {
+                let receipt = post_answer(&client, &hello, text, receipt).await;
                 send_report(&client, &hello.instance, Report::Receipt(receipt)).await;
             }
         }
@@ -113,23 +113,31 @@ async fn send_claim(client: &Client, instance: &RelayId, claim: &Claim) -> Batch
     }
 }
 
-async fn post_answer(client: &Client, hello: &Hello, text: String, message_ids: Vec<MessageId>) -> Receipt {
-    let reply_to = message_ids.last().and_then(|id| id.parse().ok());
+/// Returns the receipt to send. An answer that the server refuses is a failure.
+async fn post_answer(client: &Client, hello: &Hello, text: String, receipt: Receipt) -> Receipt {
+    let reply_to = receipt.message_ids.last().and_then(|id| id.parse().ok());
     let envelope = Envelope { reply_to, ..Envelope::from_sender(client.room(), &hello.agent) };
     let message = NewMessage { envelope, content: text };
     match retry(|| client.post(&message)).await {
-        Ok(_) => Receipt { message_ids, state: DeliveryState::Answered, reason: None, detail: None },
+        Ok(_) => receipt,
         Err(error) => {
             warn!(%error, "the server refused the agent's answer");
+            if receipt.state != DeliveryState::Answered {
+                return receipt;
+            }
             let detail = Some(error.to_string());
-            Receipt { message_ids, state: DeliveryState::Failed, reason: Some(Reason::NoAnswer), detail }
+            Receipt { state: DeliveryState::Failed, reason: Some(Reason::NoAnswer), detail, ..receipt }
         }
     }
 }
 
 async fn send_report(client: &Client, instance: &RelayId, report: Report) {
     let report = match report {
-        Report::Receipt(receipt) => Report::Receipt(Receipt { detail: receipt.detail.map(shorten), ..receipt }),
+        Report::Receipt(receipt) => Report::Receipt(Receipt {
+            detail: receipt.detail.map(shorten),
+            final_text: receipt.final_text.map(shorten),
+            ..receipt
+        }),
         Report::Notice(text) => Report::Notice(shorten(text)),
         report => report,
     };

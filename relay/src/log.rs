@@ -154,10 +154,9 @@ mod tests {
         let message = Message { id: "id_1".into(), content: Redacted::new("private"), ..Message::default() };
         let batch = Batch { triggers: vec![message], ..Batch::default() };
         let receipt = Receipt {
-            message_ids: vec!["id_1".into()],
-            state: DeliveryState::Failed,
-            reason: Some(Reason::Crashed),
             detail: Some("private".into()),
+            final_text: Some("private".into()),
+            ..Receipt::new(vec!["id_1".into()], DeliveryState::Failed, Some(Reason::Crashed))
         };
         let lines = lines_logged_by(|| {
             claimed(&batch);

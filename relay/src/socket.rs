@@ -138,7 +138,11 @@ async fn tools_listed(State(socket): State<AgentSocket>) -> Json<()> {
 }
 
 async fn use_tool(State(socket): State<AgentSocket>, Json(call): Json<ToolCall>) -> Result<Json<ToolAnswer>, ApiError> {
-    Ok(Json(socket.client.use_tool(&socket.instance, &call).await?))
+    let answer = socket.client.use_tool(&socket.instance, &call).await?;
+    if matches!(call, ToolCall::AskHuman { .. } | ToolCall::Delegate { .. } | ToolCall::Verdict(_)) {
+        socket.events.send(Event::TaskToolUsed);
+    }
+    Ok(Json(answer))
 }
 
 async fn server_info(State(socket): State<AgentSocket>) -> Json<ServerInfo> {

@@ -101,13 +101,27 @@ impl Room {
 
     /// Logs a relay's receipt for what it has in flight. A receipt that comes twice or too late changes nothing.
     pub(crate) fn accept_receipt(&mut self, mailbox: &Mailbox, receipt: Receipt) {
-        let Receipt { message_ids, state, reason, detail } = receipt;
+        let Receipt { message_ids, state, reason, detail, final_text, exit_status } = receipt;
         let changed = self.select(mailbox, |delivery| {
             delivery.is_in_flight() && delivery.state != state && message_ids.contains(&delivery.message_id)
         });
         let detail = detail.as_deref().map(Redacted::new);
+        let final_text = final_text.as_deref().map(Redacted::new);
         for delivery in changed {
-            self.mark_with_detail(mailbox, delivery, state, reason, detail.clone());
+            // A run's replies may be sealed, so its task looks for them instead.
+            let lacks_reply =
+                state == DeliveryState::Answered && delivery.run.is_none() && delivery.reply_ids.is_empty();
+            if lacks_reply {
+                self.mark(mailbox, delivery, DeliveryState::Failed, Some(Reason::NoAnswer));
+                continue;
+            }
+            let receipt = Delivery {
+                detail: detail.clone(),
+                final_text: final_text.clone(),
+                exit_status,
+                ..delivery.receipt(mailbox, state, reason)
+            };
+            self.log_receipt(mailbox, delivery, receipt);
         }
     }
 
@@ -161,7 +175,6 @@ impl Room {
         self.mark_with_detail(mailbox, delivery, state, reason, None);
     }
 
-    /// Logs a receipt, and does what follows from it: an answer wakes its asker, and a brief's end ends its run.
     pub(crate) fn mark_with_detail(
         &mut self,
         mailbox: &Mailbox,
@@ -170,9 +183,14 @@ impl Room {
         reason: Option<Reason>,
         detail: Option<Redacted>,
     ) {
-        let PendingDelivery { message_id, reply_ids, asker, run, .. } = delivery;
-        let participant_id = mailbox.agent.clone();
-        let receipt = Delivery { message_id, participant_id, state, reason, detail, reply_ids, run };
+        let receipt = Delivery { detail, ..delivery.receipt(mailbox, state, reason) };
+        self.log_receipt(mailbox, delivery, receipt);
+    }
+
+    /// Logs a receipt, and does what follows from it: an answer wakes its asker, and a brief's end ends its run.
+    fn log_receipt(&mut self, mailbox: &Mailbox, delivery: PendingDelivery, receipt: Delivery) {
+        let PendingDelivery { asker, run, .. } = delivery;
+        let state = receipt.state;
         self.emit(Body::Delivery(receipt.clone()));
         if state == DeliveryState::Answered
             && let Some(asker) = &asker

@@ -1,6 +1,6 @@
 //! Where messages wait for an agent.
 
-use agent_room_protocol::{DeliveryState, MessageId, ParticipantId, Reason, Time, tasks::RunId};
+use agent_room_protocol::{Delivery, DeliveryState, MessageId, ParticipantId, Reason, Time, tasks::RunId};
 
 /// Names a queue of messages, which one relay serves. Each agent has one for the chat, and each headless run has one
 /// of its own. A run in a pane shares its agent's.
@@ -59,6 +59,12 @@ impl PendingDelivery {
         }
     }
 
+    /// The receipt that would put it in `state`.
+    pub fn receipt(&self, mailbox: &Mailbox, state: DeliveryState, reason: Option<Reason>) -> Delivery {
+        let bare = Delivery::new(self.message_id.clone(), mailbox.agent.clone(), state);
+        Delivery { reason, reply_ids: self.reply_ids.clone(), run: self.run, ..bare }
+    }
+
     pub fn is_waiting(&self) -> bool {
         self.state.is_waiting()
     }
@@ -84,6 +90,11 @@ impl PendingDelivery {
     /// Whether its agent has no relay, and so has to read the room by itself.
     pub fn is_unrelayed(&self) -> bool {
         self.reason == Some(Reason::NoRelay)
+    }
+
+    /// Whether its agent has no relay to end its turn, and has replied.
+    pub fn is_answered_without_relay(&self) -> bool {
+        self.is_unrelayed() && !self.reply_ids.is_empty()
     }
 
     pub fn is_held_by_handoff_limit(&self) -> bool {

@@ -45,7 +45,7 @@ impl Room {
             self.notice(&notice);
         }
         let senders_mailbox = Mailbox::for_chat(&message.sender_id);
-        self.mark_all(&senders_mailbox, PendingDelivery::is_unrelayed, DeliveryState::Answered, None);
+        self.mark_all(&senders_mailbox, PendingDelivery::is_answered_without_relay, DeliveryState::Answered, None);
         Ok(PostOutcome::New(Box::new(Posted { message, seq, warnings })))
     }
 

@@ -61,7 +61,7 @@ impl Room {
 
     fn finish(&mut self, agent: &str, batch: &Batch) {
         let message_ids = batch.triggers.iter().map(|message| message.id.clone()).collect();
-        let receipt = Receipt { message_ids, state: DeliveryState::Answered, reason: None, detail: None };
+        let receipt = Receipt::new(message_ids, DeliveryState::Answered, None);
         self.report(&agent.into(), Report::Receipt(receipt)).unwrap();
     }
 
@@ -292,6 +292,16 @@ fn the_human_is_told_of_a_handoff_that_woke_nobody() {
         .collect();
     let start = "@writer's message did not wake @tester";
     assert_eq!(notices, [format!("{start}: it wrote @testr"), format!("{start}: the name is only inside code")]);
+}
+
+#[test]
+fn a_relay_cannot_call_a_message_answered_that_has_no_reply() {
+    let mut room = ring(&["a", "b"]);
+    let question = room.say("a", "@b is it safe?");
+    let asked = room.take("b", None);
+    room.say("b", "an aside");
+    room.finish("b", &asked);
+    assert_eq!(room.fate(&question), (DeliveryState::Failed, Some(Reason::NoAnswer)));
 }
 
 #[test]

@@ -69,10 +69,10 @@ impl Stream for CommandStream {
         }
     }
 
-    fn outcome_at_exit(&mut self, success: bool, stderr: &str) -> Option<Outcome> {
+    fn outcome_at_exit(&mut self, success: bool, stderr: &str, _turn: &mut TurnState) -> Option<Outcome> {
         let stdout = text::plain(self.stdout.trim());
         if success {
-            return Some(Outcome::Answer(stdout.into()));
+            return Some(if stdout.trim().is_empty() { Outcome::Passed } else { Outcome::Answer(stdout.into()) });
         }
         // Some programs print their errors where they print their answers.
         if stderr.trim().is_empty() && !stdout.is_empty() {

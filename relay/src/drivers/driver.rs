@@ -60,6 +60,9 @@ pub trait Driver {
         Some(ESCAPE.into())
     }
 
+    /// Keeps the agent from going on by itself with the turn that has just hit a usage limit.
+    fn prevent_resume(&mut self) {}
+
     /// Answers the permission request with that number, if the driver can be sure of answering no other request.
     /// `press` writes keys to the agent. Returns whether the request was answered.
     fn answer_permission(

@@ -17,6 +17,7 @@ mod kinds;
 mod program;
 
 // What the drivers are built from.
+mod answer;
 mod descriptor;
 mod driver;
 mod journal;

@@ -87,7 +87,7 @@ pub fn stream(stream: &mut dyn Stream, recording: &str, allow: bool) -> Replay {
         }
     }
     if state.in_turn
-        && let Some(outcome) = stream.outcome_at_exit(true, "")
+        && let Some(outcome) = stream.outcome_at_exit(true, "", &mut state)
     {
         state.end(outcome);
     }

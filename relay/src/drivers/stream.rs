@@ -18,7 +18,7 @@ use crate::{
 };
 
 static USAGE_LIMIT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i-u)\b429\b|quota|(?:rate|usage)[ _-]?limit|resource_exhausted").unwrap());
+    LazyLock::new(|| Regex::new(r"(?i-u)\b429\b|\b402\b|quota|(?:rate|usage)[ _-]?limit|resource_exhausted").unwrap());
 static NOT_LOGGED_IN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)\b401\b|unauthori[sz]ed|unauthenticated|not logged in|invalid api[ _-]?key|api key not valid")
         .unwrap()
@@ -50,7 +50,7 @@ pub trait Stream {
     fn answer_permission(&mut self, _request: &Value, _allow: bool, _turn: &mut TurnState) {}
 
     /// The outcome of a turn in which the process has ended, or `None` if the process has simply crashed.
-    fn outcome_at_exit(&mut self, _success: bool, _stderr: &str) -> Option<Outcome> {
+    fn outcome_at_exit(&mut self, _success: bool, _stderr: &str, _turn: &mut TurnState) -> Option<Outcome> {
         None
     }
 }
@@ -63,6 +63,8 @@ pub struct TurnState {
     /// The tag of the prompt that is on its way in.
     pub tag: String,
     pub in_turn: bool,
+    /// The ids of the subagents that are working in the background, in a turn or between turns.
+    pub subagents: Vec<String>,
     /// The text that the runner is to write to the agent's stdin.
     pub stdin_queue: Vec<String>,
     /// Whether the runner is to close stdin after it has written `stdin_queue`.
@@ -85,6 +87,10 @@ pub struct Permission {
 }
 
 impl TurnState {
+    pub fn is_working(&self) -> bool {
+        self.in_turn || !self.subagents.is_empty()
+    }
+
     /// Queues one line of JSON for the agent's stdin.
     pub fn send(&mut self, message: &Value) {
         self.stdin_queue.push(format!("{message}\n"));
@@ -98,7 +104,10 @@ impl TurnState {
 
     pub fn end(&mut self, outcome: Outcome) {
         self.in_turn = false;
-        self.permissions.clear();
+        // A subagent's request outlives the turn.
+        if self.subagents.is_empty() {
+            self.permissions.clear();
+        }
         self.signals.push(Signal::Ended(outcome));
     }
 
@@ -131,17 +140,20 @@ impl TurnState {
     }
 }
 
-/// The failure that an error message describes, for an agent that gives no error code. The reason is `default` unless
-/// the message speaks of a usage limit or a login.
+/// The failure that an error message describes, for an agent that gives no error code.
 pub fn failure_from_message(message: &str, default: Reason) -> Outcome {
-    let reason = if USAGE_LIMIT.is_match(message) {
+    Outcome::Failed(reason_in(message, default), Some(message.trim_end_matches([':', ' ']).into()))
+}
+
+/// The reason is `default` unless the message speaks of a usage limit or a login.
+pub fn reason_in(message: &str, default: Reason) -> Reason {
+    if USAGE_LIMIT.is_match(message) {
         Reason::UsageLimit
     } else if NOT_LOGGED_IN.is_match(message) {
         Reason::NotLoggedIn
     } else {
         default
-    };
-    Outcome::Failed(reason, Some(message.trim_end_matches([':', ' ']).into()))
+    }
 }
 
 #[cfg(test)]

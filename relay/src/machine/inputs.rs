@@ -114,25 +114,73 @@ pub enum Signal {
     Presumed(String),
     /// The relay's prompt certainly did not reach the agent.
     Refused,
+    /// One of the user's hooks has turned a prompt away, so no turn starts. `prompt` has the prompt's text in it.
+    Blocked { prompt: String, why: String },
     /// The agent called the tool with this name.
     Tool(String),
     /// The agent used these tokens, on top of those reported before.
     Used(Tokens),
     /// The conversation has cost this much so far, in US dollars.
     Cost(f64),
+    /// The agent has put this text before the human in mid-turn, as it does with a plan.
+    Presented(String),
+    /// The turn's answer will leave out something that the human should know.
+    Caveat(Reason, Option<String>),
+    /// The turn has started a job with this id, which runs on when the turn ends.
+    JobStarted(String, JobKind),
+    /// The running turn, or the one that is about to start, has been told of a job.
+    JobNews { id: String, is_last: bool },
+    /// The agent has stopped a job, and expects no news of it.
+    JobStopped(String),
     /// A turn has ended.
     Ended(Outcome),
     /// The room should show these words after the agent's name.
     Notice(String),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JobKind {
+    /// The driver reports the agent as working for as long as this job runs.
+    Subagent,
+    Command,
+}
+
 /// How a turn ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
-    /// The agent's final reply, which may be empty.
+    /// The agent's final reply, which may be the pass marker.
     Answer(String),
+    /// The agent has chosen to add nothing.
+    Passed,
+    /// The turn has ended with no final reply. The text is what the agent said before its last tool call, if anything.
+    Empty(String),
+    /// A shell's command has ended. The text has its output.
+    Exited { text: String, status: u32 },
     /// The text that appeared on the screen. It is worth posting only if the agent posted nothing itself.
     Seen(String),
     /// The reason for the failure, and any detail that the agent gave.
     Failed(Reason, Option<String>),
+    /// The turn has failed after the agent had given this much of its answer.
+    Partial { text: String, reason: Reason, detail: Option<String> },
+}
+
+impl Outcome {
+    pub fn failed_after(text: String, reason: Reason, detail: Option<String>) -> Self {
+        if text.is_empty() { Self::Failed(reason, detail) } else { Self::Partial { text, reason, detail } }
+    }
+
+    pub fn failure(&self) -> Option<Reason> {
+        match self {
+            Self::Failed(reason, _) | Self::Partial { reason, .. } => Some(*reason),
+            _ => None,
+        }
+    }
+
+    /// The words that the agent meant as its answer.
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Answer(text) | Self::Exited { text, .. } | Self::Partial { text, .. } => text,
+            Self::Passed | Self::Empty(_) | Self::Seen(_) | Self::Failed(..) => String::new(),
+        }
+    }
 }

@@ -24,7 +24,8 @@ impl Machine {
             self.pending_interrupt = Some(PendingInterrupt::default());
             return;
         };
-        let is_for_this_delivery = delivery.message_ids().iter().any(|id| message_ids.contains(id));
+        let is_for_this_delivery =
+            delivery.is_overdue || delivery.message_ids().iter().any(|id| message_ids.contains(id));
         if !is_for_this_delivery {
             return;
         }
@@ -79,7 +80,9 @@ impl Machine {
         match &self.observation.activity {
             Activity::Working => true,
             // A question outside a turn, such as one at start-up, would take the Esc as its answer.
-            Activity::Dialog(dialog) => self.stage() == Some(Stage::Accepted) || !dialog.permissions().is_empty(),
+            Activity::Dialog(dialog) => {
+                matches!(self.stage(), Some(Stage::Accepted | Stage::Paused)) || !dialog.permissions().is_empty()
+            }
             Activity::Starting | Activity::Idle | Activity::Exited(_) => false,
         }
     }

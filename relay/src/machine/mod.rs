@@ -6,7 +6,8 @@
 //! 1. `holds` says whether a prompt can go to the agent.
 //! 2. `sending` claims the queued messages, checks again, and has the prompt written.
 //! 3. `turn` follows the agent's signals until the turn ends or times out.
-//! 4. `delivery` decides what the turn came to: an answer to post, or a receipt.
+//! 4. `background` keeps the turn open for the subagents and commands that it has left running.
+//! 5. `conclusion` decides what the turn came to: the words to post, and the receipt.
 //!
 //! A CLI's quirks belong in its driver, but the machine holds these, and applies them to every agent:
 //!
@@ -14,6 +15,8 @@
 //! - The placeholder that Claude Code and Codex show for a long paste (`leftover::PASTE_PLACEHOLDER`).
 //! - The way that CLIs prefix the name of an MCP tool (`delivery::is_send_message` and `status::short_tool_name`).
 
+mod background;
+mod conclusion;
 mod delivery;
 mod holds;
 mod inputs;
@@ -31,6 +34,8 @@ mod status;
 mod tests;
 mod turn;
 
-pub use inputs::{Activity, Capabilities, Dialog, Exit, InputBox, InputMethod, Keys, Observation, Outcome, Signal};
+pub use inputs::{
+    Activity, Capabilities, Dialog, Exit, InputBox, InputMethod, JobKind, Keys, Observation, Outcome, Signal,
+};
 pub use outputs::Output;
 pub use state::Machine;

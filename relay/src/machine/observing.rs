@@ -27,6 +27,7 @@ impl Machine {
         self.store_observation(observation, keys, now);
         self.update_readiness(now);
         self.end_stalled_delivery(now);
+        self.end_pause_if_due(now);
         self.advance_interrupt(now);
         self.clear_leftover_prompt(now);
         self.advance_sending(now);

@@ -1,9 +1,6 @@
 //! What the machine asks the session to do.
 
-use agent_room_protocol::{
-    MessageId,
-    link::{Batch, Claim, Report},
-};
+use agent_room_protocol::link::{Batch, Claim, Receipt, Report};
 
 use super::inputs::InputMethod;
 
@@ -15,10 +12,12 @@ pub enum Output {
     Deliver { batch: Batch, tag: String, input_method: InputMethod },
     /// Send a report to the server.
     Report(Report),
-    /// Post the agent's final reply on its behalf, and then mark the messages as answered.
-    Answer { text: String, message_ids: Vec<MessageId> },
+    /// Post the agent's words on its behalf, as a reply to the receipt's messages, and then send the receipt.
+    Answer { text: String, receipt: Receipt },
     /// End the agent's turn.
     Interrupt,
+    /// Keep the agent from going on by itself with the turn that has just hit a usage limit.
+    PreventResume,
     /// Empty the input box, which holds the relay's own prompt and nothing else.
     ClearInput,
 }

@@ -40,6 +40,10 @@ pub struct Machine {
     pub(super) delivery: Option<Delivery>,
     /// The last prompt that was reported as unconfirmed. If the agent accepts it late, its answer is still posted.
     pub(super) unconfirmed: Option<Delivery>,
+    /// The last prompt whose turn gave up waiting for a command. If the command ends, its result is still posted.
+    pub(super) overdue: Option<Delivery>,
+    /// Whether the agent has taken a prompt from anyone, and has not ended that turn.
+    pub(super) has_open_turn: bool,
     /// How far into the room's log the agent's accepted prompts reach. The next prompt's context starts there.
     pub(super) seen_up_to: Option<u64>,
     pub(super) leftover: LeftoverPrompt,
@@ -75,6 +79,8 @@ impl Machine {
             is_forced: false,
             delivery: None,
             unconfirmed: None,
+            overdue: None,
+            has_open_turn: false,
             seen_up_to: None,
             leftover: LeftoverPrompt::default(),
             pending_interrupt: None,
@@ -99,7 +105,7 @@ impl Machine {
     /// Drops the delivery, and tells the server what became of its messages.
     pub(super) fn end_delivery(&mut self, state: DeliveryState, reason: Option<Reason>) {
         if let Some(delivery) = self.delivery.take() {
-            self.report(delivery.receipt(state, reason, None));
+            self.report(Report::Receipt(delivery.receipt(state, reason)));
         }
     }
 }

@@ -5,7 +5,7 @@ use agent_room_protocol::{
     api::{AgentStatus, Tokens},
 };
 
-use super::inputs::{Outcome, Signal};
+use super::inputs::Signal;
 
 #[derive(Default)]
 pub struct StatusTracker {
@@ -34,13 +34,13 @@ impl StatusTracker {
             Signal::Cost(cost) => self.cost = Some(*cost),
             Signal::Ended(outcome) => {
                 self.tool = None;
-                if let Outcome::Failed(reason, _) = outcome
-                    && is_fault_of_agent(*reason)
+                if let Some(reason) = outcome.failure()
+                    && is_fault_of_agent(reason)
                 {
-                    self.failure = Some(*reason);
+                    self.failure = Some(reason);
                 }
             }
-            Signal::ToolsListed | Signal::Refused | Signal::Notice(_) => {}
+            _ => {}
         }
     }
 }

@@ -7,6 +7,8 @@ use agent_room_protocol::{DeliveryState, MessageId, Reason, RequestId, RequestSt
 use super::{
     delivery::{Delivery, Stage},
     inputs::{Activity, Outcome, Signal},
+    outputs::Output,
+    readiness::Readiness,
     state::Machine,
 };
 use crate::permissions::PendingPermission;
@@ -24,6 +26,7 @@ impl Machine {
             Signal::Prompt(text) => self.on_prompt(&text, None, now),
             Signal::Presumed(text) => self.on_prompt(&text, Some(Reason::Unconfirmed), now),
             Signal::Refused => self.on_refused(),
+            Signal::Blocked { prompt, why } => self.on_blocked(&prompt, why),
             Signal::Tool(name) => {
                 if let Some(delivery) = &mut self.delivery {
                     delivery.on_tool_call(&name);
@@ -41,7 +44,20 @@ impl Machine {
                     delivery.spent.cost = Some(cost);
                 }
             }
-            Signal::Ended(outcome) => self.on_turn_ended(outcome),
+            Signal::Presented(text) => {
+                if let Some(delivery) = self.delivery.as_mut().filter(|delivery| delivery.owns_turn()) {
+                    self.outputs.extend(delivery.post_interim(text));
+                }
+            }
+            Signal::Caveat(reason, detail) => {
+                if let Some(delivery) = self.delivery.as_mut().filter(|delivery| delivery.owns_turn()) {
+                    delivery.caveat = Some((reason, detail));
+                }
+            }
+            Signal::JobStarted(id, kind) => self.on_job_started(id, kind),
+            Signal::JobNews { id, is_last } => self.on_job_news(&id, is_last, now),
+            Signal::JobStopped(id) => self.on_job_stopped(&id),
+            Signal::Ended(outcome) => self.on_turn_ended(outcome, now),
             Signal::Notice(text) => self.report(Report::Notice(text)),
         }
     }
@@ -56,6 +72,12 @@ impl Machine {
     pub fn on_agent_posted(&mut self, text: Option<String>) {
         if let Some(delivery) = self.running_delivery() {
             delivery.on_post(text);
+        }
+    }
+
+    pub fn on_task_tool_used(&mut self) {
+        if let Some(delivery) = self.running_delivery() {
+            delivery.has_used_task_tool = true;
         }
     }
 
@@ -88,7 +110,7 @@ impl Machine {
         let Some(stage) = self.stage() else { return };
         let waited = now - self.last_change;
         match (stage, &self.observation.activity) {
-            (Stage::Written(_) | Stage::Accepted, Activity::Exited(exit)) => {
+            (Stage::Written(_) | Stage::Accepted | Stage::Paused, Activity::Exited(exit)) => {
                 self.finish_turn(Outcome::Failed(Reason::Exited, Some(exit.detail.clone())));
             }
             (Stage::Written(_), Activity::Idle | Activity::Starting) if waited >= CONFIRM_TIMEOUT => {
@@ -108,6 +130,9 @@ impl Machine {
 
     fn on_tools_listed(&mut self, now: Instant) {
         if self.capabilities.awaits_tools {
+            if self.readiness == Readiness::ReadyWithoutTools {
+                self.report(Report::Notice("has now loaded the room's tools".into()));
+            }
             self.readiness = self.readiness.after_tools_listed(now);
             self.report(Report::Connected);
         }
@@ -115,21 +140,18 @@ impl Machine {
 
     /// The agent has accepted a prompt with `text`. `doubt` goes on the receipt if the driver cannot be sure of that.
     fn on_prompt(&mut self, text: &str, doubt: Option<Reason>, now: Instant) {
+        self.has_open_turn = true;
         if self.delivery.is_none() {
             self.delivery = self.unconfirmed.take_if(|late| text.contains(&late.tag));
         }
         let Some(delivery) = &mut self.delivery else { return };
-        let is_relays_prompt = text.contains(&delivery.tag);
-        match delivery.stage {
-            Stage::Written(_) if is_relays_prompt => {
-                delivery.stage = Stage::Accepted;
-                self.seen_up_to = Some(delivery.batch.up_to);
-                self.last_change = now;
-                let receipt = delivery.receipt(DeliveryState::Delivered, doubt, None);
-                self.report(receipt);
-            }
-            Stage::Accepted if !is_relays_prompt => delivery.was_steered = true,
-            _ => {}
+        // Any other prompt is the human's. If it joins the relay's turn, that turn's answer still counts.
+        if delivery.is_written() && text.contains(&delivery.tag) {
+            delivery.stage = Stage::Accepted;
+            self.seen_up_to = Some(delivery.batch.up_to);
+            self.last_change = now;
+            let receipt = delivery.receipt(DeliveryState::Delivered, doubt);
+            self.report(Report::Receipt(receipt));
         }
     }
 
@@ -145,18 +167,35 @@ impl Machine {
         }
     }
 
-    fn on_turn_ended(&mut self, outcome: Outcome) {
+    /// The hook would block the same words again, so they go neither back to the queue nor into later context.
+    fn on_blocked(&mut self, prompt: &str, why: String) {
+        let Some(delivery) = &self.delivery else { return };
+        if delivery.is_written() && prompt.contains(&delivery.tag) {
+            self.seen_up_to = Some(delivery.batch.up_to);
+            self.finish_turn(Outcome::Failed(Reason::Blocked, Some(why)));
+        }
+    }
+
+    fn on_turn_ended(&mut self, outcome: Outcome, now: Instant) {
+        self.has_open_turn = false;
         match &self.delivery {
-            Some(delivery) if delivery.owns_turn() => self.finish_turn(outcome),
-            // The turn was the human's own, and the relay's prompt has yet to start.
+            Some(delivery) if delivery.owns_turn() => {
+                if let Some(outcome) = self.pause_for_jobs(outcome, now) {
+                    self.finish_turn(outcome);
+                }
+            }
+            // The turn was the human's own. The relay's prompt has yet to start, or waits for a job.
             Some(_) => {}
             None => self.pending_interrupt = None,
         }
     }
 
-    fn finish_turn(&mut self, outcome: Outcome) {
+    pub(super) fn finish_turn(&mut self, outcome: Outcome) {
         self.report_spending(false);
         self.pending_interrupt = None;
+        if outcome.failure() == Some(Reason::UsageLimit) {
+            self.outputs.push(Output::PreventResume);
+        }
         if let Some(delivery) = self.delivery.take() {
             self.outputs.push(delivery.conclude(outcome));
         }

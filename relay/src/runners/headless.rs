@@ -127,7 +127,7 @@ impl HeadlessRunner {
         let Some(process) = &self.process else { return };
         let Some(limit) = self.silence_limit else { return };
         let should_be_printing =
-            self.turn.in_turn && self.turn.permissions.is_empty() && self.turn.fatal_failure.is_none();
+            self.turn.is_working() && self.turn.permissions.is_empty() && self.turn.fatal_failure.is_none();
         let is_silent = self.last_activity.is_some_and(|last| now - last >= limit);
         if !should_be_printing || !is_silent {
             return;
@@ -148,13 +148,17 @@ impl HeadlessRunner {
         self.pass_line_to_driver();
         let Some(process) = self.process.take() else { return };
         let fault = self.turn.fatal_failure.take();
-        if !self.turn.in_turn {
+        if !self.turn.is_working() {
             return;
+        }
+        // The subagents have died with the process, and so has the turn that waited for them.
+        for id in mem::take(&mut self.turn.subagents) {
+            self.turn.signals.push(Signal::JobNews { id, is_last: true });
         }
         let outcome = match fault {
             Some(fault) => fault,
             None if self.is_interrupted => Outcome::Failed(Reason::Interrupted, None),
-            None => process.outcome_at_exit(status),
+            None => process.outcome_at_exit(status, &mut self.turn),
         };
         self.turn.end(outcome);
     }
@@ -167,9 +171,9 @@ impl HeadlessRunner {
 
 impl Process {
     /// What the turn came to, for a process that exited by itself before the turn had ended.
-    fn outcome_at_exit(mut self, status: &ExitStatus) -> Outcome {
+    fn outcome_at_exit(mut self, status: &ExitStatus, turn: &mut TurnState) -> Outcome {
         let stderr = self.child.stderr_tail();
-        if let Some(outcome) = self.stream.outcome_at_exit(status.success(), &stderr) {
+        if let Some(outcome) = self.stream.outcome_at_exit(status.success(), &stderr, turn) {
             return outcome;
         }
         failure_from_message(&format!("{}: {}", describe_exit(status), text::last_lines(&stderr)), Reason::Crashed)
@@ -203,7 +207,7 @@ impl Runner for HeadlessRunner {
     fn stop(&mut self, _: ExitCause) {
         self.is_interrupted = true;
         if let Some(process) = &self.process
-            && !self.turn.in_turn
+            && !self.turn.is_working()
         {
             // An idle agent may have files to close. Signalling fails only if it has exited already.
             let _ = kill_process_group(process.child.pid, UnixSignal::TERM);
@@ -236,7 +240,7 @@ impl Runner for HeadlessRunner {
         self.kill_if_silent(now);
         let activity = match self.turn.dialog() {
             Some(dialog) => Activity::Dialog(dialog),
-            None if self.turn.in_turn => Activity::Working,
+            None if self.turn.is_working() => Activity::Working,
             None => Activity::Idle,
         };
         (Observation { activity, input_method: InputMethod::Pipe, ..Observation::default() }, Keys::default())

@@ -199,6 +199,10 @@ impl Runner for PaneRunner {
         }
     }
 
+    fn prevent_resume(&mut self) {
+        self.driver.prevent_resume();
+    }
+
     fn clear_input(&mut self) {
         if !self.terminal.write(CTRL_C.into()) {
             debug!("the input box was not cleared, because a key from the human came first");

@@ -43,6 +43,9 @@ pub trait Runner {
     /// Ends the running turn. The machine calls this again if the turn goes on.
     fn interrupt(&mut self);
 
+    /// Keeps the agent from going on by itself with the turn that has just hit a usage limit.
+    fn prevent_resume(&mut self) {}
+
     /// Empties the agent's input box.
     fn clear_input(&mut self) {}
 

@@ -65,6 +65,7 @@ impl ShellRunner {
     }
 
     fn on_exit(&mut self, status: &ExitStatus) {
+        let code = status.exit_code();
         let status = describe_exit(status);
         info!(status, "the command exited");
         let output = self.terminal.take_recording().lines();
@@ -72,7 +73,7 @@ impl ShellRunner {
         let outcome = if self.is_interrupted {
             Outcome::Failed(Reason::Interrupted, None)
         } else {
-            Outcome::Answer(format_result(&status, &output))
+            Outcome::Exited { text: format_result(&status, &output), status: code }
         };
         self.signals.push(Signal::Ended(outcome));
     }

@@ -22,7 +22,8 @@ impl ConversationTracker {
         new_id
     }
 
-    pub fn on_restart(&mut self) {
+    /// Has the next prompt carry the whole role again.
+    pub fn repeat_role(&mut self) {
         self.has_had_prompt = false;
     }
 

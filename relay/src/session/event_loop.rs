@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use agent_room_protocol::{
-    Handle, RequestId, RequestState, RoomName, Time, ids,
+    Handle, Reason, RequestId, RequestState, RoomName, Time, ids,
     link::{Batch, ExitCause, Hello, RelayCommand, Report},
 };
 use anyhow::Result;
@@ -15,7 +15,7 @@ use crate::{
     events::{Event, EventReceiver, RunnerEvent},
     link::ServerCall,
     log::{self, StatusLog},
-    machine::{Activity, InputMethod, Keys, Machine, Output, Signal},
+    machine::{Activity, InputMethod, Keys, Machine, Outcome, Output, Signal},
     prompt::Prompt,
     runners::Runner,
 };
@@ -101,7 +101,7 @@ impl Session {
                 Some(AfterStop::Quit(None)) => return Ok(()),
                 Some(AfterStop::Quit(Some(error))) => return Err(error),
                 Some(AfterStop::Restart) => {
-                    self.conversation.on_restart();
+                    self.conversation.repeat_role();
                     self.runner.launch();
                     continue;
                 }
@@ -145,6 +145,7 @@ impl Session {
                 let _ = reply.send(self.machine.reply_to());
             }
             Event::AgentPosted(text) => self.machine.on_agent_posted(text),
+            Event::TaskToolUsed => self.machine.on_task_tool_used(),
             Event::Relaunch if self.runner.is_running() => {}
             Event::Relaunch => self.stop_agent(AfterStop::Restart),
             Event::Quit(error) => self.stop_agent(AfterStop::Quit(error)),
@@ -222,6 +223,10 @@ impl Session {
                     self.call_server(ServerCall::Report(Report::Conversation(id)));
                 }
             }
+            if matches!(signal, Signal::Ended(Outcome::Failed(Reason::Blocked, _))) {
+                // The prompt that had the agent's role may never have reached the model.
+                self.conversation.repeat_role();
+            }
             self.machine.on_signal(signal, now);
         }
     }
@@ -276,8 +281,9 @@ impl Session {
         match output {
             Output::Report(report) => self.call_server(ServerCall::Report(report)),
             Output::Claim(claim) => self.call_server(ServerCall::Claim(claim)),
-            Output::Answer { text, message_ids } => self.call_server(ServerCall::Answer { text, message_ids }),
+            Output::Answer { text, receipt } => self.call_server(ServerCall::Answer { text, receipt }),
             Output::Deliver { batch, tag, input_method } => self.deliver(&batch, &tag, input_method),
+            Output::PreventResume => self.runner.prevent_resume(),
             Output::ClearInput => {
                 info!("clearing the relay's own prompt from the input box");
                 self.runner.clear_input();

@@ -195,15 +195,7 @@ mod tests {
     const PLAIN: Style = Style { width: None, colour: false };
 
     fn receipt(id: &str, state: DeliveryState, reason: Option<Reason>, second: u32) -> Event {
-        let receipt = Delivery {
-            message_id: id.into(),
-            participant_id: "cc".into(),
-            state,
-            reason,
-            detail: None,
-            reply_ids: vec![],
-            run: None,
-        };
+        let receipt = Delivery { reason, ..Delivery::new(id.into(), "cc".into(), state) };
         let created_at = format!("2026-01-01T00:00:{second:02}Z").parse().unwrap();
         Event { id: String::new(), room: String::new(), seq: 0, created_at, body: Body::Delivery(receipt) }
     }

@@ -123,6 +123,7 @@ pub fn immediate_notice(receipt: &Delivery, people: &People) -> Option<Notice> {
         // The human caused these failures, and needs no bell for them.
         (DeliveryState::Failed, Some(Reason::Interrupted | Reason::Denied | Reason::Closed)) => Notice::warning(words),
         (DeliveryState::Failed, _) => Notice::warning(words).with_bell(),
+        (DeliveryState::Answered | DeliveryState::Passed, Some(_)) => Notice::warning(words),
         _ => Notice::info(words),
     })
 }

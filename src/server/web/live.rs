@@ -48,7 +48,7 @@ pub enum Update<'a> {
         id: &'a ParticipantId,
         contents: &'a ScreenContents,
     },
-    Entry(Entry),
+    Entry(Box<Entry>),
     /// The room has been closed, and this is the last update.
     Closed {},
 }
@@ -154,7 +154,7 @@ impl Feed {
                 self.participants.push(joined.clone());
             }
             if let Some(entry) = Entry::from_event(event, &self.participants) {
-                write_update(chunk, &Update::Entry(entry))?;
+                write_update(chunk, &Update::Entry(Box::new(entry)))?;
                 if chunk.len() >= CHUNK_BYTES {
                     return Ok(Progress::MoreToRead);
                 }

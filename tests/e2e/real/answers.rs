@@ -90,17 +90,17 @@ fn private_talk_stays_private(Scene { agent, sandbox, .. }: &Scene) {
     assert_eq!(agent.replies(&id), ["a public answer"]);
     assert_eq!(agent.said(), ["a public answer"]);
 
-    // Words typed into a mention's turn make its ending private too.
+    // A hint that is typed into a mention's turn stays in the pane, and the turn's answer still counts.
     let gate = Gate::default();
     let id = agent.ask("shared turn", [Step::Wait(gate.clone()), Step::Room("who", json!({}))]);
     sandbox.model.wait_to_see(agent.cli, "shared turn");
-    sandbox.model.on(agent.cli, "psst, secret", [Step::say("a whisper")]);
+    sandbox.model.on(agent.cli, "psst, secret", [Step::say("a better answer")]);
     agent.pane.enter("psst, secret");
     wait_until("the words to leave the input box", || agent.pane.format("#{cursor_x}") == "2");
     gate.open();
-    agent.wait_for(&id, "failed steered");
+    assert_eq!(agent.replies(&id), ["a better answer"]);
     agent.assert_answers();
-    assert!(!agent.said().contains(&"a whisper".into()));
+    assert!(!sandbox.log("shop").iter().any(|event| event.to_string().contains("psst")));
 }
 
 fn a_new_conversation_stays_in_the_room(Scene { agent, sandbox, way, .. }: &Scene) {

@@ -1,7 +1,10 @@
 //! Any agent that speaks the Agent Client Protocol, version 1. Gemini CLI is one, and has a descriptor of its own.
 
 mod calls;
+mod failures;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod tool_calls;
 
 pub use stream::AcpStream;

@@ -13,13 +13,17 @@ use agent_room_protocol::{
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::tool_calls::{self, Choice, ToolCalls, permission_response};
+use super::{
+    failures::{Ending, is_retry_remark},
+    tool_calls::{self, Choice, ToolCalls, permission_response},
+};
 use crate::{
     drivers::{
+        answer::AnswerText,
         driver::conversation_lost,
         json::{count_at, text_at},
         setup::{Setup, utf8},
-        stream::{Stream, TurnState, failure_from_message},
+        stream::{Stream, TurnState, failure_from_message, reason_in},
     },
     machine::{Outcome, Signal},
     prompt::{Prompt, Reader},
@@ -61,11 +65,40 @@ pub struct AcpStream {
     session_is_open: bool,
     /// A prompt that waits for the session to open.
     waiting_prompt: Option<String>,
-    /// What the agent has said since its last tool call, or before that call if it has said nothing since.
-    answer: String,
-    /// Whether a tool has been called since the agent last said something.
-    answer_is_stale: bool,
     tool_calls: ToolCalls,
+    is_copilot: bool,
+    /// Copilot CLI 1.0.102 gives the tokens of its whole process as those of each turn.
+    copilot_tokens: Tokens,
+    reply: Reply,
+}
+
+/// What the agent has done in the running turn.
+#[derive(Default)]
+struct Reply {
+    answer: AnswerText,
+    /// The latest piece of text. It joins the answer only when it is known not to be an error.
+    last_chunk: String,
+    message_id: String,
+    last_tool: Option<String>,
+    is_cancelled: bool,
+}
+
+impl Reply {
+    fn accept_last_chunk(&mut self) {
+        self.answer.push(&mem::take(&mut self.last_chunk));
+    }
+
+    /// Some models give their answer, and then only tidy up with a tool, such as a list of things to do.
+    fn finish(&mut self, turn: &mut TurnState) -> Outcome {
+        let has_just_posted = self.last_tool.as_deref() == Some(tool_calls::SEND_MESSAGE);
+        match self.answer.finish() {
+            Outcome::Empty(text) if !text.is_empty() && !has_just_posted => {
+                turn.signals.push(Signal::Caveat(Reason::Empty, None));
+                Outcome::Answer(text)
+            }
+            outcome => outcome,
+        }
+    }
 }
 
 impl AcpStream {
@@ -82,7 +115,10 @@ impl AcpStream {
 
     fn on_result(&mut self, result: &Value, turn: &mut TurnState) {
         match self.call_method {
-            Method::Initialize => self.open_session(result["agentCapabilities"]["loadSession"] == true, turn),
+            Method::Initialize => {
+                self.is_copilot = result["agentInfo"]["name"] == "Copilot";
+                self.open_session(result["agentCapabilities"]["loadSession"] == true, turn);
+            }
             Method::NewSession | Method::LoadSession => {
                 if let Some(session) = result["sessionId"].as_str() {
                     turn.conversation = Some(session.into());
@@ -136,7 +172,7 @@ impl AcpStream {
         if self.session_is_open
             && let Some(text) = self.waiting_prompt.take()
         {
-            self.answer.clear();
+            self.reply = Reply::default();
             self.tool_calls = ToolCalls::default();
             let params = json!({"sessionId": turn.conversation, "prompt": [{"type": "text", "text": text}]});
             self.call(Method::Prompt, params, turn);
@@ -145,22 +181,44 @@ impl AcpStream {
     }
 
     fn end_turn(&mut self, result: &Value, turn: &mut TurnState) {
-        let usage = &result["usage"];
-        if usage.is_object() {
-            let tokens = Tokens { input: count_at(usage, "/inputTokens"), output: count_at(usage, "/outputTokens") };
-            turn.signals.push(Signal::Used(tokens));
+        let tokens = self.tokens_of_turn(&result["usage"]);
+        turn.signals.extend(tokens.map(Signal::Used));
+        let mut reply = mem::take(&mut self.reply);
+        let stop_reason = text_at(result, "/stopReason");
+        let ending = Ending {
+            is_copilot: self.is_copilot,
+            last_chunk: &reply.last_chunk,
+            has_output_tokens: tokens.is_some_and(|tokens| tokens.output > 0),
+            has_called_tools: reply.last_tool.is_some(),
+        };
+        if stop_reason == "end_turn" && ending.is_error() {
+            let reason = reason_in(&reply.last_chunk, Reason::ApiError);
+            return turn.end(reply.answer.fail(reason, Some(reply.last_chunk)));
         }
-        let outcome = match text_at(result, "/stopReason") {
-            "end_turn" => Outcome::Answer(mem::take(&mut self.answer)),
+        reply.accept_last_chunk();
+        let outcome = match stop_reason {
             "cancelled" => Outcome::Failed(Reason::Interrupted, None),
-            other => Outcome::Failed(Reason::ApiError, Some(format!("it stopped early: {other}"))),
+            // The text may be whole, or may be as far as an agent got that calls every end `end_turn`.
+            _ if reply.is_cancelled => Outcome::Failed(Reason::Interrupted, None),
+            "end_turn" => reply.finish(turn),
+            "refusal" => reply.answer.fail(Reason::Refused, None),
+            "max_tokens" | "max_turn_requests" => reply.answer.fail(Reason::CutShort, Some(stop_reason.into())),
+            other => reply.answer.fail(Reason::ApiError, Some(format!("it stopped early: {other}"))),
         };
         turn.end(outcome);
     }
 
+    fn tokens_of_turn(&mut self, usage: &Value) -> Option<Tokens> {
+        if !usage.is_object() {
+            return None;
+        }
+        let tokens = Tokens { input: count_at(usage, "/inputTokens"), output: count_at(usage, "/outputTokens") };
+        Some(if self.is_copilot { tokens.since(mem::replace(&mut self.copilot_tokens, tokens)) } else { tokens })
+    }
+
     fn on_update(&mut self, update: &Value, turn: &mut TurnState) {
         match text_at(update, "/sessionUpdate") {
-            "agent_message_chunk" => self.add_to_answer(text_at(update, "/content/text"), turn),
+            "agent_message_chunk" => self.add_to_answer(update, turn),
             "tool_call" => {
                 self.tool_calls.start(update);
                 self.on_tool_call(update, turn);
@@ -175,21 +233,28 @@ impl AcpStream {
         }
     }
 
-    fn add_to_answer(&mut self, chunk: &str, turn: &mut TurnState) {
-        if self.answer.len() > MAX_ATTACHMENT_BYTES {
-            turn.give_up("its answer has no end");
+    fn add_to_answer(&mut self, update: &Value, turn: &mut TurnState) {
+        let chunk = text_at(update, "/content/text");
+        if self.reply.answer.latest().len() > MAX_ATTACHMENT_BYTES {
+            return turn.give_up("its answer has no end");
+        }
+        if chunk.is_empty() || (self.is_copilot && is_retry_remark(chunk)) {
             return;
         }
-        if self.answer_is_stale {
-            self.answer.clear();
-            self.answer_is_stale = false;
+        self.reply.accept_last_chunk();
+        if let Some(id) = update["messageId"].as_str().filter(|id| *id != self.reply.message_id) {
+            self.reply.message_id = id.into();
+            self.reply.answer.start_message();
         }
-        self.answer += chunk;
+        self.reply.last_chunk = chunk.into();
     }
 
     fn on_tool_call(&mut self, call: &Value, turn: &mut TurnState) {
-        self.answer_is_stale = true;
-        turn.signals.push(Signal::Tool(tool_calls::tool_name(call)));
+        let tool = tool_calls::tool_name(call);
+        self.reply.accept_last_chunk();
+        self.reply.answer.on_tool_call();
+        self.reply.last_tool = Some(tool.clone());
+        turn.signals.push(Signal::Tool(tool));
     }
 
     fn on_permission_request(&mut self, request: Value, turn: &mut TurnState) {
@@ -260,6 +325,7 @@ impl Stream for AcpStream {
         if !self.session_is_open {
             return false;
         }
+        self.reply.is_cancelled = true;
         turn.send(&json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": turn.conversation}}));
         for permission in mem::take(&mut turn.permissions) {
             turn.send(&permission_response(&permission.request, Choice::Cancel));

@@ -16,6 +16,8 @@ use crate::{
 
 /// The room shows a tool call's title as the tool's name, cut to this many characters.
 const MAX_TITLE_CHARS: usize = 40;
+/// The name that `tool_name` gives to the room's tool for posting.
+pub const SEND_MESSAGE: &str = "agent_room__send_message";
 
 /// Our answers to a permission request. None of them makes a lasting choice.
 #[derive(Clone, Copy)]
@@ -69,7 +71,7 @@ pub fn tool_name(call: &Value) -> String {
     let labels = [text_at(call, "/toolCallId"), own_name(call).unwrap_or_default(), title].concat();
     let posts_to_room = call["kind"] != "execute" && labels.contains("agent_room") && labels.contains("send_message");
     if posts_to_room {
-        return "agent_room__send_message".into();
+        return SEND_MESSAGE.into();
     }
     text::one_line(own_name(call).unwrap_or(title), MAX_TITLE_CHARS)
 }

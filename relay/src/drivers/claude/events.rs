@@ -4,8 +4,11 @@ use agent_room_protocol::{Reason, api::Tokens};
 use serde_json::{Value, json};
 
 use crate::{
-    drivers::json::{count_at, text_at},
-    machine::Outcome,
+    drivers::{
+        answer::AnswerText,
+        json::{count_at, items_at, text_at},
+    },
+    machine::Signal,
 };
 
 /// What Claude Code says that it is doing, in its session file and to its plugin modules.
@@ -39,14 +42,53 @@ pub fn denial() -> Value {
     json!({"behavior": "deny", "message": "The user denied this from the room.", "interrupt": true})
 }
 
-/// `code` is Claude Code's own name for the API's error.
-pub fn api_failure(code: &str, message: &str) -> Outcome {
-    let reason = match code {
+/// `code` is Claude Code's own name for the API's error, and `stop_reason` is the model's.
+pub fn failure_reason(code: &str, stop_reason: &str) -> Reason {
+    match code {
+        _ if stop_reason == "refusal" => Reason::Refused,
         "rate_limit" | "billing_error" => Reason::UsageLimit,
         "authentication_failed" => Reason::NotLoggedIn,
+        "max_output_tokens" => Reason::CutShort,
         _ => Reason::ApiError,
-    };
-    Outcome::Failed(reason, Some(message.into()))
+    }
+}
+
+/// The hook's own words, out of Claude Code's notice that a hook has blocked a prompt or stopped a turn.
+pub fn hook_reason(notice: &str) -> String {
+    let mut reason = notice.split("\nOriginal prompt:").next().unwrap_or_default();
+    // The words follow the hook's command in brackets, or else a fixed phrase.
+    for lead in ["]: ", "stopped by hook: ", "stopped continuation: "] {
+        if let Some((_, rest)) = reason.split_once(lead) {
+            reason = rest;
+            break;
+        }
+    }
+    reason.trim_end_matches("</system-reminder>").trim().into()
+}
+
+/// In Plan mode, the plan comes with the request to leave that mode, and is in none of the model's messages.
+pub fn presented_plan(tool: &str, input: &Value) -> Option<Signal> {
+    let plan = input["plan"].as_str().filter(|_| tool == "ExitPlanMode")?;
+    Some(Signal::Presented(plan.into()))
+}
+
+/// Takes in the blocks of one of the model's messages.
+pub fn add_to_answer(message: &Value, answer: &mut AnswerText) {
+    for block in items_at(message, "/content") {
+        match text_at(block, "/type") {
+            "text" => answer.push(text_at(block, "/text")),
+            "tool_use" => answer.on_tool_call(),
+            _ => {}
+        }
+    }
+}
+
+/// A message's content is either a string or a list of blocks.
+pub fn text_of(message: &Value) -> String {
+    match message["content"].as_str() {
+        Some(text) => text.into(),
+        None => items_at(message, "/content").iter().map(|block| text_at(block, "/text")).collect(),
+    }
 }
 
 /// The tokens in a `usage` record, if there is such a record. Cached input counts as input.

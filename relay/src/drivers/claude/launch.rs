@@ -11,13 +11,15 @@ use crate::drivers::setup::{Setup, utf8};
 /// A permission hook waits for the human, who may be away for the day.
 const HOOK_TIMEOUT_SECONDS: u64 = 24 * 60 * 60;
 
-const HEADLESS_FLAGS: [&str; 7] = [
+const HEADLESS_FLAGS: [&str; 8] = [
     "--print",
     "--verbose",
     "--input-format=stream-json",
     "--output-format=stream-json",
     // With this flag a long answer is not taken for silence, and its tokens are counted as they come.
     "--include-partial-messages",
+    // With this flag, the news of a background job shows when it joins a turn.
+    "--replay-user-messages",
     // Without this flag, whatever needs a permission is refused and nobody is asked.
     "--permission-prompt-tool=stdio",
     // Nobody could fill in this tool's form.

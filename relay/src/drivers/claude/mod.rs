@@ -1,5 +1,6 @@
 //! Claude Code, in a pane and headless. The workarounds in this folder are for its behaviour in 2.1.358.
 
+mod background;
 mod calls;
 mod events;
 mod files;
@@ -8,6 +9,7 @@ mod module;
 mod pane;
 mod paste;
 mod permissions;
+mod resume;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -10,11 +10,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::events::{Status, api_failure, tokens_in};
-use crate::{
-    drivers::json::text_at,
-    machine::{InputMethod, Outcome, Signal},
+use super::{
+    background,
+    events::{Status, add_to_answer, failure_reason, hook_reason, text_of, tokens_in},
 };
+use crate::{
+    drivers::{answer::AnswerText, json::text_at},
+    machine::{InputMethod, JobKind, Outcome, Signal},
+};
+
+/// Claude Code drops a prompt with these words around the human's Esc. Any other drop is a hook's.
+const DROPPED_BY_ESCAPE: [&str; 2] = ["the prompt was removed from the queue", "the session was stopped"];
 
 /// The `module` field of a report. `register.js` has the same names.
 #[derive(Deserialize)]
@@ -26,16 +32,20 @@ enum ReportKind {
     State,
     /// A turn has started.
     Start,
-    /// Something that the human typed in the pane has joined the running turn.
-    Joined,
+    /// The conversation has a new row: a prompt, a block of the model's response, or a note for the model.
+    Row,
     /// A tool is about to be called.
     Tool,
+    /// A tool has returned.
+    Result,
     /// The API has failed. `Complete` follows.
     Failure,
     /// The turn has ended.
     Complete,
     /// Claude Code has dropped our prompt.
     Dropped,
+    /// A hook has blocked a prompt that was typed or pasted.
+    Blocked,
     /// Submitting our prompt has thrown an error.
     Broken,
 }
@@ -51,7 +61,11 @@ pub struct Module {
     drops_prompts: bool,
     /// Whether we have asked for the running turn to be aborted.
     abort_requested: bool,
-    api_failure: Option<Outcome>,
+    answer: AnswerText,
+    /// Why the turn is about to fail, and Claude Code's words for that.
+    failure: Option<(Reason, String)>,
+    /// The ids of the subagents that are working in the background.
+    subagents: Vec<String>,
     commands: VecDeque<Value>,
     /// The answer to the module's open `listen` request.
     listener: Option<oneshot::Sender<Value>>,
@@ -80,7 +94,12 @@ impl Module {
 
     pub fn abort_turn(&mut self) {
         self.abort_requested = true;
-        self.commands.push_back(json!({"abort": true}));
+        self.commands.push_back(json!({"abort": true, "subagents": std::mem::take(&mut self.subagents)}));
+        self.send_next_command();
+    }
+
+    pub fn drop_resume(&mut self) {
+        self.commands.push_back(json!({"dropResume": true}));
         self.send_next_command();
     }
 
@@ -112,17 +131,23 @@ impl Module {
                 self.drops_prompts = false;
                 self.last_tool_may_be_denied = false;
                 self.abort_requested = false;
-                self.api_failure = None;
+                self.answer = AnswerText::default();
+                self.failure = None;
                 signals.push(Signal::Prompt(text_at(report, "/text").into()));
             }
-            ReportKind::Joined => signals.push(Signal::Prompt(String::new())),
+            ReportKind::Row => self.on_row(report, signals),
+            ReportKind::Result => {
+                if let Some(signal) = background::signal_of_tool_result(&report["result"]) {
+                    self.on_job_signal(signal, signals);
+                }
+            }
             ReportKind::Tool => {
                 self.last_tool_may_be_denied = false;
                 signals.push(Signal::Tool(text_at(report, "/tool").into()));
             }
             ReportKind::Failure => {
                 let message = text_at(report, "/last_assistant_message");
-                self.api_failure = Some(api_failure(text_at(report, "/error"), message));
+                self.failure = Some((failure_reason(text_at(report, "/error"), ""), message.into()));
             }
             ReportKind::Complete => {
                 if let Some(tokens) = tokens_in(&report["usage"]) {
@@ -130,10 +155,14 @@ impl Module {
                 }
                 signals.push(Signal::Ended(self.end_turn(report)));
             }
-            ReportKind::Dropped => {
-                // Whatever the cause, submitting again could loop. A human's message is pasted instead.
+            ReportKind::Dropped if DROPPED_BY_ESCAPE.iter().any(|why| text_at(report, "/why").starts_with(why)) => {
+                // Submitting again would loop. A human's message is pasted instead.
                 self.drops_prompts = true;
                 signals.push(Signal::Refused);
+            }
+            ReportKind::Dropped | ReportKind::Blocked => {
+                let why = hook_reason(text_at(report, "/why"));
+                signals.push(Signal::Blocked { prompt: text_at(report, "/text").into(), why });
             }
             ReportKind::Broken => {
                 self.is_broken = true;
@@ -144,18 +173,51 @@ impl Module {
         }
     }
 
+    fn on_row(&mut self, row: &Value, signals: &mut Vec<Signal>) {
+        let message = &row["message"];
+        // The text of an API error is a row with no role.
+        match text_at(message, "/role") {
+            "assistant" => add_to_answer(message, &mut self.answer),
+            "user" => self.answer.on_stop(),
+            _ => {}
+        }
+        if message["name"] == "hook_stopped_continuation" && row["origin"]["event"] != "Stop" {
+            self.failure = Some((Reason::Blocked, hook_reason(&text_of(message))));
+        }
+        if background::is_notification(row) {
+            for signal in background::signals_of_notification(&text_of(message)) {
+                self.on_job_signal(signal, signals);
+            }
+        }
+    }
+
+    fn on_job_signal(&mut self, signal: Signal, signals: &mut Vec<Signal>) {
+        match &signal {
+            Signal::JobStarted(id, JobKind::Subagent) => self.subagents.push(id.clone()),
+            Signal::JobNews { id, .. } | Signal::JobStopped(id) => self.subagents.retain(|working| working != id),
+            _ => {}
+        }
+        signals.push(signal);
+    }
+
     fn end_turn(&mut self, report: &Value) -> Outcome {
-        let answer = text_at(report, "/answer");
-        match text_at(report, "/reason") {
-            // A denial in the pane ends the turn as if it had been answered with no words.
-            "answer" if answer.is_empty() && self.last_tool_may_be_denied => Outcome::Failed(Reason::Denied, None),
-            "answer" => Outcome::Answer(answer.into()),
-            "aborted" => {
+        let last_words = text_at(report, "/answer");
+        self.answer.correct_latest(last_words);
+        match (text_at(report, "/reason"), self.failure.take()) {
+            ("aborted", _) => {
                 // If we did not ask for the abort, the human pressed Esc.
                 self.drops_prompts = !self.abort_requested;
                 Outcome::Failed(Reason::Interrupted, None)
             }
-            reason => self.api_failure.take().unwrap_or(Outcome::Failed(Reason::ApiError, Some(reason.into()))),
+            ("refusal", failure) => self.answer.fail(Reason::Refused, failure.map(|(_, message)| message)),
+            // A hook that stops the turn, or a denial in the pane, ends it as if it had been answered with no words.
+            ("answer", Some((Reason::Blocked, why))) => self.answer.fail(Reason::Blocked, Some(why)),
+            ("answer", _) if last_words.is_empty() && self.last_tool_may_be_denied => {
+                self.answer.fail(Reason::Denied, None)
+            }
+            ("answer", _) => self.answer.finish(),
+            (_, Some((reason, message))) => self.answer.fail(reason, Some(message)),
+            (unknown, None) => self.answer.fail(Reason::ApiError, Some(unknown.into())),
         }
     }
 }

@@ -10,12 +10,18 @@ use std::{
     time::{Duration, Instant},
 };
 
+use agent_room_protocol::Reason;
 use anyhow::Result;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::{
-    events::Status, files, launch, module::Module, paste::can_paste, permissions::PermissionHooks,
+    events::{Status, presented_plan},
+    files, launch,
+    module::Module,
+    paste::can_paste,
+    permissions::PermissionHooks,
+    resume::UnwantedResume,
     transcript::TranscriptReader,
 };
 use crate::{
@@ -48,6 +54,9 @@ pub struct ClaudePane {
     /// This follows the turns if there is no module.
     transcript: Option<TranscriptReader>,
     input_box_first_seen: Option<Instant>,
+    /// This is set while the last turn to hit a usage limit was the room's.
+    unwanted_resume: Option<UnwantedResume>,
+    was_idle: bool,
     permissions: PermissionHooks,
     signals: Vec<Signal>,
 }
@@ -58,6 +67,7 @@ impl ClaudePane {
     }
 
     fn on_permission_request(&mut self, event: &Value, hook_reply: oneshot::Sender<Value>) {
+        self.signals.extend(presented_plan(text_at(event, "/tool_name"), &event["tool_input"]));
         if let Some(module) = &mut self.module {
             module.last_tool_may_be_denied = true;
         }
@@ -139,6 +149,9 @@ impl Driver for ClaudePane {
             return self.permissions.on_tool_run(&event["call"]);
         }
         if event["module"].is_string() {
+            if self.module.is_none() && self.module_timed_out {
+                self.signals.push(Signal::Notice("has now loaded the room's plugin module".into()));
+            }
             self.module.get_or_insert_default().on_report(event, reply, &mut self.signals);
             return;
         }
@@ -177,11 +190,33 @@ impl Driver for ClaudePane {
         } else {
             Activity::Starting
         };
+        self.was_idle = activity == Activity::Idle;
         Observation { activity, input, input_method }
     }
 
     fn take_signals(&mut self) -> Vec<Signal> {
+        // The machine calls `prevent_resume` after this if the limited turn is the room's.
+        if self.signals.iter().any(is_usage_limit) {
+            self.unwanted_resume = None;
+        }
         mem::take(&mut self.signals)
+    }
+
+    fn prevent_resume(&mut self) {
+        self.unwanted_resume = Some(UnwantedResume::default());
+        // Esc cannot cancel the resume past a draft, so the module also drops its prompt.
+        if let Some(module) = self.working_module() {
+            module.drop_resume();
+        }
+    }
+
+    fn follow_up(&mut self, screen: &Screen, terminal: &Terminal, now: Instant) {
+        self.unwanted_resume.take_if(|resume| resume.is_cancelled(screen));
+        if self.was_idle
+            && let Some(resume) = &mut self.unwanted_resume
+        {
+            resume.cancel_if_shown(screen, &screen.input_box(&INPUT_BOX), terminal, now);
+        }
     }
 
     fn conversation(&self) -> Option<String> {
@@ -220,6 +255,10 @@ impl Driver for ClaudePane {
         }
         is_answered
     }
+}
+
+fn is_usage_limit(signal: &Signal) -> bool {
+    matches!(signal, Signal::Ended(outcome) if outcome.failure() == Some(Reason::UsageLimit))
 }
 
 fn footer_shows_busy(screen: &Screen) -> bool {

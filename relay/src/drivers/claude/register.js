@@ -7,9 +7,18 @@
  * @property {{fetch(url: string, options: object): Promise<{text: string}>}} http
  * @property {{submit(prompt: object): Promise<{drop?: string}>}} prompt
  * @property {{abort(turn: {turnId: string}): Promise<unknown>}} turn
+ * @property {{call(call: {tool: string, task_id: string}): Promise<unknown>}} tool
  * @property {{sleep(ms: number): Promise<void>}} clock
- * @typedef {{agentId?: string, turnId?: string, tool?: string, origin?: {kind: string}}} HookEvent
- * @typedef {($: Engine, event: HookEvent, next: (event: HookEvent) => unknown) => unknown} Hook
+ * @typedef {object} HookEvent
+ * @property {string} [agentId]
+ * @property {string} [turnId]
+ * @property {string} [tool]
+ * @property {string} [text]
+ * @property {string} [door]
+ * @property {string} [error]
+ * @property {{kind: string}} [origin]
+ * @typedef {{drop?: string, result?: unknown}} HookResult
+ * @typedef {($: Engine, event: HookEvent, next: (event: HookEvent) => Promise<HookResult>) => unknown} Hook
  */
 
 // The relay replaces this string with the path of its socket.
@@ -19,12 +28,18 @@ const socketPath = "SOCKET_PATH";
 const REQUEST_TIMEOUT_MS = 600_000;
 const HOOK_URL = "http://relay/hook?seconds=540";
 const RETRY_DELAY_MS = 1000;
+// The rows of a conversation that say what a turn comes to. Claude Code sorts rows by the "door" that they came in by.
+const REPORTED_DOORS = ["prompt", "response", "note", "delivery", "hook-context"];
+const MAX_ID_LENGTH = 100;
 
 /** @type {Promise<unknown>} */
 let lastReport = Promise.resolve();
 /** @type {string | undefined} */
 let runningTurnId;
-let humanTypedDuringTurn = false;
+/** Whether the turn that last hit a usage limit was the room's. */
+let dropsResume = false;
+/** @type {string[]} The subagents that were stopped for the room. */
+const stoppedSubagents = [];
 let isListening = false;
 
 /**
@@ -61,10 +76,25 @@ async function submitPrompt($, prompt) {
   try {
     const result = await $.prompt.submit(prompt);
     if (result.drop !== undefined) {
-      await report($, "dropped", { why: result.drop });
+      await report($, "dropped", { ...prompt, why: result.drop });
     }
   } catch (error) {
     await report($, "broken", { why: String(error) });
+  }
+}
+
+/**
+ * Ends the running turn, if there is one, and those subagents.
+ * @param {Engine} $
+ * @param {string[]} subagents
+ */
+async function abort($, subagents) {
+  if (runningTurnId) {
+    await $.turn.abort({ turnId: runningTurnId });
+  }
+  for (const id of subagents) {
+    stoppedSubagents.push(id);
+    await $.tool.call({ tool: "TaskStop", task_id: id });
   }
 }
 
@@ -82,8 +112,11 @@ async function listenForCommands($) {
         // A submit settles only when its turn starts, and an abort must be able to arrive before then.
         void submitPrompt($, command.submit);
       }
-      if (command?.abort && runningTurnId) {
-        await $.turn.abort({ turnId: runningTurnId });
+      if (command?.abort) {
+        await abort($, command.subagents);
+      }
+      if (command?.dropResume) {
+        dropsResume = true;
       }
     } catch {
       await $.clock.sleep(RETRY_DELAY_MS);
@@ -94,6 +127,31 @@ async function listenForCommands($) {
 /** @param {HookEvent} event */
 function isFromSubagent(event) {
   return event.agentId !== undefined;
+}
+
+/**
+ * Why a prompt of Claude Code's own must not start a turn: it would go on with a turn that the room has ended.
+ * @param {HookEvent} event
+ */
+function reasonToDrop({ origin, text = "" }) {
+  if (dropsResume && origin?.kind === "auto-continuation" && text.includes("limit")) {
+    return "agent-room has reported that turn as failed, so it is not resumed";
+  }
+  if (origin?.kind === "task-notification" && stoppedSubagents.some((id) => text.includes(id))) {
+    return "the subagent was stopped from agent-room";
+  }
+  return undefined;
+}
+
+/**
+ * The fields of a tool's result that could name a background job. The whole result may hold a file.
+ * @param {unknown} result
+ */
+function shortFields(result) {
+  const fields = typeof result === "object" && result !== null ? Object.entries(result) : [];
+  return Object.fromEntries(
+    fields.filter(([, value]) => typeof value !== "object" && String(value).length <= MAX_ID_LENGTH),
+  );
 }
 
 /** @param {(name: string, hook: Hook) => void} on */
@@ -115,15 +173,27 @@ export function register(on) {
   on("turn.start", async ($, event, next) => {
     if (!isFromSubagent(event)) {
       runningTurnId = event.turnId;
-      humanTypedDuringTurn = false;
       await report($, "start", event);
     }
     return next(event);
   });
 
-  on("prompt.submit", ($, event, next) => {
-    if (runningTurnId && event.origin?.kind === "composer") {
-      humanTypedDuringTurn = true;
+  on("prompt.submit", async ($, event, next) => {
+    const drop = reasonToDrop(event);
+    if (drop) {
+      return { drop };
+    }
+    const result = await next(event);
+    // A prompt that the relay has pasted comes this way too.
+    if (result.drop !== undefined && event.origin?.kind === "composer") {
+      await report($, "blocked", { text: event.text, why: result.drop });
+    }
+    return result;
+  });
+
+  on("session.append", ($, event, next) => {
+    if (!isFromSubagent(event) && REPORTED_DOORS.includes(event.door ?? "")) {
+      void report($, "row", event);
     }
     return next(event);
   });
@@ -134,10 +204,7 @@ export function register(on) {
     }
     await report($, "tool", { tool: event.tool });
     const result = await next(event);
-    // What the human typed during a turn joins that turn at the next tool result.
-    if (humanTypedDuringTurn) {
-      await report($, "joined", {});
-    }
+    void report($, "result", { result: shortFields(result.result) });
     return result;
   });
 
@@ -148,6 +215,12 @@ export function register(on) {
   });
 
   on("classic.StopFailure", async ($, event, next) => {
+    if (isFromSubagent(event)) {
+      return next(event);
+    }
+    if (event.error === "rate_limit") {
+      dropsResume = false;
+    }
     await report($, "failure", event);
     return next(event);
   });

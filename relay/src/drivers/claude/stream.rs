@@ -1,25 +1,30 @@
 //! Headless Claude Code. One process takes all the turns, and reads and writes lines of JSON.
 
-use std::{ffi::OsString, mem};
+use std::{collections::BTreeMap, ffi::OsString, mem};
 
-use agent_room_protocol::{Reason, api::Tokens};
+use agent_room_protocol::{Reason, api::Tokens, ids::random_hex};
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{
+    background,
     calls::read_call,
-    events::{api_failure, denial, tokens_in},
+    events::{add_to_answer, denial, failure_reason, hook_reason, presented_plan, text_of, tokens_in},
     launch,
 };
 use crate::{
     drivers::{
+        answer::AnswerText,
         json::{count_at, items_at, text_at},
         setup::Setup,
-        stream::{Stream, TurnState, failure_from_message},
+        stream::{Stream, TurnState, reason_in},
     },
     machine::{Outcome, Signal},
     prompt::{Prompt, Reader},
 };
+
+/// The kinds of background task that a model drives, and that end by themselves.
+const SUBAGENT_TASKS: [&str; 2] = ["local_agent", "local_workflow"];
 
 #[derive(Default)]
 pub struct ClaudeStream {
@@ -27,6 +32,12 @@ pub struct ClaudeStream {
     error_code: String,
     /// The tokens of this turn that have been reported so far.
     reported_tokens: Tokens,
+    answer: AnswerText,
+    last_response_id: String,
+    /// The id of the prompt that has had no result yet.
+    open_prompt: Option<String>,
+    /// The background jobs whose last news the model has yet to get, and whether each has ended.
+    jobs: BTreeMap<String, bool>,
 }
 
 impl Stream for ClaudeStream {
@@ -41,8 +52,11 @@ impl Stream for ClaudeStream {
     }
 
     fn send_prompt(&mut self, prompt: &Prompt<'_>, turn: &mut TurnState) {
+        let uuid = [4, 2, 2, 2, 6].map(random_hex).join("-");
+        self.open_prompt = Some(uuid.clone());
         turn.send(&json!({
             "type": "user",
+            "uuid": uuid,
             "message": {"role": "user", "content": prompt.render(Reader::EXACT)},
             // Without this field, `@path` in the prompt attaches that file.
             "client_composed": true,
@@ -53,13 +67,9 @@ impl Stream for ClaudeStream {
     fn on_line(&mut self, line: &str, turn: &mut TurnState) {
         let event: Value = serde_json::from_str(line).unwrap_or_default();
         match text_at(&event, "/type") {
-            // Claude Code sends `init` at the start of every turn.
-            "system" if event["subtype"] == "init" => {
-                turn.conversation = event["session_id"].as_str().map(String::from);
-                self.error_code.clear();
-                turn.begin();
-            }
+            "system" => self.on_system_event(&event, turn),
             "assistant" => self.on_assistant_message(&event, turn),
+            "user" if !is_from_subagent(&event) => self.on_user_message(&event, turn),
             "stream_event" if event["event"]["type"] == "message_delta" => {
                 let tokens = Tokens { input: 0, output: count_at(&event, "/event/usage/output_tokens") };
                 self.reported_tokens += tokens;
@@ -88,13 +98,72 @@ impl Stream for ClaudeStream {
 }
 
 impl ClaudeStream {
+    fn on_system_event(&mut self, event: &Value, turn: &mut TurnState) {
+        match text_at(event, "/subtype") {
+            // Claude Code sends `init` at the start of every turn.
+            "init" => {
+                turn.conversation = event["session_id"].as_str().map(String::from);
+                self.error_code.clear();
+                if self.open_prompt.is_none() {
+                    self.report_news_of_all_jobs(turn);
+                }
+                turn.begin();
+            }
+            "background_tasks_changed" => {
+                let is_subagent = |task: &&Value| SUBAGENT_TASKS.contains(&text_at(task, "/task_type"));
+                let subagents = items_at(event, "/tasks").iter().filter(is_subagent);
+                turn.subagents = subagents.map(|task| text_at(task, "/task_id").into()).collect();
+            }
+            "task_notification" => {
+                if let Some(has_ended) = self.jobs.get_mut(text_at(event, "/task_id")) {
+                    *has_ended = true;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A turn that no prompt has started is about jobs, and its own message is not shown.
+    fn report_news_of_all_jobs(&mut self, turn: &mut TurnState) {
+        for (id, has_ended) in &self.jobs {
+            turn.signals.push(Signal::JobNews { id: id.clone(), is_last: *has_ended });
+        }
+        self.jobs.retain(|_, has_ended| !*has_ended);
+    }
+
+    fn on_user_message(&mut self, event: &Value, turn: &mut TurnState) {
+        let mut signals = Vec::from_iter(background::signal_of_tool_result(&event["tool_use_result"]));
+        if background::is_notification(event) {
+            signals.extend(background::signals_of_notification(&text_of(&event["message"])));
+        }
+        for signal in signals {
+            match &signal {
+                Signal::JobStarted(id, _) => self.jobs.insert(id.clone(), false),
+                Signal::JobNews { id, is_last: true } | Signal::JobStopped(id) => self.jobs.remove(id),
+                _ => None,
+            };
+            turn.signals.push(signal);
+        }
+    }
+
     fn on_assistant_message(&mut self, event: &Value, turn: &mut TurnState) {
-        self.error_code = text_at(event, "/error").into();
         for block in items_at(event, "/message/content") {
             // Only a tool call has a name.
             if let Some(tool) = block["name"].as_str() {
                 turn.signals.push(Signal::Tool(tool.into()));
             }
+        }
+        if is_from_subagent(event) {
+            return;
+        }
+        self.error_code = text_at(event, "/error").into();
+        let id = text_at(event, "/message/id");
+        if id != self.last_response_id {
+            self.last_response_id = id.into();
+            self.answer.on_stop();
+        }
+        if self.error_code.is_empty() {
+            add_to_answer(&event["message"], &mut self.answer);
         }
     }
 
@@ -106,27 +175,57 @@ impl ClaudeStream {
         if let Some(dollars) = result["total_cost_usd"].as_f64() {
             turn.signals.push(Signal::Cost(dollars));
         }
+        if self.has_overtaken_prompt(result) {
+            return;
+        }
+        if let Some(tool) = result["permission_denials"][0]["tool_name"].as_str() {
+            turn.signals.push(Signal::Caveat(Reason::NotPermitted, Some(tool.into())));
+        }
+        self.open_prompt = None;
         turn.end(self.outcome_of(result));
+        self.answer = AnswerText::default();
     }
 
-    fn outcome_of(&self, result: &Value) -> Outcome {
+    /// Whether the result is that of a turn about an earlier job, which began just as our prompt was sent.
+    fn has_overtaken_prompt(&self, result: &Value) -> bool {
+        let Some(prompt) = &self.open_prompt else { return false };
+        background::is_notification(result) && !items_at(result, "/user_message_uuids").iter().any(|id| id == prompt)
+    }
+
+    fn outcome_of(&mut self, result: &Value) -> Outcome {
         let text = text_at(result, "/result");
-        if text_at(result, "/terminal_reason").starts_with("aborted") {
+        let terminal_reason = text_at(result, "/terminal_reason");
+        let stop_reason = text_at(result, "/stop_reason");
+        let error = result["errors"][0].as_str().unwrap_or(text);
+        if terminal_reason.starts_with("aborted") {
             Outcome::Failed(Reason::Interrupted, None)
-        } else if result["is_error"] != true {
-            Outcome::Answer(text.into())
-        } else if !self.error_code.is_empty() {
-            api_failure(&self.error_code, text)
+        } else if result["prompt_ending"].is_object() {
+            Outcome::Failed(Reason::Blocked, Some(hook_reason(text)))
+        } else if terminal_reason == "hook_stopped" {
+            self.answer.fail(Reason::Blocked, None)
+        } else if result["is_error"] != true && stop_reason != "refusal" {
+            self.answer.correct_latest(text);
+            self.answer.finish()
+        } else if text_at(result, "/subtype").starts_with("error_max_") {
+            // The user's own `--max-turns` or `--max-budget-usd` has ended the turn.
+            self.answer.fail(Reason::CutShort, Some(error.into()))
+        } else if self.error_code.is_empty() && stop_reason != "refusal" {
+            self.answer.fail(reason_in(error, Reason::ApiError), Some(error.into()))
         } else {
-            failure_from_message(result["errors"][0].as_str().unwrap_or(text), Reason::ApiError)
+            self.answer.fail(failure_reason(&self.error_code, stop_reason), Some(text.into()))
         }
     }
+}
+
+fn is_from_subagent(event: &Value) -> bool {
+    event["parent_tool_use_id"].is_string()
 }
 
 /// Claude Code waits for an answer to every control request, so one that we do not know is refused.
 fn on_control_request(event: Value, turn: &mut TurnState) {
     let request = &event["request"];
     if request["subtype"] == "can_use_tool" {
+        turn.signals.extend(presented_plan(text_at(request, "/tool_name"), &request["input"]));
         let call = read_call(text_at(request, "/tool_name"), &request["input"], None);
         turn.ask_permission(call, event);
     } else {

@@ -121,7 +121,7 @@ fn a_turn_ends_as_the_module_reports() {
     let limit = json!({"module": "failure", "error": "rate_limit", "last_assistant_message": "Slow down."});
     let cases = [
         (vec![json!({"module": "complete", "reason": "answer", "answer": "Made."})], Outcome::Answer("Made.".into())),
-        (vec![complete.clone()], Outcome::Answer(String::new())),
+        (vec![complete.clone()], Outcome::Empty(String::new())),
         (vec![permission_request(), complete], Outcome::Failed(Reason::Denied, None)),
         (vec![json!({"module": "complete", "reason": "aborted"})], Outcome::Failed(Reason::Interrupted, None)),
         (

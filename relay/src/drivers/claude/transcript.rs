@@ -6,11 +6,13 @@ use agent_room_protocol::{Reason, Time};
 use serde_json::Value;
 
 use super::{
-    events::{api_failure, tokens_in},
+    background,
+    events::{add_to_answer, failure_reason, hook_reason, text_of, tokens_in},
     files,
 };
 use crate::{
     drivers::{
+        answer::AnswerText,
         journal::Journal,
         json::{items_at, text_at},
     },
@@ -33,10 +35,16 @@ pub struct TranscriptReader {
     journal: Option<Journal>,
     in_turn: bool,
     /// How the turn ends, unless a later record says otherwise.
-    outcome: Option<Outcome>,
+    ending: Option<Ending>,
+    answer: AnswerText,
     /// The id of the model's latest response, whose tokens have been counted.
     last_response_id: String,
     idle_since: Option<Instant>,
+}
+
+enum Ending {
+    Usual,
+    Failure(Reason, Option<String>),
 }
 
 /// The transcript has the type `user` for all that is not the model's.
@@ -68,7 +76,8 @@ impl TranscriptReader {
             since: Time::now().before(LOOK_BACK),
             journal: None,
             in_turn: false,
-            outcome: None,
+            ending: None,
+            answer: AnswerText::default(),
             last_response_id: String::new(),
             idle_since: None,
         }
@@ -92,15 +101,21 @@ impl TranscriptReader {
             return;
         }
         let idle_since = *self.idle_since.get_or_insert(now);
-        if let Some(outcome) = self.outcome.take() {
-            self.end_turn(outcome, signals);
-        } else if now - idle_since >= TRANSCRIPT_LAG {
+        if self.ending.is_none() && now - idle_since >= TRANSCRIPT_LAG {
             // An Esc before the model's first word leaves no record at all.
-            self.end_turn(Outcome::Failed(Reason::Interrupted, None), signals);
+            self.ending = Some(Ending::Failure(Reason::Interrupted, None));
         }
+        self.end_turn_if_over(signals);
     }
 
-    fn end_turn(&mut self, outcome: Outcome, signals: &mut Vec<Signal>) {
+    fn end_turn_if_over(&mut self, signals: &mut Vec<Signal>) {
+        let outcome = match self.ending.take() {
+            None => return,
+            Some(Ending::Usual) => self.answer.finish(),
+            Some(Ending::Failure(Reason::Interrupted, _)) => Outcome::Failed(Reason::Interrupted, None),
+            Some(Ending::Failure(reason, detail)) => self.answer.fail(reason, detail),
+        };
+        self.answer = AnswerText::default();
         signals.push(Signal::Ended(outcome));
         self.in_turn = false;
         self.idle_since = None;
@@ -112,35 +127,58 @@ impl TranscriptReader {
         }
         let message = &record["message"];
         match text_at(record, "/type") {
-            "user" => self.on_user_text(text_of(message), signals),
+            "user" => self.on_user_record(record, signals),
             "assistant" if record["isApiErrorMessage"] == true => {
-                self.outcome = Some(api_failure(text_at(record, "/error"), &text_of(message)));
+                let reason = failure_reason(text_at(record, "/error"), text_at(message, "/stop_reason"));
+                self.ending = Some(Ending::Failure(reason, Some(text_of(message))));
             }
             "assistant" => self.on_response(message, signals),
-            "attachment" => {
-                // A prompt that joins a running turn is recorded as an attachment.
-                let attachment = &record["attachment"];
-                if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" {
-                    signals.push(Signal::Prompt(text_at(attachment, "/prompt").into()));
+            "attachment" => self.on_attachment(&record["attachment"], signals),
+            "system" => self.on_notice(record, signals),
+            _ => {}
+        }
+    }
+
+    fn on_user_record(&mut self, record: &Value, signals: &mut Vec<Signal>) {
+        let text = text_of(&record["message"]);
+        match UserRecord::of(&text) {
+            UserRecord::Prompt => {
+                // A queued prompt starts its turn with no idle moment after the turn before.
+                self.end_turn_if_over(signals);
+                self.in_turn = true;
+                self.idle_since = None;
+                if background::is_notification(record) {
+                    signals.extend(background::signals_of_notification(&text));
                 }
+                signals.push(Signal::Prompt(text));
+            }
+            UserRecord::Interruption(reason) => self.ending = Some(Ending::Failure(reason, None)),
+            UserRecord::Other => signals.extend(background::signal_of_tool_result(&record["toolUseResult"])),
+        }
+    }
+
+    /// Whatever joins a running turn is recorded as an attachment.
+    fn on_attachment(&mut self, attachment: &Value, signals: &mut Vec<Signal>) {
+        let prompt = text_at(attachment, "/prompt");
+        match (text_at(attachment, "/type"), text_at(attachment, "/commandMode")) {
+            ("queued_command", "prompt") => signals.push(Signal::Prompt(prompt.into())),
+            ("queued_command", "task-notification") => signals.extend(background::signals_of_notification(prompt)),
+            ("hook_stopped_continuation", _) if attachment["hookEvent"] != "Stop" => {
+                self.ending = Some(Ending::Failure(Reason::Blocked, Some(text_at(attachment, "/message").into())));
             }
             _ => {}
         }
     }
 
-    fn on_user_text(&mut self, text: String, signals: &mut Vec<Signal>) {
-        match UserRecord::of(&text) {
-            UserRecord::Prompt => {
-                // A queued prompt starts its turn with no idle moment after the turn before.
-                if let Some(outcome) = self.outcome.take() {
-                    self.end_turn(outcome, signals);
-                }
-                self.in_turn = true;
-                self.idle_since = None;
-                signals.push(Signal::Prompt(text));
-            }
-            UserRecord::Interruption(reason) => self.outcome = Some(Outcome::Failed(reason, None)),
-            UserRecord::Other => {}
+    fn on_notice(&mut self, notice: &Value, signals: &mut Vec<Signal>) {
+        let content = text_at(notice, "/content");
+        if notice["subtype"] == "turn_duration" {
+            // The status stays busy after a turn for as long as a subagent works, so only this record shows its end.
+            self.end_turn_if_over(signals);
+        } else if notice["promptSubmitEnding"]["promptKept"] == true {
+            self.ending = Some(Ending::Failure(Reason::Blocked, Some(hook_reason(content))));
+        } else if notice["promptSubmitEnding"].is_object() {
+            signals.push(Signal::Blocked { prompt: content.into(), why: hook_reason(content) });
         }
     }
 
@@ -149,11 +187,13 @@ impl TranscriptReader {
         let id = text_at(message, "/id");
         if id != self.last_response_id {
             self.last_response_id = id.into();
-            self.outcome = None;
+            self.ending = None;
+            self.answer.on_stop();
             if let Some(tokens) = tokens_in(&message["usage"]) {
                 signals.push(Signal::Used(tokens));
             }
         }
+        add_to_answer(message, &mut self.answer);
 
         let blocks = items_at(message, "/content");
         for block in blocks.iter().filter(|block| block["type"] == "tool_use") {
@@ -161,20 +201,9 @@ impl TranscriptReader {
         }
 
         let has_text = blocks.is_empty() || blocks.iter().any(|block| block["type"] == "text");
-        let is_last_response = !matches!(text_at(message, "/stop_reason"), "tool_use" | "");
-        if has_text && is_last_response {
-            match &mut self.outcome {
-                Some(Outcome::Answer(answer)) => answer.push_str(&text_of(message)),
-                _ => self.outcome = Some(Outcome::Answer(text_of(message))),
-            }
+        // After `max_tokens` or `refusal`, another response or an error follows.
+        if has_text && matches!(text_at(message, "/stop_reason"), "end_turn" | "stop_sequence") {
+            self.ending = Some(Ending::Usual);
         }
-    }
-}
-
-/// A message's content is either a string or a list of blocks.
-fn text_of(message: &Value) -> String {
-    match message["content"].as_str() {
-        Some(text) => text.into(),
-        None => items_at(message, "/content").iter().map(|block| text_at(block, "/text")).collect(),
     }
 }

@@ -13,6 +13,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod title;
+mod turn_log;
 mod turns;
 
 use super::descriptor::{Descriptor, Origin, PaneSupport, Product, Resume, StreamFactory};

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     drivers::{
-        driver::{Driver, paste_and_submit},
+        driver::{Driver, ESCAPE, paste_and_submit},
         setup::Setup,
     },
     machine::{Activity, InputBox, InputMethod, Keys, Observation, Signal},
@@ -77,7 +77,7 @@ impl Driver for CodexPane {
     fn observe(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation {
         let input = screen.input_box(&INPUT_BOX);
         let state = title::run_state(&screen.title);
-        self.turns.follow(title::thread_id_prefix(&screen.title), state == RunState::Ready, now, &mut self.signals);
+        self.turns.follow(screen, state == RunState::Ready, now, &mut self.signals);
         if state != RunState::ActionRequired {
             self.approvals.on_no_dialog();
         }
@@ -88,6 +88,7 @@ impl Driver for CodexPane {
             RunState::ActionRequired => {
                 self.approvals.on_dialog(screen, keys, now).map_or(Activity::Working, Activity::Dialog)
             }
+            RunState::Ready if self.turns.has_working_subagents() => menu.map_or(Activity::Working, Activity::Dialog),
             RunState::Ready => menu.map_or(Activity::Idle, Activity::Dialog),
             RunState::Untitled => menu.map_or(Activity::Starting, Activity::Dialog),
             RunState::Starting => Activity::Starting,
@@ -106,6 +107,15 @@ impl Driver for CodexPane {
 
     fn paste(&mut self, prompt: &Prompt<'_>, terminal: &Terminal) -> bool {
         paste_and_submit(prompt, names_no_skill, SUBMIT_KEY, terminal)
+    }
+
+    /// Between turns, Esc does not stop a subagent. It opens the history.
+    fn interrupt(&mut self) -> Option<Vec<u8>> {
+        if !self.turns.abandon_subagents() {
+            return Some(ESCAPE.into());
+        }
+        self.signals.push(Signal::Notice("still has a subagent at work, which only its pane can stop".into()));
+        None
     }
 
     fn answer_permission(

@@ -3,11 +3,11 @@
 
 use std::{ffi::OsString, mem};
 
-use agent_room_protocol::{Reason, api::Tokens};
+use agent_room_protocol::{Reason, Time, api::Tokens};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{launch, rollout::tokens_in, skills::names_no_skill};
+use super::{launch, rollout::tokens_in, skills::names_no_skill, turn_log::TurnLog};
 use crate::{
     drivers::{
         json::text_at,
@@ -20,6 +20,7 @@ use crate::{
 
 #[derive(Default)]
 pub struct CodexStream {
+    launched: Time,
     last_message: String,
     /// The outcome is held back until the process has ended, so that the next turn finds the thread free.
     outcome: Option<Outcome>,
@@ -33,6 +34,7 @@ impl Stream for CodexStream {
         _prompt: &Prompt<'_>,
         turn: &mut TurnState,
     ) -> Result<Vec<OsString>> {
+        self.launched = Time::now();
         launch::headless_argv(setup, user_argv, turn.conversation.as_deref())
     }
 
@@ -64,7 +66,10 @@ impl Stream for CodexStream {
                 let total = tokens_in(&event["usage"]);
                 turn.signals.push(Signal::Used(total.since(turn.conversation_tokens)));
                 turn.conversation_tokens = total;
-                self.outcome = Some(Outcome::Answer(mem::take(&mut self.last_message)));
+                self.outcome = Some(match mem::take(&mut self.last_message) {
+                    text if text.is_empty() => Outcome::Empty(text),
+                    text => Outcome::Answer(text),
+                });
             }
             "turn.failed" => {
                 self.outcome = Some(failure_from_message(text_at(&event, "/error/message"), Reason::ApiError))
@@ -73,8 +78,29 @@ impl Stream for CodexStream {
         }
     }
 
-    fn outcome_at_exit(&mut self, _success: bool, _stderr: &str) -> Option<Outcome> {
-        self.outcome.take()
+    /// The stream leaves out hooks, refused commands and the ends of subagents, so the rollout file has the last word.
+    /// Under `--ephemeral` there is none.
+    fn outcome_at_exit(&mut self, _success: bool, _stderr: &str, turn: &mut TurnState) -> Option<Outcome> {
+        let streamed = self.outcome.take()?;
+        let recorded = turn.conversation.as_ref().and_then(|thread| TurnLog::read_last(thread, self.launched));
+        let Some((log, outcome)) = recorded else { return Some(streamed) };
+        if outcome.failure() == Some(Reason::Blocked) {
+            return Some(Outcome::Failed(Reason::Blocked, Some("codex exec does not pass on its reason".into())));
+        }
+        if outcome.failure().is_some() {
+            return Some(outcome);
+        }
+        if streamed.failure().is_some() {
+            return Some(streamed);
+        }
+        if !log.subagents.is_empty() {
+            let detail = "codex exec ends its subagents with the turn";
+            return Some(Outcome::failed_after(outcome.into_text(), Reason::LeftRunning, Some(detail.into())));
+        }
+        if log.refusal.is_some() {
+            turn.signals.push(Signal::Caveat(Reason::NotPermitted, log.refusal));
+        }
+        Some(outcome)
     }
 }
 

@@ -4,6 +4,7 @@
 //! keep a turn going, so a turn's end is read from the rollout file. Without hooks, everything is read from there.
 
 use std::{
+    mem,
     path::PathBuf,
     time::{Duration, Instant},
 };
@@ -14,14 +15,19 @@ use serde_json::Value;
 use super::{
     hooks::Hook,
     rollout::{self, Record, Rollout},
+    title,
+    turn_log::TurnLog,
 };
 use crate::{
     drivers::json::text_at,
-    machine::{Outcome, Signal},
+    machine::{JobKind, Outcome, Signal},
+    terminal::Screen,
 };
 
 /// How far apart in time the rollout file and the hooks or the title may be, in either direction.
 const ROLLOUT_LAG: Duration = Duration::from_secs(1);
+/// Only the screen has the reason that a hook gave for blocking a prompt. It is under these words.
+const BLOCKED_HEADING: &str = "Blocked by hook";
 
 #[derive(Default)]
 pub struct Turns {
@@ -31,6 +37,10 @@ pub struct Turns {
     thread: Option<ThreadOnScreen>,
     rollout: Option<Rollout>,
     turn: Option<Turn>,
+    /// The threads of the subagents that have outlived their turns, and are still working.
+    subagents: Vec<String>,
+    /// Those that have ended, and have yet to be reported.
+    ended_subagents: Vec<String>,
 }
 
 struct ThreadOnScreen {
@@ -43,8 +53,11 @@ struct ThreadOnScreen {
 #[derive(Default)]
 struct Turn {
     id: String,
+    log: TurnLog,
     /// The answer that the Stop hook gave. It is used only if the rollout file shows no end of the turn.
     stop_hook_answer: Option<String>,
+    /// A hook has blocked the prompt. The turn ends once the screen has had time to show why.
+    is_blocked: bool,
     last_item_was_declined: bool,
     idle_since: Option<Instant>,
 }
@@ -67,6 +80,15 @@ impl Turns {
             Some(open) => rollout::thread_id(&open.path),
             None => rollout::thread_id(&rollout::find(&self.thread.as_ref()?.id_prefix)?),
         }
+    }
+
+    pub fn has_working_subagents(&self) -> bool {
+        !self.subagents.is_empty()
+    }
+
+    /// Stops waiting for the subagents of a turn that is over, and returns whether there were any.
+    pub fn abandon_subagents(&mut self) -> bool {
+        self.turn.is_none() && !mem::take(&mut self.subagents).is_empty()
     }
 
     pub fn on_hook(&mut self, hook: Hook, event: &Value, signals: &mut Vec<Signal>) {
@@ -94,9 +116,9 @@ impl Turns {
         }
     }
 
-    /// Reads what is new in the rollout file. `id_prefix` and `is_idle` are what the title says.
-    pub fn follow(&mut self, id_prefix: Option<&str>, is_idle: bool, now: Instant, signals: &mut Vec<Signal>) {
-        if let Some(id_prefix) = id_prefix
+    /// Reads what is new in the rollout file. `is_idle` is what the title says.
+    pub fn follow(&mut self, screen: &Screen, is_idle: bool, now: Instant, signals: &mut Vec<Signal>) {
+        if let Some(id_prefix) = title::thread_id_prefix(&screen.title)
             && self.thread.as_ref().is_none_or(|thread| thread.id_prefix != id_prefix)
         {
             self.switch_thread(id_prefix, signals);
@@ -106,7 +128,8 @@ impl Turns {
             self.rollout = self.open_rollout_on_screen();
         }
         self.read_rollout(signals);
-        self.fall_back_on_stop_hook(is_idle, now, signals);
+        self.end_idle_turn(screen, is_idle, now, signals);
+        self.report_ended_subagents(signals);
     }
 
     fn switch_thread(&mut self, id_prefix: &str, signals: &mut Vec<Signal>) {
@@ -114,6 +137,7 @@ impl Turns {
         self.read_rollout(signals);
         if self.rollout.as_ref().is_some_and(|open| !open.path.to_string_lossy().contains(id_prefix)) {
             self.rollout = None;
+            self.subagents.clear();
         }
         self.thread = Some(ThreadOnScreen { id_prefix: id_prefix.into(), since: Time::now().before(ROLLOUT_LAG) });
     }
@@ -123,8 +147,8 @@ impl Turns {
         Rollout::open(rollout::find(&thread.id_prefix)?, thread.since)
     }
 
-    /// Ends the turn with the Stop hook's answer, if Codex has been idle for a while and the rollout shows no end.
-    fn fall_back_on_stop_hook(&mut self, is_idle: bool, now: Instant, signals: &mut Vec<Signal>) {
+    /// Ends a turn that is blocked or has no end in the rollout file, once Codex has been idle for a while.
+    fn end_idle_turn(&mut self, screen: &Screen, is_idle: bool, now: Instant, signals: &mut Vec<Signal>) {
         let Some(turn) = &mut self.turn else {
             return;
         };
@@ -133,10 +157,29 @@ impl Turns {
             return;
         }
         let idle_since = *turn.idle_since.get_or_insert(now);
-        if now - idle_since >= ROLLOUT_LAG
-            && let Some(answer) = turn.stop_hook_answer.take()
-        {
-            self.end_turn(Outcome::Answer(answer), signals);
+        if now - idle_since < ROLLOUT_LAG {
+            return;
+        }
+        if turn.is_blocked {
+            self.end_turn(Outcome::Failed(Reason::Blocked, hook_reason(screen)), signals);
+        } else if let Some(answer) = turn.stop_hook_answer.take() {
+            let outcome = turn.log.outcome(&answer, None);
+            self.end_turn(outcome, signals);
+        }
+    }
+
+    /// Codex starts no turn for a subagent that ends late, so the subagent's own outcome stands for one.
+    fn report_ended_subagents(&mut self, signals: &mut Vec<Signal>) {
+        if self.turn.is_some() {
+            return;
+        }
+        for id in self.ended_subagents.drain(..) {
+            let outcome = match TurnLog::read_last(&id, Time::default()) {
+                Some((_, outcome)) => outcome,
+                None => Outcome::Failed(Reason::LeftRunning, Some("a subagent ended without a result".into())),
+            };
+            signals.push(Signal::JobNews { id, is_last: true });
+            signals.push(Signal::Ended(outcome));
         }
     }
 
@@ -147,6 +190,9 @@ impl Turns {
     }
 
     fn on_record(&mut self, record: Record, signals: &mut Vec<Signal>) {
+        if let Some(turn) = &mut self.turn {
+            turn.log.on_record(&record);
+        }
         match record {
             Record::TokensUsed(tokens) => signals.push(Signal::Used(tokens)),
             // The hooks have reported these two already.
@@ -163,8 +209,17 @@ impl Turns {
                 let reason = if was_denied { Reason::Denied } else { Reason::Interrupted };
                 self.end_turn(Outcome::Failed(reason, None), signals);
             }
-            Record::TurnCompleted { turn, outcome } if self.is_running(&turn) => self.end_turn(outcome, signals),
-            Record::TurnAborted { .. } | Record::TurnCompleted { .. } | Record::Other => {}
+            Record::TurnCompleted { turn, last_message, failure } => {
+                let Some(turn) = self.turn.as_mut().filter(|running| running.id == turn) else { return };
+                match turn.log.outcome(&last_message, failure) {
+                    Outcome::Failed(Reason::Blocked, _) => turn.is_blocked = true,
+                    outcome => self.end_turn(outcome, signals),
+                }
+            }
+            Record::SubagentEnded(thread) => {
+                self.ended_subagents.extend(self.subagents.extract_if(.., |working| *working == thread));
+            }
+            _ => {}
         }
     }
 
@@ -173,12 +228,32 @@ impl Turns {
     }
 
     fn begin_turn(&mut self, id: String, prompt: String, signals: &mut Vec<Signal>) {
-        self.turn = Some(Turn { id, ..Turn::default() });
+        if self.turn.as_ref().is_some_and(|turn| turn.is_blocked) {
+            self.end_turn(Outcome::Failed(Reason::Blocked, None), signals);
+        }
+        // What the human types into a running turn has that turn's id.
+        if !self.is_running(&id) {
+            self.turn = Some(Turn { id, ..Turn::default() });
+        }
         signals.push(Signal::Prompt(prompt));
     }
 
     fn end_turn(&mut self, outcome: Outcome, signals: &mut Vec<Signal>) {
-        self.turn = None;
+        let left_working = self.turn.take().map(|turn| turn.log.subagents).unwrap_or_default();
+        if outcome.failure().is_none() {
+            for id in left_working {
+                self.subagents.push(id.clone());
+                signals.push(Signal::JobStarted(id, JobKind::Subagent));
+            }
+        }
         signals.push(Signal::Ended(outcome));
     }
+}
+
+/// The rows from the last `BLOCKED_HEADING` to the next empty row.
+fn hook_reason(screen: &Screen) -> Option<String> {
+    let heading = screen.rows.iter().rposition(|row| row.contains(BLOCKED_HEADING))?;
+    let rows = screen.rows[heading + 1..].iter().map(|row| row.trim().trim_start_matches("└ "));
+    let reason: Vec<&str> = rows.take_while(|row| !row.is_empty()).collect();
+    Some(reason.join(" ")).filter(|reason| !reason.is_empty())
 }

@@ -3,6 +3,7 @@
 //! The fakes assert the invariants at the moment that one could break. `properties` adds what must hold at the end.
 
 mod agent;
+mod background;
 mod examples;
 mod headless;
 mod pane;

@@ -118,7 +118,7 @@ fn check_headless(steps: Vec<Step<HeadlessAction>>) {
                 let has_right_reason = message.reason == Some(*reason) || message.reason == Some(Reason::Interrupted);
                 message.state == DeliveryState::Failed && has_right_reason
             }
-            Some(Outcome::Answer(_) | Outcome::Seen(_)) => message.state == DeliveryState::Answered,
+            Some(_) => message.state == DeliveryState::Answered,
         };
         assert!(tells_what_happened, "the turn ended with {outcome:?}, but the receipt is {message:?}");
     }

@@ -89,10 +89,11 @@ impl FakeServer {
             }
             Some(Output::Report(Report::Status { hold, .. })) => self.hold = hold,
             Some(Output::Report(Report::Notice(text))) => self.notices.push(text),
-            Some(Output::Answer { text, message_ids }) => {
+            Some(Output::Answer { text, receipt }) => {
+                let message_ids = receipt.message_ids;
                 let numbers: Vec<usize> = message_ids.iter().map(number_of).collect();
                 assert_eq!(text, reply_to(&numbers), "the answer came from another turn");
-                self.mark(&message_ids, DeliveryState::Answered, None);
+                self.mark(&message_ids, receipt.state, receipt.reason);
             }
             _ => {}
         }

@@ -155,6 +155,7 @@ impl<Agent: FakeAgent> World<Agent> {
         match output {
             Output::Deliver { batch, tag, input_method } => self.deliver(&batch, tag, input_method),
             Output::Interrupt => self.agent.interrupt(),
+            Output::PreventResume => {}
             Output::ClearInput => panic!("the human's draft was cleared"),
             Output::Claim(_) | Output::Report(_) | Output::Answer { .. } => self.server.calls.push_back(output),
         }
