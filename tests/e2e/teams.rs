@@ -105,6 +105,19 @@ fn a_shell_runs_only_what_a_human_addresses_to_it() {
 }
 
 #[test]
+fn send_fails_with_a_shells_command_only_when_it_is_asked_to() {
+    let sandbox = Sandbox::new();
+    sandbox.up(SHELL);
+    for (command, status) in [("@sh true", 0), ("@sh exit 7", 7), ("@sh kill -9 $$", 1)] {
+        assert_eq!(sandbox.run(&["send", "--wait", "--json", command]).json()["receipts"][0]["exitStatus"], status);
+        let strict = sandbox.run(&["send", "--wait", "--fail", command]);
+        assert_eq!(strict.code, Some(if status == 0 { 0 } else { 3 }));
+        assert_has(&strict.stdout, "with no output");
+    }
+    sandbox.run(&["send", "--fail", "@sh true"]).fails(2, "--wait");
+}
+
+#[test]
 fn a_command_gets_its_prompt_as_one_argument_and_the_room_is_its_memory() {
     let sandbox = Sandbox::new();
     let script =

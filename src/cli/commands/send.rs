@@ -38,6 +38,9 @@ pub struct SendArgs {
     /// Stop waiting after this long; the agents carry on
     #[arg(long, value_name = "SECONDS", requires = "wait", value_parser = parse_seconds)]
     timeout: Option<Duration>,
+    /// Exit with 3 if a shell member's command fails
+    #[arg(long, requires = "wait")]
+    fail: bool,
     /// Print records as JSON
     #[arg(long)]
     json: bool,
@@ -87,7 +90,10 @@ async fn wait(client: &Client, posted: &Posted, args: &SendArgs) -> Result<ExitC
         let receipts: Vec<&Delivery> = waiter.recipients.iter().flat_map(|recipient| &recipient.receipt).collect();
         output::json(&json!({"message": posted, "replies": waiter.replies, "receipts": receipts}))?;
     }
-    Ok(if !waiter.recipients.is_empty() && waiter.recipients.iter().all(Recipient::has_answered) {
+    let has_failed_command = args.fail && waiter.recipients.iter().any(Recipient::has_failed_command);
+    Ok(if has_failed_command {
+        exit::FAILED.into()
+    } else if !waiter.recipients.is_empty() && waiter.recipients.iter().all(Recipient::has_answered) {
         ExitCode::SUCCESS
     } else if has_timed_out {
         exit::TIMED_OUT.into()
@@ -111,6 +117,10 @@ impl Recipient {
 
     fn has_answered(&self) -> bool {
         self.receipt.as_ref().is_some_and(|receipt| receipt.state == DeliveryState::Answered)
+    }
+
+    fn has_failed_command(&self) -> bool {
+        self.receipt.as_ref().and_then(|receipt| receipt.exit_status).is_some_and(|status| status != 0)
     }
 }
 
