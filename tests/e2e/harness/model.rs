@@ -4,7 +4,7 @@ use std::{
     collections::VecDeque,
     sync::{Arc, Mutex},
     thread,
-    time::Instant,
+    time::{Instant, SystemTime},
 };
 
 use axum::{
@@ -29,12 +29,18 @@ pub enum Step {
     Room(&'static str, Value),
     /// A command that needs approval.
     Shell(String),
-    /// One of the CLI's own tools.
+    /// One of the CLI's own tools. For Codex, a namespace and a dot may come first.
     Tool(&'static str, Value),
     /// Several tool calls in one response.
     Together(Vec<Step>),
     /// Fails the CLI's retries too, until the next cue.
     Fail(u16),
+    /// Says the text, and stops with `max_tokens` or `refusal`. It does so again until the next cue.
+    Stop(String, &'static str),
+    /// Takes the step, and reports so many tokens that the CLI compacts its conversation.
+    FillContext(Box<Step>),
+    /// Claude's answer to a subscriber who has to wait for an hour.
+    SubscriptionLimit,
     /// Keeps the next response waiting until the gate opens.
     Wait(Gate),
 }
@@ -109,6 +115,18 @@ impl Model {
         self.script.lock().unwrap().cues.push((cli, cue.into(), steps.into()));
     }
 
+    /// When `cli` next compacts its conversation, it gets `digest` for a summary, and `then` for the turn's next step.
+    pub fn on_compaction(&self, cli: &'static str, digest: &str, then: Step) {
+        let summary = Step::Say(format!("<summary>{digest}</summary>"));
+        // Claude Code keeps its last tool call after the summary, and Codex keeps none.
+        if cli == "claude" {
+            self.on(cli, "<summary>", [summary, then]);
+        } else {
+            self.on(cli, "summary", [summary]);
+            self.on(cli, digest, [then]);
+        }
+    }
+
     /// Any CLI that is given `cue`, and no other cue with it, says `answer`.
     pub fn always(&self, cue: &str, answer: &str) {
         self.script.lock().unwrap().habits.push((cue.into(), answer.into()));
@@ -140,14 +158,14 @@ impl Script {
         // Of mentions that came as one prompt, the last has its way.
         match self.cues.extract_if(.., |(whose, cue, _)| *whose == cli && text.contains(&*cue)).last() {
             Some((.., steps)) => *playing = steps.into(),
-            None if !after_tool && !matches!(playing.front(), Some(Step::Fail(_))) => playing.clear(),
+            None if !after_tool && !matches!(playing.front(), Some(Step::Fail(_) | Step::Stop(..))) => playing.clear(),
             None => {}
         }
         let gate = playing.pop_front_if(|step| matches!(step, Step::Wait(_)));
         let habit = self.habits.iter().rfind(|(cue, _)| text.contains(cue)).map_or("ok", |(_, answer)| answer);
         let step = match playing.pop_front().unwrap_or(Step::say(habit)) {
             Step::Room(..) if !dialect.offers_room_tools(&body) => Step::say("the room's tools were not declared"),
-            Step::Fail(status) => playing.push_front_mut(Step::Fail(status)).clone(),
+            step @ (Step::Fail(_) | Step::Stop(..)) => playing.push_front_mut(step).clone(),
             step => step,
         };
         // Earlier requests keep only their text, because each body holds the whole conversation.
@@ -157,6 +175,21 @@ impl Script {
         self.turns.push(Turn { cli, text, body, at });
         (if let Some(Step::Wait(gate)) = gate { Some(gate) } else { None }, step)
     }
+}
+
+fn subscription_limit() -> Response {
+    let reset = (SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() + 3600).to_string();
+    let headers = [
+        ("status", "rejected"),
+        ("reset", &reset),
+        ("representative-claim", "five_hour"),
+        ("5h-utilization", "1.0"),
+        ("5h-reset", &reset),
+        ("overage-status", "rejected"),
+    ];
+    let headers = headers.map(|(name, value)| (format!("anthropic-ratelimit-unified-{name}"), value.to_owned()));
+    let error = json!({"type": "error", "error": {"type": "rate_limit_error", "message": "made-up limit"}});
+    (StatusCode::TOO_MANY_REQUESTS, headers, Json(error)).into_response()
 }
 
 async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body): Json<Value>) -> Response {
@@ -173,6 +206,9 @@ async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body):
     if let Step::Fail(status) = step {
         let error = json!({"type": "error", "error": {"type": "made_up", "message": format!("made-up error {status}{}", " and more".repeat(9000))}});
         return (StatusCode::from_u16(status).unwrap(), Json(error)).into_response();
+    }
+    if let Step::SubscriptionLimit = step {
+        return subscription_limit();
     }
     let (frames, stream) = mpsc::unbounded_channel::<std::io::Result<String>>();
     tokio::spawn(async move {

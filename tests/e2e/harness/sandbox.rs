@@ -100,6 +100,28 @@ impl Sandbox {
         self
     }
 
+    /// Logs Claude Code in to a made-up subscription, in place of its key.
+    pub fn with_claude_subscription(mut self) -> Self {
+        self.env.remove("ANTHROPIC_AUTH_TOKEN");
+        let login = json!({
+            "accessToken": "made-up",
+            "refreshToken": "made-up",
+            "expiresAt": 4_000_000_000_000_u64,
+            "scopes": ["user:inference", "user:profile"],
+            "subscriptionType": "pro",
+        });
+        self.write(".claude/.credentials.json", &json!({ "claudeAiOauth": login }).to_string());
+        let mut state: Value = serde_json::from_slice(&fs::read(self.home.join(".claude.json")).unwrap()).unwrap();
+        state["oauthAccount"] = json!({
+            "accountUuid": "made-up",
+            "emailAddress": "pat@example.com",
+            "organizationUuid": "made-up",
+            "billingType": "stripe_subscription",
+        });
+        self.write(".claude.json", &state.to_string());
+        self
+    }
+
     /// Adds the pinned Gemini CLI in the same way.
     pub fn with_gemini(mut self) -> Self {
         symlink(node_tools().join("node_modules/.bin/gemini").canonicalize().unwrap(), self.bin.join("gemini"))

@@ -69,7 +69,10 @@ impl Dialect {
             return self.events_of_several(steps);
         }
         let id = random_hex(8);
-        let usage = json!({"input_tokens": 100, "output_tokens": 10, "total_tokens": 110});
+        let (step, input) = if let Step::FillContext(step) = step { (*step, 990_000) } else { (step, 100) };
+        let usage = json!({"input_tokens": input, "output_tokens": 10, "total_tokens": input + 10});
+        let (step, early_stop) =
+            if let Step::Stop(text, why) = step { (Step::Say(text), Some(why)) } else { (step, None) };
         match self {
             Self::Claude => {
                 let call = |name: &str, input: Value| {
@@ -91,7 +94,7 @@ impl Dialect {
                     json!({"type": "content_block_start", "index": 0, "content_block": block}),
                     json!({"type": "content_block_delta", "index": 0, "delta": delta}),
                     json!({"type": "content_block_stop", "index": 0}),
-                    json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 10}}),
+                    json!({"type": "message_delta", "delta": {"stop_reason": early_stop.unwrap_or(stop)}, "usage": {"output_tokens": 10}}),
                     json!({"type": "message_stop"}),
                 ]
             }
@@ -117,16 +120,26 @@ impl Dialect {
                         "exec_command",
                         json!({"cmd": command, "sandbox_permissions": "require_escalated", "justification": "a test"}),
                     ),
-                    Step::Tool(name, input) => call(None, name, input),
+                    Step::Tool(name, input) => match name.split_once('.') {
+                        Some((namespace, name)) => call(Some(namespace), name, input),
+                        None => call(None, name, input),
+                    },
                     Step::Say(text) => {
                         json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [{"type": "output_text", "text": text}]})
                     }
                     other => panic!("{other:?} is no response"),
                 };
+                let mut response = json!({"id": format!("resp_{id}"), "usage": usage});
+                let mut end = "response.completed";
+                if let Some(why) = early_stop {
+                    let reason = if why == "refusal" { "content_filter" } else { "max_output_tokens" };
+                    response["incomplete_details"] = json!({ "reason": reason });
+                    end = "response.incomplete";
+                }
                 vec![
                     json!({"type": "response.created", "response": {"id": format!("resp_{id}")}}),
                     json!({"type": "response.output_item.done", "item": item}),
-                    json!({"type": "response.completed", "response": {"id": format!("resp_{id}"), "usage": usage}}),
+                    json!({"type": end, "response": response}),
                 ]
             }
         }
@@ -137,10 +150,12 @@ fn prose(value: &Value, text: &mut String) {
     match value {
         Value::String(words) => text.extend([words, "\n"]),
         Value::Array(items) => items.iter().for_each(|item| prose(item, text)),
-        Value::Object(fields) => ["content", "text", "output", "parts", "functionResponse", "response", "error"]
-            .iter()
-            .filter_map(|key| fields.get(*key))
-            .for_each(|inner| prose(inner, text)),
+        Value::Object(fields) => {
+            ["content", "encrypted_content", "text", "output", "parts", "functionResponse", "response", "error"]
+                .iter()
+                .filter_map(|key| fields.get(*key))
+                .for_each(|inner| prose(inner, text))
+        }
         _ => {}
     }
 }

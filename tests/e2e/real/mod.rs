@@ -74,4 +74,5 @@ mod requests;
 mod tasks;
 mod teams;
 mod together;
+mod turns;
 mod verdicts;
