@@ -8,6 +8,7 @@ use std::{collections::BTreeMap, time::Instant};
 
 use harness::{Agent, Gate, Sandbox, Step, dice::Dice, kill, wait_for, wait_until};
 use rustix::process::Signal;
+use serde_json::json;
 
 const DRAFT: &str = "half-typed-draft";
 
@@ -15,6 +16,8 @@ struct Mention {
     agent: usize,
     mark: String,
     id: String,
+    /// The one ending that is right for it, and words that its last reply must have, if the trouble leaves no choice.
+    expected: Option<(&'static str, String)>,
 }
 
 struct Soak<'a> {
@@ -31,7 +34,8 @@ fn main() {
     let mut args = std::env::args().skip(1);
     let (total, seed) = (args.next().map_or(500, |count| count.parse().unwrap()), args.next().unwrap_or("1".into()));
     let (sandbox, start) = (Sandbox::new().with_real_clis(), Instant::now());
-    let trio = sandbox.trio(&["--cc-arg=--permission-mode=manual"]);
+    install_hooks(&sandbox);
+    let trio = sandbox.trio(&["--cc-arg=--permission-mode=manual", "--codex-arg=--dangerously-bypass-hook-trust"]);
     let agents = [trio.agent("claude"), trio.agent("codex")];
     let (mentions, allowed, trouble) = Default::default();
     let mut soak = Soak {
@@ -50,11 +54,86 @@ fn main() {
     soak.judge();
 }
 
+/// The user's own hooks. Each acts once, when there is a file of its name and its CLI's in HOME.
+fn install_hooks(sandbox: &Sandbox) {
+    for (cli, file) in [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")] {
+        let hook = |name: &str| {
+            let command = format!(r#"rm "$HOME/{name}-{cli}" 2>/dev/null || exit 0; echo {name} says no >&2; exit 2"#);
+            json!([{"hooks": [{"type": "command", "command": command}]}])
+        };
+        sandbox.write(file, &json!({"hooks": {"UserPromptSubmit": hook("guard"), "Stop": hook("lint")}}).to_string());
+    }
+}
+
 impl Soak<'_> {
+    /// Trouble in which the CLI's signals could be taken for the turn's end, or for its answer.
+    fn trouble_in_turn(&mut self, agent: usize, kind: &str) {
+        let (sandbox, cli) = (self.sandbox, self.agents[agent].cli);
+        let number = self.mentions.len();
+        let mut words = format!("real answer {number}.");
+        let answer = Step::say(&words);
+        let who = Step::Room("who", json!({}));
+        let mut ending = "answered ";
+        match kind {
+            "early word" => {
+                self.mention(agent, |_| vec![Step::send("On it"), answer]);
+            }
+            "hint" => {
+                let gate = Gate::default();
+                let hint = format!("hint {number}.");
+                self.mention(agent, |_| vec![Step::Wait(gate.clone()), who]);
+                sandbox.model.wait_to_see(cli, &self.mentions[number].mark);
+                sandbox.model.on(cli, &hint, [answer]);
+                let pane = &self.agents[agent].pane;
+                pane.enter(&hint);
+                wait_until("the hint to leave the input box", || pane.format("#{cursor_x}") == "2");
+                gate.open();
+            }
+            "blocking hook" => {
+                sandbox.write(&format!("guard-{cli}"), "");
+                self.mention(agent, |_| Vec::new());
+                (ending, words) = ("failed blocked", String::new());
+            }
+            "stop hook" => {
+                sandbox.write(&format!("lint-{cli}"), "");
+                self.mention(agent, |_| vec![answer]);
+            }
+            "cut" => {
+                self.mention(agent, |_| vec![Step::Stop(words.clone(), "max_tokens")]);
+                ending = "failed cut_short";
+            }
+            "subagent" => {
+                let gate = Gate::default();
+                let job = format!("errand {number}.");
+                let (start, launched) = if cli == "claude" {
+                    sandbox.model.on(cli, "</task-id>", [answer]);
+                    sandbox.model.on(cli, &job, [Step::Wait(gate.clone())]);
+                    let input = json!({"description": "errand", "prompt": job, "subagent_type": "general-purpose"});
+                    (Step::Tool("Agent", input), "Async agent launched")
+                } else {
+                    sandbox.model.on(cli, &job, [Step::Wait(gate.clone()), answer]);
+                    let input = json!({"message": job, "task_name": format!("errand_{number}"), "fork_turns": "none"});
+                    (Step::Tool("collaboration.spawn_agent", input), r#"{"task_name""#)
+                };
+                let started = format!("started {number}.");
+                sandbox.model.on(cli, launched, [Step::say(&started)]);
+                self.mention(agent, |_| vec![start]);
+                wait_until("the first words", || self.agents[agent].said().contains(&started));
+                self.dice.dither();
+                gate.open();
+            }
+            _ => {
+                sandbox.model.on_compaction(cli, &format!("digest {number}."), answer);
+                self.mention(agent, |_| vec![Step::FillContext(Box::new(who))]);
+            }
+        }
+        self.mentions[number].expected = Some((ending, words));
+    }
+
     fn mention(&mut self, agent: usize, steps: impl FnOnce(&str) -> Vec<Step>) -> String {
         let mark = format!("job-{:04}.", self.mentions.len());
         let id = self.agents[agent].ask(&mark, steps(&mark));
-        self.mentions.push(Mention { agent, mark, id: id.clone() });
+        self.mentions.push(Mention { agent, mark, id: id.clone(), expected: None });
         id
     }
 
@@ -82,6 +161,13 @@ impl Soak<'_> {
             "escape",
             "API error",
             "server kill",
+            "early word",
+            "hint",
+            "blocking hook",
+            "stop hook",
+            "cut",
+            "subagent",
+            "compaction",
         ];
         let kind = kinds[if has_room { self.dice.roll(kinds.len() as u64) as usize } else { 0 }];
         *self.trouble.entry(kind).or_default() += 1;
@@ -166,9 +252,10 @@ impl Soak<'_> {
                 kill(sandbox.pid(&["agent-room serve"]), Signal::KILL);
                 self.plain(agent);
             }
-            _ => self.plain(agent),
+            "none" => self.plain(agent),
+            _ => self.trouble_in_turn(agent, kind),
         }
-        for Mention { agent, id, mark } in &self.mentions[first..] {
+        for Mention { agent, id, mark, .. } in &self.mentions[first..] {
             let is_open =
                 |state: &serde_json::Value| ["queued", "held", "sending", "delivered"].iter().any(|open| state == open);
             wait_until(&format!("{mark} to end after {kind}"), || {
@@ -186,7 +273,7 @@ impl Soak<'_> {
         let log = self.sandbox.log("shop");
         let mut endings: BTreeMap<String, usize> = BTreeMap::new();
         let mut faults = Vec::new();
-        for Mention { agent, mark, id } in &self.mentions {
+        for Mention { agent, mark, id, expected } in &self.mentions {
             let last = &log.iter().rfind(|event| event["delivery"]["messageId"] == **id).unwrap()["delivery"];
             let ending = format!("{} {}", last["state"].as_str().unwrap(), last["reason"].as_str().unwrap_or_default());
             *endings.entry(ending.trim().into()).or_default() += 1;
@@ -207,6 +294,16 @@ impl Soak<'_> {
                 "failed usage_limit",
             ]
             .contains(&&*ending);
+            let is_expected = expected.as_ref().map_or(is_expected, |(right_ending, _)| ending == *right_ending);
+            let last_reply_id = last["replyIds"].as_array().and_then(|ids| ids.last());
+            let last_reply = last_reply_id.and_then(|id| log.iter().find(|event| event["message"]["id"] == *id));
+            let last_words = last_reply.and_then(|event| event["message"]["content"].as_str()).unwrap_or_default();
+            if expected.as_ref().is_some_and(|(_, words)| !last_words.contains(words)) {
+                faults.push(format!("{mark} has {last_words:?} for its answer"));
+            }
+            if last["state"] == "answered" && last_reply.is_none() {
+                faults.push(format!("{mark} was answered with no reply"));
+            }
             match tags.len() {
                 2.. => faults.push(format!("{mark} was delivered twice")),
                 0 if ending == "answered " => faults.push(format!("{mark} was answered unseen")),
