@@ -15,7 +15,7 @@ declare namespace Server {
   type Colour = number | [number, number, number];
   type CommandHelp = { name: string, usage: string, purpose: string, };
   type Comment = { text: Redacted, by: string, };
-  type Delivery = { messageId: MessageId, participantId: ParticipantId, state: DeliveryState, reason?: Reason | null, detail?: Redacted | null, replyIds?: Array<MessageId>, run?: RunId | null, };
+  type Delivery = { messageId: MessageId, participantId: ParticipantId, state: DeliveryState, reason?: Reason | null, detail?: Redacted | null, replyIds?: Array<MessageId>, run?: RunId | null, finalText?: Redacted | null, exitStatus?: number | null, };
   type DeliveryState = "queued" | "held" | "sending" | "delivered" | "answered" | "passed" | "failed" | "cancelled" | "expired";
   type Diff = { diff: string, warnings: Array<string>, };
   type DiffGap = "redacted" | "cut" | "binary" | "controls" | "missing";
@@ -53,7 +53,7 @@ declare namespace Server {
   type Posted = { seq: number, warnings?: Array<string>, id: MessageId, room: string, senderId: ParticipantId, senderName: string, senderType: Role, content: Redacted, mentions: Array<ParticipantId>, to: Array<ParticipantId>, handoffs?: Array<ParticipantId>, replyTo?: MessageId | null, run?: RunId | null, attachment?: Attachment | null, quotedFrom?: number | null, clientKey?: string | null, createdAt: Time, };
   type Presence = "online" | "offline";
   type Question = { run: number, text: Redacted, isVerdict: boolean, answer: Comment | null, isOpen: boolean, };
-  type Reason = "starting" | "busy" | "dialog" | "draft" | "unknown_screen" | "stopped" | "exited" | "away" | "no_relay" | "earlier_run" | "cap" | "usage_limit" | "not_logged_in" | "api_error" | "interrupted" | "denied" | "steered" | "unconfirmed" | "no_answer" | "lost" | "closed" | "overflow" | "stale" | "crashed" | "silent" | "too_long" | "removed" | "other";
+  type Reason = "starting" | "busy" | "dialog" | "draft" | "unknown_screen" | "stopped" | "exited" | "away" | "no_relay" | "earlier_run" | "cap" | "usage_limit" | "not_logged_in" | "api_error" | "interrupted" | "denied" | "steered" | "unconfirmed" | "no_answer" | "lost" | "closed" | "overflow" | "stale" | "crashed" | "silent" | "too_long" | "removed" | "blocked" | "refused" | "cut_short" | "empty" | "not_permitted" | "left_running" | "other";
   type Redacted = string;
   type Request = { id: RequestId, participantId: ParticipantId, kind: RequestKind, summary: Redacted, state: RequestState, run?: RunId | null, label?: string | null, permission?: Permission | null, replaces?: RequestId | null, };
   type RequestId = string;
