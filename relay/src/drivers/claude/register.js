@@ -32,8 +32,10 @@ const RETRY_DELAY_MS = 1000;
 const REPORTED_DOORS = ["prompt", "response", "note", "delivery", "hook-context"];
 const MAX_ID_LENGTH = 100;
 
-/** @type {Promise<unknown>} */
-let lastReport = Promise.resolve();
+/** @type {{body: object, onDone: (value?: unknown) => void}[]} */
+const unsentReports = [];
+/** @type {(value?: unknown) => void} */
+let wakeSender = () => {};
 /** @type {string | undefined} */
 let runningTurnId;
 /** Whether the turn that last hit a usage limit was the room's. */
@@ -57,15 +59,31 @@ function postToRelay($, body) {
 }
 
 /**
- * Each report waits for the one before it, because separate posts can overtake each other. A report that fails is
- * dropped, so that it does not fail the user's turn.
+ * Sends the reports one at a time, because separate posts can overtake each other. A hook does not post by itself,
+ * because the human's Esc cancels its requests. A report that fails is dropped, so that it does not fail the turn.
  * @param {Engine} $
+ */
+async function sendReports($) {
+  for (;;) {
+    const next = unsentReports.shift();
+    if (next) {
+      await postToRelay($, next.body).catch(() => {});
+      next.onDone();
+    } else {
+      await new Promise((resolve) => (wakeSender = resolve));
+    }
+  }
+}
+
+/**
+ * Queues a report. Once the session has started, the result settles when the relay has taken the report.
  * @param {string} kind One of the names of `ReportKind` in module.rs, or `run`, which pane.rs takes.
  * @param {object} fields
  */
-function report($, kind, fields) {
-  lastReport = lastReport.then(() => postToRelay($, { ...fields, module: kind })).catch(() => {});
-  return lastReport;
+function report(kind, fields) {
+  const done = new Promise((onDone) => unsentReports.push({ body: { ...fields, module: kind }, onDone }));
+  wakeSender();
+  return isListening ? done : Promise.resolve();
 }
 
 /**
@@ -76,10 +94,10 @@ async function submitPrompt($, prompt) {
   try {
     const result = await $.prompt.submit(prompt);
     if (result.drop !== undefined) {
-      await report($, "dropped", { ...prompt, why: result.drop });
+      await report("dropped", { ...prompt, why: result.drop });
     }
   } catch (error) {
-    await report($, "broken", { why: String(error) });
+    await report("broken", { why: String(error) });
   }
 }
 
@@ -161,19 +179,20 @@ export function register(on) {
     if (!isListening) {
       isListening = true;
       void listenForCommands($);
+      void sendReports($);
     }
     return next(event);
   });
 
   on("session.state", async ($, event, next) => {
-    await report($, "state", event);
+    await report("state", event);
     return next(event);
   });
 
   on("turn.start", async ($, event, next) => {
     if (!isFromSubagent(event)) {
       runningTurnId = event.turnId;
-      await report($, "start", event);
+      await report("start", event);
     }
     return next(event);
   });
@@ -186,14 +205,14 @@ export function register(on) {
     const result = await next(event);
     // A prompt that the relay has pasted comes this way too.
     if (result.drop !== undefined && event.origin?.kind === "composer") {
-      await report($, "blocked", { text: event.text, why: result.drop });
+      await report("blocked", { text: event.text, why: result.drop });
     }
     return result;
   });
 
   on("session.append", ($, event, next) => {
     if (!isFromSubagent(event) && REPORTED_DOORS.includes(event.door ?? "")) {
-      void report($, "row", event);
+      void report("row", event);
     }
     return next(event);
   });
@@ -202,15 +221,15 @@ export function register(on) {
     if (isFromSubagent(event)) {
       return next(event);
     }
-    await report($, "tool", { tool: event.tool });
+    await report("tool", { tool: event.tool });
     const result = await next(event);
-    void report($, "result", { result: shortFields(result.result) });
+    void report("result", { result: shortFields(result.result) });
     return result;
   });
 
   // This comes after the permission check. It is the only sign of a Yes in the pane while other dialogs are open.
   on("tool.run", async ($, event, next) => {
-    await report($, "run", { call: event });
+    await report("run", { call: event });
     return next(event);
   });
 
@@ -221,14 +240,14 @@ export function register(on) {
     if (event.error === "rate_limit") {
       dropsResume = false;
     }
-    await report($, "failure", event);
+    await report("failure", event);
     return next(event);
   });
 
   on("turn.complete", async ($, event, next) => {
     if (!isFromSubagent(event)) {
       runningTurnId = undefined;
-      await report($, "complete", event);
+      await report("complete", event);
     }
     return next(event);
   });
