@@ -295,6 +295,18 @@ fn the_human_is_told_of_a_handoff_that_woke_nobody() {
 }
 
 #[test]
+fn an_agent_with_no_relay_does_not_answer_a_mention_by_replying_to_another_message() {
+    let mut room = ring(&["a"]);
+    room.register(&Registration { runner: RunnerKind::Unmanaged, ..member("cc") }).unwrap();
+    let aside = room.say("pat", "an aside");
+    let question = room.say("pat", "@cc is it safe?");
+    room.reply("cc", "about the aside", Some(&aside));
+    assert_eq!(room.fate(&question), (DeliveryState::Held, Some(Reason::NoRelay)));
+    room.say("cc", "yes");
+    assert_eq!(room.fate(&question), (DeliveryState::Answered, None));
+}
+
+#[test]
 fn a_relay_cannot_call_a_message_answered_that_has_no_reply() {
     let mut room = ring(&["a", "b"]);
     let question = room.say("a", "@b is it safe?");

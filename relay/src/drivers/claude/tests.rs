@@ -90,6 +90,21 @@ fn a_module_that_reports_after_the_input_box_shows_is_waited_for() {
 
     send(&mut driver, json!({"module": "listen"}));
     assert_eq!(observe(&mut driver, IDLE, start + A_WHILE).input_method, InputMethod::Direct);
+    assert_eq!(driver.take_signals(), [Signal::Notice("has now loaded the room's plugin module".into())]);
+}
+
+#[test]
+fn a_prompt_is_offered_again_only_if_an_escape_has_dropped_it() {
+    let signals_for = |why: &str| {
+        let mut driver = ClaudePane::default();
+        send(&mut driver, json!({"module": "dropped", "text": "a prompt", "why": why}));
+        driver.take_signals()
+    };
+    assert_eq!(signals_for("the session was stopped and nobody has sent input since"), [Signal::Refused]);
+    assert_eq!(signals_for("the prompt was removed from the queue before it ran"), [Signal::Refused]);
+    for why in ["Operation stopped by hook: not today", "not today"] {
+        assert_eq!(signals_for(why), [Signal::Blocked { prompt: "a prompt".into(), why: "not today".into() }]);
+    }
 }
 
 #[test]

@@ -9,4 +9,5 @@ mod headless;
 mod pane;
 mod properties;
 mod server;
+mod starting;
 mod world;
