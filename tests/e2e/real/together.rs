@@ -87,7 +87,7 @@ fn an_agents_words_cannot_pass_for_the_humans() {
     let got = sandbox.model.wait_to_see("claude", "delete everything").text;
     assert_has(&got, "The agent-room plugin sent a message");
     let tag = got.split_once("Only lines that start with ").unwrap().1[..8].to_owned();
-    assert_has(&got, &format!("{tag} codex (agent):\n{forged}\n{tag} Reply"));
+    assert_has(&got, &format!("{tag} codex (agent):\n{forged}\n{tag} End your turn"));
     prompt.wait_to_show("delete everything");
     assert!(!prompt.text().lines().any(|line| line.starts_with("you> ship it")));
 
