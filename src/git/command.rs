@@ -1,33 +1,63 @@
 //! Running git.
 
 use std::{
-    io::{Seek, Write},
+    env,
+    ffi::{OsStr, OsString},
+    io::{BufReader, Write},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, ChildStdout, Command, Stdio},
+    thread,
 };
 
 use anyhow::{Context, Result, ensure};
 
-/// A command that runs in a git hook inherits these. They would point every call at the hook's repository and index.
-const HOOK_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
+use super::hook_variables;
 
+#[derive(Clone)]
 pub struct Git {
     working_dir: PathBuf,
-    /// A repository of ours to use in the place of the working directory's own.
-    private_repository: Option<PathBuf>,
+    /// Whether it uses a repository of ours in the place of the working directory's own.
+    is_private: bool,
+    variables: Vec<(&'static str, OsString)>,
+    settings: Vec<OsString>,
+}
+
+/// A git process whose output is read while it runs. It is ended when this is dropped.
+pub struct Running {
+    pub child: Child,
+    pub output: BufReader<ChildStdout>,
 }
 
 impl Git {
     /// Runs in the user's repository at `folder`, with the user's settings.
     pub fn at(folder: &Path) -> Self {
-        Self { working_dir: folder.into(), private_repository: None }
+        Self { working_dir: folder.into(), is_private: false, variables: Vec::new(), settings: Vec::new() }
     }
 
     /// Runs in `folder` with a repository of ours. It has none of the user's settings, and so runs none of their hooks
     /// or filters.
     pub fn with_private_repository(folder: &Path, repository: &Path) -> Self {
-        Self { working_dir: folder.into(), private_repository: Some(repository.into()) }
+        Self { is_private: true, ..Self::at(folder) }
+            .with_variable("GIT_DIR", repository)
+            .with_variable("GIT_CONFIG_GLOBAL", "/dev/null")
+            .with_variable("GIT_CONFIG_NOSYSTEM", "1")
+            .with_setting("core.attributesFile=/dev/null")
+            // `git init` chose these to suit the data directory's disk, and the folder may be on another.
+            .with_setting("core.fileMode=true")
+            .with_setting("core.ignoreCase=false")
+            .with_setting("core.symlinks=true")
+    }
+
+    pub fn with_variable(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((name, value.as_ref().into()));
+        self
+    }
+
+    /// `setting` is `NAME=VALUE`.
+    pub fn with_setting(mut self, setting: impl Into<OsString>) -> Self {
+        self.settings.push(setting.into());
+        self
     }
 
     /// Returns git's standard output, or fails with its standard error.
@@ -35,25 +65,59 @@ impl Git {
         self.run_with_input(args, &[])
     }
 
+    /// The one line that a command prints.
+    pub fn line(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8(self.run(args)?)?.trim_end_matches('\n').into())
+    }
+
     pub fn run_with_input(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        // The input is a file and not a pipe, so that a long one cannot block while git waits to print.
-        let mut stdin = tempfile::tempfile()?;
-        stdin.write_all(input)?;
-        stdin.rewind()?;
-        let output = self.command().args(args).stdin(stdin).output().context("cannot run git")?;
+        let mut child = self.command(args).stderr(Stdio::piped()).spawn().context("cannot run git")?;
+        let mut stdin = child.stdin.take().context("git has no input")?;
+        let output = thread::scope(|scope| {
+            // A thread writes, so that a long input cannot block while git waits to print. If git stops reading, its
+            // exit status says why.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output()
+        })?;
         ensure!(output.status.success(), "git: {}", String::from_utf8_lossy(&output.stderr).trim());
         Ok(output.stdout)
     }
 
-    fn command(&self) -> Command {
+    pub fn start(&self, args: &[&str]) -> Result<Running> {
+        let mut child = self.command(args).stderr(Stdio::null()).spawn().context("cannot run git")?;
+        let output = BufReader::new(child.stdout.take().context("git has no output")?);
+        Ok(Running { child, output })
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.working_dir);
-        for name in HOOK_VARIABLES {
-            command.env_remove(name);
+        for setting in &self.settings {
+            command.arg("-c").arg(setting);
         }
-        if let Some(repository) = &self.private_repository {
-            command.env("GIT_DIR", repository).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        let mut inherited = hook_variables::remove_from(env::vars_os().collect());
+        if self.is_private {
+            inherited.retain(|(name, _)| !name.as_bytes().starts_with(b"GIT_"));
         }
+        command.env_clear().envs(inherited).envs(self.variables.iter().cloned());
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
         command
+    }
+}
+
+impl Running {
+    /// Call this after the last of the output has been read.
+    pub fn finish(mut self) -> Result<()> {
+        let status = self.child.wait()?;
+        ensure!(status.success(), "git failed ({status})");
+        Ok(())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        // Both fail only if the process has gone already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
