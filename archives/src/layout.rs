@@ -1,6 +1,6 @@
 //! Where a room's files lie in a data directory.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use agent_room_protocol::{RoomName, ids, text};
 
@@ -15,6 +15,16 @@ pub struct DataDir(pub PathBuf);
 impl DataDir {
     pub fn archives(&self) -> PathBuf {
         self.0.join("archives")
+    }
+
+    /// Whether `path` is of a kind that rooms keep here. The directory may hold the user's own files too.
+    pub fn holds(&self, path: &Path) -> bool {
+        let Some(name) = path.strip_prefix(&self.0).ok().and_then(|inner| inner.iter().next()) else { return false };
+        let file = self.0.join(name);
+        let is_a_rooms_file = file.extension().is_some_and(|extension| extension == "jsonl" || extension == "lock")
+            && file.with_extension("lock").exists()
+            && file.with_extension("jsonl").exists();
+        is_a_rooms_file || ["archives", "attachments", "snapshots"].iter().any(|folder| name == *folder)
     }
 
     /// The files of `room`.

@@ -4,6 +4,7 @@
 
 pub mod archive;
 pub mod attachments;
+mod disk_usage;
 mod front_matter;
 mod layout;
 pub mod listing;
@@ -17,6 +18,7 @@ pub mod search;
 mod testing;
 mod transcript;
 
+pub use disk_usage::disk_usage;
 pub use layout::{DataDir, RoomFiles};
 pub use lock::{LockError, RoomLock};
 pub use lock_holder::LockHolder;

@@ -90,7 +90,7 @@ pub enum DiffGap {
     Binary,
     /// It had characters that no prompt carries, such as terminal escapes or marks that reorder text.
     Controls,
-    /// A run that could write has no snapshots, or git could not compare them.
+    /// A run that could write has no snapshots, git could not compare them, or they leave out a file that changed.
     #[serde(other)]
     Missing,
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Handle, Message, MessageId, Name, Reason, Redacted, Role, TaskNumber, Time,
+    changes::UnseenChange,
     flows::{FlowPlan, FlowTurn, Verdict},
     reviews::{DiffGap, Finding, Reading, VerdictCall, list_findings},
     text,
@@ -135,8 +136,20 @@ pub enum Change {
         after: Option<String>,
         files: Vec<String>,
         is_late: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        unseen: Vec<UnseenChange>,
+    },
+    /// A snapshot of the run's folder could not be taken.
+    Uncaptured {
+        run: usize,
+        why: Redacted,
     },
     Undone {
+        runs: Vec<RunId>,
+        files: usize,
+    },
+    /// An undo was reversed. Some changes of each of `runs` are back.
+    Redone {
         runs: Vec<RunId>,
         files: usize,
     },
@@ -276,6 +289,10 @@ impl TaskEvent {
                 format!("@{by}'s verdict in task {number}: {verdict} · {}", text::count(findings.len(), "finding"))
             }
             Change::Undone { files, .. } => format!("task {number} was undone in {}", text::count(*files, "file")),
+            Change::Redone { files, .. } => format!("task {number} was redone in {}", text::count(*files, "file")),
+            Change::Uncaptured { run, why } => {
+                format!("task {number}'s run {run} can be neither shown nor undone: {}", short(why))
+            }
             Change::State { state, reason: None, .. } if state.is_moving() => return None,
             Change::State { state, reason, .. } => describe_state(number, *state, reason.as_deref()),
             _ => return None,
@@ -419,47 +436,6 @@ impl fmt::Display for HumanVerdict {
 pub struct TaskRerun {
     pub agent: Option<String>,
     pub add_agents: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(default)]
-pub struct UndoRequest {
-    /// Only this run. Without it, all of the task's runs and those of the tasks that it delegated.
-    pub run: Option<usize>,
-    /// Without this, the answer only says what an undo would do.
-    pub apply: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Diff {
-    pub diff: String,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct Undo {
-    pub applied: bool,
-    pub files: Vec<UndoneFile>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-pub struct UndoneFile {
-    pub path: String,
-    pub action: UndoAction,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
-#[serde(rename_all = "lowercase")]
-pub enum UndoAction {
-    Restore,
-    Delete,
-    /// It has changed since.
-    Refuse,
 }
 
 /// Internal: an agent's use of a tool for tasks, which its relay passes on.

@@ -1,6 +1,6 @@
 //! Work that a room needs done outside itself. The server does it, and then calls the method that is named here.
 
-use agent_room_protocol::{Handle, RelayId, tasks::RunId};
+use agent_room_protocol::{Handle, RelayId, changes::UnseenChange, tasks::RunId};
 use agent_room_work::{Run, SnapshotRange};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,14 @@ pub enum Effect {
     PrepareRun { run: Box<Run>, changes_to_show: Vec<SnapshotRange> },
     /// Wait until the run's processes have gone, and take its second snapshot. `Room::finish_run` follows.
     FinishRun { run: Box<Run> },
+}
+
+/// What the second snapshot of a run has found. The default is that of a run with no snapshots.
+#[derive(Default)]
+pub struct Capture {
+    pub after: Option<String>,
+    pub files: Vec<String>,
+    pub unseen: Vec<UnseenChange>,
 }
 
 /// Says which agent to start. Its program is in a file that only a launcher writes, so no route can name a program.

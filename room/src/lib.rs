@@ -6,6 +6,7 @@
 //! These Rust items are internal to agent-room and may change in any release.
 
 // Data.
+mod changes;
 mod claim;
 mod draft;
 mod effect;
@@ -40,7 +41,7 @@ mod tests;
 
 pub use claim::ClaimedMessages;
 pub use draft::Draft;
-pub use effect::{Effect, SpawnRelay};
+pub use effect::{Capture, Effect, SpawnRelay};
 pub use error::RoomError;
 pub use posting::PostOutcome;
 pub use relay::LinkId;

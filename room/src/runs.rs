@@ -10,7 +10,7 @@ use agent_room_protocol::{
 use agent_room_work::{Brief, Phase, Run, ShownDiff, Task};
 
 use crate::{
-    effect::Effect,
+    effect::{Capture, Effect},
     error::RoomError,
     mailbox::{Mailbox, PendingDelivery},
     room::{LiveRun, Room, Stage},
@@ -42,7 +42,7 @@ impl Room {
         if self.has_unfinished_tasks() { self.state.work.deadline(&self.view()) } else { None }
     }
 
-    pub(crate) fn log_task_change(&mut self, number: TaskNumber, change: Change) {
+    pub fn log_task_change(&mut self, number: TaskNumber, change: Change) {
         self.emit(Body::Task(Box::new(TaskEvent { number, change })));
     }
 
@@ -166,14 +166,14 @@ impl Room {
         self.log_task_change(id.task, Change::Ended { run: id.run, ending });
     }
 
-    /// Makes way for the next run, once `Effect::FinishRun` is done. `after` is the snapshot of the run's folder.
-    pub fn finish_run(&mut self, id: RunId, after: Option<String>, files: Vec<String>) {
+    /// Makes way for the next run, once `Effect::FinishRun` is done.
+    pub fn finish_run(&mut self, id: RunId, Capture { after, files, unseen }: Capture) {
         let is_late = self.live_runs.remove(&id).is_some_and(|live_run| live_run.is_unobserved);
-        self.log_task_change(id.task, Change::Captured { run: id.run, after, files, is_late });
+        self.log_task_change(id.task, Change::Captured { run: id.run, after, files, is_late, unseen });
     }
 
     pub fn report_failed_snapshot(&mut self, id: RunId, why: &str) {
-        self.notice(&format!("task {}'s run {} can be neither shown nor undone: {why}", id.task, id.run));
+        self.log_task_change(id.task, Change::Uncaptured { run: id.run, why: Redacted::new(why) });
     }
 
     /// The run that the agent behind `mailbox` is working on.

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use agent_room_protocol::{
     Handle, Mode, Participant, Redacted, RunnerKind, TaskNumber,
     flows::{Flow, FlowPlan},
-    tasks::{BoardEntry, Change, NewTask, RunId, TaskEvent, TaskRequest, TaskSummary},
+    tasks::{BoardEntry, NewTask, TaskEvent, TaskRequest, TaskSummary},
 };
-use agent_room_work::{Run, Task, TaskAction, Work, flow};
+use agent_room_work::{Task, TaskAction, Work, flow};
 
 use crate::{error::RoomError, room::Room};
 
@@ -122,48 +122,6 @@ impl Room {
         self.reconcile();
         self.task(number).map(Task::summary)
     }
-
-    /// The runs that a diff covers: the one that is named, or else those of the task and of the tasks that it
-    /// delegated, unless they have been undone.
-    pub fn runs_to_diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
-        let task = self.task(number)?;
-        let mut runs = match only_run {
-            Some(run) => {
-                vec![task.run(run).ok_or_else(|| RoomError::NotFound(format!("task {number} has no run {run}")))?]
-            }
-            None => self.work().family_runs(task),
-        };
-        let briefed: Vec<&Run> = runs.iter().copied().filter(|run| run.brief_id.is_some()).collect();
-        if !briefed.is_empty() && !briefed.iter().any(|run| has_snapshots(run)) {
-            let why = if briefed.iter().all(|run| run.read_only) {
-                "a read-only run takes none"
-            } else {
-                "only a folder in a git repository on this machine has them"
-            };
-            return Err(RoomError::Conflict(format!("task {number} has no snapshots: {why}")));
-        }
-        if only_run.is_none() {
-            runs.retain(|run| !run.is_undone);
-        }
-        Ok(runs.into_iter().cloned().collect())
-    }
-
-    /// The same runs as for a diff. It refuses while a task may still write in their folders.
-    pub fn runs_to_undo(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
-        let runs = self.runs_to_diff(number, only_run)?;
-        let mut folders = runs.iter().filter_map(|run| run.folder.as_deref());
-        let working_task = match folders.find_map(|folder| self.work().writer_in(folder)) {
-            Some(writer) => writer.id.task,
-            None if self.task(number)?.state.is_moving() => number,
-            None => return Ok(runs),
-        };
-        Err(RoomError::Conflict(format!("task {working_task} is at work in that folder; wait for it, or cancel it")))
-    }
-
-    /// `runs` are those of which no change is left.
-    pub fn record_undo(&mut self, number: TaskNumber, runs: Vec<RunId>, files: usize) {
-        self.log_task_change(number, Change::Undone { runs, files });
-    }
 }
 
 fn takes_unnamed_work(agent: &Participant) -> bool {
@@ -173,8 +131,4 @@ fn takes_unnamed_work(agent: &Participant) -> bool {
 fn first_agent_of(plan: &FlowPlan) -> Option<Handle> {
     let first_step = plan.flow.steps.first()?;
     plan.cast.get(&first_step.role)?.first().cloned()
-}
-
-fn has_snapshots(run: &Run) -> bool {
-    run.snapshot_before.is_some() && (run.is_live() || run.snapshot_after.is_some())
 }

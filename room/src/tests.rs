@@ -2,7 +2,7 @@ use agent_room_protocol::{
     Body, Delivery, DeliveryState, Handle, Message, MessageId, Mode, Reason, Redacted, RequestState, Role, RunnerKind,
     Time,
     api::{AgentState, AgentStatus, AgentTarget, ControlAction, Envelope, Launch, NewMessage, Posted, Registration},
-    link::{Batch, Claim, Hello, Receipt, Report},
+    link::{Batch, Claim, Hello, LINK_VERSION, Receipt, Report},
     needs::{NeedAction, NeedKind},
     permissions::{Action, Permission},
     tasks::{Comment, NewTask, RunId, ToolCall},
@@ -26,7 +26,11 @@ impl Room {
         let mut room = Room::new("shop".parse().unwrap(), State::default(), Time::default());
         for (name, number) in agents.iter().zip(1..) {
             let agent = Registration { mode: Some(mode), ..member(name) };
-            room.link(LinkId(number), Hello { agent, instance: (*name).into(), rejoin: false, run: None }).unwrap();
+            room.link(
+                LinkId(number),
+                Hello { version: LINK_VERSION, agent, instance: (*name).into(), rejoin: false, run: None },
+            )
+            .unwrap();
         }
         room
     }
@@ -168,7 +172,11 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
         room.take("cc", None);
         let waiting = room.say("pat", "@cc two");
         let mut room = room.restarted();
-        room.link(LinkId(9), Hello { agent: member("cc"), instance: "cc".into(), rejoin, run: None }).unwrap();
+        room.link(
+            LinkId(9),
+            Hello { version: LINK_VERSION, agent: member("cc"), instance: "cc".into(), rejoin, run: None },
+        )
+        .unwrap();
         room.give_up_on(LinkId::EARLIER_SERVER);
         let kept = [(DeliveryState::Sending, None), (DeliveryState::Queued, None)];
         let reported = [(DeliveryState::Failed, Some(Reason::Lost)), (DeliveryState::Held, Some(Reason::EarlierRun))];
@@ -179,7 +187,8 @@ fn after_a_crash_a_relay_that_rejoins_keeps_its_mail_and_a_new_one_does_not() {
 #[test]
 fn a_live_holder_keeps_its_name_and_a_dead_one_loses_it() {
     let mut room = Room::with(&["cc"], Mode::Mentioned);
-    let hello = Hello { agent: member("CC"), instance: "second".into(), rejoin: false, run: None };
+    let hello =
+        Hello { version: LINK_VERSION, agent: member("CC"), instance: "second".into(), rejoin: false, run: None };
     assert!(matches!(room.link(LinkId(2), hello.clone()), Err(RoomError::Conflict(why)) if why.contains("@cc")));
     room.link_dropped(LinkId(1));
     room.link(LinkId(2), hello).unwrap();
@@ -229,7 +238,11 @@ fn a_release_holds_good_and_only_relayed_agents_leave_after_a_restart() {
     let mut room = room.restarted();
     room.give_up_on(LinkId::EARLIER_SERVER);
     room.control(ControlAction::Continue, &AgentTarget::default()).unwrap();
-    room.link(LinkId(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: false, run: None }).unwrap();
+    room.link(
+        LinkId(2),
+        Hello { version: LINK_VERSION, agent: member("cc"), instance: "cc".into(), rejoin: false, run: None },
+    )
+    .unwrap();
     assert_eq!(room.fate(&id), (DeliveryState::Queued, None));
     assert!(room.participants()[1].is_online());
 }
@@ -260,7 +273,11 @@ fn requests_keep_their_order_and_no_label_is_used_twice() {
         room.report(&"cc".into(), Report::Settle { request_id: id.into(), state }).unwrap();
     }
     let mut room = room.restarted();
-    room.link(LinkId(2), Hello { agent: member("cc"), instance: "cc".into(), rejoin: true, run: None }).unwrap();
+    room.link(
+        LinkId(2),
+        Hello { version: LINK_VERSION, agent: member("cc"), instance: "cc".into(), rejoin: true, run: None },
+    )
+    .unwrap();
     room.report(&"cc".into(), ask_to_run("d", "ls", None)).unwrap();
     let open: Vec<_> = room.status().requests.iter().map(|open| format!("{} {}", open.id, open.name())).collect();
     assert_eq!(open, ["a r1", "b r2", "d r4"]);
@@ -273,8 +290,11 @@ fn ring(names: &[&str]) -> Room {
         let settings =
             AgentSettings { may_call: vec![Handle::of(names[(place + 1) % names.len()])], ..AgentSettings::default() };
         let agent = Registration { launch: Some(Launch { settings, ..Launch::default() }), ..member(name) };
-        room.link(LinkId(place as u64 + 1), Hello { agent, instance: (*name).into(), rejoin: false, run: None })
-            .unwrap();
+        room.link(
+            LinkId(place as u64 + 1),
+            Hello { version: LINK_VERSION, agent, instance: (*name).into(), rejoin: false, run: None },
+        )
+        .unwrap();
     }
     room
 }
@@ -409,7 +429,7 @@ fn each_thing_that_waits_for_the_human_is_one_need_until_it_is_answered() {
 
     room.report(&relay, Report::Settle { request_id: "r".into(), state: RequestState::Allowed }).unwrap();
     room.finish("a", &brief);
-    room.finish_run(run, None, Vec::new());
+    room.finish_run(run, crate::Capture::default());
     room.reconcile();
     assert_eq!(needs(&room), [r#""question" ["answer"]"#]);
 

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use agent_room_protocol::{
     MessageId, Mode, Participant, ParticipantId, Request, RequestId, TaskNumber,
     api::{ActionSummary, AgentTarget, Archived, ControlAction, Part, PermissionAnswer, RoomStatus},
+    changes::{Diff, DiffRequest, RedoRequest, Undo, UndoRequest},
     client::Client,
-    tasks::{BoardEntry, Diff, NewTask, OpenedTask, TaskSummary, TaskUpdate, Undo, UndoRequest},
+    tasks::{BoardEntry, NewTask, OpenedTask, TaskSummary, TaskUpdate},
 };
 use agent_room_work::Task;
 use anyhow::Result;
@@ -27,8 +28,9 @@ pub trait RoomApi {
     async fn task(&self, number: TaskNumber) -> Result<Task>;
     async fn open_task(&self, new: NewTask) -> Result<OpenedTask>;
     async fn update_task(&self, number: TaskNumber, update: TaskUpdate) -> Result<TaskSummary>;
-    async fn diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Diff>;
+    async fn diff(&self, number: TaskNumber, request: DiffRequest) -> Result<Diff>;
     async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo>;
+    async fn redo(&self, number: TaskNumber, request: RedoRequest) -> Result<Undo>;
 }
 
 impl RoomApi for Client {
@@ -76,12 +78,16 @@ impl RoomApi for Client {
         Ok(Client::update_task(self, number, &update).await?)
     }
 
-    async fn diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Diff> {
-        Ok(Client::diff(self, number, only_run).await?)
+    async fn diff(&self, number: TaskNumber, request: DiffRequest) -> Result<Diff> {
+        Ok(Client::diff(self, number, request).await?)
     }
 
     async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo> {
         Ok(Client::undo(self, number, request).await?)
+    }
+
+    async fn redo(&self, number: TaskNumber, request: RedoRequest) -> Result<Undo> {
+        Ok(Client::redo(self, number, request).await?)
     }
 }
 
@@ -133,11 +139,15 @@ impl RoomApi for ServedRoom {
         Ok(self.0.update_task(number, update).await?)
     }
 
-    async fn diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Diff> {
-        Ok(self.0.diff(number, only_run).await?)
+    async fn diff(&self, number: TaskNumber, request: DiffRequest) -> Result<Diff> {
+        Ok(self.0.diff(number, request).await?)
     }
 
     async fn undo(&self, number: TaskNumber, request: UndoRequest) -> Result<Undo> {
         Ok(self.0.undo(number, request).await?)
+    }
+
+    async fn redo(&self, number: TaskNumber, request: RedoRequest) -> Result<Undo> {
+        Ok(self.0.redo(number, request).await?)
     }
 }

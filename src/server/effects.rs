@@ -1,29 +1,24 @@
 //! Carrying out a room's effects: starting headless relays, clearing up after them, and taking snapshots.
 
 use std::{
-    path::Path,
     process::Stdio,
     sync::{Arc, Weak},
-    time::Duration,
 };
 
 use agent_room_protocol::text;
 use agent_room_room::{Effect, SpawnRelay};
-use agent_room_work::{Run, ShownDiff, SnapshotRange};
 use anyhow::Result;
 use tokio::{process::Command, sync::mpsc::UnboundedReceiver, task::spawn_blocking};
-use tracing::{info, warn};
+use tracing::info;
 
-use super::open_room::OpenRoom;
+use super::{
+    open_room::OpenRoom,
+    run_effects::{finish_run, prepare_run},
+};
 use crate::{
     discovery::spawn,
     launch::jobs::{self, HeadlessJob},
 };
-
-/// How long the processes of a run that has ended have to exit by themselves.
-const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
-/// The most names of changed files that the log keeps for one run.
-const MAX_FILES: usize = 1000;
 
 /// Runs for as long as the room exists. Effects run side by side.
 pub async fn carry_out_all(room: Weak<OpenRoom>, mut effects: UnboundedReceiver<Effect>) {
@@ -38,57 +33,6 @@ pub async fn carry_out_all(room: Weak<OpenRoom>, mut effects: UnboundedReceiver<
             Effect::FinishRun { run } => spawn_blocking(move || finish_run(&room, &run)),
         };
     }
-}
-
-fn prepare_run(room: &OpenRoom, run: &Run, changes_to_show: &[SnapshotRange]) {
-    let before = match &run.folder {
-        Some(folder) if !run.read_only => report_if_failed(room, run, room.snapshots.before(Path::new(folder))),
-        _ => None,
-    };
-    let diff = diff_for_brief(room, changes_to_show);
-    let id = run.id;
-    room.writer.tell(move |room| room.send_brief(id, before, diff));
-}
-
-fn diff_for_brief(room: &OpenRoom, changes: &[SnapshotRange]) -> ShownDiff {
-    match room.snapshots.diff(changes) {
-        Ok(patch) => ShownDiff::of(&patch),
-        Err(error) => ShownDiff::failed(format!("{error:#}")),
-    }
-}
-
-fn finish_run(room: &OpenRoom, run: &Run) {
-    if run.headless {
-        agent_room_relay::wait_for_agent_processes(
-            &jobs::process_mark(&room.key, &run.agent, Some(run.id)),
-            EXIT_TIMEOUT,
-        );
-    }
-    let id = run.id;
-    match report_if_failed(room, run, snapshot_after(room, run)) {
-        Some((after, files)) => room.writer.tell(move |room| room.finish_run(id, Some(after), files)),
-        None => room.writer.tell(move |room| room.finish_run(id, None, Vec::new())),
-    }
-}
-
-/// The snapshot at the end of a run, and the files that the run has changed. There is none without a first snapshot.
-fn snapshot_after(room: &OpenRoom, run: &Run) -> Result<Option<(String, Vec<String>)>> {
-    let (Some(folder), Some(before)) = (&run.folder, &run.snapshot_before) else { return Ok(None) };
-    let folder = Path::new(folder);
-    let after = room.snapshots.after(folder, before)?;
-    let changes = room.snapshots.changes(folder, before, &after)?;
-    let files = changes.iter().take(MAX_FILES).map(|change| change.path.to_string_lossy().into_owned()).collect();
-    Ok(Some((after, files)))
-}
-
-/// A run goes on without its snapshot, and the room says so.
-fn report_if_failed<T>(room: &OpenRoom, run: &Run, snapshot: Result<Option<T>>) -> Option<T> {
-    let id = run.id;
-    snapshot.unwrap_or_else(|error| {
-        warn!(task = %id.task, run = id.run, "cannot take a snapshot: {error:#}");
-        room.writer.tell(move |room| room.report_failed_snapshot(id, &format!("{error:#}")));
-        None
-    })
 }
 
 /// Runs a headless agent's relay to its end, and clears up after it.

@@ -18,6 +18,8 @@ pub enum User {
     HeadlessRelay,
     /// A request that may take longer than a command's grace.
     SlowRequest,
+    /// An undo or a redo. Closing waits for it.
+    Undo,
 }
 
 /// All that may keep a room open, at one moment.
@@ -29,6 +31,7 @@ pub struct KeepAlive {
     /// The room starts these for itself, so they do not keep it open. Closing waits for them.
     headless_relays: usize,
     slow_requests: usize,
+    undos: usize,
     pub has_moving_tasks: bool,
     pub live_runs: usize,
     /// When a shell command last showed that it is at work.
@@ -45,11 +48,16 @@ impl KeepAlive {
             User::TerminalRelay => &mut self.terminal_relays,
             User::HeadlessRelay => &mut self.headless_relays,
             User::SlowRequest => &mut self.slow_requests,
+            User::Undo => &mut self.undos,
         }
     }
 
     pub fn has_relays(&self) -> bool {
         self.terminal_relays + self.headless_relays > 0
+    }
+
+    pub fn has_undos(&self) -> bool {
+        self.undos > 0
     }
 
     fn audience(&self) -> Audience {
@@ -114,7 +122,9 @@ impl Lifetime {
 
     fn is_in_use(&self, users: &KeepAlive) -> bool {
         let is_kept_by_panes = users.terminal_relays > 0 && self.audience != Audience::Prompt;
-        users.prompts + users.pages + users.slow_requests > 0 || users.has_moving_tasks || is_kept_by_panes
+        users.prompts + users.pages + users.slow_requests + users.undos > 0
+            || users.has_moving_tasks
+            || is_kept_by_panes
     }
 }
 

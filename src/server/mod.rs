@@ -12,6 +12,7 @@ mod open_room;
 mod operations;
 mod process;
 mod routes;
+mod run_effects;
 mod typed_commands;
 mod web;
 mod writer;

@@ -105,7 +105,7 @@ impl OpenRoom {
             key: entry.key(),
             project: entry.server.project.clone(),
             log: transcript.log(),
-            snapshots: Snapshots::new(files.snapshots()),
+            snapshots: Snapshots::new(files.clone()),
             files,
             warnings,
             head: announcements.head.clone(),
@@ -172,6 +172,7 @@ impl OpenRoom {
     async fn close_once(&self, with_archive: bool) -> Result<Archived, ApiError> {
         // A full disk must not keep a room open. The next server reports what was in flight as lost.
         let _ = self.writer.run(Room::stop_runs).await;
+        let _ = self.keep_alive.subscribe().wait_for(|users| !users.has_undos()).await;
         self.wait_for_agents(|users| users.live_runs == 0).await;
         let _ = self.writer.run(Room::close).await;
         self.head.send_modify(|head| head.stage = RoomStage::Closing);

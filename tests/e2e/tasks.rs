@@ -175,7 +175,7 @@ fn undo_previews_reverts_and_refuses_and_leaves_git_alone() {
     sandbox.task("new change things --wait").ok();
     assert_has(&sandbox.task("diff 1").ok(), "-unsaved\r\n+agent\n");
     fs::write(path("edited"), "mine\n").unwrap();
-    let preview = "refused edited: it has changed since, or may have\nwould restore gone\nwould restore kept\nwould delete made\n";
+    let preview = "refused edited: it has changed since\nwould restore gone\nwould restore kept\nwould delete made\n";
     assert_has(&sandbox.task("undo 1").ok(), preview);
     assert_eq!(read("made").unwrap(), "new\n");
     assert_eq!(sandbox.task("undo 1 --apply").code, Some(1));

@@ -32,7 +32,7 @@ impl Work {
     pub fn shown_changes(&self, run: &Run) -> Vec<SnapshotRange> {
         match self.task(run.id.task) {
             Some(task) if flow::shows_diff(task, run) => {
-                SnapshotRange::of(task.runs.iter().filter(|run| !run.is_undone))
+                SnapshotRange::of(task.runs.iter().filter(|run| !run.is_undone && !run.is_live()))
             }
             _ => Vec::new(),
         }

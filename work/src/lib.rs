@@ -44,6 +44,6 @@ pub use limits::LimitReached;
 pub use room_view::{AgentAvailability, RoomView};
 pub use run::{Phase, Run};
 pub use shown_diff::ShownDiff;
-pub use snapshot_range::SnapshotRange;
+pub use snapshot_range::{RunStart, SnapshotRange};
 pub use state::Work;
 pub use task::{Note, Question, Task};

@@ -2,6 +2,7 @@
 
 use agent_room_protocol::{
     Handle, Message, MessageId, Redacted, Time,
+    changes::UnseenChange,
     flows::{FlowTurn, Verdict},
     reviews::{DiffGap, Finding, Reading, list_findings},
     tasks::{Outcome, RunEnding, RunId},
@@ -58,6 +59,11 @@ pub struct Run {
     pub diff_gaps: Vec<DiffGap>,
     /// The files that changed in the folder during the run.
     pub files: Vec<String>,
+    /// What else changed there, which no snapshot holds.
+    #[serde(default)]
+    pub unseen: Vec<UnseenChange>,
+    /// Why a snapshot could not be taken.
+    pub snapshot_error: Option<Redacted>,
     pub is_undone: bool,
     /// The verdict of each call of the `verdict` tool. The one that counts is in `ending`.
     #[serde(skip)]
@@ -178,6 +184,8 @@ impl Run {
             called_verdicts: Vec::new(),
             readings: Vec::new(),
             files: Vec::new(),
+            unseen: Vec::new(),
+            snapshot_error: None,
             is_undone: false,
             snapshot_before: None,
             snapshot_after: None,

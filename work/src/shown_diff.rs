@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use agent_room_protocol::{
     Redacted,
+    changes::Diff,
     reviews::{DiffGap, list_gaps},
     text,
 };
 
-/// The most of a diff that a brief holds.
-const MAX_BYTES: usize = 60 * 1024;
 /// This much more is redacted before the cut, so that the cut does not leave half of a secret.
 const MARGIN_BYTES: usize = 16 * 1024;
 const NO_DIFF: &str = "(None was recorded. Outside a git repository none is, so check the files.)";
@@ -20,17 +19,34 @@ pub struct ShownDiff {
     patch: String,
     /// Why there is no patch.
     error: Option<String>,
+    /// These name the files that the patch lacks.
+    warnings: Vec<String>,
     pub gaps: BTreeSet<DiffGap>,
 }
 
 impl ShownDiff {
+    /// The most of a diff that a brief holds.
+    pub const MAX_BYTES: usize = 60 * 1024;
+
+    /// A diff with what the snapshots know of its gaps.
+    pub fn with_warnings(diff: Diff) -> Self {
+        let mut shown = Self { warnings: diff.warnings, ..Self::of(&diff.diff) };
+        if diff.files.iter().any(|file| file.is_omitted) {
+            shown.gaps.insert(DiffGap::Cut);
+        }
+        if !diff.unseen.is_empty() {
+            shown.gaps.insert(DiffGap::Missing);
+        }
+        shown
+    }
+
     pub fn of(whole_patch: &str) -> Self {
-        let start = text::head(whole_patch, MAX_BYTES + MARGIN_BYTES).replace("\r\n", "\n");
+        let start = text::head(whole_patch, Self::MAX_BYTES + MARGIN_BYTES).replace("\r\n", "\n");
         let (redacted, secrets) = Redacted::with_findings(&start);
         let mut diff = Self { patch: redacted.to_string(), ..Self::default() };
         for (gap, is_found) in [
             (DiffGap::Redacted, !secrets.is_empty()),
-            (DiffGap::Cut, whole_patch.len() > MAX_BYTES + MARGIN_BYTES),
+            (DiffGap::Cut, whole_patch.len() > Self::MAX_BYTES + MARGIN_BYTES),
             (DiffGap::Binary, start.lines().any(is_about_binary_file)),
             (DiffGap::Controls, text::plain(&start) != start),
         ] {
@@ -38,13 +54,13 @@ impl ShownDiff {
                 diff.gaps.insert(gap);
             }
         }
-        diff.cut_to(MAX_BYTES);
+        diff.cut_to(Self::MAX_BYTES);
         diff
     }
 
     /// The diff for changes that git could not compare.
     pub fn failed(error: String) -> Self {
-        Self { patch: String::new(), error: Some(error), gaps: [DiffGap::Missing].into() }
+        Self { error: Some(error), gaps: [DiffGap::Missing].into(), ..Self::default() }
     }
 
     /// Makes the patch that much shorter, or as short as it can be.
@@ -61,6 +77,14 @@ impl ShownDiff {
 
     /// The text that takes the place of `{diff}`.
     pub(crate) fn for_prompt(&self) -> String {
+        let mut text = self.patch_for_prompt();
+        for warning in &self.warnings {
+            text += &format!("\n(Note: {warning}.)");
+        }
+        text
+    }
+
+    fn patch_for_prompt(&self) -> String {
         if let Some(error) = &self.error {
             return format!("(The changes cannot be shown, so read the files: {error})");
         }

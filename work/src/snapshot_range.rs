@@ -1,36 +1,49 @@
-//! The pairs of snapshots that a diff or an undo works from.
+//! The snapshots that a diff or an undo works from. An undo stores these, so their names in JSON stay.
+
+use agent_room_protocol::{Time, tasks::RunId};
+use serde::{Deserialize, Serialize};
 
 use crate::run::Run;
 
-/// The snapshots of one folder from before and after a series of runs. Nobody else changed it between those runs.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SnapshotRange {
+/// Where and when a run began, with the snapshot from then.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunStart {
+    pub run: RunId,
     pub folder: String,
+    pub started_at: Time,
     pub before: String,
-    pub after: String,
+}
+
+/// One run, from its first snapshot to its second.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SnapshotRange {
+    pub start: RunStart,
+    /// A run that is still going has none.
+    pub after: Option<String>,
     /// See [`Run::is_late`].
     pub is_late: bool,
+    pub is_undone: bool,
+}
+
+impl RunStart {
+    pub fn of(run: &Run) -> Option<Self> {
+        Some(Self {
+            run: run.id,
+            folder: run.folder.clone()?,
+            started_at: run.started_at?,
+            before: run.snapshot_before.clone()?,
+        })
+    }
 }
 
 impl SnapshotRange {
-    /// The ranges that cover `runs`, which must be in the order in which they started.
+    /// The ranges of those `runs` that have snapshots.
     pub fn of<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Self> {
-        let mut ranges: Vec<Self> = Vec::new();
-        for range in runs.into_iter().filter_map(Self::of_one) {
-            match ranges.iter_mut().rfind(|earlier| earlier.folder == range.folder) {
-                Some(last) if last.after == range.before && last.is_late == range.is_late => last.after = range.after,
-                _ => ranges.push(range),
-            }
-        }
-        ranges
+        runs.into_iter().filter_map(Self::of_one).collect()
     }
 
     fn of_one(run: &Run) -> Option<Self> {
-        Some(Self {
-            folder: run.folder.clone()?,
-            before: run.snapshot_before.clone()?,
-            after: run.snapshot_after.clone()?,
-            is_late: run.is_late,
-        })
+        let after = if run.is_live() { None } else { Some(run.snapshot_after.clone()?) };
+        Some(Self { start: RunStart::of(run)?, after, is_late: run.is_late, is_undone: run.is_undone })
     }
 }

@@ -97,7 +97,8 @@ impl Work {
         // These changes can reach beyond the one task.
         match &event.change {
             Change::Opened(request) => self.on_opened(event.number, request, at),
-            Change::Undone { runs, .. } => self.on_undone(runs),
+            Change::Undone { runs, .. } => self.set_undone(runs, true),
+            Change::Redone { runs, .. } => self.set_undone(runs, false),
             Change::Sealed { message } => self.on_message(message),
             _ => {}
         }
@@ -119,10 +120,10 @@ impl Work {
         self.tasks.insert(number, Task::opened(number, request.clone(), at));
     }
 
-    fn on_undone(&mut self, runs: &[RunId]) {
+    fn set_undone(&mut self, runs: &[RunId], is_undone: bool) {
         for id in runs {
             if let Some(run) = self.run_mut(*id) {
-                run.is_undone = true;
+                run.is_undone = is_undone;
             }
         }
     }

@@ -269,13 +269,19 @@ impl Task {
                 run.on_ended(ending, at);
                 self.update_result();
             }
-            Change::Captured { run, after, files, is_late } => {
+            Change::Captured { run, after, files, is_late, unseen } => {
                 let Some(run) = self.run_mut(run) else { return };
                 run.on_captured(after, files, is_late);
+                run.unseen = unseen;
+            }
+            Change::Uncaptured { run, why } => {
+                let Some(run) = self.run_mut(run) else { return };
+                run.snapshot_error = Some(why);
             }
             Change::Sealed { message } => self.sealed.push(*message),
             Change::Revealed => self.sealed.clear(),
             Change::Undone { files, .. } => self.undone_files += files,
+            Change::Redone { files, .. } => self.undone_files = self.undone_files.saturating_sub(files),
             Change::State { state, reason, waits_for, seconds } => {
                 self.state = state;
                 self.reason = reason;

@@ -9,9 +9,10 @@ use super::{Backoff, Client, Error, Frames, Method, Response, Result, decode, se
 use crate::{
     Message, MessageId, Mode, Participant, ParticipantId, RelayId, Request, RequestId, TaskNumber,
     api::*,
+    changes::{Diff, DiffRequest, RedoRequest, Undo, UndoRequest},
     json_size,
     link::{Batch, Claim, Hello, Report, ScreenContents},
-    tasks::{BoardEntry, Diff, NewTask, OpenedTask, TaskSummary, TaskUpdate, ToolAnswer, ToolCall, Undo, UndoRequest},
+    tasks::{BoardEntry, NewTask, OpenedTask, TaskSummary, TaskUpdate, ToolAnswer, ToolCall},
     team::RoomLimits,
     text,
 };
@@ -122,8 +123,12 @@ impl Client {
         decode(self.untimed(Method::POST, &["tasks", &number.to_string(), "undo"])?.json(&request)).await
     }
 
-    pub async fn diff(&self, number: TaskNumber, run: Option<usize>) -> Result<Diff> {
-        decode(self.untimed(Method::GET, &["tasks", &number.to_string(), "diff"])?.query(&[("run", run)])).await
+    pub async fn redo(&self, number: TaskNumber, request: RedoRequest) -> Result<Undo> {
+        decode(self.untimed(Method::POST, &["tasks", &number.to_string(), "redo"])?.json(&request)).await
+    }
+
+    pub async fn diff(&self, number: TaskNumber, request: DiffRequest) -> Result<Diff> {
+        decode(self.untimed(Method::GET, &["tasks", &number.to_string(), "diff"])?.query(&request)).await
     }
 
     pub async fn board(&self) -> Result<Vec<BoardEntry>> {

@@ -16,7 +16,7 @@ pub const COMMANDS: &[CommandHelp] = &[
     command("/allow", "[@name|LABEL]", "let an agent do what it asks"),
     command("/deny", "[@name|LABEL] [reason]", "refuse it"),
     command("/interrupt", "[@name]", "end a turn and cancel what waits"),
-    command("/task", "[@name] TEXT", "hand work over; also show, note, answer, rerun, cancel, close, diff, undo"),
+    command("/task", "[@name] TEXT", "hand work over; also show, note, answer, rerun, cancel, close, diff, undo, redo"),
     command("/flow", "NAME TEXT", "run a flow, such as review"),
     command("/exit", "", "archive and close the room"),
     command("/web", "", "open the room in a browser"),

@@ -3,15 +3,16 @@
 use agent_room_protocol::{
     Request, TaskNumber,
     api::MAX_JSON_BYTES,
-    ids, json_size,
+    changes::{self, DiffFormat, DiffRequest, RedoRequest, Undo, UndoRequest},
+    client, ids, json_size,
     needs::NeedKind,
-    tasks::{NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, TaskState, TaskUpdate, UndoAction, UndoRequest},
+    tasks::{NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, TaskState, TaskSummary, TaskUpdate},
 };
 use agent_room_work::Task;
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::text::{self, UNWATCHED_FILES};
+use super::{changes_text, text};
 use crate::{
     app::{
         actor::{Actor, CommandOutput},
@@ -38,11 +39,9 @@ pub enum TaskCommand {
     },
     Cancel(TaskNumber),
     Close(TaskNumber),
-    Diff {
-        number: TaskNumber,
-        only_run: Option<usize>,
-    },
+    Diff(TaskNumber, DiffRequest),
     Undo(TaskNumber, UndoRequest),
+    Redo(TaskNumber, RedoRequest),
     Board,
 }
 
@@ -65,8 +64,12 @@ impl<R: RoomApi> Actor<'_, R> {
             TaskCommand::Close(number) => {
                 self.room.update_task(number, TaskUpdate::Close {}).await.map(text::state_output)
             }
-            TaskCommand::Diff { number, only_run } => self.diff_task(number, only_run).await,
+            TaskCommand::Diff(number, request) => self.diff_task(number, request).await,
             TaskCommand::Undo(number, request) => self.undo_task(number, request).await,
+            TaskCommand::Redo(number, request) => {
+                let redo = self.room.redo(number, request).await?;
+                Ok(undo_output(changes_text::redo(&redo), redo))
+            }
             TaskCommand::Board => {
                 let entries = self.room.board().await?;
                 Ok(CommandOutput::new(text::board(&entries), entries))
@@ -146,21 +149,31 @@ impl<R: RoomApi> Actor<'_, R> {
         Ok(CommandOutput::new(format!("task {number} is {state}"), task))
     }
 
-    async fn diff_task(&self, number: TaskNumber, only_run: Option<usize>) -> Result<CommandOutput> {
-        let diff = self.room.diff(number, only_run).await?;
-        let mut output = CommandOutput::new(diff.diff.clone(), &diff);
-        output.warnings = diff.warnings;
-        if diff.diff.is_empty() {
-            output.warnings.push(format!("task {number} has no changes, or they were undone; {UNWATCHED_FILES}"));
+    async fn diff_task(&self, number: TaskNumber, request: DiffRequest) -> Result<CommandOutput> {
+        let diff = self.room.diff(number, request).await?;
+        let text = if request.format == DiffFormat::Stat { changes_text::stat(&diff.files) } else { diff.diff.clone() };
+        let mut output = CommandOutput::new(text, &diff);
+        if diff.files.is_empty() && diff.unseen.is_empty() {
+            output.warnings.push(format!("task {number} has no changes, or they were undone"));
         }
+        output.warnings.extend(diff.warnings);
         Ok(output)
     }
 
     async fn undo_task(&self, number: TaskNumber, request: UndoRequest) -> Result<CommandOutput> {
-        let undo = self.room.undo(number, request).await?;
-        let is_incomplete = request.apply && undo.files.iter().any(|file| file.action == UndoAction::Refuse);
-        Ok(CommandOutput { is_incomplete, ..CommandOutput::new(text::undo(&undo), undo) })
+        match self.room.undo(number, request).await {
+            Ok(undo) => Ok(undo_output(changes_text::undo(number, &undo), undo)),
+            Err(error) if request.apply && matches!(error.downcast_ref(), Some(client::Error::Unreachable(_))) => {
+                bail!("{error}. The undo may be half done: {}", changes::ways_out_of_stopped_undo(number))
+            }
+            Err(error) => Err(error),
+        }
     }
+}
+
+fn undo_output(text: String, undo: Undo) -> CommandOutput {
+    let is_incomplete = undo.applied && undo.changed_count() < undo.files.len();
+    CommandOutput { is_incomplete, warnings: undo.warnings.clone(), ..CommandOutput::new(text, undo) }
 }
 
 /// Reads `allow [LABEL]` or `deny [LABEL] [REASON]`. `yes` and `no` count only if the task has no question that they

@@ -1,5 +1,6 @@
 //! The commands for tasks and flows.
 
+mod changes_text;
 mod commands;
 pub mod text;
 mod wait;

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use agent_room_protocol::{
-    Time,
+    Time, changes,
     flows::Flow,
     needs::Need,
     reviews::{list_findings, list_gaps},
-    tasks::{self, BoardEntry, TaskSummary, Undo, UndoAction},
+    tasks::{self, BoardEntry, TaskSummary},
     text,
 };
 use agent_room_work::{Run, Task};
@@ -16,7 +16,6 @@ use crate::app::{actor::CommandOutput, render::table, status};
 
 /// The most changed files that one run's line names.
 const MAX_FILES_SHOWN: usize = 5;
-pub const UNWATCHED_FILES: &str = "ignored files, files over 32 MB and nested repositories are not watched";
 
 /// The output is only the number, for scripts. If the task cannot start yet, a warning says why.
 pub fn opened(task: TaskSummary) -> CommandOutput {
@@ -75,6 +74,7 @@ pub fn details(task: &Task, result: Option<&str>, needs: &[Need], project: &Path
     for run in &task.runs {
         lines.push(run_line(run, project));
         lines.extend(review_lines(run));
+        lines.extend(snapshot_lines(run));
         lines.extend(question_lines(task, run));
     }
     if task.undone_files > 0 {
@@ -154,6 +154,18 @@ fn request_lines(task: &Task) -> Vec<String> {
     lines
 }
 
+/// What the diff of a run lacks.
+fn snapshot_lines(run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(why) = &run.snapshot_error {
+        lines.push(format!("  no diff or undo: {}", text::one_line(why, 500)));
+    }
+    if !run.unseen.is_empty() {
+        lines.push(format!("  changed, but in no diff or undo: {}", changes::some_of(&run.unseen)));
+    }
+    lines
+}
+
 fn question_lines(task: &Task, run: &Run) -> Vec<String> {
     let mut lines = Vec::new();
     for question in task.questions.iter().filter(|question| question.run == run.id.run) {
@@ -190,27 +202,6 @@ fn changed_files(files: &[String]) -> String {
         0 => format!("changed {}", names.join(", ")),
         more => format!("changed {} and {more} more", names.join(", ")),
     }
-}
-
-pub fn undo(undo: &Undo) -> String {
-    if undo.files.is_empty() {
-        return format!("there is nothing to undo; {UNWATCHED_FILES}");
-    }
-    let mut lines = Vec::new();
-    for file in &undo.files {
-        let path = text::escaped(&file.path).replace('\n', "\\n");
-        lines.push(match file.action {
-            UndoAction::Restore if undo.applied => format!("restored {path}"),
-            UndoAction::Restore => format!("would restore {path}"),
-            UndoAction::Delete if undo.applied => format!("deleted {path}"),
-            UndoAction::Delete => format!("would delete {path}"),
-            UndoAction::Refuse => format!("refused {path}: it has changed since, or may have"),
-        });
-    }
-    if !undo.applied && undo.files.iter().any(|file| file.action != UndoAction::Refuse) {
-        lines.push("add --apply to do that".into());
-    }
-    lines.join("\n")
 }
 
 pub fn board(entries: &[BoardEntry]) -> String {

@@ -8,7 +8,8 @@ use std::{
 
 use agent_room_protocol::{
     TaskNumber,
-    tasks::{NewTask, TaskState, UndoRequest},
+    changes::{DiffFormat, DiffRequest, RedoRequest, UndoRequest},
+    tasks::{NewTask, TaskState},
 };
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, Subcommand};
@@ -76,12 +77,26 @@ pub enum TaskSubcommand {
     /// Put away a task that you are done with
     Close(NumberArgs),
     /// Show what changed in its folder during its runs
-    Diff(RunsArgs),
+    Diff {
+        #[command(flatten)]
+        runs: RunsArgs,
+        /// Only list the files, with the lines added and removed
+        #[arg(long)]
+        stat: bool,
+    },
     /// Take those changes back; without --apply, only show what that would do
     Undo {
         #[command(flatten)]
         runs: RunsArgs,
         /// Take it back
+        #[arg(long)]
+        apply: bool,
+    },
+    /// Reverse its latest undo; without --apply, only show what that would do
+    Redo {
+        #[command(flatten)]
+        task: NumberArgs,
+        /// Put the changes back
         #[arg(long)]
         apply: bool,
     },
@@ -151,8 +166,12 @@ impl TaskSubcommand {
             Self::Rerun { task, agent } => TaskCommand::Rerun { number: task.number, agent },
             Self::Cancel(task) => TaskCommand::Cancel(task.number),
             Self::Close(task) => TaskCommand::Close(task.number),
-            Self::Diff(RunsArgs { task, run }) => TaskCommand::Diff { number: task.number, only_run: run },
+            Self::Diff { runs, stat } => {
+                let format = if stat { DiffFormat::Stat } else { DiffFormat::Readable };
+                TaskCommand::Diff(runs.task.number, DiffRequest { run: runs.run, format })
+            }
             Self::Undo { runs, apply } => TaskCommand::Undo(runs.task.number, UndoRequest { run: runs.run, apply }),
+            Self::Redo { task, apply } => TaskCommand::Redo(task.number, RedoRequest { apply }),
             Self::Board => TaskCommand::Board,
         })
     }
@@ -170,7 +189,7 @@ pub async fn run(TaskArgs { command, common }: TaskArgs) -> Result<ExitCode> {
     }
 }
 
-async fn run_command(command: TaskCommand, common: &CommonArgs) -> Result<ExitCode> {
+async fn run_command(mut command: TaskCommand, common: &CommonArgs) -> Result<ExitCode> {
     // Looking at a room's tasks does not make the room.
     if !common.room_exists()? {
         let text = match command {
@@ -180,6 +199,13 @@ async fn run_command(command: TaskCommand, common: &CommonArgs) -> Result<ExitCo
         };
         return common.print(&CommandOutput::new(text, json!([])));
     }
+    let is_piped = !io::stdout().is_terminal();
+    if let TaskCommand::Diff(_, request) = &mut command
+        && request.format == DiffFormat::Readable
+        && (is_piped || common.json)
+    {
+        request.format = DiffFormat::Patch;
+    }
     let (client, mut result) =
         common.in_room(None, async |actor| actor.run_task_command(command.clone()).await).await?;
     if let TaskCommand::Cancel(number) = command {
@@ -188,7 +214,7 @@ async fn run_command(command: TaskCommand, common: &CommonArgs) -> Result<ExitCo
             result = tasks::text::state_output(task?.summary());
         }
     }
-    if matches!(command, TaskCommand::Diff { .. }) && !common.json && !io::stdout().is_terminal() {
+    if matches!(command, TaskCommand::Diff(..)) && !common.json && is_piped {
         // A pipe gets the exact patch, which `git apply` can take.
         io::stdout().write_all(result.text.as_bytes())?;
         result.text.clear();

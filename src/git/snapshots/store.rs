@@ -1,126 +1,133 @@
-//! Taking snapshots. Each folder has a bare repository of its own for them.
+//! Where a room's snapshots lie.
+//!
+//! | Path | What it is |
+//! |---|---|
+//! | `<digest of a folder>/` | A bare repository with that folder's snapshots |
+//! | `runs/<task>-<run>.survey.json` | What the folder held when the run began. It is there while the run lasts |
+//! | `runs/<task>-<run>.changes.json` | What the run changed |
+//! | `undo/<task>-<n>/` | What an undo has saved |
 
 use std::{
-    collections::BTreeSet,
-    fs,
+    fs::{self, File},
+    io::{self, BufReader, BufWriter},
     path::{Path, PathBuf},
-    sync::{Mutex, PoisonError},
 };
 
-use agent_room_archives::create_private_dir;
-use agent_room_protocol::ids;
-use anyhow::Result;
+use agent_room_archives::{RoomFiles, create_private_dir, private_file};
+use agent_room_protocol::{ids, tasks::RunId};
+use anyhow::{Context, Result};
+use serde::{Serialize, de::DeserializeOwned};
+use tempfile::NamedTempFile;
 
-use super::{files, path_list};
 use crate::git::command::Git;
 
-/// A larger file is data, and copying it would hold up every run.
-const MAX_FILE_BYTES: u64 = 32 * 1024 * 1024;
 /// Files are kept byte for byte, whatever the project's own attributes say.
 const ATTRIBUTES: &str = "* -text -ident -filter -working-tree-encoding\n";
-/// A file in the repository that lists the paths which the latest `before` snapshot left out. The `after` snapshot must
-/// leave them out too, or they would pass for new files.
-const LEFT_OUT_FILE: &str = "unseen";
 
+#[derive(Clone)]
 pub struct Snapshots {
-    /// The folder that holds the repositories.
-    root: PathBuf,
-    /// Snapshots are taken one at a time, because those of one folder share an index.
-    index_lock: Mutex<()>,
+    pub(super) root: PathBuf,
+    files: RoomFiles,
+}
+
+/// While this lives, no other thread or process takes a snapshot, undoes a run or prunes.
+pub struct StoreLock {
+    _locked_file: File,
 }
 
 impl Snapshots {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, index_lock: Mutex::default() }
+    pub fn new(files: RoomFiles) -> Self {
+        Self { root: files.snapshots(), files }
     }
 
-    /// Takes the snapshot before a run, and returns its id. A folder that is in no git repository gets none.
-    pub fn before(&self, folder: &Path) -> Result<Option<String>> {
-        let Ok(candidates) = unignored_files(folder) else { return Ok(None) };
-        self.ensure_repository(folder)?;
-        let (large, small): (BTreeSet<_>, BTreeSet<_>) =
-            candidates.into_iter().partition(|path| is_large(&folder.join(path)));
-        let ignored = ignored_paths(folder)?;
-        fs::write(self.repository(folder).join(LEFT_OUT_FILE), path_list::format(ignored.iter().chain(&large)))?;
-        self.write_tree(folder, small).map(Some)
+    pub fn lock(&self) -> Result<StoreLock> {
+        let locked = create_private_dir(&self.root).and_then(|()| {
+            let file = private_file().write(true).open(self.root.join("lock"))?;
+            file.lock()?;
+            Ok(StoreLock { _locked_file: file })
+        });
+        locked.with_context(|| format!("cannot write in {}", self.root.display()))
     }
 
-    /// Takes the snapshot after the run that started from the snapshot `before`, and returns its id.
-    pub fn after(&self, folder: &Path, before: &str) -> Result<String> {
-        let left_out = path_list::parse(&fs::read(self.repository(folder).join(LEFT_OUT_FILE))?);
-        let mut paths = unignored_files(folder)?;
-        paths.retain(|path| !is_large(&folder.join(path)));
-        paths.retain(|path| !path.ancestors().any(|ancestor| left_out.contains(ancestor)));
-        // A file that has become ignored or large has not been deleted, so each file of `before` stays in.
-        let earlier_files = self.reader(folder).run(&["ls-tree", "-rz", "--name-only", before])?;
-        paths.extend(path_list::parse(&earlier_files));
-        self.write_tree(folder, paths)
+    /// Whether `path` is one of agent-room's own files. The data directory may lie in a run's `folder`, or be it, and
+    /// an undo must not take back the transcript.
+    pub(super) fn is_own_file(&self, folder: &Path, path: &Path) -> bool {
+        let data_dir = &self.files.dir;
+        if folder.starts_with(&data_dir.0) { data_dir.holds(path) } else { path.starts_with(&data_dir.0) }
     }
 
-    /// Git for reading a folder's snapshots. It does not run in the folder, which may have been deleted since.
-    pub(super) fn reader(&self, folder: &Path) -> Git {
-        Git::with_private_repository(&self.root, &self.repository(folder))
+    pub(super) fn repository(&self, folder: &str) -> PathBuf {
+        self.root.join(repository_name(folder))
     }
 
-    fn repository(&self, folder: &Path) -> PathBuf {
-        self.root.join(ids::digest(&folder.to_string_lossy(), 16))
-    }
-
-    fn ensure_repository(&self, folder: &Path) -> Result<()> {
+    pub(super) fn ensure_repository(&self, folder: &str) -> Result<()> {
         let info = self.repository(folder).join("info");
         let attributes = info.join("attributes");
-        if !attributes.exists() {
+        if !fs::read_to_string(&attributes).is_ok_and(|found| found == ATTRIBUTES) {
             create_private_dir(&info)?;
-            self.reader(folder).run(&["init", "--quiet", "--bare", "--template="])?;
+            self.reader(&[folder]).run(&["init", "--quiet", "--bare", "--template="])?;
             fs::write(attributes, ATTRIBUTES)?;
         }
         Ok(())
     }
 
-    /// Stores those of `paths` that are files or links as one tree, and returns the tree's id.
-    fn write_tree(&self, folder: &Path, mut paths: BTreeSet<PathBuf>) -> Result<String> {
-        let _guard = self.index_lock.lock().unwrap_or_else(PoisonError::into_inner);
-        let repository = self.repository(folder);
-        // Git's own lock is there only if a server was killed while it took a snapshot.
-        let _ = fs::remove_file(repository.join("index.lock"));
-        paths.retain(|path| is_file_or_link(&folder.join(path)) && files::is_inside(folder, path));
+    /// Git for reading the snapshots of some folders. It runs in none of them, as they may have been deleted since.
+    pub(super) fn reader(&self, folders: &[&str]) -> Git {
+        let repository = self.repository(folders.first().unwrap_or(&""));
+        // The paths are relative, because the data directory's may have a colon in it.
+        let objects: Vec<String> = folders.iter().map(|folder| repository_name(folder) + "/objects").collect();
+        Git::with_private_repository(&self.root, &repository)
+            .with_variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects.join(":"))
+    }
 
-        let git = Git::with_private_repository(folder, &repository);
-        let indexed = path_list::parse(&git.run(&["--work-tree=.", "ls-files", "-z"])?);
-        let to_remove = path_list::format(indexed.difference(&paths));
-        git.run_with_input(&["--work-tree=.", "update-index", "--force-remove", "-z", "--stdin"], &to_remove)?;
-        let to_add = path_list::format(&paths);
-        git.run_with_input(&["--work-tree=.", "update-index", "--add", "--remove", "-z", "--stdin"], &to_add)?;
-        Ok(String::from_utf8(git.run(&["write-tree"])?)?.trim().into())
+    pub(super) fn runs_folder(&self) -> PathBuf {
+        self.root.join("runs")
+    }
+
+    pub(super) fn survey_file(&self, id: RunId) -> PathBuf {
+        self.runs_folder().join(format!("{}-{}.survey.json", id.task, id.run))
+    }
+
+    pub(super) fn changes_file(&self, id: RunId) -> PathBuf {
+        self.runs_folder().join(format!("{}-{}.changes.json", id.task, id.run))
+    }
+
+    pub(super) fn undo_folder(&self) -> PathBuf {
+        self.root.join("undo")
     }
 }
 
-/// The files that the folder's own repository tracks, or would track if they were added.
-fn unignored_files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
-    let list = Git::at(folder).run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-    Ok(path_list::parse(&list))
+pub(super) fn repository_name(folder: &str) -> String {
+    ids::digest(folder, 16)
 }
 
-/// The files and whole folders that the folder's own repository ignores.
-fn ignored_paths(folder: &Path) -> Result<Vec<PathBuf>> {
-    let list =
-        Git::at(folder).run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
-    let mut ignored: Vec<PathBuf> = Vec::new();
-    for path in path_list::parse(&list) {
-        // Git also lists a folder that merely holds only ignored files, just before those files. That folder is dropped,
-        // because a file that the run adds to it is a new file.
-        if ignored.last().is_some_and(|previous| path.starts_with(previous)) {
-            ignored.pop();
-        }
-        ignored.push(path);
-    }
-    Ok(ignored)
+/// Returns `None` if there is no such file.
+pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let value = match File::open(path) {
+        Ok(file) => serde_json::from_reader(BufReader::new(file)).map_err(io::Error::from),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => Err(error),
+    };
+    value.map(Some).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn is_large(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES)
+/// The file appears whole or not at all, and is on the disk when this returns.
+pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    try_write_json(path, value).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn is_file_or_link(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_file() || metadata.is_symlink())
+fn try_write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let folder = path.parent().context("it has no folder")?;
+    create_private_dir(folder)?;
+    let file = NamedTempFile::new_in(folder)?;
+    let mut writer = BufWriter::new(file.as_file());
+    serde_json::to_writer(&mut writer, value)?;
+    writer.into_inner().map_err(|failure| failure.into_error())?.sync_all()?;
+    file.persist(path)?;
+    Ok(File::open(folder)?.sync_all()?)
+}
+
+/// The paths of what a folder holds. A folder that cannot be read holds nothing.
+pub(super) fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }

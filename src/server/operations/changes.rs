@@ -1,61 +1,101 @@
-//! Showing and undoing what a task has changed.
+//! Showing, undoing and redoing what a task has changed.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use agent_room_protocol::{
     TaskNumber,
-    tasks::{Diff, Undo, UndoAction, UndoRequest},
+    changes::{self, Diff, DiffRequest, RedoRequest, Undo, UndoRequest},
+    tasks::Change,
 };
 use agent_room_work::{Run, SnapshotRange};
 
 use crate::{
-    git::snapshots::Snapshots,
-    server::{blocking::blocking, error::ApiError, open_room::OpenRoom},
+    git::snapshots::{Outcome, StoreLock},
+    server::{blocking::blocking, error::ApiError, lifetime::User, open_room::OpenRoom},
 };
 
+/// A diff is held in memory while it is sent.
+const MAX_PATCH_BYTES: usize = 128 * 1024 * 1024;
+
 impl OpenRoom {
-    pub async fn diff(self: &Arc<Self>, number: TaskNumber, only_run: Option<usize>) -> Result<Diff, ApiError> {
-        let runs = self.writer.act(move |room| room.runs_to_diff(number, only_run)).await?;
+    pub async fn diff(self: &Arc<Self>, number: TaskNumber, request: DiffRequest) -> Result<Diff, ApiError> {
+        let _user = self.add_user(User::SlowRequest);
+        let runs = self.writer.act(move |room| room.runs_to_diff(number, request.run)).await?;
         let room = Arc::clone(self);
-        blocking(move || diff_of(&room.snapshots, runs).map_err(ApiError::disk)).await
+        blocking(move || {
+            let diff = room.snapshots.diff(&SnapshotRange::of(&runs), request.format, MAX_PATCH_BYTES);
+            let mut diff = diff.map_err(ApiError::disk)?;
+            diff.warnings.extend(runs.iter().filter_map(missing_snapshot_warning));
+            if room.snapshots.has_stopped_undo(number).map_err(ApiError::disk)? {
+                diff.warnings.push(format!(
+                    "an undo has not finished, so the folder may lack some of this; {}",
+                    changes::ways_out_of_stopped_undo(number)
+                ));
+            }
+            Ok(diff)
+        })
+        .await
     }
 
     pub async fn undo(self: &Arc<Self>, number: TaskNumber, request: UndoRequest) -> Result<Undo, ApiError> {
-        let runs = self.writer.act(move |room| room.runs_to_undo(number, request.run)).await?;
-        let ranges = SnapshotRange::of(&runs);
-        let room = Arc::clone(self);
-        let files = blocking(move || room.snapshots.undo(&ranges, request.apply).map_err(ApiError::disk)).await?;
+        self.change_files(async move |room, lock| {
+            let runs = room.writer.act(move |room| room.runs_to_undo(number, request.run)).await?;
+            let ranges = SnapshotRange::of(&runs);
+            let snapshots = room.snapshots.clone();
+            let undo = move || snapshots.undo(&lock, number, &ranges, request.apply).map_err(ApiError::disk);
+            let Outcome { mut report, runs: mut undone } = blocking(undo).await?;
+            report.warnings.extend(runs.iter().filter_map(missing_snapshot_warning));
+            undone.retain(|id| runs.iter().any(|run| run.id == *id && !run.is_undone));
+            if request.apply && (report.changed_count() > 0 || !undone.is_empty()) {
+                room.record(number, Change::Undone { runs: undone, files: report.changed_count() }, &mut report).await;
+            }
+            Ok(report)
+        })
+        .await
+    }
 
-        let undone_count = files.iter().filter(|file| file.action != UndoAction::Refuse).count();
-        if request.apply && undone_count > 0 {
-            let wholly_undone = if undone_count == files.len() {
-                runs.iter().filter(|run| !run.files.is_empty()).map(|run| run.id).collect()
-            } else {
-                Vec::new()
-            };
-            self.writer.run(move |room| room.record_undo(number, wholly_undone, undone_count)).await?;
+    pub async fn redo(self: &Arc<Self>, number: TaskNumber, request: RedoRequest) -> Result<Undo, ApiError> {
+        self.change_files(async move |room, lock| {
+            room.writer.act(move |room| room.ensure_folders_are_free(number)).await?;
+            let snapshots = room.snapshots.clone();
+            let redo = move || snapshots.redo(&lock, number, request.apply).map_err(ApiError::disk);
+            let Outcome { mut report, runs } = blocking(redo).await?;
+            if !runs.is_empty() {
+                room.record(number, Change::Redone { runs, files: report.changed_count() }, &mut report).await;
+            }
+            Ok(report)
+        })
+        .await
+    }
+
+    /// Runs `change` to its end, also if the caller goes away. Meanwhile no run starts, and the room does not close.
+    async fn change_files<F>(
+        self: &Arc<Self>,
+        change: impl FnOnce(Arc<Self>, Arc<StoreLock>) -> F + Send + 'static,
+    ) -> Result<Undo, ApiError>
+    where
+        F: Future<Output = Result<Undo, ApiError>> + Send,
+    {
+        let room = Arc::clone(self);
+        let changing = tokio::spawn(async move {
+            let _user = room.add_user(User::Undo);
+            room.writer.act(|room| room.ensure_staying_open()).await?;
+            let snapshots = room.snapshots.clone();
+            let lock = Arc::new(blocking(move || snapshots.lock().map_err(ApiError::disk)).await?);
+            change(room, Arc::clone(&lock)).await
+        });
+        changing.await?
+    }
+
+    /// The files have changed whether or not the log can say so, and the caller must hear which.
+    async fn record(&self, number: TaskNumber, change: Change, report: &mut Undo) {
+        if let Err(error) = self.writer.run(move |room| room.log_task_change(number, change)).await {
+            report.warnings.push(format!("the transcript does not have this: {error}"));
         }
-        Ok(Undo { applied: request.apply, files })
     }
 }
 
-fn diff_of(snapshots: &Snapshots, mut runs: Vec<Run>) -> anyhow::Result<Diff> {
-    let mut warnings = Vec::new();
-    for run in &mut runs {
-        let name = format!("task {}'s run {}", run.id.task, run.id.run);
-        if run.is_live()
-            && let Some(folder) = &run.folder
-            && let Some(before) = &run.snapshot_before
-        {
-            run.snapshot_after = Some(snapshots.after(Path::new(folder), before)?);
-            warnings.push(format!("{name} is still going, and these are its changes so far"));
-        } else if run.is_late && run.snapshot_after.is_some() {
-            warnings.push(format!("{name} ended while no server watched, so later changes may be among its own"));
-        }
-    }
-    let diff = snapshots.diff(&SnapshotRange::of(&runs))?;
-    if diff.lines().any(|line| line.starts_with("Binary files ")) {
-        warnings.push("binary files are only named, so `git apply` needs --exclude for them".into());
-    }
-    Ok(Diff { diff, warnings })
+fn missing_snapshot_warning(run: &Run) -> Option<String> {
+    let why = run.snapshot_error.as_ref()?;
+    Some(format!("task {}'s run {} is left out, because it has no snapshots: {why}", run.id.task, run.id.run))
 }

@@ -117,6 +117,7 @@ fn task_routes() -> Routes {
         .route("/rooms/{room}/tasks/{id}/close", post(tasks::close))
         .route("/rooms/{room}/tasks/{id}/diff", get(tasks::diff))
         .route("/rooms/{room}/tasks/{id}/undo", post(tasks::undo))
+        .route("/rooms/{room}/tasks/{id}/redo", post(tasks::redo))
 }
 
 /// For the owner and for agents.

@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use agent_room_protocol::{
+    changes::{Diff, DiffRequest, RedoRequest, Undo, UndoRequest},
     flows::Flow,
-    tasks::{
-        BoardEntry, Diff, NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, TaskSummary, TaskUpdate, Undo,
-        UndoRequest,
-    },
+    tasks::{BoardEntry, NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, TaskSummary, TaskUpdate},
 };
 use agent_room_work::Task;
 use axum::{Json, extract::State};
-use serde::{Deserialize, de::IgnoredAny};
+use serde::de::IgnoredAny;
 
 use crate::{
     config::flows,
@@ -96,17 +94,12 @@ pub async fn close(
     room.update_task(number, TaskUpdate::Close {}).await.map(Json)
 }
 
-#[derive(Deserialize)]
-pub struct DiffQuery {
-    run: Option<usize>,
-}
-
 pub async fn diff(
     InRoom(room): InRoom,
     TaskInPath(number): TaskInPath,
-    Params(query): Params<DiffQuery>,
+    Params(request): Params<DiffRequest>,
 ) -> JsonResult<Diff> {
-    room.diff(number, query.run).await.map(Json)
+    room.diff(number, request).await.map(Json)
 }
 
 pub async fn undo(
@@ -115,4 +108,12 @@ pub async fn undo(
     JsonBody(request): JsonBody<UndoRequest>,
 ) -> JsonResult<Undo> {
     room.undo(number, request).await.map(Json)
+}
+
+pub async fn redo(
+    InRoom(room): InRoom,
+    TaskInPath(number): TaskInPath,
+    JsonBody(request): JsonBody<RedoRequest>,
+) -> JsonResult<Undo> {
+    room.redo(number, request).await.map(Json)
 }

@@ -6,9 +6,10 @@ use std::{collections::BTreeMap, env, fs, path::Path};
 
 use agent_room_protocol::{
     api::{ActionSummary, Part, PermissionAnswer, Posted},
+    changes::{Diff, Undo, UndoRequest},
     flows::Flow,
     link::Keystrokes,
-    tasks::{Diff, NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, Undo, UndoRequest},
+    tasks::{NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun},
 };
 use agent_room_work::Task;
 use regex::Regex;

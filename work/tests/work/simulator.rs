@@ -354,7 +354,7 @@ impl Simulator {
         let run = self.run(number);
         let mut diff = String::new();
         for range in self.work.shown_changes(run) {
-            diff += &format!("{}: {}..{}\n", range.folder, range.before, range.after);
+            diff += &format!("{}: {}..{}\n", range.start.folder, range.start.before, range.after.unwrap_or_default());
         }
         let diff = ShownDiff::of(self.patch.as_deref().unwrap_or(&diff));
         let Brief { text, diff_gaps } = self.work.brief(self.task(number.0), run, diff);
@@ -368,7 +368,10 @@ impl Simulator {
     fn capture(&mut self, number: RunNumber) {
         let after = self.snapshot_of(self.run(number), 1);
         let files = if after.is_some() { vec!["upload.rs".into()] } else { Vec::new() };
-        self.log_change(TaskNumber(number.0), Change::Captured { run: number.1, after, files, is_late: false });
+        self.log_change(
+            TaskNumber(number.0),
+            Change::Captured { run: number.1, after, files, is_late: false, unseen: Vec::new() },
+        );
     }
 
     pub fn say(&mut self, number: RunNumber, text: &str) {

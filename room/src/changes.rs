@@ -1,0 +1,66 @@
+//! Which runs a diff or an undo covers, and when files may be taken back.
+
+use agent_room_protocol::TaskNumber;
+use agent_room_work::{Run, SnapshotRange};
+
+use crate::{error::RoomError, room::Room};
+
+impl Room {
+    /// The runs that a diff covers: the one that is named, or else those of the task and of the tasks that it
+    /// delegated, unless they have been undone.
+    pub fn runs_to_diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
+        let mut runs = self.runs_with_changes(number, only_run)?;
+        if only_run.is_none() {
+            runs.retain(|run| !run.is_undone);
+        }
+        Ok(runs)
+    }
+
+    /// The same runs as for a diff.
+    pub fn runs_to_undo(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
+        let runs = self.runs_to_diff(number, only_run)?;
+        self.ensure_nobody_writes(number, &runs)?;
+        Ok(runs)
+    }
+
+    /// Refuses while a task may still write in any folder that this task has worked in.
+    pub fn ensure_folders_are_free(&self, number: TaskNumber) -> Result<(), RoomError> {
+        self.ensure_nobody_writes(number, &self.runs_with_changes(number, None)?)
+    }
+
+    fn ensure_nobody_writes(&self, number: TaskNumber, runs: &[Run]) -> Result<(), RoomError> {
+        let mut folders = runs.iter().filter_map(|run| run.folder.as_deref());
+        let working_task = match folders.find_map(|folder| self.work().writer_in(folder)) {
+            Some(writer) => writer.id.task,
+            None if self.task(number)?.state.is_moving() => number,
+            None => return Ok(()),
+        };
+        Err(RoomError::Conflict(format!("task {working_task} is at work in that folder; wait for it, or cancel it")))
+    }
+
+    /// It fails, with the reason, if some of the runs were prompted and none has snapshots.
+    fn runs_with_changes(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
+        let task = self.task(number)?;
+        let runs = match only_run {
+            Some(run) => {
+                vec![task.run(run).ok_or_else(|| RoomError::NotFound(format!("task {number} has no run {run}")))?]
+            }
+            None => self.work().family_runs(task),
+        };
+        let briefed: Vec<&Run> = runs.iter().copied().filter(|run| run.brief_id.is_some()).collect();
+        if !briefed.is_empty() && SnapshotRange::of(briefed.iter().copied()).is_empty() {
+            return Err(RoomError::Conflict(format!("task {number} has no snapshots: {}", why_no_snapshots(&briefed))));
+        }
+        Ok(runs.into_iter().cloned().collect())
+    }
+}
+
+fn why_no_snapshots<'a>(runs: &[&'a Run]) -> &'a str {
+    if let Some(error) = runs.iter().rev().find_map(|run| run.snapshot_error.as_deref()) {
+        error
+    } else if runs.iter().all(|run| run.read_only) {
+        "a read-only run takes none"
+    } else {
+        "only a folder in a git repository on this machine has them"
+    }
+}
