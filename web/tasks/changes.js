@@ -1,20 +1,21 @@
-// The files that a task has changed: their diff, and undoing them after a preview.
+// The files that a task has changed: their diff, undoing them after a preview, and redoing them.
 
 import { errorMessage } from "../room/http.js";
 import { button } from "../ui/controls.js";
 import { renderDiff } from "../ui/diff.js";
 import { h, setChildren } from "../ui/dom.js";
 import { mutedParagraph } from "../ui/labels.js";
-import { getDiff, undoTask } from "./routes.js";
+import { getDiff, redoTask, undoTask } from "./routes.js";
 
 export class Changes {
   #previewButton = button("Undo…", () => this.#undo({ apply: false }));
+  #redoButton = button("Redo", () => this.#redo());
   #undoReport = h("div", { className: "stack" });
   #diff = h("div", { className: "stack" });
   element = h(
     "section",
     { className: "stack" },
-    h("header", {}, h("h2", {}, "Changes"), this.#previewButton),
+    h("header", {}, h("h2", {}, "Changes"), this.#redoButton, this.#previewButton),
     this.#undoReport,
     this.#diff,
   );
@@ -27,6 +28,7 @@ export class Changes {
   constructor(number) {
     this.#number = number;
     this.#previewButton.hidden = true;
+    this.#redoButton.hidden = true;
   }
 
   /** @param {Server.Task} task */
@@ -34,6 +36,7 @@ export class Changes {
     const version = JSON.stringify([task.state, task.undoneFiles, task.runs.map((run) => run.phase)]);
     if (version === this.#loadedVersion) return;
     this.#loadedVersion = version;
+    this.#redoButton.hidden = task.undoneFiles === 0;
     // A preview covers only the runs that there were, so it cannot be confirmed after the task has changed.
     const awaitsConfirmation = this.#undoReport.querySelector("button") !== null;
     if (awaitsConfirmation) setChildren(this.#undoReport);
@@ -50,11 +53,14 @@ export class Changes {
 
   /** @param {{apply: boolean}} options */
   async #undo({ apply }) {
-    const { files } = await undoTask(this.#number, { apply });
-    const lines = files.map((file) => describeUndoneFile(file, apply));
-    const report = h("pre", { role: "status" }, lines.join("\n") || "There is nothing to undo.");
-    const canConfirm = !apply && files.some((file) => file.action !== "refuse");
-    setChildren(this.#undoReport, report, canConfirm && this.#confirmationButtons());
+    const undo = await undoTask(this.#number, { apply });
+    const canConfirm = !apply && undo.files.some((file) => file.action !== "refuse");
+    const report = renderReport(undo, "There is nothing to undo.");
+    setChildren(this.#undoReport, ...report, canConfirm && this.#confirmationButtons());
+  }
+
+  async #redo() {
+    setChildren(this.#undoReport, ...renderReport(await redoTask(this.#number), "There is nothing to redo."));
   }
 
   #confirmationButtons() {
@@ -75,21 +81,31 @@ async function getDiffOrWarning(number) {
   try {
     return await getDiff(number);
   } catch (error) {
-    return { diff: "", warnings: [errorMessage(error)] };
+    return { diff: "", warnings: [errorMessage(error)], files: [], unseen: [] };
   }
+}
+
+/**
+ * @param {Server.Undo} undo the answer to an undo or a redo
+ * @param {string} whenEmpty
+ */
+function renderReport({ files, applied, warnings }, whenEmpty) {
+  const lines = files.map((file) => describeUndoneFile(file, applied));
+  const list = h("pre", { role: "status" }, lines.join("\n") || whenEmpty);
+  return [list, ...warnings.map((warning) => mutedParagraph(warning))];
 }
 
 /**
  * @param {Server.UndoneFile} file
  * @param {boolean} wasApplied
  */
-function describeUndoneFile({ path, action }, wasApplied) {
+function describeUndoneFile({ path, action, reason }, wasApplied) {
   switch (action) {
     case "restore":
       return wasApplied ? `Restored ${path}` : `Would restore ${path}`;
     case "delete":
       return wasApplied ? `Deleted ${path}` : `Would delete ${path}`;
     case "refuse":
-      return `Refused ${path}: it has changed since, or may have`;
+      return `Refused ${path}: ${reason}`;
   }
 }

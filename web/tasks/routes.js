@@ -40,7 +40,7 @@ export function getTask(number) {
  * @returns {Promise<Server.Diff>}
  */
 export function getDiff(number) {
-  return get(`tasks/${number}/diff`);
+  return get(`tasks/${number}/diff?format=readable`);
 }
 
 /**
@@ -123,4 +123,12 @@ export async function closeTask(number) {
  */
 function changeTask(number, action, body) {
   return withRetryAdvice(postJson(`tasks/${number}/${action}`, body), LOOK_BEFORE_REPEATING);
+}
+
+/**
+ * @param {Server.TaskNumber} number
+ * @returns {Promise<Server.Undo>}
+ */
+export function redoTask(number) {
+  return postJson(`tasks/${number}/redo`, { apply: true });
 }
