@@ -12,6 +12,8 @@ pub enum Effect {
     PrepareRun { run: Box<Run>, changes_to_show: Vec<SnapshotRange> },
     /// Wait until the run's processes have gone, and take its second snapshot. `Room::finish_run` follows.
     FinishRun { run: Box<Run> },
+    /// Remove the saved environment of a task that has been closed.
+    ForgetEnvironment { client_key: String },
 }
 
 /// What the second snapshot of a run has found. The default is that of a run with no snapshots.
@@ -30,4 +32,7 @@ pub struct SpawnRelay {
     /// The conversation to go on with.
     pub resume: Option<String>,
     pub run: Option<RunId>,
+    /// The key of the request that opened the run's task. That task's environment is saved under it.
+    #[serde(skip)]
+    pub client_key: Option<String>,
 }

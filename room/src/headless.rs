@@ -34,6 +34,7 @@ impl Room {
             // Each run is a new conversation.
             resume: if mailbox.run.is_none() { self.state.conversation(&mailbox.agent) } else { None },
             run: mailbox.run,
+            client_key: mailbox.run.and_then(|run| self.state.work.client_key_of(run.task)),
         };
         self.relays.insert(mailbox.clone(), Relay::expected(spawn.instance.clone(), LinkId::SPAWNING));
         self.effects.push(Effect::SpawnRelay(spawn));

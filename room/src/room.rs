@@ -120,6 +120,7 @@ impl Room {
                 Effect::PrepareRun { run, .. } | Effect::FinishRun { run } => {
                     self.live_runs.entry(run.id).or_default().effect_requested_in = None;
                 }
+                Effect::ForgetEnvironment { .. } => {}
             }
         }
         for relay in self.relays.values_mut() {

@@ -4,7 +4,7 @@
 use agent_room_protocol::{
     Body, Delivery, DeliveryState, Message, MessageId, ParticipantId, Reason, Redacted, Role, TaskNumber, Time,
     link::RelayCommand,
-    tasks::{Change, Outcome, RunEnding, RunId, TaskEvent},
+    tasks::{Change, Outcome, RunEnding, RunId, TaskEvent, TaskState},
     text,
 };
 use agent_room_work::{Brief, Phase, Run, ShownDiff, Task};
@@ -43,6 +43,11 @@ impl Room {
     }
 
     pub fn log_task_change(&mut self, number: TaskNumber, change: Change) {
+        if matches!(change, Change::State { state: TaskState::Closed, .. })
+            && let Some(client_key) = self.state.work.task(number).and_then(|task| task.request.client_key.clone())
+        {
+            self.effects.push(Effect::ForgetEnvironment { client_key });
+        }
         self.emit(Body::Task(Box::new(TaskEvent { number, change })));
     }
 

@@ -32,8 +32,13 @@ async fn run(parse: LineParser, room: ServedRoom, name: Name, typed: TypedLine) 
         Line::Room { command, trust: _ } => command,
         Line::Blank | Line::Terminal(_) => return Err(ApiError::Conflict("that command is for the terminal".into())),
     };
-    let actor =
-        Actor { room: &room, name, is_in_project: true, has_seen: Some(&|request| typed.shown.contains(request)) };
+    let actor = Actor {
+        room: &room,
+        name,
+        is_in_project: true,
+        local_room: None,
+        has_seen: Some(&|request| typed.shown.contains(request)),
+    };
     let output = actor.execute(command).await.map_err(ApiError::conflict)?;
     let mut lines = output.warnings;
     lines.push(output.text);

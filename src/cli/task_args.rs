@@ -111,7 +111,13 @@ impl CommonArgs {
             let address = self.choice().open(self.data_dir.as_deref()).await?;
             let client = address.reviving_client()?;
             let name = self.name.clone().unwrap_or_else(environment::user_name);
-            let actor = Actor { room: &client, name, is_in_project: address.is_of_this_project()?, has_seen: None };
+            let actor = Actor {
+                room: &client,
+                name,
+                is_in_project: address.is_of_this_project()?,
+                local_room: address.local_key(),
+                has_seen: None,
+            };
             let outcome = action(actor).await?;
             Ok((client, outcome))
         };

@@ -3,6 +3,7 @@
 pub mod environment;
 pub mod flows;
 pub mod paths;
+pub mod saved_environment;
 pub mod slug;
 pub mod team;
 mod text_file;

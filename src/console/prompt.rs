@@ -169,6 +169,7 @@ impl Prompt {
             room: &self.client,
             name: self.job.name.clone(),
             is_in_project: self.job.address.is_of_this_project()?,
+            local_room: self.job.address.local_key(),
             // A request that came while the answer was being typed is not the one that the answer is meant for.
             has_seen: Some(&|id: &RequestId| view.was_shown_by(id, began_at)),
         };

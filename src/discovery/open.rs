@@ -12,7 +12,7 @@ use super::{
     server_config::{DEFAULT_HOST, DEFAULT_PORT, ServerConfig},
     spawn,
 };
-use crate::config::paths;
+use crate::config::{paths, saved_environment::Environment};
 
 pub struct Opened {
     pub entry: Entry,
@@ -63,7 +63,7 @@ fn find_or_start(config: &ServerConfig) -> Result<Opened> {
     if let Some(entry) = registry::live(&key) {
         return Ok(Opened { entry, is_new: false });
     }
-    let started = spawn::server(config);
+    let started = spawn::server(config, Environment::current());
     // A start also fails when another command's server was quicker, and then that one will do.
     if let Some(entry) = registry::live(&key) {
         return Ok(Opened { entry, is_new: started.is_ok() });

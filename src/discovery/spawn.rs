@@ -12,6 +12,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 
 use super::server_config::ServerConfig;
+use crate::config::saved_environment::Environment;
 
 /// What a server prints once it can be found. Anything else is why it could not start.
 pub const READY: &str = "ready";
@@ -23,12 +24,14 @@ pub fn exe() -> Result<PathBuf> {
 }
 
 /// Returns once the server can be found.
-pub fn server(config: &ServerConfig) -> Result<()> {
+pub fn server(config: &ServerConfig, environment: Environment) -> Result<()> {
     let config_json =
         serde_json::to_string(config).context("the project's path and the data directory must be UTF-8")?;
     let mut child = Command::new(exe()?)
         .args(["serve", &config_json])
         .current_dir(&config.project)
+        .env_clear()
+        .envs(environment.0)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

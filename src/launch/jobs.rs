@@ -87,7 +87,7 @@ impl HeadlessJob {
 
     pub async fn run(self) -> Result<()> {
         let mark = self.process_mark();
-        let SpawnRelay { handle, instance, resume, run } = self.spawn;
+        let SpawnRelay { handle, instance, resume, run, .. } = self.spawn;
         let saved = RelayJob::load(&self.key, &handle)
             .with_context(|| format!("it is not known what @{handle} runs; /add it again"))?;
         RelayJob { resume, run, ..saved }.run(instance, mark, Box::new(|_| ())).await

@@ -1,6 +1,6 @@
 //! Choosing the agents that must join a room, headless, so that a task can run there.
 
-use std::path::Path;
+use std::{ffi::OsStr, path::Path};
 
 use agent_room_protocol::{Handle, Participant, Role, RunnerKind, api::RoomStatus, team::RoomLimits};
 use agent_room_relay::{Cli, Program};
@@ -44,8 +44,8 @@ pub struct Choice {
 }
 
 impl TaskAgents {
-    /// `team` is that of the project's team file. This looks up which programs are installed.
-    pub fn find(project: &Path, team: Option<Team>, status: &RoomStatus) -> Result<Self> {
+    /// `team` is that of the project's team file. This looks up which programs are on the task's `search_path`.
+    pub fn find(project: &Path, team: Option<Team>, status: &RoomStatus, search_path: Option<&OsStr>) -> Result<Self> {
         let file_limits = team.as_ref().map(|team| team.limits.clone());
         let mut agents = team.unwrap_or_default().agents;
         let is_users_team = !agents.is_empty();
@@ -56,7 +56,7 @@ impl TaskAgents {
             }
         }
         let candidates = agents.into_iter().map(|agent| {
-            let missing = agent.ensure_installed().err().map(|error| error.to_string());
+            let missing = agent.ensure_on_path(search_path).err().map(|error| error.to_string());
             Candidate { agent, missing }
         });
         Ok(Self { candidates: candidates.collect(), is_users_team, file_limits, ..Self::only_members(status) })

@@ -16,6 +16,7 @@ use super::{
     run_effects::{finish_run, prepare_run},
 };
 use crate::{
+    config::saved_environment::{self, EnvironmentFile},
     discovery::spawn,
     launch::jobs::{self, HeadlessJob},
 };
@@ -31,7 +32,14 @@ pub async fn carry_out_all(room: Weak<OpenRoom>, mut effects: UnboundedReceiver<
                 spawn_blocking(move || prepare_run(&room, &run, &changes_to_show))
             }
             Effect::FinishRun { run } => spawn_blocking(move || finish_run(&room, &run)),
+            Effect::ForgetEnvironment { client_key } => spawn_blocking(move || forget_environment(&room, &client_key)),
         };
+    }
+}
+
+fn forget_environment(room: &OpenRoom, client_key: &str) {
+    if let Ok(file) = EnvironmentFile::of_task(&room.key, client_key) {
+        file.remove();
     }
 }
 
@@ -52,8 +60,11 @@ async fn supervise_relay(room: Arc<OpenRoom>, spawn: SpawnRelay) {
 
 /// Returns the relay's last words, or else its exit status.
 async fn run_relay(job: &HeadlessJob) -> Result<String> {
+    let environment = saved_environment::for_task(&job.key, job.spawn.client_key.as_deref())?;
     let relay = Command::new(spawn::exe()?)
         .args(["worker", &serde_json::to_string(job)?])
+        .env_clear()
+        .envs(environment.0)
         // In a group of its own, the relay outlives a server that is killed.
         .process_group(0)
         .stdin(Stdio::null())

@@ -28,6 +28,7 @@ use super::{
     writer::{Announcements, LogHead, RoomStage, Writer},
 };
 use crate::{
+    config::saved_environment::{self, EnvironmentFile},
     discovery::registry::{Entry, Listed},
     git::snapshots::Snapshots,
 };
@@ -93,6 +94,9 @@ impl OpenRoom {
 
         let room = Room::new(files.room.clone(), state, Time::now());
         info!(room = %files.room, events = room.seq(), "room opened");
+        if let Err(error) = saved_environment::remove_unclaimed(&entry.key(), &room.work().keys_of_unclosed_tasks()) {
+            warn!("cannot remove old environments: {error:#}");
+        }
         let (effect_sender, effects) = mpsc::unbounded_channel();
         let announcements = Announcements {
             head: watch::Sender::new(LogHead { seq: room.seq(), stage: RoomStage::Open }),
@@ -184,6 +188,9 @@ impl OpenRoom {
 
         if let Some((listed, _lock)) = self.ownership.lock().unwrap_or_else(PoisonError::into_inner).take() {
             listed.remove();
+            if let Ok(saved_environment) = EnvironmentFile::of_room(&self.key) {
+                saved_environment.remove();
+            }
         }
         self.head.send_modify(|head| head.stage = RoomStage::Closed(archived.clone().unwrap_or_default()));
         archived

@@ -17,7 +17,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use tracing::info;
+use tracing::{info, warn};
 
 use super::{
     app::{self, App, MAX_STREAMS},
@@ -29,7 +29,7 @@ use super::{
     writer::LogHead,
 };
 use crate::{
-    config::{environment::Limits, paths},
+    config::{environment::Limits, paths, saved_environment::EnvironmentFile},
     diagnostics,
     discovery::{ServerConfig, registry},
     signals::ShutdownSignals,
@@ -67,6 +67,12 @@ impl Server {
 
         info!(version = env!("CARGO_PKG_VERSION"), pid = std::process::id(), url, config.on_demand, "server starting");
 
+        let saved_environment = EnvironmentFile::of_room(&registry::key(&config.data_dir, &config.room))?;
+        if config.on_demand
+            && let Err(error) = saved_environment.save_current()
+        {
+            warn!("a server that takes this one's place will have another environment: {error:#}");
+        }
         let app = App {
             own_room: app::open_room(files, lock, &config, &url).await?,
             other_rooms: Mutex::default(),

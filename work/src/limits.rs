@@ -96,11 +96,6 @@ impl Work {
         let spent: Usage = runs.iter().map(|run| usage_so_far(run, room)).sum();
         (spent.tokens.output >= limit).then_some(LimitReached::OutputTokens(limit))
     }
-
-    /// The task that the human opened, of which `task` is a part.
-    fn root<'a>(&'a self, task: &'a Task) -> &'a Task {
-        self.ancestors(task).last().unwrap_or(task)
-    }
 }
 
 /// A run that ended before it was prompted has cost nothing.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use agent_room_protocol::{
     Body, Event, Message, MessageId, TaskNumber, Time,
-    tasks::{Change, RunId, TaskEvent, TaskRequest},
+    tasks::{Change, RunId, TaskEvent, TaskRequest, TaskState},
 };
 
 use crate::{board::Board, run::Run, task::Task};
@@ -49,6 +49,33 @@ impl Work {
     /// The run of an unfinished task that was prompted with that message.
     pub fn run_with_brief(&self, message_id: &MessageId) -> Option<&Run> {
         self.unfinished().flat_map(|task| &task.runs).find(|run| run.brief_id.as_ref() == Some(message_id))
+    }
+
+    /// The key of the request with which the human opened a task, or the task that it is a part of.
+    pub fn client_key_of(&self, number: TaskNumber) -> Option<String> {
+        self.root(self.task(number)?).request.client_key.clone()
+    }
+
+    pub fn keys_of_unclosed_tasks(&self) -> Vec<String> {
+        let unclosed = self.tasks().filter(|task| task.state != TaskState::Closed);
+        unclosed.filter_map(|task| task.request.client_key.clone()).collect()
+    }
+
+    /// The tasks that the human has closed before `time`, with all that those have delegated.
+    pub fn closed_before(&self, time: Time) -> BTreeSet<TaskNumber> {
+        let mut closed = BTreeSet::new();
+        for task in self.tasks() {
+            let root = self.root(task);
+            if root.state == TaskState::Closed && task.state.is_final() && root.changed_at.max(task.changed_at) < time {
+                closed.insert(task.number);
+            }
+        }
+        closed
+    }
+
+    /// The task that the human opened, of which `task` is a part.
+    pub(crate) fn root<'a>(&'a self, task: &'a Task) -> &'a Task {
+        self.ancestors(task).last().unwrap_or(task)
     }
 
     /// The task that delegated `task`.

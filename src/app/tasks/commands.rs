@@ -20,7 +20,7 @@ use crate::{
         requests::{self, Approval, OpenRequest},
         room_api::RoomApi,
     },
-    config::{flows, paths},
+    config::{flows, paths, saved_environment::EnvironmentFile},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,10 +56,7 @@ impl<R: RoomApi> Actor<'_, R> {
             TaskCommand::Show(number) => self.show_task(number).await,
             TaskCommand::Note(number, note) => self.add_note(number, note).await,
             TaskCommand::Answer(number, answer) => self.answer_task(number, answer).await,
-            TaskCommand::Rerun { number, agent } => {
-                let rerun = TaskUpdate::Rerun(TaskRerun { agent, add_agents: self.is_in_project });
-                self.room.update_task(number, rerun).await.map(text::state_output)
-            }
+            TaskCommand::Rerun { number, agent } => self.rerun_task(number, agent).await.map(text::state_output),
             TaskCommand::Cancel(number) => self.cancel_task(number).await,
             TaskCommand::Close(number) => {
                 self.room.update_task(number, TaskUpdate::Close {}).await.map(text::state_output)
@@ -86,7 +83,24 @@ impl<R: RoomApi> Actor<'_, R> {
             "a request can have at most {}; save the text in a file and give its path",
             agent_room_protocol::text::size(MAX_JSON_BYTES as u64)
         );
-        self.room.open_task(new).await
+        let saved = self.save_environment(new.client_key.as_deref())?;
+        self.room.open_task(new).await.inspect_err(|error| forget_if_refused(saved, error))
+    }
+
+    /// A closed task has lost its environment, and gets that of the shell which opens it again.
+    async fn rerun_task(&self, number: TaskNumber, agent: Option<String>) -> Result<TaskSummary> {
+        let task = self.room.task(number).await?;
+        let saved =
+            self.save_environment(task.request.client_key.as_deref().filter(|_| task.state == TaskState::Closed))?;
+        let rerun = TaskUpdate::Rerun(TaskRerun { agent, add_agents: self.is_in_project });
+        self.room.update_task(number, rerun).await.inspect_err(|error| forget_if_refused(saved, error))
+    }
+
+    fn save_environment(&self, client_key: Option<&str>) -> Result<Option<EnvironmentFile>> {
+        let (Some(room), Some(client_key)) = (&self.local_room, client_key) else { return Ok(None) };
+        let file = EnvironmentFile::of_task(room, client_key)?;
+        file.save_current()?;
+        Ok(Some(file))
     }
 
     /// Has the room bring back the agents of a task that is to go on.
@@ -163,11 +177,24 @@ impl<R: RoomApi> Actor<'_, R> {
     async fn undo_task(&self, number: TaskNumber, request: UndoRequest) -> Result<CommandOutput> {
         match self.room.undo(number, request).await {
             Ok(undo) => Ok(undo_output(changes_text::undo(number, &undo), undo)),
-            Err(error) if request.apply && matches!(error.downcast_ref(), Some(client::Error::Unreachable(_))) => {
+            Err(error) if request.apply && is_unanswered(&error) => {
                 bail!("{error}. The undo may be half done: {}", changes::ways_out_of_stopped_undo(number))
             }
             Err(error) => Err(error),
         }
+    }
+}
+
+/// Whether the room may have done what was asked, although its answer never came.
+fn is_unanswered(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(client::Error::Unreachable(_)))
+}
+
+fn forget_if_refused(environment: Option<EnvironmentFile>, error: &anyhow::Error) {
+    if let Some(file) = environment
+        && !is_unanswered(error)
+    {
+        file.remove();
     }
 }
 

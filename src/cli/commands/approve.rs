@@ -46,6 +46,6 @@ pub async fn deny(DenyArgs { words, request, room, user }: DenyArgs) -> Result<(
 
 async fn answer(approval: Approval, room: &RoomArgs, name: Name) -> Result<()> {
     let client = room.choice().client().await?;
-    let actor = Actor { room: &client, name, is_in_project: false, has_seen: None };
+    let actor = Actor { room: &client, name, is_in_project: false, local_room: None, has_seen: None };
     Ok(output::say(&actor.approve(approval).await?)?)
 }

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -12,7 +13,7 @@ use agent_room_protocol::{
 use agent_room_relay::Program;
 use anyhow::{Context, Result, bail, ensure};
 
-use super::installed::install_hint;
+use super::installed::install_hint_for_path;
 use crate::{
     config::{paths, slug::slug},
     git::worktree,
@@ -64,15 +65,20 @@ impl Agent {
 
     /// Fails if the agent is to run on this machine and its program is not there.
     pub fn ensure_installed(&self) -> Result<()> {
+        self.ensure_on_path(env::var_os("PATH").as_deref())
+    }
+
+    /// The same for another shell's `PATH`.
+    pub fn ensure_on_path(&self, search_path: Option<&OsStr>) -> Result<()> {
         let folder = match &self.workplace {
             Workplace::Folder(folder) | Workplace::Worktree(folder) => folder,
             Workplace::Remote => return Ok(()),
         };
-        if let Some(how_to_install) = install_hint(self.program.cli) {
+        if let Some(how_to_install) = install_hint_for_path(self.program.cli, search_path) {
             bail!(how_to_install);
         }
         if let Some(program) = self.program.command.first() {
-            let is_found = which::which_in(program, env::var_os("PATH"), folder).is_ok();
+            let is_found = which::which_in(program, search_path, folder).is_ok();
             ensure!(is_found, "@{} runs `{program}`, which cannot be found", self.handle());
         }
         Ok(())

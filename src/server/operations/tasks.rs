@@ -32,7 +32,7 @@ impl OpenRoom {
         let room = Arc::clone(self);
         let (new, flow, changes, unheeded) = blocking(move || {
             let flow = room.read_flow(new.flow.as_deref())?;
-            let team = room.read_team(status, new.add_agents)?;
+            let team = room.read_team(status, new.add_agents, new.client_key.as_deref())?;
             let mut new = new;
             let names = team.agents.names();
             if new.agent.is_none() && flow.is_none() {
@@ -92,7 +92,7 @@ impl OpenRoom {
         let status = self.current_status().await?;
         let room = Arc::clone(self);
         let changes = blocking(move || {
-            let team = room.read_team(status, true)?;
+            let team = room.read_team(status, true, task.request.client_key.as_deref())?;
             let wanted = Wanted { named: agents_of(&task), unnamed_count: 0 };
             let is_anyone_absent = wanted.named.iter().any(|agent| !team.agents.is_online(agent));
             if is_anyone_absent { team.prepare(&wanted) } else { Ok(TeamChanges::default()) }
@@ -112,7 +112,7 @@ impl OpenRoom {
         let status = self.current_status().await?;
         let room = Arc::clone(self);
         let (new_agent, changes) = blocking(move || {
-            let team = room.read_team(status, rerun.add_agents)?;
+            let team = room.read_team(status, rerun.add_agents, task.request.client_key.as_deref())?;
             let new_agent =
                 rerun.agent.map(|name| team.agents.resolve(&name)).transpose().map_err(ApiError::conflict)?;
             // A new agent takes the place of a plain task's own, but of only one of a flow's.

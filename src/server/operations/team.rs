@@ -9,6 +9,7 @@ use agent_room_room::{Room, RoomError};
 
 use crate::{
     config::{
+        saved_environment,
         team::TeamFile,
         trust::{Consent, Untrusted},
     },
@@ -39,15 +40,22 @@ pub struct TeamChanges {
 }
 
 impl OpenRoom {
-    /// Without `add_agents`, the team is only those who are in the room.
-    pub(super) fn read_team(&self, status: RoomStatus, add_agents: bool) -> Result<AvailableTeam, ApiError> {
+    /// Without `add_agents`, the team is only those who are in the room. `client_key` is that of the task.
+    pub(super) fn read_team(
+        &self,
+        status: RoomStatus,
+        add_agents: bool,
+        client_key: Option<&str>,
+    ) -> Result<AvailableTeam, ApiError> {
         let address = Address::Local { key: self.key.clone(), room: self.files.room.clone() };
         if !add_agents {
             return Ok(AvailableTeam { agents: TaskAgents::only_members(&status), file: None, address, status });
         }
         let file = TeamFile::find(&self.project).map_err(ApiError::conflict)?;
         let team = file.as_ref().map(TeamFile::team).transpose().map_err(ApiError::conflict)?;
-        let agents = TaskAgents::find(&self.project, team, &status).map_err(ApiError::conflict)?;
+        let environment = saved_environment::for_task(&self.key, client_key).map_err(ApiError::disk)?;
+        let agents = TaskAgents::find(&self.project, team, &status, environment.search_path());
+        let agents = agents.map_err(ApiError::conflict)?;
         Ok(AvailableTeam { agents, file, address, status })
     }
 }
