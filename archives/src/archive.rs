@@ -1,6 +1,7 @@
 //! Writing a room's whole transcript as markdown.
 
 use std::{
+    fs::File,
     io::{self, BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
@@ -10,6 +11,7 @@ use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use crate::{
+    extending::{self, Extendable},
     front_matter::scalar,
     layout::RoomFiles,
     markdown::{self, ATTACHMENT_PREFIX, NOTE_PREFIX},
@@ -17,27 +19,68 @@ use crate::{
     transcript::Log,
 };
 
-/// Writes a new archive, and never over an old one. A room with no messages gets none.
+/// An archive is named after the local time at which it was first written.
+const STEM_FORMAT: &str = "%Y-%m-%d-%H%M%S";
+
+/// Writes a new archive, which is never changed again. A room with no messages gets none.
 pub fn write(files: &RoomFiles, log: &Log, now: Time) -> Result<Option<PathBuf>> {
     try_write(files, log, now).with_context(|| format!("cannot write an archive in {}", files.archives().display()))
 }
 
-fn try_write(files: &RoomFiles, log: &Log, now: Time) -> io::Result<Option<PathBuf>> {
-    // The front matter needs totals, so the messages go to a file of their own first.
-    let mut body = BufWriter::new(tempfile::tempfile_in(&files.dir.0)?);
-    let totals = write_body(files, log, &mut body)?;
-    let Some(front_matter) = totals.front_matter(files, now) else { return Ok(None) };
-    let mut body = body.into_inner()?;
-    body.rewind()?;
+/// The archive of a room that closes. It extends the one from the last closing, so that a room which is opened every
+/// day does not leave its whole history each time. If that one has been touched, it stays, and a new one is begun.
+pub fn write_at_close(files: &RoomFiles, log: &Log, now: Time) -> Result<Option<PathBuf>> {
+    let written = try_write_at_close(files, log, now);
+    written.with_context(|| format!("cannot write an archive in {}", files.archives().display()))
+}
 
+fn try_write(files: &RoomFiles, log: &Log, now: Time) -> io::Result<Option<PathBuf>> {
+    let Some(mut draft) = Draft::render(files, log, now)? else { return Ok(None) };
+    let file = draft.write_whole(&files.archives())?;
+    persist_under_free_name(file, &files.archives(), &now.local(STEM_FORMAT)).map(Some)
+}
+
+fn try_write_at_close(files: &RoomFiles, log: &Log, now: Time) -> io::Result<Option<PathBuf>> {
+    let Some(mut draft) = Draft::render(files, log, now)? else { return Ok(None) };
     let folder = files.archives();
-    create_private_dir(&folder)?;
-    let mut file = NamedTempFile::new_in(&folder)?;
-    write!(file, "{front_matter}# Room archive: {}\n\n## Transcript\n", markdown::escape(&files.room))?;
-    io::copy(&mut body, file.as_file_mut())?;
-    file.as_file().sync_all()?;
-    let path = persist_under_free_name(file, &folder, &now.local("%Y-%m-%d-%H%M%S"))?;
-    Ok(Some(path))
+    let body_bytes = draft.body.metadata()?.len();
+    let Some(earlier) = Extendable::find(&folder, &mut draft.body) else {
+        let stem = now.local(STEM_FORMAT);
+        draft.fields += &extending::checksum_field(&stem, &draft.fields, body_bytes);
+        return persist_under_free_name(draft.write_whole(&folder)?, &folder, &stem).map(Some);
+    };
+    if earlier.body_bytes < body_bytes {
+        draft.fields += &extending::checksum_field(&earlier.stem, &draft.fields, body_bytes);
+        draft.write_whole(&folder)?.persist(&earlier.path)?;
+    }
+    Ok(Some(earlier.path))
+}
+
+/// The front matter needs totals, so the messages go to a file of their own first.
+struct Draft {
+    /// The lines of the front matter.
+    fields: String,
+    body: File,
+}
+
+impl Draft {
+    fn render(files: &RoomFiles, log: &Log, now: Time) -> io::Result<Option<Self>> {
+        let mut body = BufWriter::new(tempfile::tempfile_in(&files.dir.0)?);
+        write!(body, "# Room archive: {}\n\n## Transcript\n", markdown::escape(&files.room))?;
+        let totals = write_body(files, log, &mut body)?;
+        let Some(fields) = totals.front_matter(files, now) else { return Ok(None) };
+        Ok(Some(Self { fields, body: body.into_inner()? }))
+    }
+
+    fn write_whole(&mut self, folder: &Path) -> io::Result<NamedTempFile> {
+        create_private_dir(folder)?;
+        let mut file = NamedTempFile::new_in(folder)?;
+        write!(file, "---\n{}---\n", self.fields)?;
+        self.body.rewind()?;
+        io::copy(&mut self.body, file.as_file_mut())?;
+        file.as_file().sync_all()?;
+        Ok(file)
+    }
 }
 
 /// Names the file `STEM.md`, or if that is taken `STEM-2.md`, and so on.
@@ -134,7 +177,7 @@ impl Totals {
         self.participants.iter().find(|known| known.id == *id).map(|known| &*known.identifier)
     }
 
-    /// The archive's front matter, or `None` if there was no message.
+    /// The lines of the archive's front matter, or `None` if there was no message.
     fn front_matter(&self, files: &RoomFiles, now: Time) -> Option<String> {
         let mut lines = vec![
             format!("room: {}", scalar(&files.room)),
@@ -149,6 +192,6 @@ impl Totals {
             let description = format!("{} (@{}, {}/{})", who.name, who.identifier, who.role, who.client);
             lines.push(format!("  - {}", scalar(&description)));
         }
-        Some(format!("---\n{}\n---\n", lines.join("\n")))
+        Some(lines.join("\n") + "\n")
     }
 }

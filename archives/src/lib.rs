@@ -5,6 +5,7 @@
 pub mod archive;
 pub mod attachments;
 mod disk_usage;
+mod extending;
 mod front_matter;
 mod layout;
 pub mod listing;

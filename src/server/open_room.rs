@@ -40,6 +40,8 @@ const AGENTS_TIMEOUT: Duration = Duration::from_secs(5);
 /// A relay that falls further behind than this loses its link.
 const MAX_QUEUED_RELAY_COMMANDS: usize = 1024;
 
+type ArchiveWriter = fn(&RoomFiles, &Log, Time) -> anyhow::Result<Option<PathBuf>>;
+
 pub struct OpenRoom {
     /// The room's name in the registry.
     pub key: RoomKey,
@@ -158,9 +160,13 @@ impl OpenRoom {
     }
 
     pub async fn archive(&self) -> anyhow::Result<Archived> {
+        self.archive_with(archive::write).await
+    }
+
+    async fn archive_with(&self, write: ArchiveWriter) -> anyhow::Result<Archived> {
         let files = self.files.clone();
         let log = self.log.clone();
-        let archive = spawn_blocking(move || archive::write(&files, &log, Time::now())).await??;
+        let archive = spawn_blocking(move || write(&files, &log, Time::now())).await??;
         Ok(Archived { archive })
     }
 
@@ -181,7 +187,7 @@ impl OpenRoom {
         let _ = self.writer.run(Room::close).await;
         self.head.send_modify(|head| head.stage = RoomStage::Closing);
 
-        let archived = if with_archive { self.archive().await } else { Ok(Archived::default()) };
+        let archived = if with_archive { self.archive_with(archive::write_at_close).await } else { Ok(Archived::default()) };
         let archived = archived
             .map_err(|error| ApiError::Disk(format!("the room is closed and its transcript is whole, but {error:#}")));
         self.wait_for_agents(|users| !users.has_relays()).await;

@@ -81,7 +81,7 @@ fn is_from(section: &Section, handle: &Handle) -> bool {
     *handle == Handle::of(&section.speaker) || section.handle.as_ref() == Some(handle)
 }
 
-/// Each archive of a room holds all of the one before, and no ids. So messages are told apart by time, speaker and text.
+/// An archive of a room may hold all of the one before, and no ids. So messages are told apart by time, speaker and text.
 fn fingerprint(section: &Section, text: &str) -> String {
     ids::digest(&format!("{:?} {} {text}", section.time, section.speaker), 32)
 }
