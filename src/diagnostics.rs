@@ -22,8 +22,12 @@ const CONTINUATION: &str = "    | ";
 /// How the entry begins, after its time and level, in which a relay has logged a screen that it did not recognise.
 const UNRECOGNISED_SCREEN: &str = " unrecognised_screen: ";
 
+pub fn folder() -> Result<PathBuf> {
+    Ok(paths::dir()?.join("logs"))
+}
+
 pub fn log_path(room: &RoomKey) -> Result<PathBuf> {
-    Ok(paths::dir()?.join("logs").join(format!("{room}.log")))
+    Ok(folder()?.join(format!("{room}.log")))
 }
 
 fn older_path(path: &Path) -> PathBuf {

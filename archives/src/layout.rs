@@ -1,6 +1,9 @@
 //! Where a room's files lie in a data directory.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use agent_room_protocol::{RoomName, ids, text};
 
@@ -15,6 +18,21 @@ pub struct DataDir(pub PathBuf);
 impl DataDir {
     pub fn archives(&self) -> PathBuf {
         self.0.join("archives")
+    }
+
+    /// The rooms that have a transcript here.
+    pub fn rooms(&self) -> io::Result<Vec<RoomFiles>> {
+        let mut rooms = Vec::new();
+        for entry in fs::read_dir(&self.0).into_iter().flatten() {
+            let path = entry?.path();
+            if let Some(stem) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl"))
+                && let Some(room) = first_event(&path).and_then(|event| event.room.parse().ok())
+            {
+                rooms.push(RoomFiles { room, dir: self.clone(), stem: stem.into() });
+            }
+        }
+        rooms.sort_by(|one, other| one.stem.cmp(&other.stem));
+        Ok(rooms)
     }
 
     /// Whether `path` is of a kind that rooms keep here. The directory may hold the user's own files too.

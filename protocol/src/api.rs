@@ -65,6 +65,8 @@ pub struct Registration {
 pub struct Launch {
     pub settings: AgentSettings,
     pub conversation: ConversationChoice,
+    /// What the room is to tell the human about the launch.
+    pub warning: Option<String>,
 }
 
 /// What becomes of the conversation that an agent last had in the room.

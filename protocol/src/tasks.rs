@@ -139,6 +139,11 @@ pub enum Change {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         unseen: Vec<UnseenChange>,
     },
+    /// The run's folder is not as the human would expect it.
+    Warned {
+        run: usize,
+        warning: Redacted,
+    },
     /// A snapshot of the run's folder could not be taken.
     Uncaptured {
         run: usize,
@@ -290,6 +295,7 @@ impl TaskEvent {
             }
             Change::Undone { files, .. } => format!("task {number} was undone in {}", text::count(*files, "file")),
             Change::Redone { files, .. } => format!("task {number} was redone in {}", text::count(*files, "file")),
+            Change::Warned { run, warning } => format!("task {number}'s run {run}: {}", text::one_line(warning, 500)),
             Change::Uncaptured { run, why } => {
                 format!("task {number}'s run {run} can be neither shown nor undone: {}", short(why))
             }

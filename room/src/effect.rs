@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 pub enum Effect {
     /// Start a headless agent's relay. `Room::spawned_relay_exited` follows.
     SpawnRelay(SpawnRelay),
-    /// Take the run's first snapshot, and make the diff that its brief shows. `Room::send_brief` follows.
-    PrepareRun { run: Box<Run>, changes_to_show: Vec<SnapshotRange> },
+    /// Make the run's folder ready, take its first snapshot, and make the diff that its brief shows. `Room::send_brief` follows.
+    PrepareRun { run: Box<Run>, changes_to_show: Vec<SnapshotRange>, changes_to_hand_over: Vec<SnapshotRange> },
     /// Wait until the run's processes have gone, and take its second snapshot. `Room::finish_run` follows.
     FinishRun { run: Box<Run> },
     /// Remove the saved environment of a task that has been closed.

@@ -104,6 +104,9 @@ impl Room {
 
     /// Says so where a launch does not give what the human would expect.
     fn explain_launch(&mut self, agent: &Participant, launch: Option<&Launch>) {
+        if let Some(warning) = launch.and_then(|launch| launch.warning.as_ref()) {
+            self.notice(warning);
+        }
         let handle = &agent.identifier;
         let is_resumed = launch.is_some_and(|launch| launch.conversation == ConversationChoice::Resume);
         if agent.runner == RunnerKind::Remote {

@@ -77,7 +77,7 @@ impl Room {
         }
         live_run.effect_requested_in = Some(run.phase);
         self.effects.push(if run.phase == Phase::Starting {
-            Effect::PrepareRun { run: Box::new(run.clone()), changes_to_show: self.state.work.shown_changes(run) }
+            Effect::PrepareRun { run: Box::new(run.clone()), changes_to_show: self.state.work.shown_changes(run), changes_to_hand_over: self.state.work.changes_to_hand_over(run) }
         } else {
             Effect::FinishRun { run: Box::new(run.clone()) }
         });

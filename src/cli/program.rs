@@ -9,7 +9,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::{
     args::{RoomArgs, ServerArgs},
     commands::{
-        add, approve, archive, completions, control, doctor, flow, host, init, internal, list, mcp, run, search, send,
+        add, approve, archive, clean, completions, control, doctor, flow, host, init, internal, list, mcp, run, search, send,
         show, status, stop, tail, task, token, trio, up, web,
     },
     suggestions,
@@ -88,6 +88,8 @@ enum Command {
     Show(show::ShowArgs),
     /// Write an archive of a room now, open or not
     Archive(archive::ArchiveArgs),
+    /// Show what snapshots, worktrees and logs take of the disk, and remove old ones
+    Clean(clean::CleanArgs),
     /// Let any MCP client read and post, over stdio
     Mcp(mcp::McpArgs),
     /// Check tmux, the agents' CLIs, the data directory and the open rooms
@@ -155,6 +157,7 @@ pub async fn run() -> Result<ExitCode> {
         Command::Search(args) => search::run(args)?,
         Command::Show(args) => show::run(args)?,
         Command::Archive(args) => archive::run(args).await?,
+        Command::Clean(args) => clean::run(args)?,
         Command::Mcp(args) => mcp::run(args).await?,
         Command::Token(args) => token::run(args).await?,
         Command::Completions { shell } => completions::run(shell, &Program::command())?,

@@ -3,12 +3,18 @@
 use std::{
     env, fs,
     io::{self, Write},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
 use agent_room_archives::create_private_dir;
-use agent_room_protocol::ids;
+use agent_room_protocol::{RoomKey, RoomName, ids};
 use anyhow::{Context, Result, ensure};
+
+use super::slug::slug;
+
+/// A link beside a room's worktrees, to the project that they are of.
+const PROJECT_LINK: &str = ".project";
 
 /// `~/.agent-room`. It is the default data directory, and it holds the token and the list of open rooms whatever
 /// `--data-dir` says.
@@ -33,6 +39,31 @@ pub fn folder(name: &str) -> Result<PathBuf> {
     let folder = dir()?.join(name);
     create_private_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     Ok(folder)
+}
+
+/// The folder with the worktrees of all rooms.
+pub fn worktrees() -> Result<PathBuf> {
+    Ok(resolve_existing_part(&dir()?.join("worktrees")))
+}
+
+/// The folder with the worktrees of one room. `key` tells the room from others of the same name.
+pub fn worktrees_of(room: &RoomName, key: &RoomKey) -> Result<PathBuf> {
+    Ok(worktrees()?.join(format!("{}-{}", slug(room), &key[..6])))
+}
+
+/// Lets a command that runs in one of a room's worktrees find the room's project.
+pub fn link_to_project(room_worktrees: &Path, project: &Path) -> Result<()> {
+    create_private_dir(room_worktrees)?;
+    let link = tempfile::Builder::new().make_in(room_worktrees, |link| symlink(project, link))?;
+    link.persist(room_worktrees.join(PROJECT_LINK))?;
+    Ok(())
+}
+
+/// The project of a folder that is one of our worktrees, or lies in one.
+pub fn project_of_worktree(folder: &Path) -> Option<PathBuf> {
+    let worktrees = worktrees().ok()?;
+    let room_folder = folder.strip_prefix(&worktrees).ok()?.iter().next()?;
+    worktrees.join(room_folder).join(PROJECT_LINK).read_link().ok()
 }
 
 /// Expands a leading `~`. No shell does that for `--data-dir=~/rooms`, or for a path in a file.
@@ -94,9 +125,14 @@ fn create_token(path: &Path) -> Result<()> {
 }
 
 /// The repository around the working directory, or else that directory. A repository that is the home directory
-/// does not count: it would make one project of every folder in it.
+/// does not count: it would make one project of every folder in it. An agent's worktree belongs to its room's project.
 pub fn project() -> Result<PathBuf> {
-    let working_dir = env::current_dir().context("the working directory has gone")?;
+    // A shell still knows the name of a folder that has been deleted, and its room can still be closed.
+    let working_dir = env::current_dir().ok().or_else(|| env::var_os("PWD").map(PathBuf::from));
+    let working_dir = working_dir.context("the working directory has gone")?;
+    if let Some(project) = project_of_worktree(&working_dir) {
+        return Ok(project);
+    }
     let home = env::home_dir().and_then(|home| home.canonicalize().ok());
     for folder in working_dir.ancestors() {
         if folder.join(".git").exists() && home.as_deref() != Some(folder) {

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_room_archives::DataDir;
-use agent_room_protocol::{MAX_NAME_CHARS, RoomName, text};
+use agent_room_archives::{DataDir, RoomFiles};
+use agent_room_protocol::{MAX_NAME_CHARS, RoomName, ids, text};
 use anyhow::{Result, bail, ensure};
 
 use super::registry::{self, Found};
 use crate::config::{paths, team::TeamFile};
+
+const DIGEST_CHARS: usize = 6;
 
 /// The room that is open in `project`, or else the one that its team file names, or else its folder's name.
 pub fn default_room(project: &Path, data_dir: Option<&Path>) -> Result<RoomName> {
@@ -21,7 +23,7 @@ pub fn default_room(project: &Path, data_dir: Option<&Path>) -> Result<RoomName>
     if let [only] = &candidates[..] {
         return Ok(only.entry.room.clone());
     }
-    let usual = usual_room(project)?;
+    let usual = usual_room(project, data_dir)?;
     ensure!(
         open.is_empty() || open.iter().any(|found| found.entry.room == usual),
         "several rooms are open in this project ({}); choose one with --room",
@@ -30,14 +32,25 @@ pub fn default_room(project: &Path, data_dir: Option<&Path>) -> Result<RoomName>
     Ok(usual)
 }
 
-fn usual_room(project: &Path) -> Result<RoomName> {
+fn usual_room(project: &Path, data_dir: Option<&Path>) -> Result<RoomName> {
     if let Some(file) = TeamFile::find(project)?
         && let Some(room) = file.room()?
     {
         return Ok(room);
     }
-    let folder_name = text::one_line(&project.file_name().unwrap_or_default().to_string_lossy(), MAX_NAME_CHARS);
-    Ok(folder_name.parse().or_else(|_| "main".parse())?)
+    let dir = DataDir(paths::data_dir(data_dir)?);
+    let folder_name = project.file_name().unwrap_or_default().to_string_lossy();
+    let plain: RoomName = text::one_line(&folder_name, MAX_NAME_CHARS).parse().or_else(|_| "main".parse())?;
+    // Of two projects with the same folder name, the second gets a digest of its path after that, and keeps it.
+    let digest = ids::digest(&project.to_string_lossy(), DIGEST_CHARS);
+    let own: RoomName = format!("{}-{digest}", text::head(&plain, MAX_NAME_CHARS - DIGEST_CHARS - 1)).parse()?;
+    let needs_own = dir.room(&own).transcript().exists() || other_owner(&dir.room(&plain), project).is_some();
+    Ok(if needs_own { own } else { plain })
+}
+
+/// The other project that a room belongs to. A room whose project has been moved or deleted belongs to none.
+fn other_owner(files: &RoomFiles, project: &Path) -> Option<PathBuf> {
+    files.last_lock_holder()?.project.filter(|owner| owner != project && owner.exists())
 }
 
 /// A room to look for in the registry.
@@ -135,13 +148,10 @@ pub fn stored_room(named: Option<RoomName>, data_dir: Option<&Path>) -> Result<(
     Ok((DataDir(dir), room))
 }
 
-/// Two projects with the same folder name must not share a room by accident.
+/// Two projects whose team files name the same room must not share it by accident.
 pub fn ensure_not_another_projects(room: &RoomName, data_dir: Option<&Path>) -> Result<()> {
     let files = DataDir(paths::data_dir(data_dir)?).room(room);
-    if let Some(owner) = files.last_lock_holder().and_then(|holder| holder.project)
-        && owner != paths::project()?
-        && owner.exists()
-    {
+    if let Some(owner) = other_owner(&files, &paths::project()?) {
         bail!("room {room} belongs to the project in {}; give this one its own with --room NAME", owner.display());
     }
     Ok(())

@@ -5,12 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use agent_room_archives::Log;
 use agent_room_protocol::{
     RoomName,
     client::{Client, Error, Server},
 };
-use agent_room_work::Work;
 use anyhow::{Result, ensure};
 
 use super::{
@@ -18,6 +16,7 @@ use super::{
     locate::{self, RoomQuery},
     open,
     registry::Entry,
+    stored_tasks,
 };
 use crate::config::environment;
 
@@ -110,11 +109,6 @@ impl RoomChoice {
     /// Whether the room's transcript has a task that has not ended. The room need not be open.
     pub fn has_unfinished_tasks(&self) -> Result<bool> {
         let (dir, room) = locate::stored_room(self.room.clone(), None)?;
-        let (log, _warnings) = Log::open(&dir.room(&room).transcript())?;
-        let mut work = Work::default();
-        for record in log.after(0) {
-            work.fold(&record?.event);
-        }
-        Ok(work.unfinished().next().is_some())
+        Ok(stored_tasks::read(&dir.room(&room))?.unfinished().next().is_some())
     }
 }

@@ -29,7 +29,8 @@ pub fn server(config: &ServerConfig, environment: Environment) -> Result<()> {
         serde_json::to_string(config).context("the project's path and the data directory must be UTF-8")?;
     let mut child = Command::new(exe()?)
         .args(["serve", &config_json])
-        .current_dir(&config.project)
+        // The room of a project that has been deleted can still be opened, so that it can be closed.
+        .current_dir(if config.project.is_dir() { &config.project } else { &config.data_dir })
         .env_clear()
         .envs(environment.0)
         .stdin(Stdio::null())

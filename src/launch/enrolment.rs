@@ -39,7 +39,7 @@ impl Enrolment {
 
         let identity =
             Registration { identifier: agent.identifier.clone(), ..Registration::new(agent.name.clone(), Role::Agent) };
-        let mut launch = Launch { settings: agent.settings.clone(), conversation };
+        let mut launch = Launch { settings: agent.settings.clone(), conversation, warning: None };
         let Some(folder) = agent.ensure_folder(address.room(), &address.key())? else {
             launch.conversation = ConversationChoice::Unchanged;
             let registration =
@@ -47,7 +47,8 @@ impl Enrolment {
             return Ok(Self { registration, pane_job: None });
         };
         // A folder on this machine means nothing to a server on another.
-        launch.settings.folder = address.is_local().then(|| folder.display().to_string());
+        launch.settings.folder = address.is_local().then(|| folder.path.display().to_string());
+        launch.warning = folder.warning;
 
         let identity = Registration { client: agent.program.cli.name().parse().ok(), runner, ..identity };
         let awaits_tools = runner == RunnerKind::Pane && agent.program.cli.has_tools();
@@ -61,7 +62,7 @@ impl Enrolment {
             address: address.clone(),
             agent: identity,
             program: agent.program.clone(),
-            folder,
+            folder: folder.path,
             resume: None,
             run: None,
         };

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     config::saved_environment::{self, EnvironmentFile},
     discovery::spawn,
-    launch::jobs::{self, HeadlessJob},
+    launch::jobs::HeadlessJob,
 };
 
 /// Runs for as long as the room exists. Effects run side by side.
@@ -28,8 +28,8 @@ pub async fn carry_out_all(room: Weak<OpenRoom>, mut effects: UnboundedReceiver<
     {
         match effect {
             Effect::SpawnRelay(spawn) => tokio::spawn(supervise_relay(room, spawn)),
-            Effect::PrepareRun { run, changes_to_show } => {
-                spawn_blocking(move || prepare_run(&room, &run, &changes_to_show))
+            Effect::PrepareRun { run, changes_to_show, changes_to_hand_over } => {
+                spawn_blocking(move || prepare_run(&room, &run, &changes_to_show, &changes_to_hand_over))
             }
             Effect::FinishRun { run } => spawn_blocking(move || finish_run(&room, &run)),
             Effect::ForgetEnvironment { client_key } => spawn_blocking(move || forget_environment(&room, &client_key)),

@@ -38,6 +38,16 @@ impl Work {
         }
     }
 
+    /// The task's changes so far, if the run that last wrote had another folder than `run`, which is to carry on.
+    pub fn changes_to_hand_over(&self, run: &Run) -> Vec<SnapshotRange> {
+        let Some(task) = self.task(run.id.task).filter(|_| !run.read_only) else { return Vec::new() };
+        let earlier =
+            task.runs.iter().filter(|run| run.phase == Phase::Done && !run.is_undone && !run.files.is_empty());
+        let ranges = SnapshotRange::of(earlier);
+        let has_moved = ranges.last().is_some_and(|last| Some(&last.start.folder) != run.folder.as_ref());
+        if has_moved { ranges } else { Vec::new() }
+    }
+
     /// The brief of `run`. In one that is too long the diff gives way, so that the notes after it still arrive.
     pub fn brief(&self, task: &Task, run: &Run, mut diff: ShownDiff) -> Brief {
         if flow::shows_diff(task, run) && task.runs.iter().any(Run::has_unrecorded_changes) {
@@ -67,6 +77,8 @@ impl Work {
         let notes: Vec<String> = task.notes.iter().map(|note| format!("- {}", note.text)).collect();
         paragraphs.extend(section("The human's notes, newest last:", &notes));
         paragraphs.extend(section("Questions that the human has answered:", &answered_questions(task, run)));
+        let warnings: Vec<String> = run.warnings.iter().map(|warning| format!("- {warning}")).collect();
+        paragraphs.extend(section("The room's warnings about this run:", &warnings));
         if run.read_only {
             paragraphs.push("Change no files.".into());
         }

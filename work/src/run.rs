@@ -62,6 +62,9 @@ pub struct Run {
     /// What else changed there, which no snapshot holds.
     #[serde(default)]
     pub unseen: Vec<UnseenChange>,
+    /// How its folder was not as the human would expect when it began.
+    #[serde(default)]
+    pub warnings: Vec<Redacted>,
     /// Why a snapshot could not be taken.
     pub snapshot_error: Option<Redacted>,
     pub is_undone: bool,
@@ -185,6 +188,7 @@ impl Run {
             readings: Vec::new(),
             files: Vec::new(),
             unseen: Vec::new(),
+            warnings: Vec::new(),
             snapshot_error: None,
             is_undone: false,
             snapshot_before: None,

@@ -274,6 +274,12 @@ impl Task {
                 run.on_captured(after, files, is_late);
                 run.unseen = unseen;
             }
+            Change::Warned { run, warning } => {
+                let Some(run) = self.run_mut(run) else { return };
+                if !run.warnings.contains(&warning) {
+                    run.warnings.push(warning);
+                }
+            }
             Change::Uncaptured { run, why } => {
                 let Some(run) = self.run_mut(run) else { return };
                 run.snapshot_error = Some(why);

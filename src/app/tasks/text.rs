@@ -154,9 +154,12 @@ fn request_lines(task: &Task) -> Vec<String> {
     lines
 }
 
-/// What the diff of a run lacks.
+/// What was amiss in a run's folder, and what its diff lacks.
 fn snapshot_lines(run: &Run) -> Vec<String> {
     let mut lines = Vec::new();
+    for warning in &run.warnings {
+        lines.push(format!("  warning: {}", text::one_line(warning, 500)));
+    }
     if let Some(why) = &run.snapshot_error {
         lines.push(format!("  no diff or undo: {}", text::one_line(why, 500)));
     }

@@ -3,6 +3,7 @@
 pub mod add;
 pub mod approve;
 pub mod archive;
+pub mod clean;
 pub mod completions;
 pub mod control;
 pub mod doctor;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Handle, Mode, Name, RoomName,
+    Handle, Mode, Name, RoomKey, RoomName,
     team::{AgentSettings, RoomLimits},
 };
 use agent_room_relay::Program;
@@ -85,23 +85,27 @@ impl Agent {
     }
 
     /// The folder that the agent works in, or `None` for a remote agent. A worktree is made if it is not there yet.
-    /// `room_key` tells the room from other rooms of the same name.
-    pub fn ensure_folder(&self, room: &RoomName, room_key: &str) -> Result<Option<PathBuf>> {
+    pub fn ensure_folder(&self, room: &RoomName, room_key: &RoomKey) -> Result<Option<ReadyFolder>> {
         match &self.workplace {
-            Workplace::Folder(folder) => Ok(Some(folder.clone())),
+            Workplace::Folder(folder) => Ok(Some(ReadyFolder { path: folder.clone(), warning: None })),
             Workplace::Worktree(project) => self.ensure_worktree(project, room, room_key).map(Some),
             Workplace::Remote => Ok(None),
         }
     }
 
-    fn ensure_worktree(&self, project: &Path, room: &RoomName, room_key: &str) -> Result<PathBuf> {
+    fn ensure_worktree(&self, project: &Path, room: &RoomName, room_key: &RoomKey) -> Result<ReadyFolder> {
         let handle = self.handle();
-        let room_slug = slug(room);
-        let agent_slug = slug(&handle);
-        let worktrees = paths::folder("worktrees")?.canonicalize()?;
-        let folder = worktrees.join(format!("{room_slug}-{}", &room_key[..6])).join(&agent_slug);
-        let branch = format!("agent-room/{room_slug}/{agent_slug}");
-        worktree::ensure_exists(project, &folder, &branch, &handle)?;
-        Ok(folder)
+        let room_worktrees = paths::worktrees_of(room, room_key)?;
+        paths::link_to_project(&room_worktrees, project)?;
+        let path = room_worktrees.join(slug(&handle));
+        let branch = format!("agent-room/{}/{}", slug(room), slug(&handle));
+        let warning = worktree::ensure_exists(project, &path, &branch, &handle)?;
+        Ok(ReadyFolder { path, warning })
     }
+}
+
+pub struct ReadyFolder {
+    pub path: PathBuf,
+    /// What went wrong while it was made.
+    pub warning: Option<String>,
 }

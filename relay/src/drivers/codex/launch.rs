@@ -11,6 +11,8 @@ use super::{
 };
 use crate::drivers::setup::{Setup, utf8};
 
+const ANY_FOLDER_FLAG: &str = "--skip-git-repo-check";
+
 pub fn pane_argv(
     setup: &Setup,
     hook_settings: &[String],
@@ -39,6 +41,10 @@ pub fn pane_argv(
 
 pub fn headless_argv(setup: &Setup, user_args: &[OsString], resume: Option<&str>) -> Result<Vec<OsString>> {
     let mut argv: Vec<OsString> = vec!["codex".into(), "exec".into(), "--json".into()];
+    // Without this, `codex exec` 0.177.3 refuses a folder that is in no git repository. It refuses the flag twice.
+    if !user_args.iter().any(|arg| arg == ANY_FOLDER_FLAG) {
+        argv.push(ANY_FOLDER_FLAG.into());
+    }
     argv.extend(as_flags(&mcp_server_settings(setup)?));
     argv.extend_from_slice(user_args);
     if let Some(thread) = resume {
