@@ -33,6 +33,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
+    discovery::spawn::remember_exe();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(cli::run());
     // Dropping the runtime would wait for a read of stdin that may never end.

@@ -41,6 +41,9 @@ pub struct ServerInfo {
     pub version: String,
     /// The room that the server was started for.
     pub room: RoomName,
+    /// Internal: the version of the messages between the server and its relays.
+    #[serde(default, rename = "linkVersion")]
+    pub link_version: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -202,8 +205,11 @@ pub struct RoomStatus {
     /// All that waits for the human.
     #[serde(default)]
     pub needs: Vec<Need>,
-    /// What was wrong with the transcript when the room was opened.
+    /// What the human should know, such as what was wrong with the transcript when the room was opened.
     pub warnings: Vec<String>,
+    /// What keeps the room from working, such as a full disk.
+    #[serde(default)]
+    pub problems: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! What a relay and its server say to each other. Internal: both ends are the same release.
+//! What a relay and its server say to each other. Internal.
 
 use std::time::Duration;
 
@@ -11,9 +11,24 @@ use crate::{
     tasks::{RunId, Usage},
 };
 
+/// An upgrade can bring a relay and a server of two releases together. Raise this with any change that one of them could
+/// misread, and the human is told. The first release had no version, which reads as 0.
+pub const LINK_VERSION: u32 = 1;
+pub const HOW_TO_RESTART: &str = "run `agent-room stop`, and open the room again";
+
+/// Why a relay and a server cannot work together, if `other_version` is not this program's.
+pub fn version_mismatch(other_version: u32) -> Option<String> {
+    if other_version == LINK_VERSION {
+        return None;
+    }
+    Some(format!("the room's server and this agent's relay are two releases of agent-room; {HOW_TO_RESTART}"))
+}
+
 /// Opens a relay's link. The agent is present for as long as the link's stream is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hello {
+    #[serde(default)]
+    pub version: u32,
     pub agent: Registration,
     /// Tells this relay from another that wants the same name.
     pub instance: RelayId,

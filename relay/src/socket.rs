@@ -9,6 +9,7 @@ use agent_room_protocol::{
     RelayId,
     api::{Envelope, MAX_ATTACHMENT_BYTES, NewMessage, Posted, Registration, ServerInfo},
     client::{Client, Error},
+    link::LINK_VERSION,
     tasks::{ToolAnswer, ToolCall},
 };
 use axum::{
@@ -146,7 +147,11 @@ async fn use_tool(State(socket): State<AgentSocket>, Json(call): Json<ToolCall>)
 }
 
 async fn server_info(State(socket): State<AgentSocket>) -> Json<ServerInfo> {
-    Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room: socket.client.room().clone() })
+    Json(ServerInfo {
+        version: env!("CARGO_PKG_VERSION").into(),
+        room: socket.client.room().clone(),
+        link_version: LINK_VERSION,
+    })
 }
 
 /// Forwards the few reading routes that an agent may use.

@@ -3,7 +3,7 @@
 use agent_room_protocol::{
     DeliveryState, ParticipantId, Reason, RelayId, Role, RunnerKind,
     api::{AgentState, AgentStatus},
-    link::{Hello, RelayCommand},
+    link::{Hello, RelayCommand, version_mismatch},
 };
 
 use crate::{
@@ -47,6 +47,10 @@ impl Room {
             }
             self.fail_in_flight(&mailbox, Reason::Lost);
             self.hold_messages_of_earlier_server(&mailbox);
+        }
+        // To refuse such a relay would end an agent that the human may be working with.
+        if let Some(mismatch) = version_mismatch(hello.version) {
+            self.notice(&format!("@{} may not work as it should: {mismatch}", hello.agent.handle()));
         }
         if let Some(live_run) = self.live_run_in_flight(&mailbox) {
             live_run.is_unobserved = false;

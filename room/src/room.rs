@@ -1,6 +1,6 @@
 //! The room itself: its state, and what its actions leave for the server to do.
 
-use std::{collections::BTreeMap, mem};
+use std::{collections::BTreeMap, mem, ops::Range};
 
 use agent_room_protocol::{
     Body, Event, Notice, Redacted, RoomName, Time, ids,
@@ -26,6 +26,9 @@ pub struct Room {
     /// The newest event that an earlier server wrote.
     pub(crate) opened_seq: u64,
     pub(crate) opened_at: Time,
+    pub(crate) sleeps: Vec<Range<Time>>,
+    /// How many runs at once the server has the means for, whatever the team file allows.
+    pub(crate) run_capacity: usize,
     /// The time of the present action.
     pub(crate) now: Time,
     pub(crate) relays: BTreeMap<Mailbox, Relay>,
@@ -70,6 +73,8 @@ impl Room {
             state,
             stage: Stage::Open,
             opened_at: now,
+            sleeps: Vec::new(),
+            run_capacity: usize::MAX,
             now,
             relays: BTreeMap::new(),
             live_runs: BTreeMap::new(),
@@ -91,6 +96,15 @@ impl Room {
     /// Sets the time for the actions that follow.
     pub fn set_time(&mut self, now: Time) {
         self.now = now;
+    }
+
+    /// The machine has slept from `since` until now, or the server was stopped for that long.
+    pub fn note_sleep(&mut self, since: Time) {
+        self.sleeps.push(since..self.now);
+    }
+
+    pub fn set_run_capacity(&mut self, runs: usize) {
+        self.run_capacity = runs;
     }
 
     pub fn has_unwritten_events(&self) -> bool {

@@ -29,6 +29,17 @@ impl Room {
         self.state.work.is_busy()
     }
 
+    /// Whether a task moves, an agent is answering a message, or a headless one is being started to answer.
+    pub fn has_work_in_flight(&self) -> bool {
+        self.has_moving_tasks() || self.relays.keys().any(|mailbox| self.is_at_work(mailbox))
+    }
+
+    fn is_at_work(&self, mailbox: &Mailbox) -> bool {
+        let deliveries = self.state.deliveries(mailbox);
+        let is_starting = self.is_headless(&mailbox.agent) && deliveries.iter().any(PendingDelivery::is_due);
+        is_starting || deliveries.iter().any(PendingDelivery::is_in_flight)
+    }
+
     /// How many runs have started and are not done.
     pub fn live_run_count(&self) -> usize {
         self.live_runs.len()
@@ -65,6 +76,9 @@ impl Room {
             }
             self.log_task_change(number, change);
         }
+        if !self.has_unfinished_tasks() {
+            self.sleeps.clear();
+        }
         self.live_runs.retain(|id, _| self.state.work.run(*id).is_some_and(Run::is_live));
     }
 
@@ -77,7 +91,11 @@ impl Room {
         }
         live_run.effect_requested_in = Some(run.phase);
         self.effects.push(if run.phase == Phase::Starting {
-            Effect::PrepareRun { run: Box::new(run.clone()), changes_to_show: self.state.work.shown_changes(run), changes_to_hand_over: self.state.work.changes_to_hand_over(run) }
+            Effect::PrepareRun {
+                run: Box::new(run.clone()),
+                changes_to_show: self.state.work.shown_changes(run),
+                changes_to_hand_over: self.state.work.changes_to_hand_over(run),
+            }
         } else {
             Effect::FinishRun { run: Box::new(run.clone()) }
         });

@@ -22,6 +22,7 @@ impl Room {
             needs: self.needs(&tasks),
             tasks,
             warnings: Vec::new(),
+            problems: Vec::new(),
         }
     }
 

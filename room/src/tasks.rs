@@ -80,7 +80,17 @@ impl Room {
         named_roles: &BTreeMap<String, Handle>,
         candidates: &[Handle],
     ) -> Result<FlowPlan, RoomError> {
-        flow::cast(flow, named_roles, candidates, |handle| self.has_pane(handle)).map_err(RoomError::Invalid)
+        let plan = flow::cast(flow, named_roles, candidates, |handle| self.has_pane(handle));
+        let plan = plan.map_err(RoomError::Invalid)?;
+        let needed = flow::fewest_runs(&plan);
+        let limit = self.state.limits.max_runs;
+        if needed > limit {
+            return Err(RoomError::Invalid(format!(
+                "flow {} needs at least {needed} runs with these agents, and max_runs = {limit}; a team file can raise that",
+                plan.flow.name
+            )));
+        }
+        Ok(plan)
     }
 
     fn has_pane(&self, agent: &Handle) -> bool {

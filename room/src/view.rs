@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use agent_room_protocol::{Participant, Reason, api::AgentState, tasks::RunId};
+use agent_room_protocol::{Participant, Reason, api::AgentState, tasks::RunId, team::RoomLimits};
 use agent_room_work::{AgentAvailability, RoomView};
 
 use crate::{
@@ -13,8 +13,10 @@ use crate::{
 impl Room {
     pub(crate) fn view(&self) -> RoomView {
         let in_turn = self.live_runs.iter().filter(|(_, live_run)| live_run.is_in_turn);
+        let max_parallel_runs = self.state.limits.max_parallel_runs.min(self.run_capacity);
         RoomView {
-            limits: self.state.limits.clone(),
+            limits: RoomLimits { max_parallel_runs, ..self.state.limits.clone() },
+            sleeps: self.sleeps.clone(),
             now: self.now,
             opened_at: self.opened_at,
             is_closing: self.stage != Stage::Open,

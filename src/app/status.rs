@@ -65,6 +65,12 @@ pub fn need_lines(status: &RoomStatus) -> Vec<String> {
     lines
 }
 
+pub fn trouble_lines(status: &RoomStatus) -> Vec<String> {
+    let problems = status.problems.iter().map(|problem| format!("problem: {}", text::one_line(problem, 1000)));
+    let warnings = status.warnings.iter().map(|warning| format!("warning: {}", text::one_line(warning, 1000)));
+    problems.chain(warnings).collect()
+}
+
 fn need_line(need: &Need, description: &str, how_to_answer: Option<String>) -> String {
     let task = need.task.map(|task| format!("task {task}: ")).unwrap_or_default();
     let how = how_to_answer.map(|how| format!(" ({how})")).unwrap_or_default();

@@ -63,6 +63,15 @@ impl DataDirArgs {
         }
         Ok(DataDir(dir))
     }
+
+    /// The directory, and the one room in it that may be read, if there is only one. An agent gets only its own room.
+    pub async fn for_reading_room(&self, room: Option<RoomName>) -> Result<(DataDir, Option<RoomName>)> {
+        if environment::relay_socket().is_none() {
+            return Ok((self.for_reading()?, room));
+        }
+        let own_room = RoomChoice { room, server_url: None }.client().await?.room().clone();
+        Ok((self.for_reading()?, Some(own_room)))
+    }
 }
 
 // How to open a room, and its prompt.

@@ -9,8 +9,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::{
     args::{RoomArgs, ServerArgs},
     commands::{
-        add, approve, archive, clean, completions, control, doctor, flow, host, init, internal, list, mcp, run, search, send,
-        show, status, stop, tail, task, token, trio, up, web,
+        add, approve, archive, clean, completions, control, doctor, flow, host, init, internal, list, mcp, run, search,
+        send, show, status, stop, tail, task, token, trio, up, web,
     },
     suggestions,
 };
@@ -153,9 +153,9 @@ pub async fn run() -> Result<ExitCode> {
         Command::Remove(args) => control::run(ControlAction::Remove, args.into()).await?,
         Command::Mode(args) => control::set_mode(args).await?,
         Command::Stop(args) => stop::run(args).await?,
-        Command::List(args) => list::run(args)?,
-        Command::Search(args) => search::run(args)?,
-        Command::Show(args) => show::run(args)?,
+        Command::List(args) => list::run(args).await?,
+        Command::Search(args) => search::run(args).await?,
+        Command::Show(args) => show::run(args).await?,
         Command::Archive(args) => archive::run(args).await?,
         Command::Clean(args) => clean::run(args)?,
         Command::Mcp(args) => mcp::run(args).await?,

@@ -4,7 +4,7 @@ use std::{mem, time::Instant};
 
 use agent_room_protocol::{
     api::{Archived, RoomStatus},
-    client::{Client, Update},
+    client::{Client, Following, Update},
     text,
 };
 use anyhow::Result;
@@ -64,7 +64,8 @@ pub async fn run(job: PromptJob, parse: LineParser) -> Result<()> {
 impl Console {
     /// Shows the events after `seq`.
     async fn run(mut self, seq: u64, mut signals: ShutdownSignals) -> Result<Ending> {
-        let mut follower = self.prompt.client.follow(seq).as_prompt();
+        let role = if self.prompt.job.owns_room { Following::AsOwner } else { Following::AsGuest };
+        let mut follower = self.prompt.client.follow(seq).with_role(role);
         loop {
             self.prompt.ring_if_due();
             let ending = tokio::select! {

@@ -90,8 +90,6 @@ impl Address {
 
     /// A client that starts a server on demand again if that dies. It is for those whom such a server is there for.
     pub fn reviving_client(&self) -> Result<Client> {
-        // The program's path must be known before an upgrade can replace the file.
-        spawn::exe()?;
         self.connect(Some(Reviver::default()))
     }
 

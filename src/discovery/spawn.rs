@@ -3,13 +3,15 @@
 use std::{
     env,
     io::{BufRead, BufReader},
-    path::PathBuf,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
     sync::LazyLock,
     thread,
 };
 
-use anyhow::{Context, Result, bail};
+use agent_room_protocol::link::HOW_TO_RESTART;
+use anyhow::{Context, Result, bail, ensure};
 
 use super::server_config::ServerConfig;
 use crate::config::saved_environment::Environment;
@@ -17,10 +19,35 @@ use crate::config::saved_environment::Environment;
 /// What a server prints once it can be found. Anything else is why it could not start.
 pub const READY: &str = "ready";
 
-/// This program. It is looked up once and early, because the answer changes when an upgrade replaces the file.
+/// A file's inode, and the time at which it was written.
+type FileIdentity = (u64, i64);
+
+/// This program's file, as it was when this process began.
+static EXE: LazyLock<Option<(PathBuf, Option<FileIdentity>)>> = LazyLock::new(|| {
+    let path = env::current_exe().ok()?;
+    let identity = identity_of(&path);
+    Some((path, identity))
+});
+
+/// Call this first of all. Once an upgrade has replaced the program's file, the system no longer tells its path.
+pub fn remember_exe() {
+    LazyLock::force(&EXE);
+}
+
+/// The path of this program. After an upgrade, the newer program is there.
 pub fn exe() -> Result<PathBuf> {
-    static EXE: LazyLock<Option<PathBuf>> = LazyLock::new(|| env::current_exe().ok());
-    EXE.clone().context("cannot find agent-room's own program file")
+    let (path, _) = EXE.as_ref().context("cannot find agent-room's own program file")?;
+    ensure!(path.exists(), "{} has been removed since this room opened; {HOW_TO_RESTART}", path.display());
+    Ok(path.clone())
+}
+
+pub fn is_exe_replaced() -> bool {
+    EXE.as_ref().is_some_and(|(path, identity)| identity_of(path) != *identity)
+}
+
+fn identity_of(path: &Path) -> Option<FileIdentity> {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.ino(), metadata.mtime()))
 }
 
 /// Returns once the server can be found.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
+use super::relay_folder::RelayFolder;
 use crate::{
     config::paths,
     diagnostics,
@@ -51,8 +52,10 @@ impl RelayJob {
         let client = address.reviving_client()?;
         let exe = spawn::exe()?;
         env::set_current_dir(&folder).with_context(|| format!("cannot work in {}", folder.display()))?;
-        agent_room_relay::run(RelayConfig { client, agent, program, resume, run, instance, mark, exe, on_status_line })
-            .await
+        let own_folder = RelayFolder::create()?;
+        let folder = own_folder.path().into();
+        let config = RelayConfig { client, agent, program, resume, run, instance, mark, exe, folder, on_status_line };
+        agent_room_relay::run(config).await
     }
 }
 

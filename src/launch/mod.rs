@@ -5,5 +5,6 @@ pub mod agent_start;
 pub mod enrolment;
 pub mod jobs;
 pub mod pane_start;
+mod relay_folder;
 pub mod task_agents;
 pub mod tmux;

@@ -13,6 +13,8 @@ pub const COMMAND_GRACE: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy)]
 pub enum User {
     Prompt,
+    /// A prompt that has joined a room which was open already.
+    GuestPrompt,
     Page,
     TerminalRelay,
     HeadlessRelay,
@@ -26,13 +28,15 @@ pub enum User {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct KeepAlive {
     prompts: usize,
+    guest_prompts: usize,
     pages: usize,
     terminal_relays: usize,
     /// The room starts these for itself, so they do not keep it open. Closing waits for them.
     headless_relays: usize,
     slow_requests: usize,
     undos: usize,
-    pub has_moving_tasks: bool,
+    /// A task moves, or an agent is answering a message.
+    pub has_work_in_flight: bool,
     pub live_runs: usize,
     /// When a shell command last showed that it is at work.
     pub last_command: Option<Instant>,
@@ -44,6 +48,7 @@ impl KeepAlive {
     pub fn count_of(&mut self, user: User) -> &mut usize {
         match user {
             User::Prompt => &mut self.prompts,
+            User::GuestPrompt => &mut self.guest_prompts,
             User::Page => &mut self.pages,
             User::TerminalRelay => &mut self.terminal_relays,
             User::HeadlessRelay => &mut self.headless_relays,
@@ -63,7 +68,7 @@ impl KeepAlive {
     fn audience(&self) -> Audience {
         if self.prompts > 0 {
             Audience::Prompt
-        } else if self.pages + self.terminal_relays > 0 {
+        } else if self.guest_prompts + self.pages + self.terminal_relays > 0 {
             Audience::PanesOrPages
         } else {
             Audience::Commands
@@ -122,9 +127,8 @@ impl Lifetime {
 
     fn is_in_use(&self, users: &KeepAlive) -> bool {
         let is_kept_by_panes = users.terminal_relays > 0 && self.audience != Audience::Prompt;
-        users.prompts + users.pages + users.slow_requests + users.undos > 0
-            || users.has_moving_tasks
-            || is_kept_by_panes
+        let connections = users.prompts + users.guest_prompts + users.pages + users.slow_requests + users.undos;
+        connections > 0 || users.has_work_in_flight || is_kept_by_panes
     }
 }
 
@@ -151,7 +155,7 @@ mod tests {
             match step {
                 Comes(user) => *users.count_of(*user) += 1,
                 Goes(user) => *users.count_of(*user) -= 1,
-                TasksMove(is_moving) => users.has_moving_tasks = *is_moving,
+                TasksMove(is_moving) => users.has_work_in_flight = *is_moving,
                 Command => users.last_command = Some(now),
                 Promise(seconds) => users.promised_until = Some(now + Duration::from_secs(*seconds)),
             }
@@ -185,6 +189,15 @@ mod tests {
             (101, Command, Some(102)),
         ]);
         assert!(lifetime.has_had_chat());
+    }
+
+    #[test]
+    fn a_prompt_that_has_only_joined_does_not_take_the_panes_with_it() {
+        check(&[
+            (1, Comes(User::TerminalRelay), None),
+            (2, Comes(User::GuestPrompt), None),
+            (3, Goes(User::GuestPrompt), None),
+        ]);
     }
 
     #[test]

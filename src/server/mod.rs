@@ -5,6 +5,7 @@ pub mod auth;
 mod blocking;
 mod effects;
 mod error;
+mod health;
 mod http;
 mod lifetime;
 mod listen;

@@ -24,6 +24,7 @@ use tracing::{info, warn};
 
 use super::{
     error::ApiError,
+    health,
     lifetime::{KeepAlive, User},
     writer::{Announcements, LogHead, RoomStage, Writer},
 };
@@ -58,6 +59,7 @@ pub struct OpenRoom {
     pub keep_alive: watch::Sender<KeepAlive>,
     /// The status in JSON. It is kept up to date only while somebody listens.
     pub status: watch::Sender<String>,
+    write_error: watch::Receiver<Option<String>>,
     /// The latest screen of each agent, while a browser shows them.
     pub screens: watch::Sender<BTreeMap<ParticipantId, Arc<ScreenContents>>>,
     /// Held while agents are chosen and enrolled for a task, so that two requests do not enrol the same agent.
@@ -94,7 +96,8 @@ impl OpenRoom {
             let _ = writeln!(io::stderr(), "warning: {warning}");
         }
 
-        let room = Room::new(files.room.clone(), state, Time::now());
+        let mut room = Room::new(files.room.clone(), state, Time::now());
+        room.set_run_capacity(health::run_capacity());
         info!(room = %files.room, events = room.seq(), "room opened");
         if let Err(error) = saved_environment::remove_unclaimed(&entry.key(), &room.work().keys_of_unclosed_tasks()) {
             warn!("cannot remove old environments: {error:#}");
@@ -106,6 +109,7 @@ impl OpenRoom {
             effects: effect_sender,
             keep_alive: watch::Sender::default(),
             status: watch::Sender::default(),
+            write_error: watch::Sender::default(),
         };
         let open_room = Arc::new(Self {
             key: entry.key(),
@@ -118,6 +122,7 @@ impl OpenRoom {
             relay_commands: announcements.relay_commands.clone(),
             keep_alive: announcements.keep_alive.clone(),
             status: announcements.status.clone(),
+            write_error: announcements.write_error.subscribe(),
             screens: watch::Sender::default(),
             writer: Writer::start(room, transcript, announcements),
             team_lock: tokio::sync::Mutex::default(),
@@ -156,7 +161,9 @@ impl OpenRoom {
 
     pub async fn current_status(&self) -> Result<RoomStatus, ApiError> {
         let status = self.writer.act(|room| room.ensure_staying_open().map(|()| room.status())).await?;
-        Ok(RoomStatus { warnings: self.warnings.clone(), ..status })
+        let warnings = [self.warnings.clone(), health::warnings(status.rules.max_parallel_runs)].concat();
+        let problems = health::problems(&self.files.dir.0, self.write_error.borrow().as_deref());
+        Ok(RoomStatus { warnings, problems, ..status })
     }
 
     pub async fn archive(&self) -> anyhow::Result<Archived> {
@@ -187,7 +194,8 @@ impl OpenRoom {
         let _ = self.writer.run(Room::close).await;
         self.head.send_modify(|head| head.stage = RoomStage::Closing);
 
-        let archived = if with_archive { self.archive_with(archive::write_at_close).await } else { Ok(Archived::default()) };
+        let archived =
+            if with_archive { self.archive_with(archive::write_at_close).await } else { Ok(Archived::default()) };
         let archived = archived
             .map_err(|error| ApiError::Disk(format!("the room is closed and its transcript is whole, but {error:#}")));
         self.wait_for_agents(|users| !users.has_relays()).await;

@@ -21,6 +21,7 @@ use tracing::{info, warn};
 
 use super::{
     app::{self, App, MAX_STREAMS},
+    health,
     lifetime::Lifetime,
     listen,
     open_room::OpenRoom,
@@ -50,6 +51,7 @@ pub struct Server {
 impl Server {
     pub async fn start(mut config: ServerConfig, typed_commands: Box<dyn TypedCommands>) -> Result<Self> {
         diagnostics::start(&registry::key(&config.data_dir, &config.room), "server".into());
+        health::raise_open_file_limit();
         let limits = Limits::from_env()?;
         let owner_token = paths::token()?;
         // With this signal caught, a limit on file size gives an error, as a full disk does, and ends nothing.

@@ -3,6 +3,7 @@
 
 use std::{
     io::{self, Write},
+    panic::{self, AssertUnwindSafe},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
     time::Duration,
@@ -20,6 +21,9 @@ use super::{error::ApiError, lifetime::KeepAlive};
 const MAX_BATCH: usize = 256;
 /// How long the room's own deadlines wait after the disk has refused a write.
 const PAUSE_AFTER_DISK_ERROR: Duration = Duration::from_secs(5);
+
+/// While tasks move, the thread wakes this often. If it wakes much later than that, the machine has been asleep.
+const CLOCK_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Acts on the room, and returns the function that tells the caller whether the action has reached the disk.
 type Job = Box<dyn FnOnce(&mut Room) -> Reply + Send>;
@@ -59,6 +63,8 @@ pub struct Announcements {
     pub keep_alive: watch::Sender<KeepAlive>,
     /// The room's status in JSON. It is kept up to date only while somebody listens.
     pub status: watch::Sender<String>,
+    /// Why the last write failed, until one succeeds.
+    pub write_error: watch::Sender<Option<String>>,
 }
 
 /// The way to the thread. The thread ends when this is dropped.
@@ -69,7 +75,13 @@ pub struct Writer {
 impl Writer {
     pub fn start(room: Room, transcript: Transcript, announcements: Announcements) -> Self {
         let (jobs, queue) = mpsc::channel();
-        thread::spawn(move || WriterThread { room, transcript, announcements }.run(&queue));
+        thread::spawn(move || {
+            let thread = WriterThread { room, transcript, announcements };
+            if panic::catch_unwind(AssertUnwindSafe(|| thread.run(&queue))).is_err() {
+                // A server with no writer would hold its room for ever. The next one folds the log again.
+                std::process::exit(1);
+            }
+        });
         Self { jobs }
     }
 
@@ -116,16 +128,24 @@ struct WriterThread {
 impl WriterThread {
     fn run(mut self, queue: &Receiver<Job>) {
         let mut least_wait = Duration::ZERO;
+        let mut last_woken = Time::now();
         loop {
-            let wait = match self.room.deadline() {
-                Some(deadline) => deadline.since(Time::now()).max(least_wait),
-                None => Duration::MAX,
-            };
+            let mut wait = self.room.deadline().map_or(Duration::MAX, |deadline| deadline.since(Time::now()));
+            if self.room.has_moving_tasks() {
+                wait = wait.min(CLOCK_CHECK_INTERVAL);
+            }
+            wait = wait.max(least_wait);
             let first_job = match queue.recv_timeout(wait) {
                 Ok(job) => Some(job),
                 Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => return,
             };
+            let due = last_woken.after(wait);
+            last_woken = Time::now();
+            self.room.set_time(last_woken);
+            if last_woken.since(due) > CLOCK_CHECK_INTERVAL {
+                self.room.note_sleep(due);
+            }
             let batch = first_job.into_iter().chain(queue.try_iter()).take(MAX_BATCH);
             least_wait = if self.commit(batch).is_ok() { Duration::ZERO } else { PAUSE_AFTER_DISK_ERROR };
         }
@@ -133,7 +153,6 @@ impl WriterThread {
 
     /// Runs the jobs, writes their events, and only then tells everyone.
     fn commit(&mut self, batch: impl Iterator<Item = Job>) -> Result<(), ApiError> {
-        self.room.set_time(Time::now());
         let mut replies = Vec::new();
         for job in batch {
             let reply = job(&mut self.room);
@@ -156,7 +175,9 @@ impl WriterThread {
         if events.is_empty() {
             return Ok(());
         }
-        let Err(write_error) = self.transcript.append(&events) else { return Ok(()) };
+        let appended = self.transcript.append(&events);
+        self.announcements.write_error.send_replace(appended.as_ref().err().map(ToString::to_string));
+        let Err(write_error) = appended else { return Ok(()) };
         let mut state = State::default();
         if let Err(read_error) = self.transcript.reopen(|event| state.fold(event)) {
             // Going on with a state that the log does not back could deliver a prompt twice.
@@ -180,7 +201,7 @@ impl WriterThread {
         for effect in room.take_effects() {
             let _ = announcements.effects.send(effect);
         }
-        update_watch(&announcements.keep_alive, |users| &mut users.has_moving_tasks, room.has_moving_tasks());
+        update_watch(&announcements.keep_alive, |users| &mut users.has_work_in_flight, room.has_work_in_flight());
         update_watch(&announcements.keep_alive, |users| &mut users.live_runs, room.live_run_count());
         if announcements.status.receiver_count() > 0 {
             let json = serde_json::to_string(&room.status()).unwrap_or_default();

@@ -1,6 +1,9 @@
 //! What deciding needs to know about the room, beyond what the log says.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+};
 
 use agent_room_protocol::{
     Handle, Reason, Time,
@@ -14,6 +17,8 @@ pub struct RoomView {
     pub now: Time,
     /// When this server opened the room. No task is charged for the time before that.
     pub opened_at: Time,
+    /// The times for which the machine slept, or the server was stopped. No task is charged for those either.
+    pub sleeps: Vec<Range<Time>>,
     /// No run starts in a room that is closing.
     pub is_closing: bool,
     /// The agents that are in the room.

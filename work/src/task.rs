@@ -148,7 +148,9 @@ impl Task {
         if self.state != TaskState::Working {
             return recorded;
         }
-        recorded + room.now.since(self.changed_at.max(room.opened_at))
+        let since = self.changed_at.max(room.opened_at);
+        let asleep = room.sleeps.iter().map(|sleep| sleep.end.since(sleep.start.max(since))).sum();
+        recorded + room.now.since(since).saturating_sub(asleep)
     }
 
     /// Whether the task's runs are to be stopped.

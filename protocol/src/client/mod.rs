@@ -8,7 +8,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 pub use reqwest::{Method, Response, Url};
 use reqwest::{RequestBuilder, redirect};
 use serde::{Serialize, de::DeserializeOwned};
-pub use stream::{Backoff, Follower, Frames, Update};
+pub use stream::{Backoff, Follower, Following, Frames, Update};
 
 use crate::{
     RoomName,

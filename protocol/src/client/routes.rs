@@ -33,6 +33,10 @@ async fn with_retries<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F)
 }
 
 impl Client {
+    pub async fn server_info(&self) -> Result<ServerInfo> {
+        self.server.info().await
+    }
+
     async fn call<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
         decode(self.request(Method::POST, path)?.json(body)).await
     }

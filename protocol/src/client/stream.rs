@@ -72,21 +72,31 @@ pub enum Update {
 pub struct Follower {
     client: Client,
     after: u64,
-    is_prompt: bool,
+    role: Following,
     frames: Option<Frames>,
     is_lost: bool,
 }
 
+/// What a follower means for the life of a server that was started on demand.
+#[derive(Clone, Copy)]
+pub enum Following {
+    /// The server takes no notice of it.
+    AsReader,
+    /// A prompt that the room is there for. The room ends after it, although agents still run in panes.
+    AsOwner,
+    /// A prompt that has joined. The room stays for it, and can go on without it.
+    AsGuest,
+}
+
 impl Client {
     pub fn follow(&self, after: u64) -> Follower {
-        Follower { client: self.clone(), after, is_prompt: false, frames: None, is_lost: false }
+        Follower { client: self.clone(), after, role: Following::AsReader, frames: None, is_lost: false }
     }
 }
 
 impl Follower {
-    /// Follows as the room's prompt: the room closes when its last prompt has gone.
-    pub fn as_prompt(self) -> Self {
-        Self { is_prompt: true, ..self }
+    pub fn with_role(self, role: Following) -> Self {
+        Self { role, ..self }
     }
 
     /// Safe to cancel: no event is skipped.
@@ -123,7 +133,11 @@ impl Follower {
     }
 
     async fn connect(&mut self) -> Result<Frames> {
-        let path: &[&str] = if self.is_prompt { &["prompt"] } else { &["stream"] };
+        let path: &[&str] = match self.role {
+            Following::AsReader => &["stream"],
+            Following::AsOwner => &["prompt"],
+            Following::AsGuest => &["prompt", "guest"],
+        };
         Frames::open(self.client.untimed(Method::GET, path)?.header("last-event-id", self.after)).await
     }
 }

@@ -29,6 +29,9 @@ use crate::{
 /// An agent that prints a longer line than this is given up on.
 const MAX_LINE_BYTES: usize = 4 * MAX_ATTACHMENT_BYTES;
 
+/// During a turn the agent is checked ten times a second. After a gap this long, the relay itself has been stopped.
+const SLEEP_THRESHOLD: Duration = Duration::from_secs(1);
+
 pub struct HeadlessRunner {
     program: Program,
     streams: StreamFactory,
@@ -42,6 +45,7 @@ pub struct HeadlessRunner {
     last_activity: Option<Instant>,
     /// How long the agent may print nothing in the running turn. Only a task's run has such a limit.
     silence_limit: Option<Duration>,
+    last_silence_check: Instant,
 }
 
 struct Process {
@@ -64,6 +68,7 @@ impl HeadlessRunner {
             is_interrupted: false,
             last_activity: None,
             silence_limit: None,
+            last_silence_check: Instant::now(),
         })
     }
 
@@ -122,8 +127,12 @@ impl HeadlessRunner {
         self.call_driver(|stream, turn| stream.on_line(&String::from_utf8_lossy(&line), turn));
     }
 
-    /// Time that the agent spends waiting for a permission does not count as silence.
+    /// Time that the agent spends waiting for a permission, or asleep with its machine, does not count as silence.
     fn kill_if_silent(&mut self, now: Instant) {
+        let since_last_check = now - mem::replace(&mut self.last_silence_check, now);
+        if since_last_check > SLEEP_THRESHOLD {
+            self.last_activity = self.last_activity.map(|last| now.min(last + since_last_check));
+        }
         let Some(process) = &self.process else { return };
         let Some(limit) = self.silence_limit else { return };
         let should_be_printing =

@@ -1,10 +1,15 @@
 //! Starting a relay: its socket, its link to the server, its runner and its session.
 
-use std::{fs::Permissions, os::unix::fs::PermissionsExt, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
-use agent_room_protocol::{RelayId, RunnerKind, api::Registration, client::Client, link::Hello, tasks::RunId};
+use agent_room_protocol::{
+    RelayId, RunnerKind,
+    api::Registration,
+    client::Client,
+    link::{Hello, LINK_VERSION, version_mismatch},
+    tasks::RunId,
+};
 use anyhow::{Context, Result, bail};
-use tempfile::TempDir;
 use tokio::{
     net::UnixListener,
     signal::unix::{SignalKind, signal},
@@ -39,6 +44,8 @@ pub struct RelayConfig {
     pub mark: String,
     /// The agent-room binary, which the agent runs for its MCP server and its hooks.
     pub exe: PathBuf,
+    /// A private folder with a short path, for the relay's socket and the driver's files.
+    pub folder: PathBuf,
     /// Is called with the agent's one-line status whenever that line changes.
     pub on_status_line: Box<dyn FnMut(&str)>,
 }
@@ -63,26 +70,22 @@ pub async fn run(config: RelayConfig) -> Result<()> {
 }
 
 async fn connect_and_serve(config: RelayConfig) -> Result<()> {
-    let RelayConfig { client, agent, program, resume, run, instance, mark, exe, on_status_line } = config;
+    let RelayConfig { client, agent, program, resume, run, instance, mark, exe, folder, on_status_line } = config;
     let (events, inbox) = events::channel();
     forward_unix_signals(&events)?;
 
-    let folder = private_folder()?;
-    let socket_path = folder.path().join("relay");
-    let listener = UnixListener::bind(&socket_path)
-        .with_context(|| format!("cannot listen at {}; try a shorter TMPDIR", socket_path.display()))?;
+    let socket_path = folder.join("relay");
+    let listener =
+        UnixListener::bind(&socket_path).with_context(|| format!("cannot listen at {}", socket_path.display()))?;
 
     let agent = Registration { runner: program.runner(), ..agent };
-    let hello = Hello { agent: agent.clone(), instance: instance.clone(), rejoin: false, run };
+    let hello = Hello { version: LINK_VERSION, agent: agent.clone(), instance: instance.clone(), rejoin: false, run };
+    if let Some(mismatch) = version_mismatch(client.server_info().await?.link_version) {
+        bail!(mismatch);
+    }
     let frames = client.link(&hello).await?;
-    let setup = Setup {
-        handle: agent.handle(),
-        mark,
-        exe,
-        folder: folder.path().into(),
-        socket: socket_path,
-        nesting_markers: nesting_markers(),
-    };
+    let setup =
+        Setup { handle: agent.handle(), mark, exe, folder, socket: socket_path, nesting_markers: nesting_markers() };
     let socket = AgentSocket { client: client.clone(), agent, instance: instance.clone(), events: events.clone() };
     tokio::spawn(socket.serve(listener));
     tokio::spawn(link::receive_commands(client.clone(), hello.clone(), frames, events.clone()));
@@ -108,15 +111,6 @@ fn open_runner(program: Program, setup: Setup, resume: Option<String>, events: E
         RunnerKind::Pane => Ok(Box::new(PaneRunner::open(program, setup, resume, events)?)),
         kind @ (RunnerKind::Unmanaged | RunnerKind::Remote) => bail!("a relay cannot run an agent that is {kind:?}"),
     }
-}
-
-/// Makes the folder for the socket and the driver's files. It is removed when it is dropped.
-fn private_folder() -> Result<TempDir> {
-    tempfile::Builder::new()
-        .prefix("agent-room-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()
-        .context("cannot make a temporary folder; check TMPDIR")
 }
 
 fn forward_unix_signals(events: &EventSender) -> Result<()> {

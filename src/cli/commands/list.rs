@@ -22,8 +22,9 @@ pub struct ListArgs {
     json: bool,
 }
 
-pub fn run(ListArgs { room, storage, json }: ListArgs) -> Result<()> {
-    let listing = listing::list(&storage.for_reading()?, room.as_ref())?;
+pub async fn run(ListArgs { room, storage, json }: ListArgs) -> Result<()> {
+    let (dir, room) = storage.for_reading_room(room).await?;
+    let listing = listing::list(&dir, room.as_ref())?;
     output::warnings(&listing.warnings);
     if json {
         output::json(&listing.entries)?;

@@ -46,9 +46,9 @@ pub struct SearchArgs {
     storage: DataDirArgs,
 }
 
-pub fn run(args: SearchArgs) -> Result<()> {
-    let dir = args.storage.for_reading()?;
-    if let Some(room) = &args.room {
+pub async fn run(args: SearchArgs) -> Result<()> {
+    let (dir, room) = args.storage.for_reading_room(args.room).await?;
+    if let Some(room) = &room {
         let files = dir.room(room);
         let exists = files.transcript().exists() || files.archives().exists();
         ensure!(exists, "{} has no room called {room}", dir.0.display());
@@ -59,7 +59,7 @@ pub fn run(args: SearchArgs) -> Result<()> {
         (_, true) => Pattern::any_order(&words)?,
         _ => Pattern::phrase(&words)?,
     };
-    let query = Query { pattern, room: args.room, from: args.from.as_deref().map(Handle::typed), since: args.since };
+    let query = Query { pattern, room, from: args.from.as_deref().map(Handle::typed), since: args.since };
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
         print_json(&query, &dir, &mut out)?;

@@ -30,8 +30,10 @@ pub struct ShowArgs {
     storage: DataDirArgs,
 }
 
-pub fn run(ShowArgs { what, room, storage }: ShowArgs) -> Result<()> {
-    let dir = storage.for_reading()?;
+pub async fn run(ShowArgs { what, room, storage }: ShowArgs) -> Result<()> {
+    // A file is one that the human has named, and that an agent could read by itself.
+    let named_room = room.or_else(|| what.as_ref().filter(|what| !what.is_file())?.to_str()?.parse().ok());
+    let (dir, room) = storage.for_reading_room(named_room).await?;
     let path = match what.or(room.map(|room| room.to_string().into())) {
         Some(what) => named_archive(&what, &dir)?,
         None => default_archive(&dir)?,

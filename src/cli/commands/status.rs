@@ -31,6 +31,7 @@ pub async fn run(StatusArgs { room, json }: StatusArgs) -> Result<()> {
         return Ok(output::json(&status)?);
     }
     let mut lines = vec![format!("room {}", status.room)];
+    lines.extend(status::trouble_lines(&status));
     lines.extend(status::participant_lines(&status, Time::now()));
     lines.extend(status::need_lines(&status));
     Ok(output::say(&lines.join("\n"))?)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use agent_room_protocol::{
     Request, RequestId,
     api::{AgentTarget, Archived, ControlAction, PermissionAnswer, ServerInfo},
+    link::LINK_VERSION,
     team::RoomLimits,
 };
 use axum::{
@@ -23,7 +24,7 @@ use crate::server::{
 
 pub async fn server_info(State(app): State<Arc<App>>, caller: Caller) -> Json<ServerInfo> {
     let room = if let Caller::Agent(agent) = caller { agent.room } else { app.config.room.clone() };
-    Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room })
+    Json(ServerInfo { version: env!("CARGO_PKG_VERSION").into(), room, link_version: LINK_VERSION })
 }
 
 /// The route of one control action.

@@ -63,6 +63,11 @@ pub async fn stream_for_prompt(InRoom(room): InRoom, headers: HeaderMap) -> Resu
     open_stream(room, &headers, user)
 }
 
+pub async fn stream_for_guest(InRoom(room): InRoom, headers: HeaderMap) -> Result<Response, ApiError> {
+    let user = room.add_user(User::GuestPrompt);
+    open_stream(room, &headers, user)
+}
+
 /// `guard` is dropped when the stream ends.
 fn open_stream(room: Arc<OpenRoom>, headers: &HeaderMap, guard: impl Send + 'static) -> Result<Response, ApiError> {
     let cursor = room.log.after(last_event_id(headers)?.unwrap_or(u64::MAX));

@@ -68,6 +68,7 @@ fn owner_routes() -> Routes {
         .route("/rooms/{room}/tasks/{id}/resume", post(tasks::resume))
         .route("/rooms/{room}/stay", post(control::stay))
         .route("/rooms/{room}/prompt", get(events::stream_for_prompt))
+        .route("/rooms/{room}/prompt/guest", get(events::stream_for_guest))
         .merge(relay_routes())
         .merge(web::owner_routes())
         .merge(web::browser_routes())

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use agent_room_protocol::flows::{Flow, Step};
+use agent_room_protocol::flows::{Flow, FlowPlan, Step};
 
 /// A flow's groups, in order. A group is known by its index.
 pub(super) struct Groups<'a>(Vec<&'a [Step]>);
@@ -31,6 +31,26 @@ impl<'a> Groups<'a> {
         let start = self.index_of(&back.to).filter(|start| *start <= group)?;
         Some(Loop { start, max_rounds: back.max_rounds })
     }
+}
+
+/// How many runs a flow has if every gate is passed at once.
+pub fn fewest_runs(plan: &FlowPlan) -> usize {
+    let groups = Groups::of(&plan.flow);
+    let mut runs = 0;
+    for (index, group) in groups.iter().enumerate() {
+        runs += runs_of(plan, group);
+        if let Some(Loop { start, max_rounds }) = groups.loop_from(index)
+            && group.iter().all(|step| step.gate.is_none())
+        {
+            let one_round: usize = groups[start..=index].iter().map(|group| runs_of(plan, group)).sum();
+            runs += one_round * max_rounds.saturating_sub(1);
+        }
+    }
+    runs
+}
+
+fn runs_of(plan: &FlowPlan, group: &[Step]) -> usize {
+    group.iter().filter_map(|step| plan.cast.get(&step.role)).map(Vec::len).sum()
 }
 
 impl<'a> Deref for Groups<'a> {

@@ -32,6 +32,7 @@ pub use cast::cast;
 pub(crate) use caveats::caveats;
 pub use check::{FlowError, check};
 pub(crate) use gate::{instruction_for_agent, instruction_for_human};
+pub use groups::fewest_runs;
 pub(crate) use outcome::{has_ended, next_step};
 pub(crate) use prompt::{prompt, shows_diff};
 pub(crate) use turn::are_side_by_side;

@@ -1,6 +1,6 @@
 //! The checks that `doctor` runs.
 
-use std::{fmt, os::unix::fs::PermissionsExt, path::Path, process::Stdio, time::Duration};
+use std::{fmt, io::Write, os::unix::fs::PermissionsExt, path::Path, process::Stdio, time::Duration};
 
 use agent_room_protocol::{
     Time,
@@ -119,7 +119,7 @@ fn check_team_file() -> Result<Option<Finding>> {
 fn check_data_dir(dir: &Path) -> Finding {
     let subject = format!("data directory {}", dir.display());
     let Ok(metadata) = dir.metadata() else { return Fine(format!("{subject} is made on first use")) };
-    if let Err(error) = tempfile::tempfile_in(dir) {
+    if let Err(error) = tempfile::tempfile_in(dir).and_then(|mut file| file.write_all(&[0; 8192])) {
         Problem(format!("{subject} cannot be written: {error}"))
     } else if metadata.permissions().mode() & 0o077 != 0 {
         Warning(format!("{subject} is open to other users; run chmod 700 on it"))
@@ -139,6 +139,7 @@ async fn check_room(Found { entry, is_alive }: Found) -> Vec<Finding> {
         Err(error) => return vec![problem(error.context(subject))],
     };
     let mut findings = vec![Fine(format!("{subject}, at {} (pid {})", entry.url, entry.pid))];
+    findings.extend(status.problems.into_iter().map(Problem));
     findings.extend(status.warnings.into_iter().map(Warning));
     findings.extend(status.participants.iter().filter_map(check_agent));
     findings
