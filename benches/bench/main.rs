@@ -1,6 +1,7 @@
 //! The benchmark. docs/performance.md has its method and its figures, and `scripts/bench` runs it.
 
 mod agents;
+mod disk;
 #[expect(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 #[path = "../../tests/e2e/harness/mod.rs"]
 mod harness;
@@ -18,11 +19,12 @@ use harness::Sandbox;
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let parts: [(&str, fn()); 5] = [
+    let parts: [(&str, fn()); 6] = [
         ("agents", agents::run),
         ("posting", posting::run),
         ("terminal", terminal::run),
         ("history", history::run),
+        ("disk", disk::run),
         ("page", history::page),
     ];
     for (name, run) in
