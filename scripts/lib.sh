@@ -56,3 +56,23 @@ offline() {
         "$@"
     fi
 }
+
+# Undo is also tested on a disk that ignores case. A Mac's does. On Linux, root can mount a small exFAT image, which is
+# taken away again when the script ends.
+mount_caseless_disk() {
+    if [ "$(id -u)" != 0 ] || [ ! -e /dev/fuse ] || ! command -v apt-get >/dev/null; then
+        echo "no disk that ignores case can be mounted here: those tests run only if TMPDIR is on one" >&2
+        return
+    fi
+    need mkfs.exfat exfatprogs
+    need mount.exfat-fuse exfat-fuse
+    disk=$(mktemp -d)
+    trap 'umount "$disk/mount" 2>/dev/null; rm -rf "$disk"' EXIT
+    mkdir "$disk/mount"
+    truncate -s 256M "$disk/image"
+    if mkfs.exfat "$disk/image" >/dev/null && mount -t exfat-fuse -o loop "$disk/image" "$disk/mount" >/dev/null; then
+        export CASELESS_TMPDIR="$disk/mount"
+    else
+        echo "the exFAT image could not be mounted: the tests on a disk that ignores case are skipped" >&2
+    fi
+}

@@ -1,5 +1,6 @@
 //! End-to-end tests. They drive the real binary, each in a sandbox of its own.
 
+mod changes;
 mod commands;
 mod diagnostics;
 mod files;
@@ -7,6 +8,7 @@ mod flows;
 mod harness;
 mod history;
 mod launch;
+mod long_running;
 mod mcp;
 mod opening_tasks;
 mod page;

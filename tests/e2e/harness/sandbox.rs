@@ -155,6 +155,12 @@ impl Sandbox {
         Process::start(self.command("git").args(args.split(' '))).finish().ok()
     }
 
+    /// Runs a script in the project, and gives its output.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        Process::start(self.command("sh").args(["-c", script])).finish().ok()
+    }
+
     pub fn trust_project(&self, trusted: bool) {
         let project = json!(self.project);
         let projects =
