@@ -175,6 +175,9 @@ impl CommonArgs {
         if !self.json && code != exit::TIMED_OUT {
             printed.warnings.extend(tasks::text::review_summary(&task));
         }
+        for run in &task.runs {
+            printed.warnings.extend(run.warnings.iter().map(|warning| format!("run {}: {warning}", run.id.run)));
+        }
         if task.undone_files > 0 {
             printed.warnings.push(format!("task {number} was undone in {}", text::count(task.undone_files, "file")));
         }

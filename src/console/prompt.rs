@@ -191,7 +191,7 @@ impl Prompt {
             TerminalCommand::Who => {
                 let status = self.client.status().await?;
                 self.print_all(status::participant_lines(&status, Time::now()).iter().map(|row| view::row(row, style)));
-                for line in status::need_lines(&status) {
+                for line in [status::trouble_lines(&status), status::need_lines(&status)].concat() {
                     self.say(&line);
                 }
             }

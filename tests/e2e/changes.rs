@@ -134,7 +134,8 @@ fn a_command_in_a_worktree_finds_the_room_and_a_failing_hook_is_named() {
     let sandbox = with_worktrees(&["pwd"], &["pwd"]);
     sandbox.install("post-checkout", "echo lfs is missing >&2; exit 1");
     sandbox.git(&format!("config core.hooksPath {}", sandbox.bin.display()));
-    let worktree = sandbox.task("new go --wait").ok();
-    assert_has(&sandbox.run(&["tail"]).ok(), "the post-checkout hook failed there");
+    let outcome = sandbox.task("new go --wait");
+    assert_has(&outcome.stderr, "the post-checkout hook failed there");
+    let worktree = outcome.ok();
     assert_has(&sandbox.sh(&format!("cd {}; agent-room task list", worktree.trim())), "ready");
 }

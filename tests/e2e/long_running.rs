@@ -118,7 +118,7 @@ fn a_relay_of_another_release_makes_the_room_say_how_to_restart() {
     let (_server, api) = sandbox.host(&[]);
     let hello = json!({"agent": {"name": "old", "type": "agent"}, "instance": "i", "rejoin": false});
     let _link = api.request(reqwest::Method::POST, "/rooms/shop/relays").json(&hello).send().unwrap();
-    assert_has(&sandbox.run(&["tail"]).ok(), "two releases of agent-room; run `agent-room stop`");
+    assert_has(&json!(sandbox.log("shop")).to_string(), "two releases of agent-room; run `agent-room stop`");
 }
 
 #[test]

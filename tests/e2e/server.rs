@@ -77,7 +77,8 @@ fn two_projects_each_have_their_own_room() {
     sandbox.run(&["stop"]).ok();
     sandbox.project = first.with_file_name("fork").join("shop");
     std::fs::create_dir_all(&sandbox.project).unwrap();
-    sandbox.run(&["trio", "--demo"]).fails(1, "belongs to the project in");
+    assert_has(&sandbox.run(&["trio", "--demo"]).ok(), "room shop-");
+    assert_eq!(contents(&sandbox, "shop").len(), 2);
 }
 
 #[test]

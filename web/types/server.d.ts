@@ -17,8 +17,9 @@ declare namespace Server {
   type Comment = { text: Redacted, by: string, };
   type Delivery = { messageId: MessageId, participantId: ParticipantId, state: DeliveryState, reason?: Reason | null, detail?: Redacted | null, replyIds?: Array<MessageId>, run?: RunId | null, finalText?: Redacted | null, exitStatus?: number | null, };
   type DeliveryState = "queued" | "held" | "sending" | "delivered" | "answered" | "passed" | "failed" | "cancelled" | "expired";
-  type Diff = { diff: string, warnings: Array<string>, };
+  type Diff = { diff: string, warnings: Array<string>, files: Array<DiffedFile>, unseen: Array<UnseenChange>, };
   type DiffGap = "redacted" | "cut" | "binary" | "controls" | "missing";
+  type DiffedFile = { path: string, oldPath: string | null, added: number | null, removed: number | null, isOmitted: boolean, };
   type Entry = { seq: number, at: Time, } & ({ "kind": "message", message: Message, tokens: Array<Token>, } | { "kind": "line" } & Line | { "kind": "receipt", receipt: Delivery, agent: Handle, explanation: string | null, });
   type EntryPage = { entries: Array<Entry>, first: number, last: number, };
   type Excerpt = { before: string, matched: string, after: string, };
@@ -62,8 +63,8 @@ declare namespace Server {
   type Role = "human" | "agent";
   type RoomLimits = { maxHandoffs: number, handoffMinutes: Minutes, maxRuns: number, maxMinutes: Minutes, maxOutputTokens: number | null, maxDelegationDepth: number, maxParallelRuns: number, silenceMinutes: Minutes, };
   type RoomName = string;
-  type RoomStatus = { room: RoomName, seq: number, participants: Array<Member>, rules: RoomLimits, requests: Array<Request>, tasks: Array<TaskSummary>, needs: Array<Need>, warnings: Array<string>, };
-  type Run = { agent: Handle, phase: Phase, readOnly: boolean, turn: FlowTurn | null, headless: boolean, folder: string | null, startedAt: Time | null, endedAt: Time | null, ending: RunEnding | null, briefId: MessageId | null, resultId: MessageId | null, result: Redacted | null, isResultCut: boolean, findings: Array<Finding>, diffGaps: Array<DiffGap>, files: Array<string>, isUndone: boolean, task: TaskNumber, run: number, };
+  type RoomStatus = { room: RoomName, seq: number, participants: Array<Member>, rules: RoomLimits, requests: Array<Request>, tasks: Array<TaskSummary>, needs: Array<Need>, warnings: Array<string>, problems: Array<string>, };
+  type Run = { agent: Handle, phase: Phase, readOnly: boolean, turn: FlowTurn | null, headless: boolean, folder: string | null, startedAt: Time | null, endedAt: Time | null, ending: RunEnding | null, briefId: MessageId | null, resultId: MessageId | null, result: Redacted | null, isResultCut: boolean, findings: Array<Finding>, diffGaps: Array<DiffGap>, files: Array<string>, unseen: Array<UnseenChange>, warnings: Array<Redacted>, snapshotError: Redacted | null, isUndone: boolean, task: TaskNumber, run: number, };
   type RunEnding = { outcome: Outcome, reason: Reason | null, detail: Redacted | null, verdict: Verdict | null, doubt?: Redacted | null, tokens: Tokens, cost: number | null, };
   type RunId = { task: TaskNumber, run: number, };
   type RunnerKind = "unmanaged" | "pane" | "shell" | "headless" | "remote";
@@ -83,10 +84,12 @@ declare namespace Server {
   type Time = string;
   type Token = string | [string, string] | null;
   type Tokens = { input: number, output: number, };
-  type Undo = { applied: boolean, files: Array<UndoneFile>, };
+  type Undo = { applied: boolean, files: Array<UndoneFile>, warnings: Array<string>, savedIn: string | null, };
   type UndoAction = "restore" | "delete" | "refuse";
   type UndoRequest = { run: number | null, apply: boolean, };
-  type UndoneFile = { path: string, action: UndoAction, };
+  type UndoneFile = { path: string, action: UndoAction, reason?: string, };
+  type UnseenChange = { reason: UnseenReason, path: string, };
+  type UnseenReason = "deleted_repository" | "unlisted" | "outside" | "repository" | "unreadable" | "too_large" | "ignored" | "unchecked";
   type Update = { "status": RoomStatus } | { "screen": { id: ParticipantId, contents: ScreenContents, } } | { "entry": Entry } | { "closed": Record<symbol, never> };
   type Verdict = "approve" | "reject" | { "score": number };
 }

@@ -48,8 +48,9 @@ impl OpenRoom {
             room.ensure_staying_open()?;
             changes.apply(room)?;
             let task = room.open_task(&new, by, flow, &changes.preferred_order)?;
-            let warning = unheeded.and_then(|name| addressing::warning(&name, &new, &task.agent));
-            Ok(OpenedTask { task, warnings: Vec::from_iter(warning) })
+            let mut warnings = changes.warnings();
+            warnings.extend(unheeded.and_then(|name| addressing::warning(&name, &new, &task.agent)));
+            Ok(OpenedTask { task, warnings })
         });
         opened.await
     }

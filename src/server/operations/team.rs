@@ -90,6 +90,12 @@ impl AvailableTeam {
 }
 
 impl TeamChanges {
+    /// What went wrong while the agents' folders were made.
+    pub fn warnings(&self) -> Vec<String> {
+        let enrolled = self.newcomers.iter().chain(&self.renewals);
+        enrolled.filter_map(|agent| agent.launch.as_ref()?.warning.clone()).collect()
+    }
+
     pub fn apply(&self, room: &mut Room) -> Result<(), RoomError> {
         if let Some(limits) = &self.limits {
             room.set_limits(limits.clone());

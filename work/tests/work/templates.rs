@@ -51,5 +51,5 @@ fn feedback_lasts_until_its_gate_is_passed() {
 #[test]
 fn the_diff_covers_all_runs_of_the_flow() {
     check("{diff}", &[], "(None was recorded. Outside a git repository none is, so check the files.)");
-    check("{diff}", &["a", "REJECT", "b", "APPROVE"], "```diff\n/app: tree0..tree2\n```");
+    check("{diff}", &["a", "REJECT", "b", "APPROVE"], "```diff\n/app: tree0..tree1\n/app: tree1..tree2\n```");
 }
