@@ -149,7 +149,7 @@ fn no_piece_of_a_secret_is_kept_and_every_file_is_private() {
     let files: Vec<PathBuf> = walk(&sandbox.data());
     let kept: String = files.iter().filter_map(|path| fs::read_to_string(path).ok()).chain([stream]).collect();
     assert!(!kept.to_lowercase().contains(&body[..8].to_lowercase()));
-    for folder in ["attachments", "archives", "history", "run"] {
+    for folder in ["attachments", "archives", "history", "logs"] {
         let text: String =
             walk(&sandbox.data().join(folder)).iter().filter_map(|path| fs::read_to_string(path).ok()).collect();
         assert_has(&text, "anthropic-key");

@@ -13,6 +13,7 @@ use agent_room_protocol::{
     text,
 };
 use agent_room_room::{Draft, PostOutcome};
+use tracing::info;
 
 use crate::server::{blocking::blocking, error::ApiError, open_room::OpenRoom};
 
@@ -27,6 +28,8 @@ impl OpenRoom {
         match self.writer.act(move |room| room.post(draft)).await? {
             PostOutcome::New(posted) => {
                 if let Some(warning) = redaction_warning {
+                    info!("{}: {warning}", posted.message.id);
+                    // A server in the foreground also says so in its terminal.
                     let _ = writeln!(io::stderr(), "{}: {warning}", posted.message.id);
                 }
                 Ok(*posted)
