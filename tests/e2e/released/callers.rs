@@ -160,14 +160,15 @@ fn sign_in(sandbox: &Sandbox) -> String {
 
 #[test]
 fn each_route_admits_the_callers_that_it_did() {
-    let room = Room::open(&[]);
-    room.check_every_route(&[Caller::NoToken, Caller::Agent, Caller::Browser, Caller::Owner]);
+    Room::open(&[]).check_every_route(&[Caller::NoToken, Caller::Agent, Caller::Owner]);
+    // A browser changes tasks too, so it has a room of its own.
+    Room::open(&[]).check_every_route(&[Caller::Browser]);
 }
 
 #[test]
 fn unsafe_no_auth_opens_only_the_routes_for_chat() {
-    let room = Room::open(&["--unsafe-no-auth"]);
-    room.check_every_route(&[Caller::NoAuth, Caller::Agent, Caller::Browser, Caller::Owner]);
+    Room::open(&["--unsafe-no-auth"]).check_every_route(&[Caller::NoAuth, Caller::Agent, Caller::Owner]);
+    Room::open(&["--unsafe-no-auth"]).check_every_route(&[Caller::Browser]);
 }
 
 #[test]
