@@ -110,7 +110,7 @@ fn write_body(files: &RoomFiles, log: &Log, out: &mut impl Write) -> io::Result<
         match &event.body {
             Body::Joined(participant) => totals.add_participant(participant),
             Body::Message(message) if !message.is_notice() => write_message(files, message, &mut totals, out)?,
-            Body::Task(task_event) if let Some(message) = task_event.said(event.created_at) => {
+            Body::Task(task_event) if let Some(message) = task_event.as_message(event.created_at) => {
                 write_message(files, &message, &mut totals, out)?;
             }
             _ => {}

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::usage::Tokens;
 use crate::{
     Handle, Message, MessageId, Mode, Name, Participant, ParticipantId, Reason, Request, Role, RoomName, RunnerKind,
-    Time, ids,
+    Time, Tokens, ids,
     needs::Need,
     tasks::TaskSummary,
     team::{AgentSettings, RoomLimits},

@@ -26,7 +26,7 @@ pub struct Step {
     pub role: String,
     pub prompt: Redacted,
     pub read_only: bool,
-    /// It runs side by side with the step before it.
+    /// The step runs side by side with the step before it.
     pub beside: bool,
     pub gate: Option<Gate>,
     pub back: Option<Back>,
@@ -64,13 +64,14 @@ pub struct FlowPlan {
 #[serde(rename_all = "camelCase")]
 pub struct FlowTurn {
     pub step: String,
-    /// Among the agents that have the step's role, from 0.
+    /// The agent's index among those that have the step's role.
     pub place: usize,
     pub round: usize,
     /// Counts the flow's moves. Runs that share it are side by side, or tries of the same turn.
     pub visit: usize,
+    /// The run's messages are kept back until the runs beside it have answered.
     pub is_blind: bool,
-    /// It asks once more for a verdict.
+    /// The run only asks once more for a verdict that could not be read.
     pub is_repeat: bool,
 }
 
@@ -80,7 +81,7 @@ pub struct FlowTurn {
 pub enum Verdict {
     Approve,
     Reject,
-    /// Out of 100.
+    /// A score out of 100.
     Score(usize),
 }
 

@@ -31,7 +31,7 @@ pub mod text;
 mod time;
 mod usage;
 
-pub use ids::{MessageId, ParticipantId, RelayId, RequestId, RoomKey, TaskNumber};
+pub use ids::{MessageId, ParticipantId, RelayId, RequestId, RoomKey, RunId, TaskNumber};
 pub use message::{Attachment, Message};
 pub use names::{Handle, InvalidName, MAX_NAME_CHARS, Name, RoomName};
 pub use participant::{Mode, Participant, Presence, Role, RunnerKind, unknown_handle};
@@ -41,6 +41,7 @@ pub use redact::Redacted;
 pub use requests::{Request, RequestKind, RequestState};
 pub use secrets::SecretKind;
 pub use time::Time;
+pub use usage::{Tokens, Usage};
 
 /// The seed of every property test, so that a failure shows on every run and every machine.
 #[cfg(test)]

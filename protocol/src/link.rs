@@ -5,10 +5,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DeliveryState, Handle, Message, MessageId, Reason, Redacted, RelayId, RequestId, RequestState,
+    DeliveryState, Handle, Message, MessageId, Reason, Redacted, RelayId, RequestId, RequestState, RunId, Usage,
     api::{AgentStatus, Registration},
     permissions::Permission,
-    tasks::{RunId, Usage},
 };
 
 /// An upgrade can bring a relay and a server of two releases together. Raise this with any change that one of them could
@@ -34,14 +33,15 @@ pub struct Hello {
     pub instance: RelayId,
     /// Whether this relay was linked before, and so still knows what it has in flight.
     pub rejoin: bool,
-    /// The one run that it was started for.
+    /// The run that the relay was started for. A relay for the chat has none.
     pub run: Option<RunId>,
 }
 
-/// From the server, down the link.
+/// What the server sends down the link.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum RelayCommand {
-    Mail(QueueSummary),
+    #[serde(rename = "Mail")]
+    QueueChanged(QueueSummary),
     /// Names the messages that were in flight, so that a late order cannot hit a newer turn.
     Interrupt {
         message_ids: Vec<MessageId>,
@@ -54,7 +54,7 @@ pub enum RelayCommand {
     },
     /// Whether a page shows the agent's terminal.
     Watch(bool),
-    /// The human's, from a page.
+    /// Keys that the human has typed in the web UI.
     Keys(Keystrokes),
     Close,
 }
@@ -95,14 +95,14 @@ pub enum Colour {
     Rgb([u8; 3]),
 }
 
-/// What a claim would find.
+/// How many messages a claim would find, and whether a human wrote any of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct QueueSummary {
     pub waiting: usize,
     pub from_human: bool,
 }
 
-/// From the relay. Each is safe to repeat.
+/// What a relay tells the server. Each report is safe to repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Report {
     /// `hold` is why a mention could not go in now.
@@ -137,7 +137,7 @@ pub enum Report {
     /// What the run that is in flight has used so far, and whether its turn goes on.
     Spent {
         spent: Usage,
-        goes_on: bool,
+        is_in_turn: bool,
     },
 }
 
@@ -173,7 +173,7 @@ impl Receipt {
     }
 }
 
-/// Asks for the waiting mail, which the server marks as `sending`.
+/// Asks for the queued messages, which the server marks as `sending`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     /// The `up_to` of the last batch that the agent accepted.
@@ -185,7 +185,7 @@ pub struct Claim {
 /// A prompt has the whole text of a mention up to this length, even if the transcript keeps it as an attachment.
 pub const MAX_WHOLE_MESSAGE_BYTES: usize = 120 * 1024;
 
-/// The makings of one prompt.
+/// All that goes into one prompt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub triggers: Vec<Message>,
@@ -197,8 +197,8 @@ pub struct Batch {
     pub up_to: u64,
     pub role: Option<Redacted>,
     pub may_call: Vec<Handle>,
-    /// For a run: how long a headless agent may print nothing.
-    pub patience: Option<Duration>,
+    /// How long a headless agent may print nothing during a run.
+    pub silence_limit: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -210,7 +210,7 @@ pub struct Excerpt {
 }
 
 impl Batch {
-    /// Whether it is a run's brief, which always comes alone.
+    /// Whether the batch is a run's brief, which always comes alone.
     pub fn is_run(&self) -> bool {
         self.triggers.iter().any(|message| message.is_notice() && message.run.is_some())
     }

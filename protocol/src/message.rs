@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{MAX_NAME_CHARS, MessageId, ParticipantId, Redacted, Role, Time, ids::RunId, text};
+use crate::{MAX_NAME_CHARS, MessageId, ParticipantId, Redacted, Role, RunId, Time, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -25,10 +25,10 @@ pub struct Message {
     /// Those of `to` whose answer wakes the sender.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub handoffs: Vec<ParticipantId>,
-    /// The newest message that caused it.
+    /// The newest of the messages that this one answers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply_to: Option<MessageId>,
-    /// The run that it is the brief of, or a reply of.
+    /// The run whose brief or reply the message is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunId>,
     /// The whole text, where `content` is only its opening.
@@ -58,7 +58,7 @@ impl Message {
         Some(if self.run.is_some() { first_line } else { &self.content })
     }
 
-    /// For showing it to people. Piped text is a code block, so that a diff does not become a list.
+    /// The text as markdown for people. Piped text is a code block, so that a diff does not become a list.
     pub fn markdown(&self) -> Cow<'_, str> {
         match self.quoted_from.and_then(|at| self.content.split_at_checked(at)) {
             Some((own, piped)) if own.is_empty() || piped.starts_with('\n') => {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{MessageId, ParticipantId, Redacted, ids::RunId, text};
+use crate::{MessageId, ParticipantId, Redacted, RunId, text};
 
 /// A receipt. One is logged each time that a message changes state for an agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

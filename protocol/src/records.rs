@@ -62,7 +62,7 @@ impl Body {
         }
     }
 
-    /// The room's own line on it, if that is still worth reading later. `handle` gives that of a participant's id.
+    /// The room's line about the event, if that is still worth reading later. `handle` looks up a participant's handle.
     pub fn note(&self, handle: impl Fn(&ParticipantId) -> String) -> Option<String> {
         match self {
             Self::Message(message) => message.notice().map(Into::into),

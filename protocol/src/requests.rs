@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ParticipantId, Redacted, RequestId,
+    ParticipantId, Redacted, RequestId, RunId,
     permissions::{Action, Permission},
-    tasks::RunId,
     text,
 };
 

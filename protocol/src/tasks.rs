@@ -5,13 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Handle, Message, MessageId, Name, Reason, Redacted, Role, TaskNumber, Time,
+    Handle, Message, MessageId, Name, Reason, Redacted, Role, RunId, TaskNumber, Time, Usage,
     changes::UnseenChange,
     flows::{FlowPlan, FlowTurn, Verdict},
     reviews::{DiffGap, Finding, Reading, VerdictCall, list_findings},
     text,
 };
-pub use crate::{ids::RunId, usage::Usage};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -27,17 +26,17 @@ pub enum TaskState {
 }
 
 impl TaskState {
-    /// Whether only a rerun gives it more to do.
+    /// Whether a task in this state does nothing more unless it is rerun.
     pub fn is_final(self) -> bool {
         matches!(self, Self::Ready | Self::Failed | Self::Closed)
     }
 
-    /// Whether it moves on without the human.
+    /// Whether a task in this state moves on without the human.
     pub fn is_moving(self) -> bool {
         matches!(self, Self::Queued | Self::Working)
     }
 
-    /// To follow `task 3`.
+    /// The state as words that can follow `task 3`.
     pub fn words(self) -> &'static str {
         match self {
             Self::Queued => "is queued",
@@ -70,7 +69,7 @@ pub enum Change {
         /// The agent that asks.
         by: Option<Handle>,
     },
-    /// To the oldest open question.
+    /// The human has answered the oldest open question.
     Answered(Comment),
     /// The human refused the run a permission, and gave a reason. So another run goes on with that.
     Denied {
@@ -83,12 +82,12 @@ pub enum Change {
         agent: Option<Handle>,
         afresh: bool,
     },
-    /// It takes that state once its runs have stopped.
+    /// The task takes that state once its runs have stopped.
     Ending {
         state: TaskState,
         reason: Option<Redacted>,
     },
-    /// A new run.
+    /// The task has a new run, which waits for a slot.
     Queued {
         agent: Handle,
         read_only: bool,
@@ -100,7 +99,7 @@ pub enum Change {
         folder: Option<String>,
         headless: bool,
     },
-    /// `before` is a snapshot of the folder.
+    /// The run has been prompted. `before` is the snapshot of its folder from then.
     Briefed {
         run: usize,
         message_id: MessageId,
@@ -158,7 +157,7 @@ pub enum Change {
         runs: Vec<RunId>,
         files: usize,
     },
-    /// `seconds` is how long it has been working in all.
+    /// `seconds` is how long the task has been working in all.
     State {
         state: TaskState,
         reason: Option<Redacted>,
@@ -177,7 +176,7 @@ pub struct TaskRequest {
     pub text: Redacted,
     /// A person's name, or the handle of the agent that delegated it.
     pub by: String,
-    /// For a flow, that of its first step.
+    /// For a flow, this is the agent of its first step.
     pub agent: Handle,
     pub parent: Option<RunId>,
     pub read_only: bool,
@@ -200,7 +199,7 @@ pub struct Comment {
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Answered,
-    /// Its relay or the room went away.
+    /// The run's relay or the room went away.
     Interrupted,
     Cancelled,
     #[serde(other)]
@@ -215,7 +214,7 @@ pub struct RunEnding {
     pub detail: Option<Redacted>,
     #[serde(flatten)]
     pub spent: Usage,
-    /// For a step with a gate, if its answer could be read.
+    /// Only a run at a gate has a verdict, and only if its answer could be read.
     pub verdict: Option<Verdict>,
     /// Why an answer at a gate has no verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -229,7 +228,7 @@ impl RunEnding {
 
     /// What the agent's CLI had to add to an answer, as a clause that can follow "but".
     pub fn caveat(&self) -> Option<String> {
-        (self.outcome == Outcome::Answered && self.reason.is_some()).then(|| self.why())
+        if self.outcome == Outcome::Answered && self.reason.is_some() { Some(self.why()) } else { None }
     }
 
     fn why(&self) -> String {
@@ -262,7 +261,7 @@ impl fmt::Display for RunEnding {
 
 impl TaskEvent {
     /// A request, a note, a question, an answer or findings, as a message with no id, for archives and search.
-    pub fn said(&self, created_at: Time) -> Option<Message> {
+    pub fn as_message(&self, created_at: Time) -> Option<Message> {
         let (sender_name, sender_type, content) = match self.change.clone() {
             Change::Opened(TaskRequest { text, by, parent: Some(_), .. }) => (by, Role::Agent, text),
             Change::Asked { text, by: Some(by), .. } => (by.to_string(), Role::Agent, text),
@@ -279,9 +278,9 @@ impl TaskEvent {
         Some(Message { sender_name, sender_type, content, created_at, ..Message::default() })
     }
 
-    /// What a person is told of it, if anything.
+    /// The line that tells a person of the event, if it is worth one.
     pub fn line(&self) -> Option<String> {
-        let (number, short) = (self.number, |words: &str| text::one_line(words, 200));
+        let number = self.number;
         Some(match &self.change {
             Change::Opened(TaskRequest { text, by, agent, parent, flow, .. }) => match (parent, flow) {
                 (Some(_), _) => format!("@{by} delegated task {number} to @{agent}: {}", short(text)),
@@ -306,9 +305,16 @@ impl TaskEvent {
     }
 }
 
+fn short(words: &str) -> String {
+    text::one_line(words, 200)
+}
+
 /// `task 3 failed: why`.
 pub fn describe_state(number: TaskNumber, state: TaskState, reason: Option<&str>) -> String {
-    format!("task {number} {}{}", state.words(), reason.map(|reason| format!(": {reason}")).unwrap_or_default())
+    match reason {
+        Some(reason) => format!("task {number} {}: {reason}", state.words()),
+        None => format!("task {number} {}", state.words()),
+    }
 }
 
 /// One key of the board. With no value, the key is deleted.
@@ -328,15 +334,15 @@ pub struct TaskSummary {
     pub state: TaskState,
     pub reason: Option<Redacted>,
     pub title: String,
-    /// That of its latest run.
+    /// The agent of the task's latest run.
     pub agent: Handle,
     pub flow: Option<String>,
     pub parent: Option<TaskNumber>,
-    /// The delegated task that needs the human, where this one does only for that.
+    /// The delegated task that needs the human, if this task needs them only because of it.
     pub waits_for: Option<TaskNumber>,
-    /// The one that `answer` would answer.
+    /// The question that `task answer` would answer.
     pub question: Option<Redacted>,
-    /// Whether that wants approve or reject.
+    /// Whether that question asks for a verdict.
     pub is_verdict: bool,
     pub changed_at: Time,
 }

@@ -13,7 +13,7 @@ use crate::machine::InputMethod;
 
 pub fn command(command: &RelayCommand) {
     match command {
-        RelayCommand::Mail(queue) => debug!(waiting = queue.waiting, "the queue changed"),
+        RelayCommand::QueueChanged(queue) => debug!(waiting = queue.waiting, "the queue changed"),
         RelayCommand::Interrupt { message_ids } => info!(messages = join(message_ids), "told to interrupt"),
         RelayCommand::Restart => info!("told to restart the agent"),
         RelayCommand::Force => info!("told to force a paste"),

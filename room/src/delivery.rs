@@ -82,7 +82,7 @@ impl Room {
             up_to: context_up_to,
             role: agent.settings.role.clone(),
             may_call: self.callees(&agent, run).map(|callee| callee.identifier.clone()).collect(),
-            patience: run.map(|_| self.state.limits.silence_minutes.span()),
+            silence_limit: run.map(|_| self.state.limits.silence_minutes.span()),
             ..Batch::default()
         };
         let sending = deliveries.iter().filter(|delivery| delivery.is_sending());

@@ -1,6 +1,6 @@
 //! Work that a room needs done outside itself. The server does it, and then calls the method that is named here.
 
-use agent_room_protocol::{Handle, RelayId, changes::UnseenChange, tasks::RunId};
+use agent_room_protocol::{Handle, RelayId, RunId, changes::UnseenChange};
 use agent_room_work::{Run, SnapshotRange};
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Where messages wait for an agent.
 
-use agent_room_protocol::{Delivery, DeliveryState, MessageId, ParticipantId, Reason, Time, tasks::RunId};
+use agent_room_protocol::{Delivery, DeliveryState, MessageId, ParticipantId, Reason, RunId, Time};
 
 /// Names a queue of messages, which one relay serves. Each agent has one for the chat, and each headless run has one
 /// of its own. A run in a pane shares its agent's.

@@ -51,7 +51,7 @@ impl Room {
             let summary = QueueSummary { waiting, from_human: due.any(|delivery| delivery.is_from_human) };
             if relay.is_linked && relay.last_sent_queue != Some(summary) {
                 relay.last_sent_queue = Some(summary);
-                self.commands.push((relay.link, RelayCommand::Mail(summary)));
+                self.commands.push((relay.link, RelayCommand::QueueChanged(summary)));
             }
         }
     }

@@ -36,10 +36,10 @@ impl Room {
             Report::AskInPane { request_id, summary } => self.open_dialog(&mailbox, request_id, &summary),
             Report::Settle { request_id, state } => self.settle_request(&mailbox, &request_id, state),
             Report::Notice(text) => self.notice(&format!("@{} {text}", self.handle_of(&mailbox.agent))),
-            Report::Spent { spent, goes_on } => {
+            Report::Spent { spent, is_in_turn } => {
                 if let Some(live_run) = self.live_run_in_flight(&mailbox) {
                     live_run.usage = spent;
-                    live_run.is_in_turn = goes_on;
+                    live_run.is_in_turn = is_in_turn;
                 }
             }
         }

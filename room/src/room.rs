@@ -3,9 +3,7 @@
 use std::{collections::BTreeMap, mem, ops::Range};
 
 use agent_room_protocol::{
-    Body, Event, Notice, Redacted, RoomName, Time, ids,
-    link::RelayCommand,
-    tasks::{Comment, RunId, Usage},
+    Body, Event, Notice, Redacted, RoomName, RunId, Time, Usage, ids, link::RelayCommand, tasks::Comment,
     team::RoomLimits,
 };
 use agent_room_work::Phase;

@@ -2,9 +2,9 @@
 //! receipt ends the run.
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Message, MessageId, ParticipantId, Reason, Redacted, Role, TaskNumber, Time,
+    Body, Delivery, DeliveryState, Message, MessageId, ParticipantId, Reason, Redacted, Role, RunId, TaskNumber, Time,
     link::RelayCommand,
-    tasks::{Change, Outcome, RunEnding, RunId, TaskEvent, TaskState},
+    tasks::{Change, Outcome, RunEnding, TaskEvent, TaskState},
     text,
 };
 use agent_room_work::{Brief, Phase, Run, ShownDiff, Task};

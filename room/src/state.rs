@@ -6,9 +6,9 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Event, Message, Mode, Participant, ParticipantId, Request, RequestState, Role, Time,
+    Body, Delivery, DeliveryState, Event, Message, Mode, Participant, ParticipantId, Request, RequestState, Role,
+    RunId, Time,
     api::MAX_PAGE,
-    tasks::RunId,
     team::{Conversation, RoomLimits},
 };
 use agent_room_work::Work;

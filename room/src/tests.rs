@@ -1,11 +1,11 @@
 use agent_room_protocol::{
-    Body, Delivery, DeliveryState, Handle, Message, MessageId, Mode, Reason, Redacted, RequestState, Role, RunnerKind,
-    Time,
+    Body, Delivery, DeliveryState, Handle, Message, MessageId, Mode, Reason, Redacted, RequestState, Role, RunId,
+    RunnerKind, Time,
     api::{AgentState, AgentStatus, AgentTarget, ControlAction, Envelope, Launch, NewMessage, Posted, Registration},
     link::{Batch, Claim, Hello, LINK_VERSION, Receipt, Report},
     needs::{NeedAction, NeedKind},
     permissions::{Action, Permission},
-    tasks::{Comment, NewTask, RunId, ToolCall},
+    tasks::{Comment, NewTask, ToolCall},
     team::{AgentSettings, RoomLimits},
 };
 use agent_room_work::{ShownDiff, TaskAction};

@@ -1,10 +1,10 @@
 //! The agents' tools for tasks. None of them blocks: the caller ends its turn, and a later run has the answer.
 
 use agent_room_protocol::{
-    Body, Participant, Redacted, RelayId,
+    Body, Participant, Redacted, RelayId, RunId,
     reviews::VerdictCall,
     routing,
-    tasks::{BoardEntry, RunId, TaskEvent, TaskRequest, TaskTool, ToolAnswer, ToolCall},
+    tasks::{BoardEntry, TaskEvent, TaskRequest, TaskTool, ToolAnswer, ToolCall},
     text,
 };
 use agent_room_work::Run;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use agent_room_protocol::{Participant, Reason, api::AgentState, tasks::RunId, team::RoomLimits};
+use agent_room_protocol::{Participant, Reason, RunId, api::AgentState, team::RoomLimits};
 use agent_room_work::{AgentAvailability, RoomView};
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::{env, fs, io::Write, path::PathBuf};
 
-use agent_room_protocol::{Handle, RelayId, RoomKey, api::Registration, ids, tasks::RunId};
+use agent_room_protocol::{Handle, RelayId, RoomKey, RunId, api::Registration, ids};
 use agent_room_relay::{Program, RelayConfig};
 use agent_room_room::SpawnRelay;
 use anyhow::{Context, Result};

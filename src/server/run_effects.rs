@@ -2,11 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use agent_room_protocol::{
-    Redacted,
-    changes::DiffFormat,
-    tasks::{Change, RunId},
-};
+use agent_room_protocol::{Redacted, RunId, changes::DiffFormat, tasks::Change};
 use agent_room_room::Capture;
 use agent_room_work::{Phase, Run, RunStart, ShownDiff, SnapshotRange};
 use anyhow::{Result, anyhow};

@@ -1,8 +1,8 @@
 //! What a human or an agent can ask of a task. Each method returns what to log, or the words of a refusal.
 
 use agent_room_protocol::{
-    Handle, Redacted, TaskNumber,
-    tasks::{Change, Comment, RunId, TaskEvent, TaskRequest, TaskState},
+    Handle, Redacted, RunId, TaskNumber,
+    tasks::{Change, Comment, TaskEvent, TaskRequest, TaskState},
     text,
 };
 

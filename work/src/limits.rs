@@ -2,11 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use agent_room_protocol::{
-    Time,
-    tasks::{RunId, TaskState, Usage},
-    team::Minutes,
-};
+use agent_room_protocol::{RunId, Time, Usage, tasks::TaskState, team::Minutes};
 
 use crate::{
     room_view::RoomView,

@@ -1,10 +1,10 @@
 //! A run at a gate: what it says along the way, and the verdict that it comes to at its end.
 
 use agent_room_protocol::{
-    Redacted,
+    Redacted, RunId,
     flows::{Gate, Verdict},
     reviews::VerdictCall,
-    tasks::{Change, Outcome, RunEnding, RunId},
+    tasks::{Change, Outcome, RunEnding},
 };
 
 use crate::{flow, run::Phase, state::Work};

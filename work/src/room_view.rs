@@ -5,11 +5,7 @@ use std::{
     ops::Range,
 };
 
-use agent_room_protocol::{
-    Handle, Reason, Time,
-    tasks::{RunId, Usage},
-    team::RoomLimits,
-};
+use agent_room_protocol::{Handle, Reason, RunId, Time, Usage, team::RoomLimits};
 
 #[derive(Default)]
 pub struct RoomView {

@@ -1,11 +1,11 @@
 //! A run: one prompt to one agent, and the turn that answers it.
 
 use agent_room_protocol::{
-    Handle, Message, MessageId, Redacted, Time,
+    Handle, Message, MessageId, Redacted, RunId, Time,
     changes::UnseenChange,
     flows::{FlowTurn, Verdict},
     reviews::{DiffGap, Finding, Reading, list_findings},
-    tasks::{Outcome, RunEnding, RunId},
+    tasks::{Outcome, RunEnding},
     text,
 };
 use serde::{Deserialize, Serialize};

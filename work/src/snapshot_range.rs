@@ -1,6 +1,6 @@
 //! The snapshots that a diff or an undo works from. An undo stores these, so their names in JSON stay.
 
-use agent_room_protocol::{Time, tasks::RunId};
+use agent_room_protocol::{RunId, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::run::Run;

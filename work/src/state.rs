@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_room_protocol::{
-    Body, Event, Message, MessageId, TaskNumber, Time,
-    tasks::{Change, RunId, TaskEvent, TaskRequest, TaskState},
+    Body, Event, Message, MessageId, RunId, TaskNumber, Time,
+    tasks::{Change, TaskEvent, TaskRequest, TaskState},
 };
 
 use crate::{board::Board, run::Run, task::Task};

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use agent_room_protocol::{
-    Handle, Message, Redacted, TaskNumber, Time,
+    Handle, Message, Redacted, RunId, TaskNumber, Time, Usage,
     flows::Step,
-    tasks::{Change, Comment, Outcome, RunId, TaskRequest, TaskState, TaskSummary, Usage},
+    tasks::{Change, Comment, Outcome, TaskRequest, TaskState, TaskSummary},
     text,
 };
 use serde::{Deserialize, Serialize};

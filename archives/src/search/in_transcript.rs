@@ -64,7 +64,7 @@ fn hit_in(event: Event, query: &Query, path: &Path, attachments: &Attachments) -
         }
         Body::Task(task_event) => {
             task = Some(task_event.number);
-            Message { room: event.room, ..task_event.said(event.created_at)? }
+            Message { room: event.room, ..task_event.as_message(event.created_at)? }
         }
         _ => return None,
     };

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use agent_room_protocol::{Handle, api::Tokens, link::Batch};
+use agent_room_protocol::{Handle, Tokens, link::Batch};
 use serde_json::Value;
 
 use super::{

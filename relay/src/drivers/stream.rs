@@ -5,7 +5,7 @@
 
 use std::{ffi::OsString, mem, sync::LazyLock};
 
-use agent_room_protocol::{Reason, api::Tokens};
+use agent_room_protocol::{Reason, Tokens};
 use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;

@@ -3,9 +3,8 @@
 use std::{collections::HashMap, time::Instant};
 
 use agent_room_protocol::{
-    DeliveryState, MessageId, Reason, Role,
+    DeliveryState, MessageId, Reason, Role, Usage,
     link::{Batch, Receipt},
-    tasks::Usage,
 };
 
 use super::inputs::{InputMethod, JobKind};

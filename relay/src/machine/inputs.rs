@@ -1,6 +1,6 @@
 //! What the machine is told about an agent. Every driver describes its CLI with these types.
 
-use agent_room_protocol::{Reason, api::Tokens, link::ExitCause};
+use agent_room_protocol::{Reason, Tokens, link::ExitCause};
 
 use crate::permissions::PendingPermission;
 

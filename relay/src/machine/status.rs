@@ -1,9 +1,6 @@
 //! What the machine remembers for the agent's status: figures from its signals, and the last report.
 
-use agent_room_protocol::{
-    Reason,
-    api::{AgentStatus, Tokens},
-};
+use agent_room_protocol::{Reason, Tokens, api::AgentStatus};
 
 use super::inputs::Signal;
 

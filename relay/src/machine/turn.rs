@@ -202,11 +202,11 @@ impl Machine {
     }
 
     /// The server enforces the limits of a task's run, so it is told what the run has used.
-    fn report_spending(&mut self, goes_on: bool) {
+    fn report_spending(&mut self, is_in_turn: bool) {
         if let Some(delivery) = &self.delivery
             && delivery.batch.is_run()
         {
-            self.report(Report::Spent { spent: delivery.spent, goes_on });
+            self.report(Report::Spent { spent: delivery.spent, is_in_turn });
         }
     }
 }

@@ -264,7 +264,7 @@ impl Runner for HeadlessRunner {
         self.turn.in_turn = true;
         self.is_interrupted = false;
         self.last_activity = Some(Instant::now());
-        self.silence_limit = prompt.batch.patience;
+        self.silence_limit = prompt.batch.silence_limit;
         if self.process.is_none() {
             match self.spawn(prompt) {
                 Ok(process) => self.process = Some(process),

@@ -155,7 +155,7 @@ impl Session {
     fn on_command(&mut self, command: RelayCommand) {
         log::command(&command);
         match command {
-            RelayCommand::Mail(queue) => self.machine.on_queue_changed(queue),
+            RelayCommand::QueueChanged(queue) => self.machine.on_queue_changed(queue),
             RelayCommand::Interrupt { message_ids } => self.machine.interrupt(message_ids),
             RelayCommand::Force => self.machine.force(),
             RelayCommand::Answer { request_id, allow } => {

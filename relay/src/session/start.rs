@@ -3,11 +3,10 @@
 use std::{path::PathBuf, time::Duration};
 
 use agent_room_protocol::{
-    RelayId, RunnerKind,
+    RelayId, RunId, RunnerKind,
     api::Registration,
     client::Client,
     link::{Hello, LINK_VERSION, version_mismatch},
-    tasks::RunId,
 };
 use anyhow::{Context, Result, bail};
 use tokio::{

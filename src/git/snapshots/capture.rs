@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{changes::UnseenReason, tasks::RunId};
+use agent_room_protocol::{RunId, changes::UnseenReason};
 use agent_room_work::RunStart;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};

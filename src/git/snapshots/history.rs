@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{changes::UnseenChange, tasks::RunId};
+use agent_room_protocol::{RunId, changes::UnseenChange};
 use agent_room_work::SnapshotRange;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};

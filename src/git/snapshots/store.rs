@@ -14,7 +14,7 @@ use std::{
 };
 
 use agent_room_archives::{RoomFiles, create_private_dir, private_file};
-use agent_room_protocol::{ids, tasks::RunId};
+use agent_room_protocol::{RunId, ids};
 use anyhow::{Context, Result};
 use serde::{Serialize, de::DeserializeOwned};
 use tempfile::NamedTempFile;

@@ -3,11 +3,10 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use agent_room_protocol::{
-    Body, Event, Handle, Message, Reason, Redacted, Role, TaskNumber, Time,
-    api::Tokens,
+    Body, Event, Handle, Message, Reason, Redacted, Role, RunId, TaskNumber, Time, Tokens, Usage,
     flows::{Flow, FlowPlan},
     reviews::VerdictCall,
-    tasks::{Change, Comment, Outcome, RunEnding, RunId, TaskEvent, TaskRequest, Usage, describe_state},
+    tasks::{Change, Comment, Outcome, RunEnding, TaskEvent, TaskRequest, describe_state},
     team::RoomLimits,
 };
 use agent_room_work::{AgentAvailability, Brief, Phase, RoomView, Run, ShownDiff, Task, TaskAction, Work, flow};

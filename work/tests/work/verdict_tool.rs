@@ -130,7 +130,7 @@ fn a_blind_verdict_is_in_no_line_of_the_chat_and_in_no_brief() {
     for event in &room.log {
         if let Body::Task(change) = &event.body {
             shown.extend(change.line());
-            shown.extend(change.said(event.created_at).map(|message| message.content.to_string()));
+            shown.extend(change.as_message(event.created_at).map(|message| message.content.to_string()));
         }
     }
     assert!(room.brief((1, 4)).contains("An earlier try"));

@@ -5,11 +5,7 @@
 
 use std::{env, ffi::OsString, mem};
 
-use agent_room_protocol::{
-    Reason,
-    api::{MAX_ATTACHMENT_BYTES, Tokens},
-    client::SOCKET_VARIABLE,
-};
+use agent_room_protocol::{Reason, Tokens, api::MAX_ATTACHMENT_BYTES, client::SOCKET_VARIABLE};
 use anyhow::Result;
 use serde_json::{Value, json};
 

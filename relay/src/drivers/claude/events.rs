@@ -1,6 +1,6 @@
 //! The parts of Claude Code's JSON that are the same in its hooks, its transcript and its headless stream.
 
-use agent_room_protocol::{Reason, api::Tokens};
+use agent_room_protocol::{Reason, Tokens};
 use serde_json::{Value, json};
 
 use crate::{

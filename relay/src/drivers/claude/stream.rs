@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ffi::OsString, mem};
 
-use agent_room_protocol::{Reason, api::Tokens, ids::random_hex};
+use agent_room_protocol::{Reason, Tokens, ids::random_hex};
 use anyhow::Result;
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use agent_room_protocol::{Reason, Time, api::Tokens};
+use agent_room_protocol::{Reason, Time, Tokens};
 use serde_json::Value;
 
 use crate::drivers::{

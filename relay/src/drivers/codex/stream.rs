@@ -3,7 +3,7 @@
 
 use std::{ffi::OsString, mem};
 
-use agent_room_protocol::{Reason, Time, api::Tokens};
+use agent_room_protocol::{Reason, Time, Tokens};
 use anyhow::Result;
 use serde_json::Value;
 

@@ -96,7 +96,7 @@ fn the_diff_of_a_run_that_is_going_has_its_changes_so_far() {
 fn pruning_keeps_all_that_other_tasks_need() {
     let project = Project::set_up_with("seq 1000 > shared; seq 2000 > old");
     let old = [project.run("rm old")];
-    let run = agent_room_protocol::tasks::RunId { task: agent_room_protocol::TaskNumber(2), run: 1 };
+    let run = agent_room_protocol::RunId { task: agent_room_protocol::TaskNumber(2), run: 1 };
     let folder = old[0].start.folder.clone();
     let before = project.snapshots.before(run, &folder).unwrap().unwrap();
     let going = agent_room_work::RunStart { run, before, ..old[0].start.clone() };

@@ -14,9 +14,8 @@ use std::{
 
 use agent_room_archives::DataDir;
 use agent_room_protocol::{
-    TaskNumber, Time,
+    RunId, TaskNumber, Time,
     changes::{Diff, DiffFormat, Undo},
-    tasks::RunId,
 };
 use agent_room_work::{RunStart, SnapshotRange};
 use tempfile::TempDir;

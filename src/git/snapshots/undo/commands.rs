@@ -7,9 +7,8 @@ use std::{
 };
 
 use agent_room_protocol::{
-    TaskNumber,
+    RunId, TaskNumber,
     changes::{self, Undo, UndoAction, UndoneFile},
-    tasks::RunId,
 };
 use agent_room_work::SnapshotRange;
 use anyhow::{Context, Result, ensure};
