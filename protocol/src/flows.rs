@@ -18,6 +18,7 @@ pub struct Flow {
     pub steps: Vec<Step>,
 }
 
+/// Logs of earlier releases hold steps, so a new field needs `#[serde(default)]`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -40,7 +41,7 @@ pub enum Gate {
     MinScore(usize),
 }
 
-/// Where a flow goes when the gate is not passed. With no gate it always goes there, until the rounds are used.
+/// The step to return to when the gate fails. Without a gate, the loop runs `max_rounds` times.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]

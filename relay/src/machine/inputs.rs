@@ -111,7 +111,7 @@ pub enum Signal {
     /// The agent accepted a prompt with this text, which may be the relay's or the human's.
     Prompt(String),
     /// The agent may have accepted the relay's prompt, and has no way to confirm that.
-    Presumed(String),
+    UnconfirmedPrompt(String),
     /// The relay's prompt certainly did not reach the agent.
     Refused,
     /// One of the user's hooks has turned a prompt away, so no turn starts. `prompt` has the prompt's text in it.

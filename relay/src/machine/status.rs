@@ -22,7 +22,7 @@ pub struct StatusTracker {
 impl StatusTracker {
     pub fn on_signal(&mut self, signal: &Signal) {
         match signal {
-            Signal::Prompt(_) | Signal::Presumed(_) => {
+            Signal::Prompt(_) | Signal::UnconfirmedPrompt(_) => {
                 self.tool = None;
                 self.failure = None;
             }

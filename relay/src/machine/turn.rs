@@ -24,7 +24,7 @@ impl Machine {
         match signal {
             Signal::ToolsListed => self.on_tools_listed(now),
             Signal::Prompt(text) => self.on_prompt(&text, None, now),
-            Signal::Presumed(text) => self.on_prompt(&text, Some(Reason::Unconfirmed), now),
+            Signal::UnconfirmedPrompt(text) => self.on_prompt(&text, Some(Reason::Unconfirmed), now),
             Signal::Refused => self.on_refused(),
             Signal::Blocked { prompt, why } => self.on_blocked(&prompt, why),
             Signal::Tool(name) => {

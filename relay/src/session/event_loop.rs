@@ -217,7 +217,7 @@ impl Session {
 
     fn pass_signals_to_machine(&mut self, now: Instant) {
         for signal in self.runner.take_signals() {
-            if matches!(signal, Signal::Prompt(_) | Signal::Presumed(_) | Signal::Ended(_)) {
+            if matches!(signal, Signal::Prompt(_) | Signal::UnconfirmedPrompt(_) | Signal::Ended(_)) {
                 let is_rooms_turn = self.machine.reply_to().is_some();
                 if let Some(id) = self.conversation.on_turn(self.runner.conversation(), is_rooms_turn) {
                     self.call_server(ServerCall::Report(Report::Conversation(id)));

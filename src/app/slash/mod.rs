@@ -1,4 +1,4 @@
-//! The `/commands` of the prompt and the web UI. `cli/slash.rs` parses them, because they take the shell's arguments.
+//! The `/commands` of the prompt and the web UI. `cli/slash/` parses them, because they take the shell's arguments.
 
 mod catalog;
 mod command;

@@ -16,20 +16,22 @@ pub fn describe(flow: &Flow) -> String {
 }
 
 fn describe_step(step: &Step) -> String {
-    let mut facts = vec![format!("by {}", step.role)];
-    if step.beside {
+    // Each field is named, so that a new one cannot be left out of what the human trusts.
+    let Step { name, role, prompt, read_only, beside, gate, back } = step;
+    let mut facts = vec![format!("by {role}")];
+    if *beside {
         facts.push("beside the step before".into());
     }
-    if step.read_only {
+    if *read_only {
         facts.push("read-only".into());
     }
-    match step.gate {
+    match gate {
         Some(Gate::Verdict) => facts.push("needs a verdict".into()),
         Some(Gate::MinScore(score)) => facts.push(format!("needs a score of {score}")),
         None => {}
     }
-    if let Some(back) = &step.back {
+    if let Some(back) = back {
         facts.push(format!("back to {} for up to {}", back.to, text::count(back.max_rounds, "round")));
     }
-    format!("step {} ({})\n    | {}", step.name, facts.join(", "), trust::indented(&step.prompt))
+    format!("step {name} ({})\n    | {}", facts.join(", "), trust::indented(prompt))
 }

@@ -28,7 +28,7 @@ pub fn addressed_agent(new: &NewTask, names: &[Handle]) -> Result<Option<Handle>
 }
 
 /// An `@name` that was probably meant to choose an agent, and has not.
-pub fn unheeded_name(new: &NewTask, names: &[Handle]) -> Option<String> {
+pub fn ignored_mention(new: &NewTask, names: &[Handle]) -> Option<String> {
     let opening = mentions_in(new.text.split_whitespace().next()?, names);
     let chosen: Vec<Handle> = new.agent.iter().chain(new.cast.values()).map(|name| Handle::typed(name)).collect();
     if !chosen.is_empty() {
@@ -91,11 +91,11 @@ mod tests {
             ("@types/node is old", None),
             ("add @Override", None),
         ] {
-            assert_eq!(unheeded_name(&request(text), &names()).as_deref(), expected, "{text}");
+            assert_eq!(ignored_mention(&request(text), &names()).as_deref(), expected, "{text}");
         }
         for (text, expected) in [("@cc check what @codex wrote", None), ("@codex look", Some("codex"))] {
             let for_cc = NewTask { agent: Some("cc".into()), ..request(text) };
-            assert_eq!(unheeded_name(&for_cc, &names()).as_deref(), expected, "{text}");
+            assert_eq!(ignored_mention(&for_cc, &names()).as_deref(), expected, "{text}");
         }
     }
 }

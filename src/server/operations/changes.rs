@@ -19,7 +19,7 @@ const MAX_PATCH_BYTES: usize = 128 * 1024 * 1024;
 
 impl OpenRoom {
     pub async fn diff(self: &Arc<Self>, number: TaskNumber, request: DiffRequest) -> Result<Diff, ApiError> {
-        let _user = self.add_user(User::SlowRequest);
+        let _keep_alive = self.add_user(User::SlowRequest);
         let runs = self.writer.act(move |room| room.runs_to_diff(number, request.run)).await?;
         let room = Arc::clone(self);
         blocking(move || {
@@ -78,7 +78,7 @@ impl OpenRoom {
     {
         let room = Arc::clone(self);
         let changing = tokio::spawn(async move {
-            let _user = room.add_user(User::Undo);
+            let _keep_alive = room.add_user(User::Undo);
             room.writer.act(|room| room.ensure_staying_open()).await?;
             let snapshots = room.snapshots.clone();
             let lock = Arc::new(blocking(move || snapshots.lock().map_err(ApiError::disk)).await?);

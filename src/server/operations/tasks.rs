@@ -19,8 +19,8 @@ use crate::{
 impl OpenRoom {
     /// A request that repeats an earlier one's key gets that one's task, and does nothing else.
     pub async fn open_task(self: &Arc<Self>, new: NewTask) -> Result<OpenedTask, ApiError> {
-        let _user = self.add_user(User::SlowRequest);
-        let _turn = self.team_lock.lock().await;
+        let _keep_alive = self.add_user(User::SlowRequest);
+        let _team_guard = self.team_lock.lock().await;
         let by = author(new.name.clone());
         if let Some(key) = new.client_key.clone()
             && let Some(earlier) = self.writer.run(move |room| room.task_opened_with(&key)).await?
@@ -30,7 +30,7 @@ impl OpenRoom {
 
         let status = self.current_status().await?;
         let room = Arc::clone(self);
-        let (new, flow, changes, unheeded) = blocking(move || {
+        let (new, flow, changes, ignored) = blocking(move || {
             let flow = room.read_flow(new.flow.as_deref())?;
             let team = room.read_team(status, new.add_agents, new.client_key.as_deref())?;
             let mut new = new;
@@ -39,9 +39,9 @@ impl OpenRoom {
                 let addressed = addressing::addressed_agent(&new, &names).map_err(ApiError::conflict)?;
                 new.agent = addressed.map(|name| name.to_string());
             }
-            let unheeded = addressing::unheeded_name(&new, &names);
+            let ignored = addressing::ignored_mention(&new, &names);
             let wanted = resolve_names(&mut new, flow.as_ref(), &team.agents).map_err(ApiError::conflict)?;
-            Ok((new, flow, team.prepare(&wanted)?, unheeded))
+            Ok((new, flow, team.prepare(&wanted)?, ignored))
         })
         .await?;
         let opened = self.writer.act(move |room| {
@@ -49,7 +49,7 @@ impl OpenRoom {
             changes.apply(room)?;
             let task = room.open_task(&new, by, flow, &changes.preferred_order)?;
             let mut warnings = changes.warnings();
-            warnings.extend(unheeded.and_then(|name| addressing::warning(&name, &new, &task.agent)));
+            warnings.extend(ignored.and_then(|name| addressing::warning(&name, &new, &task.agent)));
             Ok(OpenedTask { task, warnings })
         });
         opened.await
@@ -84,8 +84,8 @@ impl OpenRoom {
 
     /// Brings back the agents of an unfinished task. They left when the room was last closed.
     async fn resume_task(self: &Arc<Self>, number: TaskNumber) -> Result<TaskSummary, ApiError> {
-        let _user = self.add_user(User::SlowRequest);
-        let _turn = self.team_lock.lock().await;
+        let _keep_alive = self.add_user(User::SlowRequest);
+        let _team_guard = self.team_lock.lock().await;
         let task = self.task(number).await?;
         if task.state.is_final() {
             return Ok(task.summary());
@@ -107,8 +107,8 @@ impl OpenRoom {
     }
 
     async fn rerun_task(self: &Arc<Self>, number: TaskNumber, rerun: TaskRerun) -> Result<TaskSummary, ApiError> {
-        let _user = self.add_user(User::SlowRequest);
-        let _turn = self.team_lock.lock().await;
+        let _keep_alive = self.add_user(User::SlowRequest);
+        let _team_guard = self.team_lock.lock().await;
         let task = self.task(number).await?;
         let status = self.current_status().await?;
         let room = Arc::clone(self);

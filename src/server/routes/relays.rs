@@ -58,7 +58,7 @@ async fn run_link(room: Arc<OpenRoom>, hello: Hello, respond: oneshot::Sender<Re
     // If the relay has gone before it has the response, its stream ends at once.
     match room.writer.act(move |room| room.link(link, hello)).await {
         Ok(()) => {
-            let _user = room.add_user(user);
+            let _keep_alive = room.add_user(user);
             let (stream, response) = EventStream::open();
             let _ = respond.send(Ok(response));
             send_commands(&room, link, commands, stream).await;

@@ -70,8 +70,8 @@ fn owner_routes() -> Routes {
         .route("/rooms/{room}/prompt", get(events::stream_for_prompt))
         .route("/rooms/{room}/prompt/guest", get(events::stream_for_guest))
         .merge(relay_routes())
-        .merge(web::owner_routes())
-        .merge(web::browser_routes())
+        .merge(web::owner_page_routes())
+        .merge(web::browser_page_routes())
 }
 
 /// An agent on another machine reads, posts and runs its relay. The handlers keep it to its own name.
@@ -102,7 +102,7 @@ fn browser_routes() -> Routes {
         .route("/rooms/{room}/continue", control::route(ControlAction::Continue))
         .route("/rooms/{room}/requests/{id}", post(control::answer_request))
         .merge(task_routes())
-        .merge(web::browser_routes())
+        .merge(web::browser_page_routes())
 }
 
 /// For the owner and for browsers.

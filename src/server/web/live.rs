@@ -62,7 +62,7 @@ pub async fn follow(
     let permit = app.stream_permit()?;
     let (stream, response) = EventStream::open();
     tokio::spawn(async move {
-        let _user = room.add_user(User::Page);
+        let _keep_alive = room.add_user(User::Page);
         if query.screens {
             room.writer.tell(Room::add_terminal_viewer);
         }

@@ -13,4 +13,4 @@ mod session;
 #[cfg(test)]
 mod types;
 
-pub use routes::{browser_routes, owner_routes, public_routes};
+pub use routes::{browser_page_routes, owner_page_routes, public_routes};

@@ -20,13 +20,13 @@ pub fn public_routes() -> Router<Arc<App>> {
         .route("/in/{code}", get(session::sign_in))
 }
 
-pub fn owner_routes() -> Router<Arc<App>> {
+pub fn owner_page_routes() -> Router<Arc<App>> {
     Router::new()
         .route("/rooms/{room}/page/link", post(session::issue_link))
         .route("/rooms/{room}/page/recheck", post(live::recheck))
 }
 
-pub fn browser_routes() -> Router<Arc<App>> {
+pub fn browser_page_routes() -> Router<Arc<App>> {
     let render_markdown = post(composer::render_markdown).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES));
     Router::new()
         .route("/page", get(session::describe))

@@ -11,8 +11,12 @@
 //! | try | One run for a turn. A turn takes several after an error, a question or an unreadable verdict |
 //! | gate | A condition on a turn's answer. A flow that does not pass it goes back, or ends |
 //!
-//! To add a kind of **gate**, add it to `Gate` in `protocol/src/flows.rs`, and give it an arm in each `match` of
-//! `gate.rs` and `verdict/`. To add a **placeholder**, add it to `placeholder.rs`, and give it its text in `prompt.rs`.
+//! To add a kind of **gate**, add it to `Gate` in `protocol/src/flows.rs`, and give it an arm in each `match` that
+//! the compiler names. Its word in a flow's file is a `GateKind`, in `src/config/flows/file.rs`. Earlier releases cannot
+//! read a log that has it, so it raises the format's version.
+//!
+//! To add a **placeholder**, add it to `placeholder.rs`, and give it its text in `prompt.rs`.
+//!
 //! A new kind of **step** is a new kind of turn: `walk.rs` makes the turns in `turns_of`, and asks no more of them than
 //! the methods of `turn.rs`. The keys of a flow's file are read in `src/config/flows/file.rs`.
 

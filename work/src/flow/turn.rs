@@ -27,7 +27,7 @@ impl<'a> Turn<'a> {
     }
 
     /// What it takes to get the turn an answer, or `None` if it has one. An error is no answer, and costs no round.
-    pub fn step_toward_answer(&self) -> Option<NextStep> {
+    pub fn next_action_for_answer(&self) -> Option<NextStep> {
         let Some(last) = self.tries.last() else { return Some(self.ask_for_answer()) };
         let Some(ending) = last.ending_if_done() else { return Some(NextStep::Wait) };
 
@@ -48,7 +48,7 @@ impl<'a> Turn<'a> {
 
     /// What it takes to get an answered turn its verdict, or `None` if it has one or needs none. The agent is asked
     /// once more, and then the human.
-    pub fn step_toward_verdict(&self) -> Option<NextStep> {
+    pub fn next_action_for_verdict(&self) -> Option<NextStep> {
         if self.step.gate.is_none() || self.verdict().is_some() {
             return None;
         }
@@ -135,7 +135,7 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// A rerun is meant for a turn whose last try went wrong before it, or else for the next turn, if that stands alone.
+    /// A rerun's agent takes the turn that failed, or else the next turn, unless that runs beside others.
     fn is_target_of_rerun(&self) -> bool {
         let was_tried_before = self.tries.last().is_some_and(|last| self.task.was_rerun_after(last));
         was_tried_before || (self.task.awaits_first_run() && !self.position.is_blind)

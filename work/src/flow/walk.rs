@@ -57,7 +57,7 @@ impl<'a> Walk<'a> {
                 return Stop::Unfinished(NextStep::Pause { reason: format!("no agent has the step {}", step.name) });
             }
             let turns = self.turns_of(group);
-            if let Some(next_step) = step_toward_finishing(&turns) {
+            if let Some(next_step) = next_action_for_finishing(&turns) {
                 return Stop::Unfinished(next_step);
             }
             let has_gate = turns.iter().any(|turn| turn.step.gate.is_some());
@@ -152,14 +152,14 @@ impl<'a> Walk<'a> {
 }
 
 /// What a visit still needs: first every answer, then the revealing of the blind ones, and then every verdict.
-fn step_toward_finishing(turns: &[Turn<'_>]) -> Option<NextStep> {
-    if let Some(next_step) = most_urgent(turns.iter().filter_map(Turn::step_toward_answer)) {
+fn next_action_for_finishing(turns: &[Turn<'_>]) -> Option<NextStep> {
+    if let Some(next_step) = most_urgent(turns.iter().filter_map(Turn::next_action_for_answer)) {
         return Some(next_step);
     }
     if turns.iter().any(Turn::has_sealed_message) {
         return Some(NextStep::Log(Box::new(Change::Revealed)));
     }
-    most_urgent(turns.iter().filter_map(Turn::step_toward_verdict))
+    most_urgent(turns.iter().filter_map(Turn::next_action_for_verdict))
 }
 
 /// Of turns that are side by side, those that can go on do so before a paused one calls the human.

@@ -169,7 +169,7 @@ impl Driver for CustomPane {
                 if busy_row.is_some() {
                     self.report_start(Signal::Prompt(turn.tag.clone()));
                 } else if !self.reader.has_busy_pattern() || self.has_ended(turn, screen, terminal, now) {
-                    self.report_start(Signal::Presumed(turn.tag.clone()));
+                    self.report_start(Signal::UnconfirmedPrompt(turn.tag.clone()));
                 }
             }
             Stage::Running => {

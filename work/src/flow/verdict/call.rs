@@ -35,7 +35,10 @@ pub(crate) fn check(gate: Gate, call: VerdictCall, earlier: &[Finding]) -> Resul
 
 /// A score cannot outweigh a rejection. Where none is asked for it is ignored, because some models fill in every field.
 fn verdict_at(gate: Gate, approves: bool, score: Option<f64>) -> Result<Verdict, String> {
-    let Gate::MinScore(least) = gate else { return Ok(if approves { Verdict::Approve } else { Verdict::Reject }) };
+    let least = match gate {
+        Gate::Verdict => return Ok(if approves { Verdict::Approve } else { Verdict::Reject }),
+        Gate::MinScore(least) => least,
+    };
     match score {
         Some(score) if !(0.0..=100.0).contains(&score) => Err("score must be from 0 to 100".into()),
         Some(score) if approves || (score as usize) < least => Ok(Verdict::Score(score as usize)),

@@ -95,7 +95,10 @@ impl Reader {
     }
 
     fn read_score(&mut self, statement: &str, line: &Line<'_>, place: Place) -> Option<Verdict> {
-        let Gate::MinScore(least) = self.gate else { return None };
+        let least = match self.gate {
+            Gate::Verdict => return None,
+            Gate::MinScore(least) => least,
+        };
         let score = score::read(statement).filter(|score| score.has_label || place.is_first)?;
         if score.is_hedged && score.points >= least {
             self.object(line);
@@ -108,11 +111,13 @@ impl Reader {
         let is_plain = place.is_first || form >= Form::Emphatic;
         match stance {
             Stance::Rejects if place.is_first || form >= Form::Alone => return Some(Verdict::Reject),
-            Stance::Approves if self.gate == Gate::Verdict => {
-                let is_at_edge = place.is_first || (place.is_last && is_plain && !line.is_dependent);
-                return (is_at_edge || form == Form::Labelled).then_some(Verdict::Approve);
-            }
-            Stance::Approves => {}
+            Stance::Approves => match self.gate {
+                Gate::Verdict => {
+                    let is_at_edge = place.is_first || (place.is_last && is_plain && !line.is_dependent);
+                    return (is_at_edge || form == Form::Labelled).then_some(Verdict::Approve);
+                }
+                Gate::MinScore(_) => {}
+            },
             // `Approved:` over the parts that were fine neither approves nor objects.
             Stance::Hedges if form == Form::Alone && statement.ends_with([':', '：']) => {}
             Stance::Rejects | Stance::Hedges if is_plain => self.object(line),

@@ -48,7 +48,7 @@ pub fn weigh(gate: Gate, calls: &[Verdict], findings: &[Finding], messages: &[Re
     }
 
     let mut against: Vec<Redacted> = messages.iter().filter_map(|message| message.objection.clone()).collect();
-    against.extend(findings.iter().filter(|finding| objects(finding)).map(|finding| excerpt(&finding.text)));
+    against.extend(findings.iter().filter(|finding| contains_objection(finding)).map(|finding| excerpt(&finding.text)));
     if calls.is_empty() {
         against.extend(messages.iter().filter_map(|message| message.concern.clone()));
     }
@@ -80,6 +80,6 @@ fn verdict_in_prose(gate: Gate, stated: &[Verdict], messages: &[Reading]) -> Res
     Ok(verdict)
 }
 
-fn objects(finding: &Finding) -> bool {
+fn contains_objection(finding: &Finding) -> bool {
     finding.text.lines().any(|line| objection::is_objection(&objection::own_words(line)))
 }
