@@ -131,6 +131,7 @@ impl Room {
     pub(crate) fn dismiss_relay(&mut self, mailbox: &Mailbox, reason: Reason) {
         if let Some(relay) = self.relays.remove(mailbox) {
             self.commands.push((relay.link, RelayCommand::Close));
+            self.dismissed_relays.push((mailbox.clone(), relay));
         }
         self.fail_in_flight(mailbox, reason);
     }

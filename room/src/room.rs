@@ -30,6 +30,8 @@ pub struct Room {
     /// The time of the present action.
     pub(crate) now: Time,
     pub(crate) relays: BTreeMap<Mailbox, Relay>,
+    /// The relays that have not been sent their `Close` yet. If the write fails, they are taken back.
+    pub(crate) dismissed_relays: Vec<(Mailbox, Relay)>,
     pub(crate) live_runs: BTreeMap<RunId, LiveRun>,
     /// How many browser tabs show the agents' terminals.
     pub(crate) terminal_viewers: usize,
@@ -75,6 +77,7 @@ impl Room {
             run_capacity: usize::MAX,
             now,
             relays: BTreeMap::new(),
+            dismissed_relays: Vec::new(),
             live_runs: BTreeMap::new(),
             terminal_viewers: 0,
             unwritten: Vec::new(),
@@ -115,6 +118,7 @@ impl Room {
     }
 
     pub fn take_commands(&mut self) -> Vec<(LinkId, RelayCommand)> {
+        self.dismissed_relays.clear();
         mem::take(&mut self.commands)
     }
 
@@ -135,6 +139,7 @@ impl Room {
                 Effect::ForgetEnvironment { .. } => {}
             }
         }
+        self.relays.extend(self.dismissed_relays.drain(..));
         for relay in self.relays.values_mut() {
             relay.last_sent_queue = None;
             relay.last_sent_watch = None;

@@ -154,6 +154,21 @@ fn status_and_doctor_say_when_the_transcript_cannot_be_written() {
 }
 
 #[test]
+fn a_run_that_ends_while_the_transcript_cannot_be_written_keeps_its_answer() {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
+    let sandbox = with_worker("", &["agent-room send the answer; gate open"]);
+    sandbox.task("new go").ok();
+    wait_until("the answer", || json!(sandbox.log("shop")).to_string().contains(r#""content":"the answer""#));
+    let server = Pid::from_raw(sandbox.pid(&["agent-room serve"]) as i32);
+    let limit_files_to = |current| prlimit(server, Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
+    limit_files_to(Some(1));
+    sandbox.write("open", "");
+    wait_until("a write to fail", || sandbox.run(&["status"]).stdout.contains("problem:"));
+    limit_files_to(None);
+    assert_eq!(sandbox.task("wait 1").ok(), "the answer\n");
+}
+
+#[test]
 fn a_second_project_of_the_same_name_gets_its_own_room_and_a_deleted_one_can_be_stopped() {
     let sandbox = with_worker("", &["gate open; pwd"]);
     sandbox.task("new first").ok();
