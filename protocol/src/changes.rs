@@ -135,6 +135,9 @@ pub struct Undo {
     pub warnings: Vec<String>,
     /// The folder with the files that an undo has saved, and that no redo has put back.
     pub saved_in: Option<String>,
+    /// The files have changed, but the room could not write that down. The same request again does so.
+    #[serde(default)]
+    pub is_unrecorded: bool,
 }
 
 impl Undo {

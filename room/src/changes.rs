@@ -6,16 +6,6 @@ use agent_room_work::{Run, SnapshotRange};
 use crate::{error::RoomError, room::Room};
 
 impl Room {
-    /// The runs that a diff covers: the one that is named, or else those of the task and of the tasks that it
-    /// delegated, unless they have been undone.
-    pub fn runs_to_diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
-        let mut runs = self.runs_with_changes(number, only_run)?;
-        if only_run.is_none() {
-            runs.retain(|run| !run.is_undone);
-        }
-        Ok(runs)
-    }
-
     /// The same runs as for a diff.
     pub fn runs_to_undo(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
         let runs = self.runs_to_diff(number, only_run)?;
@@ -25,7 +15,7 @@ impl Room {
 
     /// Refuses while a task may still write in any folder that this task has worked in.
     pub fn ensure_folders_are_free(&self, number: TaskNumber) -> Result<(), RoomError> {
-        self.ensure_nobody_writes(number, &self.runs_with_changes(number, None)?)
+        self.ensure_nobody_writes(number, &self.runs_to_diff(number, None)?)
     }
 
     fn ensure_nobody_writes(&self, number: TaskNumber, runs: &[Run]) -> Result<(), RoomError> {
@@ -38,8 +28,9 @@ impl Room {
         Err(RoomError::Conflict(format!("task {working_task} is at work in that folder; wait for it, or cancel it")))
     }
 
+    /// The runs that a diff covers: the one that is named, or else those of the task and of the tasks that it delegated.
     /// It fails, with the reason, if some of the runs were prompted and none has snapshots.
-    fn runs_with_changes(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
+    pub fn runs_to_diff(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
         let task = self.task(number)?;
         let runs = match only_run {
             Some(run) => {

@@ -176,6 +176,9 @@ impl CommonArgs {
             printed.warnings.extend(tasks::text::review_summary(&task));
         }
         for run in &task.runs {
+            if let Some(why) = &run.snapshot_error {
+                printed.warnings.push(format!("run {} lacks a snapshot, so it cannot be undone: {why}", run.id.run));
+            }
             printed.warnings.extend(run.warnings.iter().map(|warning| format!("run {}: {warning}", run.id.run)));
         }
         if task.undone_files > 0 {

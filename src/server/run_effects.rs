@@ -2,7 +2,11 @@
 
 use std::{path::Path, time::Duration};
 
-use agent_room_protocol::{Redacted, RunId, changes::DiffFormat, tasks::Change};
+use agent_room_protocol::{
+    Redacted, RunId,
+    changes::{DiffFormat, DiffRequest},
+    tasks::Change,
+};
 use agent_room_room::Capture;
 use agent_room_work::{Phase, Run, RunStart, ShownDiff, SnapshotRange};
 use anyhow::{Result, anyhow};
@@ -20,7 +24,8 @@ const MAX_FILES: usize = 1000;
 pub fn prepare_run(room: &OpenRoom, run: &Run, changes_to_show: &[SnapshotRange], to_hand_over: &[SnapshotRange]) {
     let id = run.id;
     let before = run.folder.as_ref().and_then(|folder| prepare_folder(room, run, folder, to_hand_over));
-    let diff = match room.snapshots.diff(changes_to_show, DiffFormat::Readable, ShownDiff::MAX_BYTES) {
+    let request = DiffRequest { run: None, format: DiffFormat::Readable };
+    let diff = match room.snapshots.diff(changes_to_show, request, ShownDiff::MAX_BYTES) {
         Ok(diff) => ShownDiff::with_warnings(diff),
         Err(error) => ShownDiff::failed(format!("{error:#}")),
     };
@@ -85,8 +90,9 @@ pub fn finish_run(room: &OpenRoom, run: &Run) {
         agent_room_relay::wait_for_agent_processes(&jobs::process_mark(&room.key, &run.agent, Some(id)), EXIT_TIMEOUT);
     }
     let capture = RunStart::of(run).and_then(|start| report_if_failed(room, id, capture(room, &start).map(Some)));
+    let is_captured = capture.is_some();
     let logged = room.writer.run(move |room| room.finish_run(id, capture.unwrap_or_default()));
-    if Handle::current().block_on(logged).is_ok() {
+    if Handle::current().block_on(logged).is_ok() && is_captured {
         room.snapshots.forget_survey(id);
     }
 }

@@ -69,6 +69,15 @@ fn an_undo_that_is_killed_can_be_reversed_or_finished() {
         assert_eq!(count(expected), 2000);
         assert_eq!(sandbox.git("status --porcelain --untracked-files=all").matches("??").count(), 0);
     }
+
+    let redo = sandbox.spawn(&["task", "redo", "1", "--apply"]);
+    let server = sandbox.pid(&["agent-room serve"]);
+    wait_until("the redo to begin", || fs::read_to_string(sandbox.project.join("f1000")).unwrap() == "new\n");
+    kill(server, Signal::KILL);
+    redo.finish();
+    assert_has(&sandbox.task("diff 1 --stat").ok(), "f1000");
+    sandbox.task("undo 1 --apply").ok();
+    assert_eq!(count("old"), 2000);
     sandbox.task("redo 1 --apply").ok();
     assert_eq!(count("new"), 2000);
 }
@@ -94,8 +103,23 @@ fn a_task_with_no_snapshot_shows_the_true_reason() {
     let sandbox = with_worker("", &["echo 1 > code; echo done"]);
     sandbox.sh("echo '[broken' >> .git/config");
     sandbox.task("new go --wait").ok();
-    assert_has(&sandbox.task("show 1").ok(), "no diff or undo: git: fatal: bad config");
+    assert_has(&sandbox.task("show 1").ok(), "a snapshot failed: git: fatal: bad config");
     sandbox.task("undo 1").fails(1, "bad config");
+}
+
+#[test]
+fn the_first_snapshot_is_within_reach_when_the_second_fails() {
+    let sandbox = with_worker("", &["echo agent > draft; gate open; echo done"]);
+    sandbox.sh("echo unsaved > draft");
+    sandbox.task("new go").ok();
+    wait_until("the run to write", || sandbox.sh("cat draft") == "agent\n");
+    let lock = sandbox.data().join("snapshots/shop/lock");
+    fs::remove_file(&lock).and_then(|()| fs::create_dir(&lock)).unwrap();
+    sandbox.write("open", "");
+    assert_has(&sandbox.task("wait 1").stderr, "run 1 lacks a snapshot");
+    fs::remove_dir(&lock).unwrap();
+    assert_has(&sandbox.task("undo 1").ok(), "refused draft: no snapshot was taken when its run ended");
+    assert_eq!(sandbox.sh("agent-room task diff 1 | git apply -R; cat draft"), "unsaved\n");
 }
 
 fn with_worktrees(first: &[&str], second: &[&str]) -> Sandbox {

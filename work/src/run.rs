@@ -237,6 +237,9 @@ impl Run {
 
     pub(crate) fn on_captured(&mut self, snapshot: Option<String>, files: Vec<String>, is_late: bool) {
         self.phase = Phase::Done;
+        if snapshot.is_some() {
+            self.snapshot_error = None;
+        }
         self.snapshot_after = snapshot;
         self.files = files;
         self.is_late = is_late;

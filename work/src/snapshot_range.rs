@@ -18,9 +18,9 @@ pub struct RunStart {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SnapshotRange {
     pub start: RunStart,
-    /// A run that is still going has none.
+    /// A run has none while it is going, or if that snapshot failed. The folder as it is now then stands in.
     pub after: Option<String>,
-    /// See [`Run::is_late`].
+    /// Others may have changed the folder between the end of the run and `after`.
     pub is_late: bool,
     pub is_undone: bool,
 }
@@ -43,7 +43,8 @@ impl SnapshotRange {
     }
 
     fn of_one(run: &Run) -> Option<Self> {
-        let after = if run.is_live() { None } else { Some(run.snapshot_after.clone()?) };
-        Some(Self { start: RunStart::of(run)?, after, is_late: run.is_late, is_undone: run.is_undone })
+        let after = run.snapshot_after.clone();
+        let is_late = run.is_late || (after.is_none() && !run.is_live());
+        Some(Self { start: RunStart::of(run)?, after, is_late, is_undone: run.is_undone })
     }
 }

@@ -296,7 +296,7 @@ impl TaskEvent {
             Change::Redone { files, .. } => format!("task {number} was redone in {}", text::count(*files, "file")),
             Change::Warned { run, warning } => format!("task {number}'s run {run}: {}", text::one_line(warning, 500)),
             Change::Uncaptured { run, why } => {
-                format!("task {number}'s run {run} can be neither shown nor undone: {}", short(why))
+                format!("task {number}'s run {run} lacks a snapshot, so it cannot be undone: {}", short(why))
             }
             Change::State { state, reason: None, .. } if state.is_moving() => return None,
             Change::State { state, reason, .. } => describe_state(number, *state, reason.as_deref()),

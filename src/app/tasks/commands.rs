@@ -9,7 +9,7 @@ use agent_room_protocol::{
     tasks::{NewTask, OpenedTask, TaskAnswer, TaskNote, TaskRerun, TaskState, TaskSummary, TaskUpdate},
 };
 use agent_room_work::Task;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{changes_text, text};
@@ -64,7 +64,8 @@ impl<R: RoomApi> Actor<'_, R> {
             TaskCommand::Diff(number, request) => self.diff_task(number, request).await,
             TaskCommand::Undo(number, request) => self.undo_task(number, request).await,
             TaskCommand::Redo(number, request) => {
-                let redo = self.room.redo(number, request).await?;
+                let redo = self.room.redo(number, request).await;
+                let redo = redo.map_err(|error| explain_if_stopped(error, number, request.apply))?;
                 Ok(undo_output(changes_text::redo(&redo), redo))
             }
             TaskCommand::Board => {
@@ -175,13 +176,9 @@ impl<R: RoomApi> Actor<'_, R> {
     }
 
     async fn undo_task(&self, number: TaskNumber, request: UndoRequest) -> Result<CommandOutput> {
-        match self.room.undo(number, request).await {
-            Ok(undo) => Ok(undo_output(changes_text::undo(number, &undo), undo)),
-            Err(error) if request.apply && is_unanswered(&error) => {
-                bail!("{error}. The undo may be half done: {}", changes::ways_out_of_stopped_undo(number))
-            }
-            Err(error) => Err(error),
-        }
+        let undo = self.room.undo(number, request).await;
+        let undo = undo.map_err(|error| explain_if_stopped(error, number, request.apply))?;
+        Ok(undo_output(changes_text::undo(number, &undo), undo))
     }
 }
 
@@ -198,8 +195,15 @@ fn forget_if_refused(environment: Option<EnvironmentFile>, error: &anyhow::Error
     }
 }
 
+fn explain_if_stopped(error: anyhow::Error, number: TaskNumber, was_applied: bool) -> anyhow::Error {
+    if !was_applied || !is_unanswered(&error) {
+        return error;
+    }
+    anyhow!("{error}. The undo may be half done: {}", changes::ways_out_of_stopped_undo(number))
+}
+
 fn undo_output(text: String, undo: Undo) -> CommandOutput {
-    let is_incomplete = undo.applied && undo.changed_count() < undo.files.len();
+    let is_incomplete = undo.applied && (undo.is_unrecorded || undo.changed_count() < undo.files.len());
     CommandOutput { is_incomplete, warnings: undo.warnings.clone(), ..CommandOutput::new(text, undo) }
 }
 

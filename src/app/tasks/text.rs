@@ -161,7 +161,7 @@ fn snapshot_lines(run: &Run) -> Vec<String> {
         lines.push(format!("  warning: {}", text::one_line(warning, 500)));
     }
     if let Some(why) = &run.snapshot_error {
-        lines.push(format!("  no diff or undo: {}", text::one_line(why, 500)));
+        lines.push(format!("  a snapshot failed: {}", text::one_line(why, 500)));
     }
     if !run.unseen.is_empty() {
         lines.push(format!("  changed, but in no diff or undo: {}", changes::some_of(&run.unseen)));

@@ -72,15 +72,21 @@ impl Snapshots {
         let origins = Origins::new(&before.survey, &before.tree);
         let mut created_folders = folders_only_in(&after.survey, &before.survey);
         created_folders.retain(|path, _| !origins.is_old_and_unknown(path));
+        let unseen = unseen::find(self, &before.survey, &after.survey);
+        let unseen_paths = unseen.iter().map(|change| change.path.clone());
         Ok(RunChanges {
             folder: start.folder.clone(),
+            folder_inode: after.survey.folders.get(Path::new("")).map(|identity| identity.inode),
+            deleted_unseen: unseen_paths
+                .filter(|path| before.survey.root.join(path).symlink_metadata().is_err())
+                .collect(),
             prefix: FilePath(before.survey.folder.strip_prefix(&before.survey.root)?.into()),
             before: start.before.clone(),
             after: after_id,
             files: changed_files(&before, &after, &origins),
             deleted_folders: folders_only_in(&before.survey, &after.survey),
             created_folders,
-            unseen: unseen::find(self, &before.survey, &after.survey),
+            unseen,
         })
     }
 

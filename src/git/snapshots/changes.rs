@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs::Metadata, os::unix::fs::MetadataExt, time::SystemTime};
 
-use agent_room_protocol::changes::{UnseenChange, UnseenReason};
+use agent_room_protocol::changes::UnseenChange;
 use serde::{Deserialize, Serialize};
 
 use super::paths::FilePath;
@@ -18,6 +18,8 @@ pub type Folders = BTreeMap<FilePath, u32>;
 #[derive(Serialize, Deserialize)]
 pub struct RunChanges {
     pub folder: String,
+    /// By this the folder is known again. The first release did not store it.
+    pub folder_inode: Option<u64>,
     /// The way from the repository's root to the folder.
     pub prefix: FilePath,
     /// The ids of the two snapshots.
@@ -27,6 +29,8 @@ pub struct RunChanges {
     pub deleted_folders: Folders,
     pub created_folders: Folders,
     pub unseen: Vec<UnseenChange>,
+    /// The paths of those of `unseen` that are gone altogether.
+    pub deleted_unseen: Vec<String>,
 }
 
 /// A file has no `before` if it was created, and no `after` if it was deleted.
@@ -56,15 +60,6 @@ pub enum Content {
     Blob(String),
     /// The file grew too large to store. It can still be recognised, and so be undone.
     TooLarge { size: u64, modified: Option<SystemTime> },
-}
-
-impl RunChanges {
-    /// Whether the run has deleted or broken a repository, which may be the folder's own.
-    pub fn lost_repository(&self) -> bool {
-        self.unseen
-            .iter()
-            .any(|change| matches!(change.reason, UnseenReason::DeletedRepository | UnseenReason::Unlisted))
-    }
 }
 
 impl Content {

@@ -14,7 +14,7 @@ use super::{
     changes::{self, FileChange, Folders, RunChanges, Version},
     listing, origin,
     paths::FilePath,
-    store::{Snapshots, read_json},
+    store::{Snapshots, StoreLock, read_json},
 };
 
 /// The permissions of a folder whose own are not known.
@@ -96,19 +96,20 @@ pub fn unseen_changes(runs: &[PastRun]) -> Vec<&UnseenChange> {
 
 impl Snapshots {
     /// The changes of `ranges`, which are oldest first. Those of a run that is still going are its changes so far.
-    pub(super) fn past_runs(&self, ranges: &[SnapshotRange]) -> Result<Vec<PastRun>> {
+    /// `lock` is the store's, if the caller holds it.
+    pub(super) fn past_runs(&self, ranges: &[SnapshotRange], lock: Option<&StoreLock>) -> Result<Vec<PastRun>> {
         let mut runs = Vec::new();
         for range in ranges {
             let id = range.start.run;
-            let changes = self.changes_of(range).with_context(|| format!("task {}'s run {}", id.task, id.run))?;
+            let changes = self.changes_of(range, lock).with_context(|| format!("task {}'s run {}", id.task, id.run))?;
             runs.push(PastRun { range: range.clone(), changes });
         }
         Ok(runs)
     }
 
-    fn changes_of(&self, range: &SnapshotRange) -> Result<RunChanges> {
+    fn changes_of(&self, range: &SnapshotRange, lock: Option<&StoreLock>) -> Result<RunChanges> {
         let Some(after) = &range.after else {
-            let _lock = self.lock()?;
+            let _lock = if lock.is_none() { Some(self.lock()?) } else { None };
             return self.compare_with_folder(&range.start);
         };
         let stored: Option<RunChanges> = read_json(&self.changes_file(range.start.run))?;
@@ -143,7 +144,7 @@ impl Snapshots {
                 created_folders.extend(parents.map(|parent| (FilePath(parent.into()), USUAL_FOLDER_PERMISSIONS)));
             }
             let path = FilePath(path.clone());
-            files.push(FileChange { path, before: old, after: new, is_from_elsewhere, is_undone: false });
+            files.push(FileChange { path, before: old, after: new, is_from_elsewhere, is_undone: range.is_undone });
         }
         let root = listing::repository_root(&folder).unwrap_or(&folder);
         Ok(RunChanges {
@@ -155,6 +156,8 @@ impl Snapshots {
             deleted_folders: Folders::new(),
             created_folders,
             unseen: Vec::new(),
+            deleted_unseen: Vec::new(),
+            folder_inode: None,
         })
     }
 }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use agent_room_protocol::{
-    changes::{self, Diff, DiffFormat, DiffedFile},
+    changes::{self, Diff, DiffFormat, DiffRequest, DiffedFile},
     text,
 };
 use agent_room_work::SnapshotRange;
@@ -30,14 +30,14 @@ type Files = BTreeMap<PathBuf, NetChange>;
 
 impl Snapshots {
     /// The patch has at most `max_bytes`. A file that does not fit is left out whole, and named in a warning.
-    pub fn diff(&self, ranges: &[SnapshotRange], format: DiffFormat, max_bytes: usize) -> Result<Diff> {
-        let mut runs = self.past_runs(ranges)?;
-        for run in runs.iter_mut().filter(|run| run.range.is_undone) {
-            // A run that was wholly undone is here only because the human has asked for it by its number.
+    pub fn diff(&self, ranges: &[SnapshotRange], request: DiffRequest, max_bytes: usize) -> Result<Diff> {
+        let mut runs = self.past_runs(ranges, None)?;
+        for run in runs.iter_mut().filter(|run| run.range.is_undone && request.run.is_some()) {
+            // A run that is asked for by its number is shown, even if it has been undone.
             run.changes.files.iter_mut().for_each(|change| change.is_undone = false);
         }
         let files = history::net_changes(&runs, path_from_root);
-        let mut diff = self.diff_of_files(&runs, &files, format, max_bytes)?;
+        let mut diff = self.diff_of_files(&runs, &files, request.format, max_bytes)?;
         diff.warnings.extend(warnings(&runs, &files));
         diff.unseen = history::unseen_changes(&runs).into_iter().cloned().collect();
         Ok(diff)
@@ -45,7 +45,7 @@ impl Snapshots {
 
     /// The patch that brings `folder` to where the runs have got in other folders.
     pub fn patch_for_handover(&self, ranges: &[SnapshotRange], folder: &str) -> Result<Diff> {
-        let runs = self.past_runs(ranges)?;
+        let runs = self.past_runs(ranges, None)?;
         let mut files = history::net_changes(&runs, path_from_root);
         for run in runs.iter().filter(|run| run.changes.folder == folder) {
             for change in run.changes.files.iter().filter(|change| !change.is_undone) {
@@ -105,7 +105,11 @@ fn warnings(runs: &[PastRun], files: &Files) -> Vec<String> {
     let mut warnings = Vec::new();
     for PastRun { range, .. } in runs {
         let name = format!("task {}'s run {}", range.start.run.task, range.start.run.run);
-        if range.after.is_none() {
+        if range.after.is_none() && range.is_late {
+            warnings.push(format!(
+                "{name} has no second snapshot, so this is all that has changed since it began; `git apply -R` takes it back"
+            ));
+        } else if range.after.is_none() {
             warnings.push(format!("{name} is still going, and these are its changes so far"));
         } else if range.is_late {
             warnings.push(format!("{name} ended while no server watched, so later changes may be among its own"));

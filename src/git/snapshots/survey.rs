@@ -190,6 +190,9 @@ impl<'a> Surveyor<'a> {
     }
 
     fn finish(mut self) -> Survey {
+        if let Found::Entry { path, metadata } = self.lookup.find(Path::new("")) {
+            self.survey.folders.insert(FilePath(path), Identity::of(&metadata));
+        }
         for (path, metadata) in self.lookup.folders() {
             self.survey.folders.insert(FilePath(path.into()), Identity::of(metadata));
         }

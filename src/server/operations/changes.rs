@@ -23,12 +23,12 @@ impl OpenRoom {
         let runs = self.writer.act(move |room| room.runs_to_diff(number, request.run)).await?;
         let room = Arc::clone(self);
         blocking(move || {
-            let diff = room.snapshots.diff(&SnapshotRange::of(&runs), request.format, MAX_PATCH_BYTES);
+            let diff = room.snapshots.diff(&SnapshotRange::of(&runs), request, MAX_PATCH_BYTES);
             let mut diff = diff.map_err(ApiError::disk)?;
             diff.warnings.extend(runs.iter().filter_map(missing_snapshot_warning));
             if room.snapshots.has_stopped_undo(number).map_err(ApiError::disk)? {
                 diff.warnings.push(format!(
-                    "an undo has not finished, so the folder may lack some of this; {}",
+                    "an undo or a redo has not finished, so the folder may lack some of this; {}",
                     changes::ways_out_of_stopped_undo(number)
                 ));
             }
@@ -96,6 +96,6 @@ impl OpenRoom {
 }
 
 fn missing_snapshot_warning(run: &Run) -> Option<String> {
-    let why = run.snapshot_error.as_ref()?;
+    let why = run.snapshot_error.as_ref().filter(|_| run.snapshot_before.is_none())?;
     Some(format!("task {}'s run {} is left out, because it has no snapshots: {why}", run.id.task, run.id.run))
 }

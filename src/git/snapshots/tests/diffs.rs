@@ -32,7 +32,7 @@ fn git_apply_takes_every_kind_of_file_at_the_repositorys_root() {
     let after = project.contents();
     assert_eq!(project.apply_to_last_commit(&runs), after);
 
-    let readable = project.snapshots.diff(&runs, DiffFormat::Readable, usize::MAX).unwrap();
+    let readable = project.snapshots.diff(&runs, super::request(DiffFormat::Readable), usize::MAX).unwrap();
     assert!(readable.diff.contains("Binary files a/packages/app/image") && readable.diff.contains("+th\u{fffd}"));
     let renamed = readable.files.iter().find(|file| file.old_path.is_some()).unwrap();
     assert_eq!((&*renamed.path, renamed.added), ("packages/app/new", Some(1)));
@@ -78,7 +78,7 @@ fn an_edit_in_a_submodule_is_in_the_diff() {
 fn a_file_that_does_not_fit_is_left_out_whole_and_hides_no_other() {
     let project = Project::set_up_with("");
     let run = project.run("seq 5000 > a.lock; echo real > main.rs");
-    let diff = project.snapshots.diff(&[run], DiffFormat::Readable, 1024).unwrap();
+    let diff = project.snapshots.diff(&[run], super::request(DiffFormat::Readable), 1024).unwrap();
     assert!(diff.diff.starts_with("diff --git a/main.rs") && diff.diff.ends_with("+real\n"), "{}", diff.diff);
     assert_eq!(diff.warnings, ["a diff holds at most 1.0 KB, so it lacks a.lock"]);
 }
@@ -105,7 +105,7 @@ fn pruning_keeps_all_that_other_tasks_need() {
     let size = project.snapshots.prune(&Work::default(), &expired, false).unwrap();
     assert!(size > 0 && !project.diff(&old).diff.is_empty());
     assert_eq!(project.snapshots.prune(&Work::default(), &expired, true).unwrap(), size);
-    let refusal = project.snapshots.diff(&old, DiffFormat::Patch, usize::MAX).unwrap_err();
+    let refusal = project.snapshots.diff(&old, super::request(DiffFormat::Patch), usize::MAX).unwrap_err();
     assert!(format!("{refusal:#}").contains("agent-room clean"), "{refusal:#}");
 
     project.sh("rm shared");

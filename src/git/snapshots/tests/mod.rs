@@ -15,7 +15,7 @@ use std::{
 use agent_room_archives::DataDir;
 use agent_room_protocol::{
     RunId, TaskNumber, Time,
-    changes::{Diff, DiffFormat, Undo},
+    changes::{Diff, DiffFormat, DiffRequest, Undo},
 };
 use agent_room_work::{RunStart, SnapshotRange};
 use tempfile::TempDir;
@@ -93,7 +93,7 @@ impl Project {
     }
 
     fn diff(&self, ranges: &[SnapshotRange]) -> Diff {
-        self.snapshots.diff(ranges, DiffFormat::Patch, usize::MAX).unwrap()
+        self.snapshots.diff(ranges, request(DiffFormat::Patch), usize::MAX).unwrap()
     }
 
     fn undo(&self, ranges: &[SnapshotRange], apply: bool) -> Undo {
@@ -119,6 +119,10 @@ impl Project {
         contents.retain(|path, _| !path.starts_with(".git"));
         contents
     }
+}
+
+fn request(format: DiffFormat) -> DiffRequest {
+    DiffRequest { run: None, format }
 }
 
 fn snapshots_in(data_dir: &Path) -> Snapshots {

@@ -78,6 +78,19 @@ fn each_redo_reverses_one_undo() {
 }
 
 #[test]
+fn a_redo_that_is_refused_says_so_before_the_next_one_passes_it_over() {
+    let project = Project::set_up_with("echo 0 > a");
+    let runs = [project.run("echo 1 > a"), project.run("echo 2 > b")];
+    project.undo(&runs[1..], true);
+    project.undo(&runs[..1], true);
+    project.sh("echo mine > a");
+    assert_eq!(actions(&project.redo(true)), "Refuse a");
+    let next = project.redo(true);
+    assert_eq!(actions(&next), "Restore b");
+    assert!(next.warnings[0].contains("still refused"));
+}
+
+#[test]
 fn a_file_that_was_left_out_never_passes_for_a_new_one() {
     let project = Project::set_up_with(
         r"printf '.env\nbuild/\n*.log\n' > .gitignore; mkdir build logs; touch .env build/out logs/old.log kept
@@ -141,12 +154,17 @@ fn the_data_directory_is_left_out() {
 
 #[test]
 fn nothing_is_written_where_a_project_was_before_it_moved() {
-    let project = Project::set_up_with("echo 0 > a");
+    let project = Project::set_up_with("echo 0 | tee a b");
     let run = [project.run("rm a")];
     project.sh("mv ../shop ../moved");
     let refusal = project.snapshots.undo(&project.snapshots.lock().unwrap(), TASK, &run, true).err().unwrap();
     assert!(refusal.to_string().contains("moved or deleted"), "{refusal}");
     assert!(!project.root.exists());
+    fs::create_dir(&project.root).unwrap();
+    project.sh("git init -q");
+    assert!(project.snapshots.undo(&project.snapshots.lock().unwrap(), TASK, &run, true).is_err());
+    project.sh("cp ../moved/b .");
+    project.assert_undoes(&run, "Restore a");
 }
 
 #[test]

@@ -56,6 +56,10 @@ impl Step {
         matches!(self.state, StepState::Allowed(_))
     }
 
+    pub fn has_failed(&self) -> bool {
+        matches!(self.state, StepState::Failed(_))
+    }
+
     /// Whether the file is now as it was to be.
     pub fn has_arrived(&self) -> bool {
         matches!(self.state, StepState::Needless | StepState::Done)
@@ -170,7 +174,9 @@ fn allow_unless_in_doubt(change: &NetChange, checked: Option<Metadata>) -> StepS
     match change.doubt {
         None => StepState::Allowed(checked),
         Some(Doubt::ChangedBetweenRuns) => StepState::Refused("it has changed between two runs"),
-        Some(Doubt::LateSnapshot) => StepState::Refused("a crash cut its run off, so it may have changed since"),
+        Some(Doubt::LateSnapshot) => {
+            StepState::Refused("no snapshot was taken when its run ended, so it may have changed since")
+        }
         Some(Doubt::FromElsewhere) => StepState::Refused("it is older than the run, and may be your only copy"),
     }
 }

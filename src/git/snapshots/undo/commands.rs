@@ -1,8 +1,9 @@
-//! An undo and a redo, from start to end.
+//! An undo from start to end, and what a redo shares with it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -20,8 +21,8 @@ use super::{
 };
 use crate::git::snapshots::{
     blobs::BlobReader,
+    changes::RunChanges,
     history::{self, PastRun},
-    listing,
     paths::FilePath,
     store::{Snapshots, StoreLock, write_json},
 };
@@ -38,8 +39,8 @@ pub struct Outcome {
 
 impl Snapshots {
     /// Says what undoing `ranges`, which are oldest first, does to each file. With `apply`, it also does that.
-    pub fn undo(&self, _: &StoreLock, task: TaskNumber, ranges: &[SnapshotRange], apply: bool) -> Result<Outcome> {
-        let mut runs = self.past_runs(ranges)?;
+    pub fn undo(&self, lock: &StoreLock, task: TaskNumber, ranges: &[SnapshotRange], apply: bool) -> Result<Outcome> {
+        let mut runs = self.past_runs(ranges, Some(lock))?;
         let mut journal = self.journal_for(task, ranges)?;
         journal.add_folders_of(&runs);
         let changes = history::net_changes(&runs, |changes, path| Path::new(&changes.folder).join(path));
@@ -55,14 +56,15 @@ impl Snapshots {
         if apply {
             save_all(&mut journal, &steps).context("nothing was undone, because the files cannot be saved first")?;
             apply::apply_all(&mut steps, direction, &journal, &mut blobs);
-            let recorded = self.mark(&mut runs, &steps, direction).and_then(|()| finish(&mut journal, &steps));
-            outcome.report.warnings.extend(recorded.err().map(|error| format!("{error:#}")));
+            let marked = self.mark(&mut runs, steps.iter().filter(|step| step.has_arrived()), true);
+            note_if_unrecorded(&mut outcome.report, marked.and_then(|()| finish(&mut journal, &steps)));
             outcome.runs = runs.iter().filter(|run| is_wholly_undone(run)).map(|run| run.range.start.run).collect();
         }
         outcome.report.applied = apply;
         outcome.report.files = report(&steps, direction, &runs);
         if outcome.report.changed_count() > 0 {
             outcome.report.warnings.push(OWN_EDITS_WARNING.into());
+            outcome.report.warnings.extend(last_copy_warning(&runs));
         }
         if apply && !journal.changes.is_empty() {
             outcome.report.saved_in = Some(journal.folder.display().to_string());
@@ -74,83 +76,82 @@ impl Snapshots {
         Ok(outcome)
     }
 
-    /// The same for reversing the task's latest undo. One whose files have all changed since is passed over.
-    pub fn redo(&self, _: &StoreLock, task: TaskNumber, apply: bool) -> Result<Outcome> {
-        let mut latest_refused = None;
-        for journal in self.journals(Some(task))?.into_iter().rev() {
-            let outcome = self.redo_one(journal, apply)?;
-            if outcome.report.changed_count() > 0 || outcome.report.files.is_empty() {
-                return Ok(outcome);
-            }
-            latest_refused.get_or_insert(outcome);
-        }
-        Ok(latest_refused.unwrap_or(Outcome { report: Undo { applied: apply, ..Undo::default() }, runs: Vec::new() }))
-    }
-
-    fn redo_one(&self, mut journal: Journal, apply: bool) -> Result<Outcome> {
-        let mut runs = self.past_runs(&journal.ranges)?;
-        let mut blobs = self.blobs_of(&runs)?;
-        if apply {
-            apply::remove_partial_files(&journal);
-        }
-        let direction = Direction::Redo;
-        let leaving_folders = journal.leaving_folders(direction);
-        let mut steps = check::check_all(journal.changes.clone(), direction, leaving_folders, &mut blobs);
-
-        let mut outcome = Outcome::default();
-        if apply {
-            apply::apply_all(&mut steps, direction, &journal, &mut blobs);
-            let (back, left): (Vec<&Step>, Vec<&Step>) = steps.iter().partition(|step| step.has_arrived());
-            let redone_runs: BTreeSet<RunId> = back.iter().flat_map(|step| step.change.runs.clone()).collect();
-            outcome.runs = redone_runs.into_iter().collect();
-            journal.changes = left.iter().map(|step| step.change.clone()).collect();
-            let recorded = self.mark(&mut runs, &steps, direction).and_then(|()| journal.store());
-            outcome.report.warnings.extend(recorded.err().map(|error| format!("{error:#}")));
-            for step in back {
-                let _ = fs::remove_file(journal.saved_copy(&step.change));
-            }
-        }
-        outcome.report.applied = apply;
-        outcome.report.files = report(&steps, direction, &runs);
-        if outcome.report.changed_count() < outcome.report.files.len() {
-            outcome.report.saved_in = Some(journal.folder.display().to_string());
-        }
-        Ok(outcome)
-    }
-
-    /// Whether an undo of the task was stopped, and has been neither finished nor reversed.
+    /// Whether an undo or a redo of the task was stopped, and has been neither finished nor reversed.
     pub fn has_stopped_undo(&self, task: TaskNumber) -> Result<bool> {
-        Ok(self.journals(Some(task))?.last().is_some_and(|journal| !journal.is_finished))
+        Ok(self.journals(Some(task))?.iter().any(|journal| !journal.is_finished))
     }
 
     /// It refuses if the project has moved, so that nothing is written where the project was.
-    fn blobs_of(&self, runs: &[PastRun]) -> Result<BlobReader> {
+    pub(super) fn blobs_of(&self, runs: &[PastRun]) -> Result<BlobReader> {
         for PastRun { changes, .. } in runs {
-            let folder = Path::new(&changes.folder).canonicalize();
-            let is_there =
-                folder.is_ok_and(|folder| listing::repository_root(&folder).is_some() || changes.lost_repository());
+            let is_there = self.is_same_project(changes)?;
             ensure!(is_there, "the task worked in {}, which has been moved or deleted since", changes.folder);
         }
         BlobReader::start(&self.reader(&history::folders_of(runs)))
     }
 
-    /// Notes in each run which of its files are undone now, so that a diff shows what is true.
-    fn mark(&self, runs: &mut [PastRun], steps: &[Step], direction: Direction) -> Result<()> {
-        let mut arrived: BTreeMap<RunId, BTreeSet<&FilePath>> = BTreeMap::new();
-        for step in steps.iter().filter(|step| step.has_arrived()) {
+    /// A project that was restored from a backup is another folder to the system, but has most of the same files.
+    fn is_same_project(&self, changes: &RunChanges) -> Result<bool> {
+        let folder = Path::new(&changes.folder);
+        let Ok(metadata) = folder.metadata() else { return Ok(false) };
+        if changes.folder_inode == Some(metadata.ino()) {
+            return Ok(true);
+        }
+        for snapshot in [&changes.after, &changes.before] {
+            let tree = self.read_tree(&changes.folder, snapshot)?;
+            let present = tree.keys().filter(|path| folder.join(path).symlink_metadata().is_ok()).count();
+            if present * 2 >= tree.len() && (present > 0 || changes.folder_inode.is_none()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Notes in each run whether the files of `steps` are undone, so that a diff shows what is true.
+    pub(super) fn mark<'a>(
+        &self,
+        runs: &mut [PastRun],
+        steps: impl Iterator<Item = &'a Step>,
+        is_undone: bool,
+    ) -> Result<()> {
+        let mut paths_by_run: BTreeMap<RunId, BTreeSet<&FilePath>> = BTreeMap::new();
+        for step in steps {
             for run in &step.change.runs {
-                arrived.entry(*run).or_default().insert(&step.change.path);
+                paths_by_run.entry(*run).or_default().insert(&step.change.path);
             }
         }
         for PastRun { range, changes } in runs {
-            let Some(paths) = arrived.get(&range.start.run) else { continue };
+            let Some(paths) = paths_by_run.get(&range.start.run) else { continue };
+            let mut is_changed = false;
             for change in changes.files.iter_mut().filter(|change| paths.contains(&change.path)) {
-                change.is_undone = direction == Direction::Undo;
+                is_changed |= change.is_undone != is_undone;
+                change.is_undone = is_undone;
             }
-            write_json(&self.changes_file(range.start.run), changes)?;
+            if is_changed {
+                write_json(&self.changes_file(range.start.run), changes)?;
+            }
         }
         Ok(())
     }
+}
+
+pub(super) fn note_if_unrecorded(report: &mut Undo, recorded: Result<()>) {
+    if let Err(error) = recorded {
+        report.is_unrecorded = true;
+        report.warnings.push(format!("the files have changed, but that is not recorded; run this again: {error:#}"));
+    }
+}
+
+/// No check can tell every copy of a file, such as one that was edited on the way.
+fn last_copy_warning(runs: &[PastRun]) -> Option<String> {
+    let lost: Vec<_> = runs.iter().flat_map(|run| &run.changes.deleted_unseen).collect();
+    if lost.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "the task deleted {}, which no snapshot holds. If it copied that into a file that undo takes, only redo has it",
+        changes::some_of(&lost)
+    ))
 }
 
 /// Saves the files that are about to go, and writes down what is about to happen.
@@ -181,7 +182,7 @@ fn save_files(journal: &Journal, steps: &[&Step]) -> Result<()> {
 
 /// An undo that has failed for a file stays unfinished, so that the next one carries it on.
 fn finish(journal: &mut Journal, steps: &[Step]) -> Result<()> {
-    journal.is_finished = !steps.iter().any(|step| matches!(step.state, StepState::Failed(_)));
+    journal.is_finished = !steps.iter().any(Step::has_failed);
     journal.store()
 }
 
@@ -189,7 +190,7 @@ fn is_wholly_undone(run: &PastRun) -> bool {
     !run.changes.files.is_empty() && run.changes.files.iter().all(|change| change.is_undone)
 }
 
-fn report(steps: &[Step], direction: Direction, runs: &[PastRun]) -> Vec<UndoneFile> {
+pub(super) fn report(steps: &[Step], direction: Direction, runs: &[PastRun]) -> Vec<UndoneFile> {
     let has_several_folders = history::folders_of(runs).len() > 1;
     let mut files = Vec::new();
     for Step { change, state } in steps {

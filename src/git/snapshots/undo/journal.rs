@@ -39,6 +39,8 @@ pub struct Journal {
     pub deleted_folders: Folders,
     pub created_folders: Folders,
     pub is_finished: bool,
+    /// A redo has run, and has refused what is left in `changes`.
+    pub was_redone: bool,
 }
 
 impl Snapshots {
@@ -73,6 +75,7 @@ impl Snapshots {
             deleted_folders: Folders::new(),
             created_folders: Folders::new(),
             is_finished: false,
+            was_redone: false,
         })
     }
 }

@@ -8,5 +8,6 @@ mod apply;
 mod check;
 mod commands;
 mod journal;
+mod redo;
 
 pub use commands::Outcome;
