@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `store`, `trees`, `blobs` | Where snapshots lie, and writing and reading them |
 //! | `lookup`, `listing`, `survey` | What a folder holds now |
-//! | `capture`, `unseen`, `origin` | A run's two snapshots, and what changed between them |
+//! | `capture`, `unseen`, `origin`, `fingerprint` | A run's two snapshots, and what changed between them |
 //! | `changes`, `history` | One run's changes, and those of several runs together |
 //! | `patch` | Diffs |
 //! | `undo/` | Undo and redo |
@@ -16,6 +16,7 @@
 mod blobs;
 mod capture;
 mod changes;
+mod fingerprint;
 mod history;
 mod listing;
 mod lookup;

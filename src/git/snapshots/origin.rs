@@ -5,7 +5,8 @@ use std::{collections::HashSet, os::unix::fs::MetadataExt, path::Path, time::Sys
 
 use super::{
     changes::{Content, Version},
-    survey::{self, Survey},
+    fingerprint,
+    survey::Survey,
     trees::Tree,
 };
 
@@ -14,25 +15,29 @@ pub struct Origins<'a> {
     survey: &'a Survey,
     contents: HashSet<&'a Content>,
     inodes: HashSet<u64>,
-    /// The digests of the ignored files that are no longer as they were.
-    lost_digests: HashSet<&'a str>,
+    /// The digests of the ignored files that are no longer as they were, and of the lines of those that are gone.
+    lost_files: HashSet<&'a String>,
+    lost_lines: HashSet<&'a String>,
 }
 
 impl<'a> Origins<'a> {
     pub fn new(survey: &'a Survey, tree: &'a Tree) -> Self {
-        let mut lost_digests = HashSet::new();
-        for (path, left_out) in &survey.left_out {
-            if let Some(digest) = &left_out.digest
-                && survey::digest_of_small_file(path).as_ref() != Some(digest)
-            {
-                lost_digests.insert(digest.as_str());
+        let mut lost_files = HashSet::new();
+        let mut lost_lines = HashSet::new();
+        for old in survey.left_out.values().flat_map(|left_out| &left_out.fingerprints) {
+            if fingerprint::read_small_file(&old.path).is_none_or(|text| fingerprint::digest(&text) != old.whole) {
+                lost_files.insert(&old.whole);
+            }
+            if old.path.symlink_metadata().is_err() {
+                lost_lines.extend(&old.lines);
             }
         }
         Self {
             survey,
             contents: tree.values().map(|version| &version.content).collect(),
             inodes: survey.files.values().chain(survey.folders.values()).map(|identity| identity.inode).collect(),
-            lost_digests,
+            lost_files,
+            lost_lines,
         }
     }
 
@@ -41,10 +46,16 @@ impl<'a> Origins<'a> {
         if self.contents.contains(&version.content) {
             return false;
         }
-        let is_last_copy = !self.lost_digests.is_empty()
-            && survey::digest_of_small_file(&self.survey.folder.join(path))
-                .is_some_and(|digest| self.lost_digests.contains(digest.as_str()));
-        is_last_copy || self.is_old_and_unknown(path)
+        self.holds_lost_content(path) || self.is_old_and_unknown(path)
+    }
+
+    fn holds_lost_content(&self, path: &Path) -> bool {
+        if self.lost_files.is_empty() {
+            return false;
+        }
+        let Some(text) = fingerprint::read_small_file(&self.survey.folder.join(path)) else { return false };
+        self.lost_files.contains(&fingerprint::digest(&text))
+            || fingerprint::line_digests(&text).any(|line| self.lost_lines.contains(&line))
     }
 
     /// Whether the file or folder at `path` is older than the run, and is none that the survey saw under any name.
@@ -55,8 +66,8 @@ impl<'a> Origins<'a> {
     }
 }
 
-/// A file keeps its birth time when it is moved. On a disk that has none, its time of modification has to do.
+/// A file keeps its birth time when it is renamed, and its time of modification also when it comes from another disk.
 pub fn is_older_than(path: &Path, time: SystemTime) -> bool {
-    let born = path.symlink_metadata().and_then(|metadata| metadata.created().or_else(|_| metadata.modified()));
-    born.is_ok_and(|born| born <= time)
+    let Ok(metadata) = path.symlink_metadata() else { return false };
+    [metadata.created(), metadata.modified()].into_iter().flatten().any(|own| own <= time)
 }

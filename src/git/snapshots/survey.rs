@@ -2,18 +2,19 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::{self, Metadata},
+    fs::Metadata,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
-use agent_room_protocol::{changes::UnseenReason, ids};
+use agent_room_protocol::changes::UnseenReason;
 use anyhow::Result;
 use rustix::fs::{Access, access};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    fingerprint::Fingerprint,
     listing,
     lookup::{Found, Lookup},
     paths::FilePath,
@@ -22,8 +23,6 @@ use super::{
 
 /// A larger file is data, and copying it would hold up every run.
 const MAX_FILE_BYTES: u64 = 32 * 1024 * 1024;
-/// Ignored files up to this size get a digest. That is enough for keys and settings, which nothing can make again.
-const MAX_DIGESTED_BYTES: u64 = 64 * 1024;
 
 #[derive(Serialize, Deserialize)]
 pub struct Survey {
@@ -51,8 +50,8 @@ pub struct Identity {
 #[derive(Serialize, Deserialize)]
 pub struct LeftOut {
     pub reason: UnseenReason,
-    /// By this a copy of the file is known, should the run destroy the original.
-    pub digest: Option<String>,
+    /// By these a copy is known, should the run destroy the original.
+    pub fingerprints: Vec<Fingerprint>,
 }
 
 impl Identity {
@@ -183,10 +182,10 @@ impl<'a> Surveyor<'a> {
         if self.store.is_own_file(&self.survey.folder, &full_path) {
             return;
         }
-        let wants_digest = self.earlier.is_none() && reason == UnseenReason::Ignored;
-        let digest = if wants_digest { digest_of_small_file(&full_path) } else { None };
+        let may_be_lost = self.earlier.is_none() && reason == UnseenReason::Ignored;
+        let fingerprints = if may_be_lost { Fingerprint::all_at(&full_path) } else { Vec::new() };
         // Collecting the components drops the slash that git puts after a folder.
-        self.survey.left_out.insert(FilePath(full_path.components().collect()), LeftOut { reason, digest });
+        self.survey.left_out.insert(FilePath(full_path.components().collect()), LeftOut { reason, fingerprints });
     }
 
     fn finish(mut self) -> Survey {
@@ -198,12 +197,4 @@ impl<'a> Surveyor<'a> {
         }
         self.survey
     }
-}
-
-pub fn digest_of_small_file(path: &Path) -> Option<String> {
-    let metadata = path.symlink_metadata().ok()?;
-    if !metadata.is_file() || !(1..=MAX_DIGESTED_BYTES).contains(&metadata.len()) {
-        return None;
-    }
-    Some(ids::digest(&String::from_utf8_lossy(&fs::read(path).ok()?), 32))
 }

@@ -102,12 +102,16 @@ fn a_file_that_was_left_out_never_passes_for_a_new_one() {
 
 #[test]
 fn the_only_copy_of_something_older_than_the_run_is_left() {
-    let setup = "printf '.env\nsecrets/\n' > .gitignore; echo key > .env; mkdir secrets; echo pem > secrets/tls
+    let setup = "printf '.env\nsecrets/\n' > .gitignore; printf 'USER=someone\nTOKEN=made-up\n' > .env; mkdir secrets; echo pem > secrets/tls
                  echo old > settings; echo photo > ../photo; mkdir lib; cd lib; git init -q; echo code > code; commit";
     for (script, expected) in [
         ("mv .env env.bak", "Refuse env.bak"),
         ("mv .env settings", "Refuse settings"),
         ("cp .env env.bak; rm .env", "Refuse env.bak"),
+        ("mv .env env.txt; sed s/USER/NAME/ env.txt > x; mv x env.txt", "Refuse env.txt"),
+        ("cat .env >> settings; rm .env", "Refuse settings"),
+        ("cp secrets/tls tls.txt; rm -r secrets; echo new > made", "Delete made, Refuse tls.txt"),
+        ("cp -p ../photo photo; rm ../photo", "Refuse photo"),
         ("mv secrets public", "Refuse public/tls"),
         ("mv ../photo photo", "Refuse photo"),
         ("rm -rf lib/.git", ""),
@@ -118,6 +122,13 @@ fn the_only_copy_of_something_older_than_the_run_is_left() {
         let project = Project::set_up_with(setup);
         project.assert_undoes(&[project.run(script)], expected);
     }
+}
+
+#[test]
+fn an_undo_warns_when_a_file_that_it_takes_could_be_a_changed_last_copy() {
+    let project = Project::set_up_with("echo .env > .gitignore; echo TOKEN=made-up > .env");
+    let undo = project.undo(&[project.run("tr A-Z a-z < .env > lower; rm .env")], false);
+    assert!(undo.warnings[1].starts_with("the task deleted .env, which no snapshot holds"), "{undo:?}");
 }
 
 #[test]
