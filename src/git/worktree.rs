@@ -10,12 +10,21 @@ use super::command::Git;
 /// Makes a worktree of `project` at `folder`, unless one is there. `branch` is made from `HEAD` if it does not exist.
 /// Returns a warning if the worktree was made and the user's hook then failed.
 pub fn ensure_exists(project: &Path, folder: &Path, branch: &str, agent: &Handle) -> Result<Option<String>> {
+    let git = Git::at(project);
+    let path = folder.to_string_lossy();
     if folder.join(".git").exists() {
+        // A worktree knows its project by a full path, so it is broken once the project has moved.
+        if Git::at(folder).run(&["rev-parse", "--git-dir"]).is_err() {
+            let repaired = git.run(&["worktree", "repair", &path]);
+            repaired
+                .with_context(|| format!("@{agent}'s worktree {path} is broken; move it away, and it is made again"))?;
+        }
         return Ok(None);
     }
-    let git = Git::at(project);
+    if project.join(".git/HEAD").exists() {
+        git.run(&["rev-parse", "--git-dir"]).with_context(|| format!("cannot make a worktree for @{agent}"))?;
+    }
     ensure!(has_revision(&git, "HEAD"), "@{agent} is to have a worktree, which needs a git repository with a commit");
-    let path = folder.to_string_lossy();
     let added = if has_revision(&git, &format!("refs/heads/{branch}")) {
         // With --force, git takes back a worktree whose folder was deleted by hand.
         git.run(&["worktree", "add", "--force", &path, branch])
@@ -88,6 +97,8 @@ fn find_reason_to_keep(folder: &Path, cutoff: Time) -> Result<Option<&'static st
     let branches = git.line(&["for-each-ref", "--contains=HEAD", "--format=%(refname)", "refs/heads"])?;
     Ok(if has_changes(&git)? {
         Some("it has changes that are not committed")
+    } else if git.run(&["ls-files", "-v"])?.split(|byte| *byte == b'\n').any(is_hidden_from_status) {
+        Some("git has been told to overlook some of its files, which may have changes")
     } else if branches.lines().all(|branch| branch.starts_with("refs/heads/agent-room/")) {
         Some("it has commits that have not landed")
     } else if !status(&git, "--ignored=matching")?.is_empty() {
@@ -97,6 +108,11 @@ fn find_reason_to_keep(folder: &Path, cutoff: Time) -> Result<Option<&'static st
     } else {
         None
     })
+}
+
+/// `git ls-files -v` tags a file with `H` unless it has `--assume-unchanged` or `--skip-worktree`.
+fn is_hidden_from_status(line: &[u8]) -> bool {
+    line.first().is_some_and(|tag| *tag != b'H')
 }
 
 /// Its branch stays. Git refuses if the worktree has changed meanwhile, or is locked.

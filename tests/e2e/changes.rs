@@ -154,6 +154,22 @@ fn the_next_agent_gets_the_work_in_a_worktree_that_is_up_to_date() {
 }
 
 #[test]
+fn a_worktree_follows_a_project_that_has_moved_and_is_kept_for_hidden_changes() {
+    let mut sandbox =
+        with_worktrees(&["git update-index --assume-unchanged code; echo mine > code; git log --format=%s"], &["pwd"]);
+    sandbox.task("new go --wait").ok();
+    sandbox.stop();
+    let moved = sandbox.home.join("shop");
+    fs::rename(&sandbox.project, &moved).unwrap();
+    sandbox.project = moved;
+    assert_eq!(sandbox.task("new go --wait").ok(), "test\n");
+    sandbox.task("close 1").ok();
+    sandbox.task("close 2").ok();
+    sandbox.stop();
+    assert_has(&sandbox.run(&["clean", "--apply", "--older-than", "0"]).ok(), "kept: git has been told to overlook");
+}
+
+#[test]
 fn a_command_in_a_worktree_finds_the_room_and_a_failing_hook_is_named() {
     let sandbox = with_worktrees(&["pwd"], &["pwd"]);
     sandbox.install("post-checkout", "echo lfs is missing >&2; exit 1");
