@@ -40,7 +40,7 @@ export function getTask(number) {
  * @returns {Promise<Server.Diff>}
  */
 export function getDiff(number) {
-  return get(`tasks/${number}/diff?format=readable`);
+  return get(`tasks/${number}/diff`, { format: "readable" });
 }
 
 /**

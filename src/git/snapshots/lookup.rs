@@ -17,7 +17,7 @@ pub enum Found {
     /// `path` is the disk's spelling of the path that was asked for.
     Entry {
         path: PathBuf,
-        metadata: Metadata,
+        metadata: Box<Metadata>,
     },
     /// This file or link stands where the path needs a folder.
     Obstacle(PathBuf),
@@ -71,7 +71,7 @@ impl Lookup {
                 Ok(entries) => {
                     let names = entries.flatten().map(|entry| entry.file_name()).collect();
                     let full_path = self.root.join(&path);
-                    Ok(Rc::new(Parent { path, full_path, metadata, names, by_lowercase: OnceCell::new() }))
+                    Ok(Rc::new(Parent { path, full_path, metadata: *metadata, names, by_lowercase: OnceCell::new() }))
                 }
                 Err(_) => Err(Found::Unreadable),
             },
@@ -110,7 +110,7 @@ fn lowercase(name: &OsStr) -> String {
 
 fn found(path: PathBuf, metadata: io::Result<Metadata>) -> Found {
     match metadata {
-        Ok(metadata) => Found::Entry { path, metadata },
+        Ok(metadata) => Found::Entry { path, metadata: Box::new(metadata) },
         Err(error) if error.kind() == io::ErrorKind::NotFound => Found::Nothing,
         Err(_) => Found::Unreadable,
     }

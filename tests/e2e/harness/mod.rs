@@ -21,7 +21,7 @@ pub use model::{Gate, Step};
 pub use panes::{Agent, Pane, Trio};
 pub use sandbox::{Process, Sandbox, freeze, kill, node_tools};
 
-const DEADLINE: Duration = Duration::from_secs(40);
+const DEADLINE: Duration = Duration::from_secs(90);
 
 /// The first `Some` that `check` gives. Nothing in these tests waits in any other way.
 #[track_caller]

@@ -23,6 +23,8 @@ fn claude_codex_gemini_and_a_shell_each_answer() {
     for cli in ["claude", "codex", "gemini"] {
         sandbox.model.on(cli, "what now?", [Step::send(&format!("{cli} has read it"))]);
     }
+    // A paste would only point to the shell's words.
+    crate::harness::wait_until("the module", || sandbox.member("cc")["agent"]["via"].to_string().contains("module"));
     prompt.enter("@all what now?");
     for (cli, role) in [("claude", "You write"), ("codex", "You review"), ("gemini", "You give")] {
         prompt.wait_to_show(&format!("{cli} has read it"));

@@ -108,7 +108,7 @@ impl Checker<'_> {
         let lookup = self.lookups.entry(change.folder.clone()).or_insert_with(|| Lookup::new(folder));
         let in_the_way = match lookup.find(&change.path) {
             Found::Entry { path, metadata } if path == *change.path && !metadata.is_dir() => {
-                return self.check_file(change, metadata);
+                return self.check_file(change, *metadata);
             }
             Found::Entry { path, .. } | Found::Obstacle(path) => Some(folder.join(path)),
             Found::Nothing => None,
