@@ -156,7 +156,7 @@ fn status_and_doctor_say_when_the_transcript_cannot_be_written() {
 #[test]
 fn a_run_that_ends_while_the_transcript_cannot_be_written_keeps_its_answer() {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
-    let sandbox = with_worker("", &["agent-room send the answer; gate open"]);
+    let sandbox = with_worker("", &["agent-room send the answer >/dev/null; gate open"]);
     sandbox.task("new go").ok();
     wait_until("the answer", || json!(sandbox.log("shop")).to_string().contains(r#""content":"the answer""#));
     let server = Pid::from_raw(sandbox.pid(&["agent-room serve"]) as i32);

@@ -84,7 +84,7 @@ declare namespace Server {
   type Time = string;
   type Token = string | [string, string] | null;
   type Tokens = { input: number, output: number, };
-  type Undo = { applied: boolean, files: Array<UndoneFile>, warnings: Array<string>, savedIn: string | null, };
+  type Undo = { applied: boolean, files: Array<UndoneFile>, warnings: Array<string>, savedIn: string | null, isUnrecorded: boolean, };
   type UndoAction = "restore" | "delete" | "refuse";
   type UndoRequest = { run: number | null, apply: boolean, };
   type UndoneFile = { path: string, action: UndoAction, reason?: string, };

@@ -24,7 +24,7 @@ fn claude_codex_gemini_and_a_shell_each_answer() {
         sandbox.model.on(cli, "what now?", [Step::send(&format!("{cli} has read it"))]);
     }
     // A paste would only point to the shell's words.
-    crate::harness::wait_until("the module", || sandbox.member("cc")["agent"]["via"].to_string().contains("module"));
+    wait_until("the module", || sandbox.member("cc")["agent"]["via"] == "module");
     prompt.enter("@all what now?");
     for (cli, role) in [("claude", "You write"), ("codex", "You review"), ("gemini", "You give")] {
         prompt.wait_to_show(&format!("{cli} has read it"));
