@@ -6,12 +6,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::harness::{Process, Sandbox, assert_has, freeze, kill, wait_until};
-
-fn with_worker(rules: &str, turns: &[&str]) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.own_team(&[rules, &sandbox.scripted("w", turns)]);
-    sandbox
-}
+use crate::tasks::with_worker;
 
 fn saved_environments(sandbox: &Sandbox) -> String {
     sandbox.sh("cat $HOME/.agent-room/environments/* 2>/dev/null; true")

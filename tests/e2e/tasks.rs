@@ -6,7 +6,7 @@ use rustix::process::Signal;
 
 use crate::harness::{Process, Sandbox, assert_has, kill, wait_until};
 
-fn with_worker(rules: &str, turns: &[&str]) -> Sandbox {
+pub fn with_worker(rules: &str, turns: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.own_team(&[rules, &sandbox.scripted("w", turns)]);
     sandbox

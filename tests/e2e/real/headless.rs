@@ -4,20 +4,6 @@ use serde_json::json;
 
 use crate::harness::{Agent, Gate, Sandbox, Step, assert_has};
 
-macro_rules! each_kind {
-    ($name:ident: $($kind:ident),*) => {
-        mod $name {
-            $(
-                #[test]
-                #[ignore = "needs the real CLIs: run scripts/test"]
-                fn $kind() {
-                    super::play(stringify!($kind), super::$name);
-                }
-            )*
-        }
-    };
-}
-
 each_kind!(answers_and_remembers: claude, codex, gemini, acp);
 each_kind!(fails_and_stops: claude, codex, gemini);
 each_kind!(asks_the_room: claude, gemini);

@@ -64,6 +64,21 @@ macro_rules! each_way {
     };
 }
 
+/// Makes a test of `fn name` for each of the listed kinds of agent. The calling file's `play` sets the agent up.
+macro_rules! each_kind {
+    ($name:ident: $($kind:ident),*) => {
+        mod $name {
+            $(
+                #[test]
+                #[ignore = "needs the real CLIs: run scripts/test"]
+                fn $kind() {
+                    super::play(stringify!($kind), super::$name);
+                }
+            )*
+        }
+    };
+}
+
 mod answers;
 mod approvals;
 mod delivery;

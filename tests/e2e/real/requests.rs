@@ -11,31 +11,16 @@ const SEVEN_LINES: &str = "1\n2\n3\n4\n5\n6\n7\n";
 const TWO_CHANGED: &str = "@@ -1,7 +1,7 @@\n 1\n 2\n-3\n+three\n 4\n 5\n 6\n-7\n+seven\n";
 const OVERWRITTEN: &str = "@@ -1,7 +1 @@\n-1\n-2\n-three\n-4\n-5\n-6\n-seven\n+gone\n";
 
-/// Makes a test of `fn name(&Agent)` for each of the listed agents.
-macro_rules! each_agent {
-    ($name:ident: $($kind:ident),*) => {
-        mod $name {
-            $(
-                #[test]
-                #[ignore = "needs the real CLIs: run scripts/test"]
-                fn $kind() {
-                    super::play(stringify!($kind), super::$name);
-                }
-            )*
-        }
-    };
-}
-
-each_agent!(an_edit_is_the_same_real_diff: claude, headless_claude, codex, gemini);
-each_agent!(a_file_that_changes_meanwhile_is_asked_for_again: claude, headless_claude, codex, gemini);
-each_agent!(each_call_of_one_reply_is_answered_by_itself: claude, headless_claude, codex, gemini);
-each_agent!(a_denial_runs_no_call_of_its_reply: claude, headless_claude, codex, gemini);
-each_agent!(a_long_command_can_be_read_to_its_end: claude, headless_claude, codex, gemini);
-each_agent!(a_large_write_is_shown_whole_or_can_only_be_denied: claude, headless_claude);
-each_agent!(a_write_with_a_secret_is_the_humans_to_allow: headless_claude, gemini);
-each_agent!(three_requests_are_answered_in_any_order: claude, headless_claude);
-each_agent!(a_denial_ends_the_turn_and_its_other_requests: claude, headless_claude);
-each_agent!(a_task_has_several_requests: headless_claude);
+each_kind!(an_edit_is_the_same_real_diff: claude, headless_claude, codex, gemini);
+each_kind!(a_file_that_changes_meanwhile_is_asked_for_again: claude, headless_claude, codex, gemini);
+each_kind!(each_call_of_one_reply_is_answered_by_itself: claude, headless_claude, codex, gemini);
+each_kind!(a_denial_runs_no_call_of_its_reply: claude, headless_claude, codex, gemini);
+each_kind!(a_long_command_can_be_read_to_its_end: claude, headless_claude, codex, gemini);
+each_kind!(a_large_write_is_shown_whole_or_can_only_be_denied: claude, headless_claude);
+each_kind!(a_write_with_a_secret_is_the_humans_to_allow: headless_claude, gemini);
+each_kind!(three_requests_are_answered_in_any_order: claude, headless_claude);
+each_kind!(a_denial_ends_the_turn_and_its_other_requests: claude, headless_claude);
+each_kind!(a_task_has_several_requests: headless_claude);
 each_way!(the_prompt_and_the_pane_each_answer_one_of_several: module Module);
 
 fn play(kind: &str, test: fn(&Agent)) {
