@@ -6,24 +6,14 @@ use agent_room_work::{Run, SnapshotRange};
 use crate::{error::RoomError, room::Room};
 
 impl Room {
-    /// The same runs as for a diff.
+    /// The same runs as for a diff. It refuses while a task may still write in their folders.
     pub fn runs_to_undo(&self, number: TaskNumber, only_run: Option<usize>) -> Result<Vec<Run>, RoomError> {
         let runs = self.runs_to_diff(number, only_run)?;
-        self.ensure_nobody_writes(number, &runs)?;
-        Ok(runs)
-    }
-
-    /// Refuses while a task may still write in any folder that this task has worked in.
-    pub fn ensure_folders_are_free(&self, number: TaskNumber) -> Result<(), RoomError> {
-        self.ensure_nobody_writes(number, &self.runs_to_diff(number, None)?)
-    }
-
-    fn ensure_nobody_writes(&self, number: TaskNumber, runs: &[Run]) -> Result<(), RoomError> {
         let mut folders = runs.iter().filter_map(|run| run.folder.as_deref());
         let working_task = match folders.find_map(|folder| self.work().writer_in(folder)) {
             Some(writer) => writer.id.task,
             None if self.task(number)?.state.is_moving() => number,
-            None => return Ok(()),
+            None => return Ok(runs),
         };
         Err(RoomError::Conflict(format!("task {working_task} is at work in that folder; wait for it, or cancel it")))
     }

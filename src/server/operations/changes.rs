@@ -56,7 +56,8 @@ impl OpenRoom {
 
     pub async fn redo(self: &Arc<Self>, number: TaskNumber, request: RedoRequest) -> Result<Undo, ApiError> {
         self.change_files(async move |room, lock| {
-            room.writer.act(move |room| room.ensure_folders_are_free(number)).await?;
+            // A redo is refused whenever an undo of the whole task would be.
+            room.writer.act(move |room| room.runs_to_undo(number, None)).await?;
             let snapshots = room.snapshots.clone();
             let redo = move || snapshots.redo(&lock, number, request.apply).map_err(ApiError::disk);
             let Outcome { mut report, runs } = blocking(redo).await?;
