@@ -44,6 +44,7 @@ impl Snapshots {
         let mut journal = self.journal_for(task, ranges)?;
         journal.add_folders_of(&runs);
         let changes = history::net_changes(&runs, |changes, path| Path::new(&changes.folder).join(path));
+        self.ensure_projects_have_not_moved(&runs)?;
         let mut blobs = self.blobs_of(&runs)?;
         if apply {
             apply::remove_partial_files(&journal);
@@ -81,12 +82,16 @@ impl Snapshots {
         Ok(self.journals(Some(task))?.iter().any(|journal| !journal.is_finished))
     }
 
-    /// It refuses if the project has moved, so that nothing is written where the project was.
-    pub(super) fn blobs_of(&self, runs: &[PastRun]) -> Result<BlobReader> {
+    /// Nothing may be written where a project was before it moved.
+    pub(super) fn ensure_projects_have_not_moved(&self, runs: &[PastRun]) -> Result<()> {
         for PastRun { changes, .. } in runs {
             let is_there = self.is_same_project(changes)?;
             ensure!(is_there, "the task worked in {}, which has been moved or deleted since", changes.folder);
         }
+        Ok(())
+    }
+
+    pub(super) fn blobs_of(&self, runs: &[PastRun]) -> Result<BlobReader> {
         BlobReader::start(&self.reader(&history::folders_of(runs)))
     }
 

@@ -42,6 +42,7 @@ impl Snapshots {
 
     fn redo_one(&self, lock: &StoreLock, mut journal: Journal, apply: bool) -> Result<Outcome> {
         let mut runs = self.past_runs(&journal.ranges, Some(lock))?;
+        self.ensure_projects_have_not_moved(&runs)?;
         let mut blobs = self.blobs_of(&runs)?;
         let leaving_folders = journal.leaving_folders(Direction::Redo);
         let mut steps = check::check_all(journal.changes.clone(), Direction::Redo, leaving_folders, &mut blobs);
