@@ -19,7 +19,7 @@ pub mod search;
 mod testing;
 mod transcript;
 
-pub use disk_usage::disk_usage;
+pub use disk_usage::{disk_usage, readable_paths_in};
 pub use layout::{DataDir, RoomFiles};
 pub use lock::{LockError, RoomLock};
 pub use lock_holder::LockHolder;

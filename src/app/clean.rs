@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use agent_room_archives::{DataDir, RoomFiles, disk_usage};
+use agent_room_archives::{DataDir, RoomFiles, disk_usage, readable_paths_in};
 use agent_room_protocol::{Time, text};
 use agent_room_work::Work;
 use anyhow::Result;
@@ -57,8 +57,8 @@ impl Cleaner {
         let open_rooms: Vec<_> = registry::all().into_iter().map(|found| found.entry).collect();
         let open_worktrees: Vec<PathBuf> =
             open_rooms.iter().flat_map(|entry| paths::worktrees_of(&entry.room, &entry.key())).collect();
-        for room_folder in paths_in(&paths::worktrees()?) {
-            for folder in paths_in(&room_folder).into_iter().filter(|folder| !folder.is_symlink()) {
+        for room_folder in sorted_paths_in(&paths::worktrees()?) {
+            for folder in sorted_paths_in(&room_folder).into_iter().filter(|folder| !folder.is_symlink()) {
                 let why_kept = if open_worktrees.contains(&room_folder) {
                     Some("its room is open".into())
                 } else if folders_in_use.contains(&folder) {
@@ -70,7 +70,7 @@ impl Cleaner {
             }
         }
         let open_logs: Vec<PathBuf> = open_rooms.iter().flat_map(|entry| diagnostics::log_path(&entry.key())).collect();
-        for log in paths_in(&diagnostics::folder()?) {
+        for log in sorted_paths_in(&diagnostics::folder()?) {
             let is_old = Time::from(log.metadata()?.modified()?) < self.cutoff;
             let why_kept = if is_old && !open_logs.contains(&log) { None } else { Some("it is in use".into()) };
             items.push(self.clean_whole(Kind::Log, log, why_kept, |log| Ok(fs::remove_file(log)?)));
@@ -125,7 +125,6 @@ impl Cleaner {
     }
 }
 
-/// Sorted. A folder that cannot be read holds nothing.
-fn paths_in(folder: &Path) -> BTreeSet<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+fn sorted_paths_in(folder: &Path) -> BTreeSet<PathBuf> {
+    readable_paths_in(folder).into_iter().collect()
 }

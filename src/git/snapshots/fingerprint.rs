@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use agent_room_archives::readable_paths_in;
 use agent_room_protocol::ids;
 use serde::{Deserialize, Serialize};
 
-use super::{paths::FilePath, store::paths_in};
+use super::paths::FilePath;
 
 /// A larger file, or a folder with more entries, is the output of a build, which can be made again.
 const MAX_FILE_BYTES: u64 = 64 * 1024;
@@ -34,7 +35,7 @@ impl Fingerprint {
         let mut next = 0;
         while let Some(entry) = entries.get(next) {
             if entry.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
-                entries.extend(paths_in(entry));
+                entries.extend(readable_paths_in(entry));
             }
             if entries.len() > MAX_FOLDER_ENTRIES {
                 return Vec::new();

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use agent_room_archives::readable_paths_in;
 use agent_room_protocol::TaskNumber;
 use agent_room_work::Work;
 use anyhow::Result;
@@ -13,7 +14,7 @@ use anyhow::Result;
 use super::{
     capture::FirstSnapshot,
     changes::RunChanges,
-    store::{Snapshots, paths_in, read_json, repository_name},
+    store::{Snapshots, read_json, repository_name},
 };
 use crate::git::command::Git;
 
@@ -36,7 +37,7 @@ impl Snapshots {
         let _lock = self.lock()?;
         let mut kept = snapshots_in_log(work, expired);
         let mut unneeded = Vec::new();
-        for path in paths_in(&self.runs_folder()) {
+        for path in readable_paths_in(&self.runs_folder()) {
             match task_of(&path) {
                 Some(task) if expired.contains(&task) => unneeded.push(path),
                 // The log may not have these yet.
@@ -44,7 +45,7 @@ impl Snapshots {
                 None => {}
             }
         }
-        for repository in paths_in(&self.root).into_iter().filter(|path| path.join("objects").is_dir()) {
+        for repository in readable_paths_in(&self.root).into_iter().filter(|path| path.join("objects").is_dir()) {
             match repository.file_name().and_then(|name| kept.get(name.to_str()?)) {
                 Some(snapshots) => unneeded.extend(unneeded_objects(&repository, snapshots)?),
                 None => unneeded.push(repository),
@@ -102,12 +103,12 @@ fn unneeded_objects(repository: &Path, snapshots: &BTreeSet<String>) -> Result<V
     let needed: BTreeSet<&str> = list.lines().filter_map(|line| line.split(' ').next()).collect();
 
     let mut unneeded = Vec::new();
-    for group in paths_in(&repository.join("objects")) {
+    for group in readable_paths_in(&repository.join("objects")) {
         let group_name = group.file_name().unwrap_or_default().to_string_lossy();
         if group_name.len() != 2 {
             continue;
         }
-        for object in paths_in(&group) {
+        for object in readable_paths_in(&group) {
             let id = format!("{group_name}{}", object.file_name().unwrap_or_default().to_string_lossy());
             if !needed.contains(id.as_str()) {
                 unneeded.push(object);

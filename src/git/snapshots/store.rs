@@ -3,7 +3,7 @@
 //! | Path | What it is |
 //! |---|---|
 //! | `<digest of a folder>/` | A bare repository with that folder's snapshots |
-//! | `runs/<task>-<run>.survey.json` | What the folder held when the run began. It is there while the run lasts |
+//! | `runs/<task>-<run>.survey.json` | What the folder held when the run began. It is there until the second snapshot is logged |
 //! | `runs/<task>-<run>.changes.json` | What the run changed |
 //! | `undo/<task>-<n>/` | What an undo has saved |
 
@@ -125,9 +125,4 @@ fn try_write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     writer.into_inner().map_err(|failure| failure.into_error())?.sync_all()?;
     file.persist(path)?;
     Ok(File::open(folder)?.sync_all()?)
-}
-
-/// The paths of what a folder holds. A folder that cannot be read holds nothing.
-pub(super) fn paths_in(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }

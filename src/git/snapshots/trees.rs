@@ -6,12 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use agent_room_archives::readable_paths_in;
 use anyhow::{Context, Result};
 
 use super::{
     changes::{Content, Version},
     paths,
-    store::{Snapshots, paths_in},
+    store::Snapshots,
     survey::Survey,
 };
 use crate::git::command::Git;
@@ -71,13 +72,13 @@ fn write_objects(folder: &Path, repository: &Path, survey: &Survey) -> Result<St
 
 /// Git keeps each object in a folder that is named after the start of its id.
 fn move_objects(from: &Path, to: &Path) -> Result<()> {
-    for group in paths_in(from) {
+    for group in readable_paths_in(from) {
         let new_group = to.join(group.strip_prefix(from)?);
         if !new_group.exists() {
             fs::rename(&group, new_group)?;
             continue;
         }
-        for object in paths_in(&group) {
+        for object in readable_paths_in(&group) {
             fs::rename(&object, to.join(object.strip_prefix(from)?))?;
         }
     }

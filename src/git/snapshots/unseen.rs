@@ -7,13 +7,10 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use agent_room_archives::readable_paths_in;
 use agent_room_protocol::changes::{UnseenChange, UnseenReason};
 
-use super::{
-    listing,
-    store::{Snapshots, paths_in},
-    survey::Survey,
-};
+use super::{listing, store::Snapshots, survey::Survey};
 
 /// The most entries that are looked at in one folder that is left out, such as `node_modules`.
 const MAX_ENTRIES_CHECKED: usize = 200_000;
@@ -66,7 +63,7 @@ fn has_changed(store: &Snapshots, since: &Survey, path: &Path) -> Option<bool> {
             return Some(true);
         }
         if metadata.is_dir() {
-            to_check.extend(paths_in(&path));
+            to_check.extend(readable_paths_in(&path));
         }
     }
     None

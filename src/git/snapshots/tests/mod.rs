@@ -137,7 +137,7 @@ fn contents_of(root: &Path) -> Contents {
     let mut contents = Contents::new();
     let mut folders = vec![root.to_path_buf()];
     while let Some(folder) = folders.pop() {
-        for path in super::store::paths_in(&folder) {
+        for path in agent_room_archives::readable_paths_in(&folder) {
             let metadata = path.symlink_metadata().unwrap();
             let bytes = if metadata.is_symlink() {
                 Some(path.read_link().unwrap().into_os_string().into_vec())

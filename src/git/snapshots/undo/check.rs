@@ -8,12 +8,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use agent_room_archives::readable_paths_in;
+
 use crate::git::snapshots::{
     blobs::BlobReader,
     changes::{self, Content, Folders, Version},
     history::{Doubt, NetChange},
     lookup::{Found, Lookup},
-    store::paths_in,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -166,7 +167,8 @@ impl Checker<'_> {
     /// Whether the deletions take away what stands at `path`.
     fn is_leaving(&self, path: &Path) -> bool {
         self.leaving_files.contains(path)
-            || (self.leaving_folders.contains_key(path) && paths_in(path).iter().all(|entry| self.is_leaving(entry)))
+            || (self.leaving_folders.contains_key(path)
+                && readable_paths_in(path).iter().all(|entry| self.is_leaving(entry)))
     }
 }
 

@@ -7,6 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use agent_room_archives::readable_paths_in;
 use agent_room_protocol::{TaskNumber, ids, text};
 use agent_room_work::SnapshotRange;
 use anyhow::Result;
@@ -17,7 +18,7 @@ use crate::git::snapshots::{
     changes::Folders,
     history::{NetChange, PastRun},
     paths::FilePath,
-    store::{Snapshots, paths_in, read_json, write_json},
+    store::{Snapshots, read_json, write_json},
 };
 
 const FILE_NAME: &str = "journal.json";
@@ -47,7 +48,7 @@ impl Snapshots {
     /// The journals of the undos that have not been redone, oldest first: those of one task, or of all.
     pub(in crate::git::snapshots) fn journals(&self, task: Option<TaskNumber>) -> Result<Vec<Journal>> {
         let mut journals = Vec::new();
-        for folder in paths_in(&self.undo_folder()) {
+        for folder in readable_paths_in(&self.undo_folder()) {
             if parse_folder_name(&folder).is_some_and(|(own_task, _)| task.is_none_or(|task| task == own_task))
                 && let Some(journal) = read_json::<Journal>(&folder.join(FILE_NAME))?
             {
@@ -64,7 +65,7 @@ impl Snapshots {
         if let Some(stopped) = latest.filter(|journal| !journal.is_finished && journal.covers(ranges)) {
             return Ok(stopped);
         }
-        let taken = paths_in(&self.undo_folder()).into_iter().filter_map(|folder| parse_folder_name(&folder));
+        let taken = readable_paths_in(&self.undo_folder()).into_iter().filter_map(|folder| parse_folder_name(&folder));
         let number = taken.map(|(_, number)| number).max().unwrap_or(0) + 1;
         Ok(Journal {
             folder: self.undo_folder().join(format!("{task}-{number}")),
