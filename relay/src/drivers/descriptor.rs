@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use super::{driver::Driver, levels::Levels, patterns::Patterns, stream::Stream};
-use crate::sandbox::CliState;
+use crate::{events::EventSender, sandbox::CliState};
 
 pub struct Descriptor {
     /// The value of `cli` in a team file, and the participant's `client`. For a product it is also the program to run.
@@ -48,6 +48,8 @@ pub struct Product {
     pub package: &'static str,
     /// The version that the end-to-end tests run.
     pub tested: &'static str,
+    /// The oldest version that has been seen to work.
+    pub oldest: &'static str,
     /// Whether `doctor` warns if the CLI is missing. That is for the CLIs that commands start with no team file.
     pub is_expected: bool,
     /// Where the CLI keeps its own files, which it needs in a sandbox too.
@@ -79,6 +81,9 @@ pub struct PaneOptions<'a> {
     pub patterns: &'a Patterns,
     /// The CLI's id for the conversation to continue.
     pub resume: Option<String>,
+    /// For a driver that listens to its agent by itself. `RunnerEvent::Message` comes back to `Driver::on_message`.
+    #[allow(dead_code)]
+    pub events: EventSender,
 }
 
 #[derive(Clone, Copy)]

@@ -25,9 +25,9 @@ pub trait Driver {
     /// Forgets the last process, and returns the argv of the next. The next resumes the conversation, if there is one.
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>>;
 
-    /// The variables that are added to the environment of each launch.
-    fn extra_environment(&self) -> &'static [(&'static str, &'static str)] {
-        &[]
+    /// The variables that are added to the environment of the process that `launch` has just described.
+    fn extra_environment(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
     }
 
     fn on_started(&mut self, _pid: u32) {}
@@ -37,6 +37,9 @@ pub trait Driver {
 
     /// Takes an event from one of the agent's hooks. The hook waits until `reply` is sent or dropped.
     fn on_hook(&mut self, _event: &Value, _reply: oneshot::Sender<Value>) {}
+
+    /// Takes what a task of the driver's own has sent as `RunnerEvent::Message`.
+    fn on_message(&mut self, _message: Value) {}
 
     /// Says what the agent is doing, and whether its input box is empty.
     fn observe(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation;

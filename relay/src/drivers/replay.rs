@@ -117,6 +117,7 @@ pub fn stream(stream: &mut dyn Stream, recording: &str, allow: bool) -> Replay {
 fn setup() -> Setup {
     Setup {
         sandbox: None,
+        permissions: None,
         handle: Handle::of("recorded"),
         mark: "mark".into(),
         exe: "/test/agent-room".into(),

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use agent_room_protocol::{Handle, client::SOCKET_VARIABLE};
+use agent_room_protocol::{Handle, PermissionLevel, client::SOCKET_VARIABLE};
 use anyhow::{Context, Result};
 use portable_pty::CommandBuilder;
 
@@ -30,6 +30,8 @@ pub struct Setup {
     /// The variables that would tell the agent that it runs inside another agent's CLI.
     pub nesting_markers: Vec<&'static str>,
     pub sandbox: Option<Sandbox>,
+    /// For a driver that sets the permission level in another way than by flags.
+    pub permissions: Option<PermissionLevel>,
 }
 
 impl Setup {

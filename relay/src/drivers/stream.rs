@@ -5,7 +5,7 @@
 
 use std::{ffi::OsString, mem, sync::LazyLock};
 
-use agent_room_protocol::{Reason, Tokens};
+use agent_room_protocol::{PermissionLevel, Reason, Tokens};
 use anyhow::Result;
 use regex::Regex;
 use serde_json::Value;
@@ -15,8 +15,8 @@ use super::{
     setup::Setup,
 };
 use crate::{
-    machine::{Dialog, Outcome, Signal, Steering},
-    permissions::{Call, PendingPermission},
+    machine::{Activity, Dialog, Outcome, Signal, Steering},
+    permissions::{Call, LevelAnswer, PendingPermission, answer_by_level},
     prompt::Prompt,
 };
 
@@ -38,6 +38,11 @@ pub trait Stream {
         prompt: &Prompt<'_>,
         turn: &mut TurnState,
     ) -> Result<Vec<OsString>>;
+
+    /// The variables that are added to the environment of the process that `launch` has just described.
+    fn extra_environment(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 
     fn send_prompt(&mut self, prompt: &Prompt<'_>, turn: &mut TurnState);
 
@@ -84,7 +89,8 @@ pub trait Stream {
     }
 }
 
-/// What a headless agent's runner and its driver share. It outlasts the agent's processes.
+/// What a headless agent's runner and its driver share. It outlasts the agent's processes. The driver of a pane that
+/// reports its turns as events keeps one too.
 #[derive(Default)]
 pub struct TurnState {
     /// The CLI's id for the conversation.
@@ -188,9 +194,30 @@ impl TurnState {
         }
     }
 
-    pub fn dialog(&self) -> Option<Dialog> {
-        let pending: Vec<_> = self.permissions.iter().map(|open| open.pending.clone()).collect();
-        (!pending.is_empty()).then_some(Dialog::Permissions(pending))
+    /// Removes the requests that `level` settles with no human, and returns each with its answer.
+    pub fn take_settled(&mut self, level: Option<PermissionLevel>) -> Vec<(Permission, LevelAnswer)> {
+        let mut settled = Vec::new();
+        for open in mem::take(&mut self.permissions) {
+            let Some(answer) = level.and_then(|level| answer_by_level(level, &open.pending)) else {
+                self.permissions.push(open);
+                continue;
+            };
+            if answer == LevelAnswer::Refuse {
+                self.signals.push(Signal::Caveat(Reason::NotPermitted, Some(open.pending.shown.action.headline())));
+            }
+            settled.push((open, answer));
+        }
+        settled
+    }
+
+    pub fn activity(&self) -> Activity {
+        if !self.permissions.is_empty() {
+            Activity::Dialog(Dialog::Permissions(self.permissions.iter().map(|open| open.pending.clone()).collect()))
+        } else if self.is_working() {
+            Activity::Working
+        } else {
+            Activity::Idle
+        }
     }
 }
 

@@ -34,11 +34,16 @@ pub struct PipedChild {
 
 impl PipedChild {
     /// Starts the process in a group of its own. Its output and its exit arrive as `RunnerEvent`s.
-    pub fn spawn(argv: &[OsString], setup: &Setup, events: EventSender) -> Result<Self> {
+    pub fn spawn(
+        argv: &[OsString],
+        extra_environment: Vec<(&str, String)>,
+        setup: &Setup,
+        events: EventSender,
+    ) -> Result<Self> {
         let argv = setup.confine(argv.into(), Stdin::Pipe)?;
         let (program, args) = argv.split_first().context("it has no command")?;
         let mut command = Command::new(program);
-        command.args(args).env_clear().envs(setup.environment()).process_group(0);
+        command.args(args).env_clear().envs(setup.environment()).envs(extra_environment).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().with_context(|| format!("cannot run {}", program.display()))?;
         let pid = child.id().and_then(|pid| Pid::from_raw(pid as i32)).context("the agent has no pid")?;

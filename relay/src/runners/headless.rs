@@ -21,8 +21,8 @@ use crate::{
         stream::{Stream, TurnState, failure_from_message},
     },
     events::{EventSender, RunnerEvent},
-    machine::{Activity, Capabilities, InputMethod, Keys, Observation, Outcome, Signal, Steering},
-    permissions::{LevelAnswer, READ_ONLY_REFUSAL, answer_by_level},
+    machine::{Capabilities, InputMethod, Keys, Observation, Outcome, Signal, Steering},
+    permissions::{LevelAnswer, READ_ONLY_REFUSAL},
     processes,
     prompt::Prompt,
 };
@@ -86,7 +86,7 @@ impl HeadlessRunner {
         self.turn.signals.push(Signal::CostStartsAt(0.0));
         let mut stream = (self.streams.create)();
         let argv = stream.launch(&self.setup, &self.program.argv(), prompt, &mut self.turn)?;
-        let child = PipedChild::spawn(&argv, &self.setup, self.events.clone())?;
+        let child = PipedChild::spawn(&argv, stream.extra_environment(), &self.setup, self.events.clone())?;
         info!(pid = child.pid.as_raw_pid(), "started the agent");
         Ok(Process { child, stream, partial_line: Vec::new() })
     }
@@ -145,19 +145,11 @@ impl HeadlessRunner {
 
     /// Answers the requests that the agent's permission level settles, before the room hears of them.
     fn answer_by_level(&mut self) {
-        let Some(level) = self.program.permissions else { return };
-        for open in mem::take(&mut self.turn.permissions) {
-            match answer_by_level(level, &open.pending) {
-                Some(LevelAnswer::Allow) => {
-                    self.call_driver(|stream, turn| stream.answer_permission(&open.request, true, turn));
-                }
-                Some(LevelAnswer::Refuse) => {
-                    let refused = open.pending.shown.action.headline();
-                    self.turn.signals.push(Signal::Caveat(Reason::NotPermitted, Some(refused)));
-                    self.call_driver(|stream, turn| stream.refuse_permission(&open.request, READ_ONLY_REFUSAL, turn));
-                }
-                None => self.turn.permissions.push(open),
-            }
+        for (open, answer) in self.turn.take_settled(self.program.permissions) {
+            self.call_driver(|stream, turn| match answer {
+                LevelAnswer::Allow => stream.answer_permission(&open.request, true, turn),
+                LevelAnswer::Refuse => stream.refuse_permission(&open.request, READ_ONLY_REFUSAL, turn),
+            });
         }
     }
 
@@ -219,7 +211,7 @@ impl HeadlessRunner {
         let Some(process) = self.process.as_mut().filter(|_| is_wanted) else { return false };
         let Some(argv) = process.stream.fallback(&mut self.turn) else { return false };
         warn!("trying the driver's fallback, after: {}", text::last_lines(&process.child.stderr_tail()));
-        match PipedChild::spawn(&argv, &self.setup, self.events.clone()) {
+        match PipedChild::spawn(&argv, process.stream.extra_environment(), &self.setup, self.events.clone()) {
             Ok(child) => {
                 process.child = child;
                 self.write_queued_lines();
@@ -311,7 +303,7 @@ impl Runner for HeadlessRunner {
                 }
             }
             RunnerEvent::Exited(status) => self.on_exit(&status),
-            RunnerEvent::Hook(..) | RunnerEvent::Keys(_) | RunnerEvent::Resized => {}
+            RunnerEvent::Hook(..) | RunnerEvent::Message(_) | RunnerEvent::Keys(_) | RunnerEvent::Resized => {}
         }
     }
 
@@ -320,11 +312,7 @@ impl Runner for HeadlessRunner {
         if self.clearing_since.is_some_and(|since| now - since > CLEAR_TIMEOUT) {
             self.kill();
         }
-        let activity = match self.turn.dialog() {
-            Some(dialog) => Activity::Dialog(dialog),
-            None if self.turn.is_working() => Activity::Working,
-            None => Activity::Idle,
-        };
+        let activity = self.turn.activity();
         (Observation { activity, input_method: InputMethod::Pipe, ..Observation::default() }, Keys::default())
     }
 

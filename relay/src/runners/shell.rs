@@ -117,7 +117,11 @@ impl Runner for ShellRunner {
         match event {
             RunnerEvent::Resized => self.terminal.resize(),
             RunnerEvent::Exited(status) => self.on_exit(&status),
-            RunnerEvent::Hook(..) | RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) | RunnerEvent::Keys(_) => {}
+            RunnerEvent::Hook(..)
+            | RunnerEvent::Message(_)
+            | RunnerEvent::Stdout(_)
+            | RunnerEvent::Stderr(_)
+            | RunnerEvent::Keys(_) => {}
         }
     }
 

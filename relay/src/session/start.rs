@@ -100,6 +100,7 @@ async fn connect_and_serve(config: RelayConfig) -> Result<()> {
         socket: socket_path,
         nesting_markers: nesting_markers(),
         sandbox,
+        permissions: program.permissions,
     };
     let socket = AgentSocket { client: client.clone(), agent, instance: instance.clone(), events: events.clone() };
     tokio::spawn(socket.serve(listener));

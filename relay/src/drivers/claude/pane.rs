@@ -144,8 +144,8 @@ impl Driver for ClaudePane {
 
     /// In 2.1.358, Left in an empty input box hands the conversation to a daemon. The daemon outlives the pane, and its
     /// spare sessions load our plugin and take the mentions.
-    fn extra_environment(&self) -> &'static [(&'static str, &'static str)] {
-        &[("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1")]
+    fn extra_environment(&self) -> Vec<(&'static str, String)> {
+        vec![("CLAUDE_CODE_DISABLE_AGENT_VIEW", "1".into())]
     }
 
     fn on_started(&mut self, pid: u32) {
