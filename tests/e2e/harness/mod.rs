@@ -2,6 +2,8 @@
 
 mod acp;
 mod browser;
+mod chat_wire;
+mod clis;
 pub mod dice;
 mod http;
 mod model;

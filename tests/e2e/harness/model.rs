@@ -1,7 +1,7 @@
 //! A model that follows a script, served so that the real CLIs take it for their API.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     path::Path,
     sync::{Arc, Mutex},
     thread,
@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 
-use super::{wait_for, wire::Dialect};
+use super::{chat_wire, wait_for, wire::Dialect};
 
 /// One response of the model. A turn goes on after a tool call, and ends with `Say` or `Fail`.
 #[derive(Clone, Debug)]
@@ -65,7 +65,10 @@ impl Step {
     pub fn write(cli: &str, path: &Path, content: &str) -> Self {
         match cli {
             "claude" => Self::Tool("Write", json!({"file_path": path, "content": content})),
-            "gemini" => Self::Tool("write_file", json!({"file_path": path, "content": content})),
+            "gemini" | "qwen" => Self::Tool("write_file", json!({"file_path": path, "content": content})),
+            "opencode" => Self::Tool("write", json!({"filePath": path, "content": content})),
+            "pi" => Self::Tool("write", json!({"path": path, "content": content})),
+            "copilot" => Self::Tool("create", json!({"path": path, "file_text": content})),
             _ => {
                 let lines: String = content.lines().map(|line| format!("+{line}\n")).collect();
                 Self::patch(&format!("*** Add File: {}\n{lines}", path.display()))
@@ -110,7 +113,7 @@ struct Script {
     cues: Vec<(&'static str, String, Vec<Step>)>,
     /// Words that get the same answer every time.
     habits: Vec<(String, String)>,
-    playing: [VecDeque<Step>; 3],
+    playing: HashMap<&'static str, VecDeque<Step>>,
     responder: Option<Responder>,
 }
 
@@ -133,6 +136,11 @@ impl Model {
             tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(serve)
         });
         model
+    }
+
+    /// The base URL for a client of the chat-completions API.
+    pub fn chat_url(&self) -> String {
+        format!("{}/v1", self.url)
     }
 
     /// The first time that `cli` is given `cue`, it takes these steps. With no script it says "ok".
@@ -184,7 +192,8 @@ impl Script {
     fn next(&mut self, dialect: Dialect, body: Value) -> (Option<Gate>, Step) {
         let at = Instant::now();
         let Some((text, after_tool)) = dialect.news(&body) else { return (None, Step::say("ok")) };
-        let (cli, playing) = (dialect.cli(), &mut self.playing[dialect as usize]);
+        let cli = dialect.cli();
+        let playing = self.playing.entry(cli).or_default();
         // Of mentions that came as one prompt, the last has its way.
         match self.cues.extract_if(.., |(whose, cue, _)| *whose == cli && text.contains(&*cue)).last() {
             Some((.., steps)) => *playing = steps.into(),
@@ -216,6 +225,10 @@ fn subscription_limit(dialect: Dialect, seconds: u64) -> Response {
         let error = json!({"type": "usage_limit_reached", "plan_type": "plus", "resets_at": reset});
         return (StatusCode::TOO_MANY_REQUESTS, Json(json!({ "error": error }))).into_response();
     }
+    if let Dialect::Chat(_) = dialect {
+        let error = json!({"error": {"type": "rate_limit_error", "message": "made-up rate limit"}});
+        return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", seconds.to_string())], Json(error)).into_response();
+    }
     let reset = reset.to_string();
     let headers = [
         ("status", "rejected"),
@@ -234,13 +247,14 @@ async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body):
     let dialect = match uri.path().rsplit(['/', ':']).next() {
         Some("messages") => Dialect::Claude,
         Some("responses") => Dialect::Codex,
+        Some("completions") => Dialect::Chat(chat_wire::client_of(&body)),
         Some("streamGenerateContent") => Dialect::Gemini,
         _ => {
             let candidate = json!({"content": {"role": "model", "parts": [{"text": "{}"}]}, "finishReason": "STOP"});
             return Json(json!({"input_tokens": 100, "totalTokens": 100, "candidates": [candidate]})).into_response();
         }
     };
-    let (gate, step) = script.lock().unwrap().next(dialect, body);
+    let (gate, step) = script.lock().unwrap().next(dialect, body.clone());
     if let Step::Fail(status) = step {
         let error = json!({"type": "error", "error": {"type": "made_up", "message": format!("made-up error {status}{}", " and more".repeat(9000))}});
         return (StatusCode::from_u16(status).unwrap(), Json(error)).into_response();
@@ -250,12 +264,15 @@ async fn respond(State(script): State<Arc<Mutex<Script>>>, uri: Uri, Json(body):
     }
     let (frames, stream) = mpsc::unbounded_channel::<std::io::Result<String>>();
     tokio::spawn(async move {
-        for (place, event) in dialect.events(step).iter().enumerate() {
+        for (place, event) in dialect.events(step, &body).iter().enumerate() {
             if let (1, Some(gate)) = (place, &gate) {
                 let _ = gate.0.subscribe().wait_for(|open| *open).await;
             }
             let name = event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
             let _ = frames.send(Ok(format!("{name}data: {event}\n\n")));
+        }
+        if let Dialect::Chat(_) = dialect {
+            let _ = frames.send(Ok("data: [DONE]\n\n".into()));
         }
     });
     ([("content-type", "text/event-stream")], Body::from_stream(UnboundedReceiverStream::new(stream))).into_response()

@@ -11,7 +11,7 @@ use std::{
 };
 
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{assert_has, model::Model, wait_for, wait_until};
 
@@ -71,76 +71,6 @@ impl Sandbox {
         sandbox
     }
 
-    /// Adds the pinned Claude Code and Codex, set up to use the scripted model and to report to nobody.
-    pub fn with_real_clis(mut self) -> Self {
-        for cli in ["claude", "codex"] {
-            symlink(node_tools().join("node_modules/.bin").join(cli).canonicalize().unwrap(), self.bin.join(cli))
-                .unwrap();
-        }
-        let url = self.model.url.clone();
-        [
-            ("ANTHROPIC_BASE_URL", &*url),
-            ("ANTHROPIC_AUTH_TOKEN", "made-up"),
-            ("MODEL_KEY", "made-up"),
-            ("CLAUDE_CODE_MAX_RETRIES", "0"),
-        ]
-        .iter()
-        .for_each(|(name, value)| self.set(name, value));
-        for switch in [
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-            "DISABLE_TELEMETRY",
-            "DISABLE_ERROR_REPORTING",
-            "DISABLE_AUTOUPDATER",
-            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
-        ] {
-            self.set(switch, "1");
-        }
-        assert!(self.command("git").args(["init", "-q"]).status().unwrap().success());
-        self.trust_project(true);
-        self
-    }
-
-    /// Logs Claude Code in to a made-up subscription, in place of its key.
-    pub fn with_claude_subscription(mut self) -> Self {
-        self.env.remove("ANTHROPIC_AUTH_TOKEN");
-        let login = json!({
-            "accessToken": "made-up",
-            "refreshToken": "made-up",
-            "expiresAt": 4_000_000_000_000_u64,
-            "scopes": ["user:inference", "user:profile"],
-            "subscriptionType": "pro",
-        });
-        self.write(".claude/.credentials.json", &json!({ "claudeAiOauth": login }).to_string());
-        let mut state: Value = serde_json::from_slice(&fs::read(self.home.join(".claude.json")).unwrap()).unwrap();
-        state["oauthAccount"] = json!({
-            "accountUuid": "made-up",
-            "emailAddress": "pat@example.com",
-            "organizationUuid": "made-up",
-            "billingType": "stripe_subscription",
-        });
-        self.write(".claude.json", &state.to_string());
-        self
-    }
-
-    /// Adds the pinned Gemini CLI in the same way.
-    pub fn with_gemini(mut self) -> Self {
-        symlink(node_tools().join("node_modules/.bin/gemini").canonicalize().unwrap(), self.bin.join("gemini"))
-            .unwrap();
-        let url = self.model.url.clone();
-        [("GOOGLE_GEMINI_BASE_URL", &*url), ("GEMINI_API_KEY", "made-up"), ("GEMINI_MODEL", "gemini-2.5-flash")]
-            .iter()
-            .for_each(|(name, value)| self.set(name, value));
-        let settings = json!({
-            "security": {"auth": {"selectedType": "gemini-api-key"}},
-            "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-            "privacy": {"usageStatisticsEnabled": false},
-            "telemetry": {"enabled": false},
-        });
-        self.write(".gemini/settings.json", &settings.to_string());
-        self.write(".gemini/trustedFolders.json", &json!({self.project.to_str().unwrap(): "TRUST_FOLDER"}).to_string());
-        self
-    }
-
     /// Makes an empty repository on `main`, for a user who has told git their name.
     pub fn init_repository(&self) {
         self.write(".gitconfig", "[user]\nname = Pat\nemail = pat@example.com\n[init]\ndefaultBranch = main\n");
@@ -165,21 +95,6 @@ impl Sandbox {
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
         Process::start(self.command("sh").args(["-c", script])).finish().ok()
-    }
-
-    pub fn trust_project(&self, trusted: bool) {
-        let project = json!(self.project);
-        let projects =
-            if trusted { json!({project.as_str().unwrap(): {"hasTrustDialogAccepted": true}}) } else { json!({}) };
-        self.write(".claude.json", &json!({"hasCompletedOnboarding": true, "projects": projects}).to_string());
-        let quiet = "check_for_update_on_startup = false\nanalytics.enabled = false\nfeedback.enabled = false\nfeatures.daemon_updates = false";
-        let provider =
-            format!("name = 'test'\nbase_url = '{}/v1'\nenv_key = 'MODEL_KEY'\nwire_api = 'responses'", self.model.url);
-        let trust = if trusted { format!("[projects.{project}]\ntrust_level = 'trusted'\n") } else { String::new() };
-        self.write(
-            ".codex/config.toml",
-            &format!("model_provider = 'test'\n{quiet}\n[model_providers.test]\n{provider}\n{trust}"),
-        );
     }
 
     pub fn set(&mut self, name: &str, value: &str) {

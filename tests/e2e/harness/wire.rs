@@ -1,20 +1,27 @@
-//! The three model APIs, as far as the CLIs need them.
+//! The model APIs, as far as the CLIs need them.
 
 use agent_room_protocol::ids::random_hex;
 use serde_json::{Value, json};
 
-use super::Step;
+use super::{Step, chat_wire};
 
 #[derive(Clone, Copy)]
 pub enum Dialect {
     Claude,
     Codex,
     Gemini,
+    /// With the name of the client.
+    Chat(&'static str),
 }
 
 impl Dialect {
     pub fn cli(self) -> &'static str {
-        ["claude", "codex", "gemini"][self as usize]
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Chat(client) => client,
+        }
     }
 
     /// The text since the model last spoke, and whether it ends a tool call. A CLI's own chores, such as asking for
@@ -24,6 +31,8 @@ impl Dialect {
             Self::Claude => (&body["messages"], body["tools"].as_array().is_none_or(Vec::is_empty)),
             Self::Codex => (&body["input"], body["text"].get("format").is_some()),
             Self::Gemini => (&body["contents"], body["tools"].is_null()),
+            Self::Chat("model") => (&body["messages"], false),
+            Self::Chat(_) => (&body["messages"], body["tools"].as_array().is_none_or(Vec::is_empty)),
         };
         let is_models = |item: &Value| {
             item["role"] == "assistant"
@@ -36,6 +45,7 @@ impl Dialect {
         new.iter().for_each(|item| prose(item, &mut text));
         let is_result = |item: &Value| {
             item["type"] == "function_call_output"
+                || item["role"] == "tool"
                 || item["type"] == "custom_tool_call_output"
                 || item["content"][0]["type"] == "tool_result"
                 || item["parts"][0]["functionResponse"].is_object()
@@ -50,15 +60,12 @@ impl Dialect {
     }
 
     /// Puts the calls of every step into the response that the first would have by itself.
-    fn events_of_several(self, steps: Vec<Step>) -> Vec<Value> {
-        let frame = self.events(steps[0].clone());
-        let calls = match self {
-            Self::Claude => 1..4,
-            Self::Codex | Self::Gemini => 1..2,
-        };
+    fn events_of_several(self, steps: Vec<Step>, request: &Value) -> Vec<Value> {
+        let frame = self.events(steps[0].clone(), request);
+        let calls = if let Self::Claude = self { 1..4 } else { 1..2 };
         let mut events = frame[..calls.start].to_vec();
         for (index, step) in steps.into_iter().enumerate() {
-            for mut event in self.events(step).drain(calls.clone()) {
+            for mut event in self.events(step, request).drain(calls.clone()) {
                 if let Some(block_index) = event.get_mut("index") {
                     *block_index = index.into();
                 }
@@ -69,9 +76,16 @@ impl Dialect {
         events
     }
 
-    pub fn events(self, step: Step) -> Vec<Value> {
+    pub fn events(self, step: Step, request: &Value) -> Vec<Value> {
+        match self {
+            Self::Chat(_) => chat_wire::events(step, request),
+            _ => self.events_of_own_api(step, request),
+        }
+    }
+
+    fn events_of_own_api(self, step: Step, request: &Value) -> Vec<Value> {
         if let Step::Together(steps) = step {
-            return self.events_of_several(steps);
+            return self.events_of_several(steps, request);
         }
         let id = random_hex(8);
         let (step, input) = if let Step::FillContext(step) = step { (*step, 990_000) } else { (step, 100) };
@@ -103,6 +117,7 @@ impl Dialect {
                     json!({"type": "message_stop"}),
                 ]
             }
+            Self::Chat(_) => unreachable!("chat_wire makes those events"),
             Self::Gemini => {
                 let call = |name: &str, args: Value| json!({"functionCall": {"name": name, "args": args}});
                 let part = match step {
