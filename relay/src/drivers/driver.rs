@@ -59,7 +59,7 @@ pub trait Driver {
     fn follow_up(&mut self, _screen: &Screen, _keys: Keys, _terminal: &Terminal, _now: Instant) {}
 
     /// Hands over a prompt with no keys. It is called only if `observe` offered `InputMethod::Direct`.
-    fn submit(&mut self, _prompt: String, _from_human: bool) {}
+    fn submit(&mut self, _prompt: &Prompt<'_>) {}
 
     fn steering(&self) -> Steering {
         Steering::Interrupt

@@ -16,7 +16,7 @@ use crate::{
     drivers::{CTRL_C, CommandLine, Driver, Impossible, Program, Setup},
     events::{Event, EventSender, RunnerEvent},
     machine::{Activity, Capabilities, Exit, InputMethod, Keys, Observation, Signal, Steering},
-    prompt::{Prompt, Reader},
+    prompt::Prompt,
     terminal::Terminal,
 };
 
@@ -199,7 +199,7 @@ impl Runner for PaneRunner {
     fn deliver(&mut self, prompt: &Prompt<'_>, input_method: InputMethod) {
         self.command = None;
         if input_method == InputMethod::Direct && !self.driver.prefers_paste(prompt) {
-            self.driver.submit(prompt.render(Reader::EXACT), prompt.is_from_human());
+            self.driver.submit(prompt);
             return;
         }
         let is_pasted = self.driver.paste(prompt, &self.terminal);

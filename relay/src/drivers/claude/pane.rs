@@ -303,9 +303,9 @@ impl Driver for ClaudePane {
         ESCAPE.into()
     }
 
-    fn submit(&mut self, prompt: String, from_human: bool) {
+    fn submit(&mut self, prompt: &Prompt<'_>) {
         if let Some(module) = &mut self.module {
-            module.submit(prompt, from_human);
+            module.submit(prompt.render(Reader::EXACT), prompt.is_from_human());
         }
     }
 
