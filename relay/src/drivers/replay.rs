@@ -75,7 +75,7 @@ pub struct Replay {
 
 /// Gives the driver a prompt and then the lines of a `.jsonl` file, and answers each permission request with `allow`.
 pub fn stream(stream: &mut dyn Stream, recording: &str, allow: bool) -> Replay {
-    let mut state = TurnState { tag: TAG.into(), ..TurnState::default() };
+    let mut state = TurnState { tag: TAG.into(), has_listed_tools: true, ..TurnState::default() };
     let setup = setup();
     let prompt = Prompt { me: &setup.handle, room: "shop", batch: &Batch::default(), tag: TAG, is_first: true };
     stream.launch(&setup, &[], &prompt, &mut state).unwrap();

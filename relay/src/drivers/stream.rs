@@ -3,7 +3,7 @@
 //! Such a driver has no pipe and no clock. It is given the lines that the agent prints, and leaves signals and the
 //! lines for the agent's stdin in a `TurnState`.
 
-use std::{ffi::OsString, mem, sync::LazyLock};
+use std::{ffi::OsString, mem, sync::LazyLock, time::Duration};
 
 use agent_room_protocol::{PermissionLevel, Reason, Tokens};
 use anyhow::Result;
@@ -117,6 +117,17 @@ pub struct TurnState {
     pub conversation_tokens: Tokens,
     /// What `notice_once` has told the room.
     pub notices: Vec<String>,
+    /// Whether the present process has listed the room's tools.
+    pub has_listed_tools: bool,
+    /// The runner gives up on a process that does not answer this in time.
+    pub awaited_answer: Option<AwaitedAnswer>,
+}
+
+/// A request to an agent that is starting.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AwaitedAnswer {
+    pub request: &'static str,
+    pub timeout: Duration,
 }
 
 pub struct Permission {

@@ -14,6 +14,7 @@ use tracing::{info, warn};
 use super::{
     child::PipedChild,
     runner::{Runner, describe_exit},
+    watchdog::Watchdog,
 };
 use crate::{
     drivers::{
@@ -30,9 +31,6 @@ use crate::{
 /// An agent that prints a longer line than this is given up on.
 const MAX_LINE_BYTES: usize = 4 * MAX_ATTACHMENT_BYTES;
 
-/// During a turn the agent is checked ten times a second. After a gap this long, the relay itself has been stopped.
-const SLEEP_THRESHOLD: Duration = Duration::from_secs(1);
-
 /// How long the process of a conversation that is cleared has to save it and exit.
 const CLEAR_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -45,11 +43,9 @@ pub struct HeadlessRunner {
     process: Option<Process>,
     /// Whether the relay has tried to end the running turn.
     is_interrupted: bool,
-    /// When the agent last printed, or was given a prompt or an answer. It is `None` until the agent is first used.
-    last_activity: Option<Instant>,
-    /// How long the agent may print nothing in the running turn. Only a task's run has such a limit.
-    silence_limit: Option<Duration>,
-    last_silence_check: Instant,
+    /// A relay that has never used its agent must kill nothing, because a newer relay may have the same mark.
+    has_used_agent: bool,
+    watchdog: Watchdog,
     /// Since when a `/clear` has waited for the process to exit.
     clearing_since: Option<Instant>,
 }
@@ -72,9 +68,8 @@ impl HeadlessRunner {
             turn: TurnState { conversation, ..TurnState::default() },
             process: None,
             is_interrupted: false,
-            last_activity: None,
-            silence_limit: None,
-            last_silence_check: Instant::now(),
+            has_used_agent: false,
+            watchdog: Watchdog::new(Instant::now()),
             clearing_since: None,
         })
     }
@@ -84,6 +79,8 @@ impl HeadlessRunner {
         self.turn.conversation = self.program.cli.resumable(conversation, &mut self.turn.signals);
         // A driver whose CLI carries its cost over from an earlier process says so when it launches.
         self.turn.signals.push(Signal::CostStartsAt(0.0));
+        self.turn.has_listed_tools = false;
+        self.turn.awaited_answer = None;
         let mut stream = (self.streams.create)();
         let argv = stream.launch(&self.setup, &self.program.argv(), prompt, &mut self.turn)?;
         let child = PipedChild::spawn(&argv, stream.extra_environment(), &self.setup, self.events.clone())?;
@@ -153,21 +150,9 @@ impl HeadlessRunner {
         }
     }
 
-    /// Time that the agent spends waiting for a permission, or asleep with its machine, does not count as silence.
-    fn kill_if_silent(&mut self, now: Instant) {
-        let since_last_check = now - mem::replace(&mut self.last_silence_check, now);
-        if since_last_check > SLEEP_THRESHOLD {
-            self.last_activity = self.last_activity.map(|last| now.min(last + since_last_check));
-        }
+    fn kill_if_hung(&mut self, now: Instant) {
+        let Some(mut detail) = self.watchdog.check(&self.turn, now) else { return };
         let Some(process) = &self.process else { return };
-        let Some(limit) = self.silence_limit else { return };
-        let should_be_printing =
-            self.turn.is_working() && self.turn.permissions.is_empty() && self.turn.fatal_failure.is_none();
-        let is_silent = self.last_activity.is_some_and(|last| now - last >= limit);
-        if !should_be_printing || !is_silent {
-            return;
-        }
-        let mut detail = format!("no output for {}", text::duration(limit));
         warn!("killing the agent: {detail}");
         let last_errors = text::last_lines(&process.child.stderr_tail());
         if !last_errors.is_empty() {
@@ -232,11 +217,6 @@ impl HeadlessRunner {
         self.turn.subagents.clear();
         self.turn.end(Outcome::Passed);
     }
-
-    /// A relay that has never used its agent must kill nothing, because a newer relay may have the same mark.
-    fn has_used_agent(&self) -> bool {
-        self.last_activity.is_some()
-    }
 }
 
 impl Process {
@@ -252,7 +232,7 @@ impl Process {
 
 impl Drop for HeadlessRunner {
     fn drop(&mut self) {
-        if self.has_used_agent() {
+        if self.has_used_agent {
             self.kill();
         }
     }
@@ -281,7 +261,7 @@ impl Runner for HeadlessRunner {
         {
             // An idle agent may have files to close. Signalling fails only if it has exited already.
             let _ = kill_process_group(process.child.pid, UnixSignal::TERM);
-        } else if self.has_used_agent() {
+        } else if self.has_used_agent {
             // An agent in mid-turn is killed at once, while its children can still be found through it.
             self.kill();
         }
@@ -293,7 +273,7 @@ impl Runner for HeadlessRunner {
     }
 
     fn on_event(&mut self, event: RunnerEvent) {
-        self.last_activity = Some(Instant::now());
+        self.watchdog.on_activity();
         match event {
             RunnerEvent::Stdout(bytes) => self.on_stdout(&bytes),
             RunnerEvent::Stderr(bytes) => {
@@ -307,8 +287,12 @@ impl Runner for HeadlessRunner {
         }
     }
 
+    fn on_tools_listed(&mut self) {
+        self.turn.has_listed_tools = true;
+    }
+
     fn observe(&mut self, now: Instant) -> (Observation, Keys) {
-        self.kill_if_silent(now);
+        self.kill_if_hung(now);
         if self.clearing_since.is_some_and(|since| now - since > CLEAR_TIMEOUT) {
             self.kill();
         }
@@ -324,8 +308,9 @@ impl Runner for HeadlessRunner {
         self.turn.tag = prompt.tag.into();
         self.turn.in_turn = true;
         self.is_interrupted = false;
-        self.last_activity = Some(Instant::now());
-        self.silence_limit = prompt.batch.silence_limit;
+        self.watchdog.on_activity();
+        self.has_used_agent = true;
+        self.watchdog.silence_limit = prompt.batch.silence_limit;
         if self.process.is_none() {
             match self.spawn(prompt) {
                 Ok(process) => self.process = Some(process),
@@ -393,7 +378,7 @@ impl Runner for HeadlessRunner {
             return false;
         };
         let permission = self.turn.permissions.remove(index);
-        self.last_activity = Some(Instant::now());
+        self.watchdog.on_activity();
         self.call_driver(|stream, turn| stream.answer_permission(&permission.request, allow, turn));
         true
     }

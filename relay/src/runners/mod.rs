@@ -6,6 +6,7 @@ mod pane;
 mod pane_command;
 mod runner;
 mod shell;
+mod watchdog;
 
 pub use headless::HeadlessRunner;
 pub use pane::PaneRunner;

@@ -33,6 +33,9 @@ pub trait Runner {
 
     fn on_event(&mut self, event: RunnerEvent);
 
+    /// The room's MCP server has listed its tools for the agent.
+    fn on_tools_listed(&mut self) {}
+
     fn observe(&mut self, now: Instant) -> (Observation, Keys);
 
     /// What the agent has done since the last call.

@@ -144,7 +144,10 @@ impl Session {
                 }
                 self.runner.on_event(event);
             }
-            Event::ToolsListed => self.machine.on_signal(Signal::ToolsListed, Instant::now()),
+            Event::ToolsListed => {
+                self.runner.on_tools_listed();
+                self.machine.on_signal(Signal::ToolsListed, Instant::now());
+            }
             Event::AgentPosting(reply) => {
                 // Sending fails only if the agent has given up on its request.
                 let _ = reply.send(self.machine.reply_to());
