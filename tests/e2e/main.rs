@@ -1,5 +1,6 @@
 //! End-to-end tests. They drive the real binary, each in a sandbox of its own.
 
+mod acp;
 mod activity;
 mod attached_files;
 mod branches;

@@ -1,21 +1,18 @@
 //! What an ACP agent's tool call would do.
 
-use std::{env, path::Path};
+use std::env;
 
-use serde_json::Value;
+use agent_client_protocol_schema::v1::{ContentBlock, Diff, ToolCall, ToolCallContent, ToolKind};
+use serde_json::{Value, json};
 
-use crate::{
-    drivers::json::{items_at, text_at},
-    permissions::{Call, Change, Edit, Effect, Replacement, holds_exactly},
-};
+use crate::permissions::{Call, Change, Edit, Effect, Replacement, holds_exactly};
 
 /// The protocol says nothing of a tool's input. Agents give a command's folder one of these names.
 const FOLDER_FIELDS: [&str; 4] = ["cwd", "workdir", "directory", "dir_path"];
 
-pub fn read_call(call: &Value) -> Call {
-    let diffs = items_at(call, "/content").iter().filter(|part| part["type"] == "diff");
-    let edits: Vec<Edit> = diffs.map(|diff| read_diff(diff, &call["rawInput"])).collect();
-    if call["kind"] == "execute" {
+pub fn read_call(call: &ToolCall) -> Call {
+    let edits: Vec<Edit> = diffs(call).map(|diff| read_diff(diff, input_of(call))).collect();
+    if call.kind == ToolKind::Execute {
         read_command(call)
     } else if !edits.is_empty() {
         Call { remarks: remarks(call), ..Call::new(Effect::Edit(edits)) }
@@ -24,16 +21,16 @@ pub fn read_call(call: &Value) -> Call {
     }
 }
 
-pub fn command_of(call: &Value) -> String {
-    match &call["rawInput"]["command"] {
+pub fn command_of(call: &ToolCall) -> String {
+    match &input_of(call)["command"] {
         Value::String(command) => command.clone(),
         Value::Array(words) => shell_words::join(words.iter().map(word_text)),
-        _ => text_at(call, "/title").into(),
+        _ => call.title.clone(),
     }
 }
 
-fn read_command(call: &Value) -> Call {
-    let input = &call["rawInput"];
+fn read_command(call: &ToolCall) -> Call {
+    let input = input_of(call);
     let command = command_of(call);
     let mut folder = FOLDER_FIELDS.iter().find_map(|field| input[field].as_str()).map(String::from);
     let mut notes = Vec::new();
@@ -74,26 +71,25 @@ fn split_off_folder(remark: &str) -> Option<(&str, &str)> {
 
 /// By the protocol, a diff has the whole file before and after. But some agents give only the part that changes, and
 /// no old text for a file that they overwrite.
-fn read_diff(diff: &Value, input: &Value) -> Edit {
-    let path = text_at(diff, "/path");
-    let old = text_at(diff, "/oldText");
-    let new = text_at(diff, "/newText");
-    let change = if old.is_empty() || holds_exactly(Path::new(path), old) {
+fn read_diff(diff: &Diff, input: &Value) -> Edit {
+    let old = diff.old_text.as_deref().unwrap_or_default();
+    let new = diff.new_text.as_str();
+    let change = if old.is_empty() || holds_exactly(&diff.path, old) {
         Change::Write(new.into())
     } else {
         let everywhere = input["replace_all"] == true || input["replaceAll"] == true;
         Change::rewrite(vec![Replacement { old: old.into(), new: new.into(), everywhere }])
     };
-    Edit::new(path, change)
+    Edit::new(&diff.path, change)
 }
 
-fn read_other_call(call: &Value) -> Call {
-    let title = text_at(call, "/title").trim();
-    let input = &call["rawInput"];
+fn read_other_call(call: &ToolCall) -> Call {
+    let title = call.title.trim();
+    let input = input_of(call);
     let mut notes = remarks(call);
-    for location in items_at(call, "/locations") {
-        let path = text_at(location, "/path");
-        if !title.contains(path) && !input.to_string().contains(path) {
+    for location in &call.locations {
+        let path = location.path.display().to_string();
+        if !title.contains(&path) && !input.to_string().contains(&path) {
             notes.push(format!("It is about {path}."));
         }
     }
@@ -102,7 +98,7 @@ fn read_other_call(call: &Value) -> Call {
         return Call::new(Effect::Unknown);
     }
     let name = match (own_name(call), title) {
-        (None, "") => call["kind"].as_str().unwrap_or("a tool").into(),
+        (None, "") => json!(call.kind).as_str().filter(|kind| *kind != "other").unwrap_or("a tool").into(),
         (None, title) => title.into(),
         (Some(name), title) if title.is_empty() || title == name => name.into(),
         (Some(name), title) => format!("{name} ({title})"),
@@ -110,16 +106,33 @@ fn read_other_call(call: &Value) -> Call {
     Call { notes, ..Call::tool(&name, input) }
 }
 
-/// The protocol has no field for a tool's name. Qwen Code (0.24.4) puts it here.
-pub fn own_name(call: &Value) -> Option<&str> {
-    call["_meta"]["toolName"].as_str().filter(|name| !name.is_empty())
+/// Qwen Code (0.24.4) does not use the protocol's field for a tool's name.
+pub fn own_name(call: &ToolCall) -> Option<&str> {
+    call.name.as_deref().or(meta_text(call, "toolName", "")).filter(|name| !name.is_empty())
 }
 
-fn texts(call: &Value) -> impl Iterator<Item = &str> {
-    items_at(call, "/content").iter().map(|part| text_at(part, "/content/text"))
+/// The string at `pointer` in one field of the call's `_meta`.
+pub fn meta_text<'a>(call: &'a ToolCall, field: &str, pointer: &str) -> Option<&'a str> {
+    call.meta.as_ref()?.get(field)?.pointer(pointer)?.as_str()
 }
 
-fn remarks(call: &Value) -> Vec<String> {
+pub fn input_of(call: &ToolCall) -> &Value {
+    call.raw_input.as_ref().unwrap_or(&Value::Null)
+}
+
+pub fn diffs(call: &ToolCall) -> impl Iterator<Item = &Diff> {
+    call.content.iter().filter_map(|part| if let ToolCallContent::Diff(diff) = part { Some(diff) } else { None })
+}
+
+fn texts(call: &ToolCall) -> impl Iterator<Item = &str> {
+    call.content.iter().filter_map(|part| {
+        let ToolCallContent::Content(part) = part else { return None };
+        let ContentBlock::Text(content) = &part.content else { return None };
+        Some(content.text.as_str())
+    })
+}
+
+fn remarks(call: &ToolCall) -> Vec<String> {
     texts(call).filter_map(as_note).collect()
 }
 

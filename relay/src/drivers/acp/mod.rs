@@ -1,13 +1,19 @@
-//! Any agent that speaks the Agent Client Protocol, version 1. Gemini CLI is one, and has a descriptor of its own.
+//! Any agent that speaks the Agent Client Protocol, version 1. A product that does has a descriptor and `Quirks` of
+//! its own.
 
 mod calls;
 mod failures;
+mod messages;
+mod quirks;
+mod reply;
 mod steps;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod tool_calls;
+mod usage;
 
+pub use quirks::Quirks;
 pub use stream::AcpStream;
 
 use super::{
@@ -20,7 +26,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     usual_name: "acp",
     origin: Origin::UserCommand(Requires::Nothing),
     pane: None,
-    headless: Some(StreamFactory { via: "ACP", create: || Box::new(AcpStream::new(&[])) }),
+    headless: Some(StreamFactory { via: "ACP", create: || Box::new(AcpStream::new(quirks::AnyAgent)) }),
     has_tools: true,
     takes_images: true,
     resume: Resume::ByRequest,

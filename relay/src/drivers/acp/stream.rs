@@ -3,38 +3,52 @@
 //! We call `initialize`, then `session/new` or `session/load`, and then `session/prompt` once for each turn. We offer
 //! the agent no files and no terminal of ours, so that all its work goes by its own tools and its own permissions.
 
-use std::{env, ffi::OsString, mem};
+use std::{env, ffi::OsString, mem, path::PathBuf, time::Duration};
 
-use agent_room_protocol::{Reason, Tokens, api::MAX_ATTACHMENT_BYTES, client::SOCKET_VARIABLE};
+use agent_client_protocol_schema::{
+    ProtocolVersion,
+    v1::{
+        AuthMethod, CancelNotification, ContentBlock, EnvVariable, Error, ErrorCode, ImageContent, Implementation,
+        InitializeRequest, InitializeResponse, LoadSessionRequest, McpServer, McpServerStdio, NewSessionRequest,
+        PromptRequest, SessionNotification, SessionUpdate,
+    },
+};
+use agent_room_protocol::{Reason, Tokens, client::SOCKET_VARIABLE};
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::{Value, json};
+use tracing::debug;
 
 use super::{
-    failures::{Ending, is_retry_remark},
-    steps::{self, StepReader},
+    failures::failure_of,
+    messages,
+    quirks::Quirks,
+    reply::Reply,
+    steps,
     tool_calls::{self, Choice, ToolCalls, permission_response},
+    usage::tokens_in,
 };
 use crate::{
-    copies,
     drivers::{
-        answer::AnswerText,
         driver::conversation_lost,
-        json::{count_at, text_at},
+        json::text_at,
         setup::{Setup, utf8},
-        stream::{Stream, TurnState, failure_from_message, reason_in},
+        stream::{AwaitedAnswer, Stream, TurnState},
     },
-    machine::{Outcome, Signal},
+    machine::Signal,
     prompt::{Image, Prompt, Reader},
 };
 
-/// These are JSON-RPC error codes.
-const AUTH_REQUIRED: i64 = -32000;
-const NO_SUCH_METHOD: i64 = -32601;
+const INITIALIZE_TIMEOUT: Duration = Duration::from_secs(60);
+/// The agent starts the user's MCP servers meanwhile, and may read a long conversation.
+const SESSION_TIMEOUT: Duration = Duration::from_secs(300);
+
+const NO_TOOLS: &str =
+    "has not loaded the room's tools. Its answers are posted, but it cannot read the chat or ask you";
 
 /// The agent's methods that we call.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 enum Method {
-    #[default]
     Initialize,
     NewSession,
     LoadSession,
@@ -50,24 +64,29 @@ impl Method {
             Self::Prompt => "session/prompt",
         }
     }
+
+    fn timeout(self) -> Option<Duration> {
+        match self {
+            Self::Initialize => Some(INITIALIZE_TIMEOUT),
+            Self::NewSession | Self::LoadSession => Some(SESSION_TIMEOUT),
+            Self::Prompt => None,
+        }
+    }
 }
 
-#[derive(Default)]
 pub struct AcpStream {
-    argv_prefix: &'static [&'static str],
-    /// The flag that lets the agent read a folder outside its own, if it needs one.
-    pub folder_flag: Option<&'static str>,
-    /// The parameters of `session/new`, which `session/load` takes too.
-    session_params: Value,
-    /// We wait on one call at a time. These are the id and the method of the latest.
+    quirks: Box<dyn Quirks>,
+    folder: PathBuf,
+    mcp_servers: Vec<McpServer>,
+    /// We wait on one call at a time. These are the id of the latest, and its method until it is answered.
     call_id: u64,
-    call_method: Method,
+    open_call: Option<Method>,
     session_is_open: bool,
     /// A prompt that waits for the session to open.
     waiting_prompt: Option<String>,
-    /// The images of that prompt, as blocks of content.
-    waiting_images: Vec<Value>,
+    waiting_images: Vec<ContentBlock>,
     takes_images: bool,
+    auth_methods: Vec<AuthMethod>,
     tool_calls: ToolCalls,
     is_copilot: bool,
     /// Copilot CLI 1.0.102 gives the tokens of its whole process as those of each turn.
@@ -75,55 +94,39 @@ pub struct AcpStream {
     reply: Reply,
 }
 
-/// What the agent has done in the running turn.
-#[derive(Default)]
-struct Reply {
-    answer: AnswerText,
-    /// The latest piece of text. It joins the answer only when it is known not to be an error.
-    last_chunk: String,
-    message_id: String,
-    last_tool: Option<String>,
-    is_cancelled: bool,
-    steps: StepReader,
-}
-
-impl Reply {
-    fn accept_last_chunk(&mut self) {
-        self.answer.push(&mem::take(&mut self.last_chunk));
-    }
-
-    /// Some models give their answer, and then only tidy up with a tool, such as a list of things to do.
-    fn finish(&mut self, turn: &mut TurnState) -> Outcome {
-        let has_just_posted = self.last_tool.as_deref() == Some(tool_calls::SEND_MESSAGE);
-        match self.answer.finish() {
-            Outcome::Empty(text) if !text.is_empty() && !has_just_posted => {
-                turn.signals.push(Signal::Caveat(Reason::Empty, None));
-                Outcome::Answer(text)
-            }
-            outcome => outcome,
+impl AcpStream {
+    pub fn new(quirks: impl Quirks + 'static) -> Self {
+        Self {
+            quirks: Box::new(quirks),
+            folder: PathBuf::new(),
+            mcp_servers: Vec::new(),
+            call_id: 0,
+            open_call: None,
+            session_is_open: false,
+            waiting_prompt: None,
+            waiting_images: Vec::new(),
+            takes_images: false,
+            auth_methods: Vec::new(),
+            tool_calls: ToolCalls::default(),
+            is_copilot: false,
+            copilot_tokens: Tokens::default(),
+            reply: Reply::default(),
         }
     }
-}
 
-impl AcpStream {
-    /// `argv_prefix` goes before the user's command and arguments.
-    pub fn new(argv_prefix: &'static [&'static str]) -> Self {
-        Self { argv_prefix, ..Self::default() }
-    }
-
-    fn call(&mut self, method: Method, params: Value, turn: &mut TurnState) {
+    fn call(&mut self, method: Method, params: impl Serialize, turn: &mut TurnState) {
         self.call_id += 1;
-        self.call_method = method;
+        self.open_call = Some(method);
+        turn.awaited_answer = method.timeout().map(|timeout| AwaitedAnswer { request: method.name(), timeout });
         turn.send(&json!({"jsonrpc": "2.0", "id": self.call_id, "method": method.name(), "params": params}));
     }
 
-    fn on_result(&mut self, result: &Value, turn: &mut TurnState) {
-        match self.call_method {
-            Method::Initialize => {
-                self.is_copilot = result["agentInfo"]["name"] == "Copilot";
-                self.takes_images = result["agentCapabilities"]["promptCapabilities"]["image"] == true;
-                self.open_session(result["agentCapabilities"]["loadSession"] == true, turn);
-            }
+    fn on_result(&mut self, method: Method, result: &Value, turn: &mut TurnState) {
+        match method {
+            Method::Initialize => match messages::initialize_response(result) {
+                Ok(response) => self.on_initialized(response, turn),
+                Err(error) => turn.give_up(&format!("its answer to `initialize` is not ACP: {error}")),
+            },
             Method::NewSession | Method::LoadSession => {
                 if let Some(session) = result["sessionId"].as_str() {
                     turn.conversation = Some(session.into());
@@ -135,172 +138,141 @@ impl AcpStream {
         }
     }
 
-    fn on_error(&mut self, error: &Value, turn: &mut TurnState) {
-        let needs_login = error["code"] == AUTH_REQUIRED;
-        let default_reason = if needs_login {
-            Reason::NotLoggedIn
-        } else if self.session_is_open {
-            Reason::ApiError
-        } else {
-            Reason::Crashed
-        };
-        let message = format!("{} {} {}", error["code"], text_at(error, "/message"), text_at(error, "/data/details"));
-        let failure = failure_from_message(&message, default_reason);
-        match self.call_method {
-            Method::LoadSession if !needs_login => self.open_new_session(turn),
-            Method::Initialize | Method::NewSession | Method::LoadSession => turn.fatal_failure = Some(failure),
-            Method::Prompt => turn.end(failure),
+    fn on_initialized(&mut self, response: InitializeResponse, turn: &mut TurnState) {
+        if response.protocol_version != ProtocolVersion::V1 {
+            let version = response.protocol_version;
+            return turn.give_up(&format!("it speaks version {version} of ACP, and agent-room speaks version 1"));
+        }
+        self.is_copilot = response.agent_info.is_some_and(|agent| agent.name == "Copilot");
+        self.takes_images = response.agent_capabilities.prompt_capabilities.image;
+        self.auth_methods = response.auth_methods;
+        match turn.conversation.clone().filter(|_| response.agent_capabilities.load_session) {
+            Some(session) => {
+                let request = LoadSessionRequest::new(session, &self.folder).mcp_servers(self.mcp_servers.clone());
+                self.call(Method::LoadSession, request, turn);
+            }
+            None => self.open_new_session(turn),
         }
     }
 
-    fn open_session(&mut self, agent_can_load: bool, turn: &mut TurnState) {
-        if let Some(session) = &turn.conversation
-            && agent_can_load
-        {
-            let mut params = self.session_params.clone();
-            params["sessionId"] = session.as_str().into();
-            self.call(Method::LoadSession, params, turn);
-        } else {
-            self.open_new_session(turn);
+    fn on_error(&mut self, method: Method, error: &Error, turn: &mut TurnState) {
+        match method {
+            Method::LoadSession if error.code != ErrorCode::AuthRequired => self.open_new_session(turn),
+            Method::Initialize | Method::NewSession | Method::LoadSession => {
+                turn.fatal_failure = Some(failure_of(error, Reason::Crashed, &self.auth_methods));
+            }
+            Method::Prompt => turn.end(failure_of(error, Reason::ApiError, &self.auth_methods)),
         }
     }
 
     fn open_new_session(&mut self, turn: &mut TurnState) {
-        if turn.conversation.is_some() {
-            turn.conversation = None;
+        if turn.conversation.take().is_some() {
             turn.signals.push(conversation_lost());
         }
-        self.call(Method::NewSession, self.session_params.clone(), turn);
+        let request = NewSessionRequest::new(&self.folder).mcp_servers(self.mcp_servers.clone());
+        self.call(Method::NewSession, request, turn);
     }
 
     fn send_waiting_prompt(&mut self, turn: &mut TurnState) {
         if self.session_is_open
             && let Some(text) = self.waiting_prompt.take()
         {
-            self.reply = Reply::default();
+            self.reply = Reply::new(self.is_copilot);
             self.tool_calls = ToolCalls::default();
-            let mut blocks = vec![json!({"type": "text", "text": text})];
+            let mut blocks = vec![ContentBlock::from(text)];
             if self.takes_images {
                 blocks.append(&mut self.waiting_images);
             } else if !self.waiting_images.is_empty() {
                 turn.signals.push(Signal::Notice("takes no images, so it got only the path of a copy".into()));
             }
-            let params = json!({"sessionId": turn.conversation, "prompt": blocks});
-            self.call(Method::Prompt, params, turn);
+            self.call(Method::Prompt, PromptRequest::new(session_of(turn), blocks), turn);
             turn.begin();
         }
     }
 
     fn end_turn(&mut self, result: &Value, turn: &mut TurnState) {
-        let tokens = self.tokens_of_turn(&result["usage"]);
-        turn.signals.extend(tokens.map(Signal::Used));
-        let mut reply = mem::take(&mut self.reply);
-        let stop_reason = text_at(result, "/stopReason");
-        let ending = Ending {
-            is_copilot: self.is_copilot,
-            last_chunk: &reply.last_chunk,
-            has_output_tokens: tokens.is_some_and(|tokens| tokens.output > 0),
-            has_called_tools: reply.last_tool.is_some(),
+        let Ok(response) = messages::prompt_response(result) else {
+            return turn.end(self.reply.stopped_early(text_at(result, "/stopReason")));
         };
-        if stop_reason == "end_turn" && ending.is_error() {
-            let reason = reason_in(&reply.last_chunk, Reason::ApiError);
-            return turn.end(reply.answer.fail(reason, Some(reply.last_chunk)));
+        let mut tokens = response.usage.as_ref().map(tokens_in);
+        if self.is_copilot {
+            tokens = tokens.map(|total| total.since(mem::replace(&mut self.copilot_tokens, total)));
         }
-        reply.accept_last_chunk();
-        let outcome = match stop_reason {
-            "cancelled" => Outcome::Failed(Reason::Interrupted, None),
-            // The text may be whole, or may be as far as an agent got that calls every end `end_turn`.
-            _ if reply.is_cancelled => Outcome::Failed(Reason::Interrupted, None),
-            "end_turn" => reply.finish(turn),
-            "refusal" => reply.answer.fail(Reason::Refused, None),
-            "max_tokens" | "max_turn_requests" => reply.answer.fail(Reason::CutShort, Some(stop_reason.into())),
-            other => reply.answer.fail(Reason::ApiError, Some(format!("it stopped early: {other}"))),
-        };
+        turn.signals.extend(tokens.map(Signal::Used));
+        let outcome = self.reply.outcome(response.stop_reason, tokens.is_some_and(|tokens| tokens.output > 0), turn);
+        if !turn.has_listed_tools && outcome.failure().is_none() {
+            turn.notice_once(NO_TOOLS.into());
+        }
         turn.end(outcome);
     }
 
-    fn tokens_of_turn(&mut self, usage: &Value) -> Option<Tokens> {
-        if !usage.is_object() {
-            return None;
-        }
-        let tokens = Tokens { input: count_at(usage, "/inputTokens"), output: count_at(usage, "/outputTokens") };
-        Some(if self.is_copilot { tokens.since(mem::replace(&mut self.copilot_tokens, tokens)) } else { tokens })
-    }
-
-    fn on_update(&mut self, update: &Value, turn: &mut TurnState) {
-        match text_at(update, "/sessionUpdate") {
-            "agent_message_chunk" => self.add_to_answer(update, turn),
-            "tool_call" => {
-                self.tool_calls.start(update);
-                self.on_tool_call(update, turn);
+    fn on_update(&mut self, notification: SessionNotification, turn: &mut TurnState) {
+        let session = &*notification.session_id.0;
+        let is_of_subagent = !session.is_empty() && session != session_of(turn);
+        match notification.update {
+            SessionUpdate::ToolCall(call) => {
+                self.reply.on_tool_call(&call, turn);
+                self.tool_calls.start(call);
             }
-            "tool_call_update" => {
-                let call = self.tool_calls.update(update, turn);
+            SessionUpdate::ToolCallUpdate(update) => {
+                let call = self.tool_calls.merge(update);
+                tool_calls::update_open_request(&call, &*self.quirks, turn);
                 turn.signals.extend(self.reply.steps.on_call(&call));
             }
-            "plan" => turn.signals.push(steps::of_plan(update)),
-            "usage_update" if update["cost"]["currency"] == "USD" => {
-                if let Some(dollars) = update["cost"]["amount"].as_f64() {
-                    turn.signals.push(Signal::Cost(dollars));
-                }
+            _ if is_of_subagent => {}
+            SessionUpdate::AgentMessageChunk(chunk) => self.reply.on_chunk(chunk, turn),
+            SessionUpdate::Plan(plan) => turn.signals.push(steps::of_plan(&plan)),
+            SessionUpdate::UsageUpdate(usage) => {
+                let dollars = usage.cost.filter(|cost| cost.currency == "USD").map(|cost| cost.amount);
+                turn.signals.extend(dollars.map(Signal::Cost));
             }
             _ => {}
         }
     }
 
-    fn add_to_answer(&mut self, update: &Value, turn: &mut TurnState) {
-        let chunk = text_at(update, "/content/text");
-        if self.reply.answer.latest().len() > MAX_ATTACHMENT_BYTES {
-            return turn.give_up("its answer has no end");
-        }
-        if chunk.is_empty() || (self.is_copilot && is_retry_remark(chunk)) {
-            return;
-        }
-        self.reply.accept_last_chunk();
-        if let Some(id) = update["messageId"].as_str().filter(|id| *id != self.reply.message_id) {
-            self.reply.message_id = id.into();
-            self.reply.answer.start_message();
-        }
-        self.reply.last_chunk = chunk.into();
-    }
-
-    fn on_tool_call(&mut self, call: &Value, turn: &mut TurnState) {
-        let tool = tool_calls::tool_name(call);
-        self.reply.accept_last_chunk();
-        self.reply.answer.on_tool_call();
-        self.reply.last_tool = Some(tool.clone());
-        turn.signals.push(Signal::Tool(tool));
-        turn.signals.extend(self.reply.steps.on_call(call));
-    }
-
-    fn on_permission_request(&mut self, request: Value, turn: &mut TurnState) {
-        let call = &self.tool_calls.merge(&request["params"]["toolCall"]);
-        self.on_tool_call(call, turn);
-        if tool_calls::is_room_tool(call) {
-            turn.send(&permission_response(&request, Choice::AllowOnce));
+    fn on_permission_request(&mut self, message: Value, turn: &mut TurnState) {
+        let request = match messages::permission_request(&message["params"]) {
+            Ok(request) => request,
+            Err(error) => {
+                turn.notice_once(format!("asked for a permission in a way that is not ACP, and was refused: {error}"));
+                return send_error(&message, Error::invalid_params(), turn);
+            }
+        };
+        let call = self.tool_calls.merge(request.tool_call);
+        self.reply.on_tool_call(&call, turn);
+        if self.quirks.is_room_tool(&call) {
+            turn.send(&permission_response(&message, Choice::AllowOnce));
         } else {
-            turn.ask_permission(tool_calls::read_request(&request, call), request);
+            turn.ask_permission(tool_calls::read_request(&message, &call, &*self.quirks), message);
         }
     }
 
     fn on_call_from_agent(&mut self, message: Value, turn: &mut TurnState) {
         match text_at(&message, "/method") {
             // While a session is being loaded, the agent sends its whole past again as updates.
-            "session/update" if self.session_is_open => self.on_update(&message["params"]["update"], turn),
+            "session/update" if self.session_is_open => match messages::session_notification(&message["params"]) {
+                Ok(notification) => self.on_update(notification, turn),
+                Err(error) => debug!(%error, "passing over an update that this version of ACP does not have"),
+            },
             "session/request_permission" => self.on_permission_request(message, turn),
-            _ => {
-                // A call with an id waits for an answer. One with none is only a notification.
-                if let Some(id) = message.get("id") {
-                    let error = json!({"code": NO_SUCH_METHOD, "message": "not supported"});
-                    turn.send(&json!({"jsonrpc": "2.0", "id": id, "error": error}));
-                }
-            }
+            _ => send_error(&message, Error::method_not_found(), turn),
         }
     }
 }
 
-fn image_block(image: &Image<'_>) -> Option<Value> {
-    Some(json!({"type": "image", "mimeType": image.media_type, "data": image.base64()?}))
+fn session_of(turn: &TurnState) -> String {
+    turn.conversation.clone().unwrap_or_default()
+}
+
+/// A call with an id waits for an answer. One with none is only a notification.
+fn send_error(call: &Value, error: Error, turn: &mut TurnState) {
+    if let Some(id) = call.get("id") {
+        turn.send(&json!({"jsonrpc": "2.0", "id": id, "error": error}));
+    }
+}
+
+fn image_block(image: &Image<'_>) -> Option<ContentBlock> {
+    Some(ContentBlock::Image(ImageContent::new(image.base64()?, image.media_type)))
 }
 
 impl Stream for AcpStream {
@@ -311,20 +283,20 @@ impl Stream for AcpStream {
         _prompt: &Prompt<'_>,
         turn: &mut TurnState,
     ) -> Result<Vec<OsString>> {
-        let socket = json!({"name": SOCKET_VARIABLE, "value": utf8(&setup.socket)?});
-        let server = json!({"name": "agent_room", "command": utf8(&setup.exe)?, "args": ["mcp"], "env": [socket]});
-        self.session_params = json!({"cwd": utf8(&env::current_dir()?)?, "mcpServers": [server]});
-
-        let client = json!({"name": "agent-room", "version": env!("CARGO_PKG_VERSION")});
-        let params = json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client});
-        self.call(Method::Initialize, params, turn);
-
-        let mut argv: Vec<OsString> = self.argv_prefix.iter().map(OsString::from).collect();
-        argv.extend(
-            self.folder_flag.map(|flag| format!("{flag}={}", copies::folder_in(&setup.folder).display()).into()),
-        );
-        argv.extend_from_slice(user_argv);
+        self.folder = utf8(&env::current_dir()?)?.into();
+        if self.quirks.takes_mcp_servers() {
+            let socket = EnvVariable::new(SOCKET_VARIABLE, utf8(&setup.socket)?);
+            let server = McpServerStdio::new("agent_room", utf8(&setup.exe)?).args(vec!["mcp".into()]);
+            self.mcp_servers = vec![McpServer::Stdio(server.env(vec![socket]))];
+        }
+        let argv = self.quirks.launch(setup, user_argv)?;
+        let client = Implementation::new("agent-room", env!("CARGO_PKG_VERSION"));
+        self.call(Method::Initialize, InitializeRequest::new(ProtocolVersion::V1).client_info(client), turn);
         Ok(argv)
+    }
+
+    fn extra_environment(&self) -> Vec<(&'static str, String)> {
+        self.quirks.extra_environment()
     }
 
     fn send_prompt(&mut self, prompt: &Prompt<'_>, turn: &mut TurnState) {
@@ -337,10 +309,13 @@ impl Stream for AcpStream {
         let message: Value = serde_json::from_str(line).unwrap_or_default();
         if message["method"].is_string() {
             self.on_call_from_agent(message, turn);
-        } else if message["id"] == self.call_id {
-            match message.get("error") {
-                Some(error) => self.on_error(error, turn),
-                None => self.on_result(&message["result"], turn),
+        } else if message["id"] == self.call_id
+            && let Some(method) = self.open_call.take()
+        {
+            turn.awaited_answer = None;
+            match &message["error"] {
+                Value::Null => self.on_result(method, &message["result"], turn),
+                error => self.on_error(method, &messages::error(error), turn),
             }
         }
     }
@@ -350,7 +325,8 @@ impl Stream for AcpStream {
             return false;
         }
         self.reply.is_cancelled = true;
-        turn.send(&json!({"jsonrpc": "2.0", "method": "session/cancel", "params": {"sessionId": turn.conversation}}));
+        let params = CancelNotification::new(session_of(turn));
+        turn.send(&json!({"jsonrpc": "2.0", "method": "session/cancel", "params": params}));
         for permission in mem::take(&mut turn.permissions) {
             turn.send(&permission_response(&permission.request, Choice::Cancel));
         }

@@ -3,7 +3,7 @@
 use agent_room_protocol::Reason;
 use serde_json::{Value, json};
 
-use super::AcpStream;
+use super::{AcpStream, quirks::AnyAgent};
 use crate::{drivers::replay, machine::Outcome};
 
 fn update(update: Value) -> Value {
@@ -25,7 +25,7 @@ fn outcome_of(agent_name: &str, turn: &[Value]) -> Outcome {
         json!({"id": 2, "result": {"sessionId": "s"}}),
     ];
     let recording: String = opening.iter().chain(turn).map(|line| format!("{line}\n")).collect();
-    replay::stream(&mut AcpStream::default(), &recording, false).turn.outcome.unwrap()
+    replay::stream(&mut AcpStream::new(AnyAgent), &recording, false).turn.outcome.unwrap()
 }
 
 #[test]
@@ -67,4 +67,20 @@ fn messages_are_kept_apart() {
     };
     let turn = [part("a", "Sla"), part("a", "te."), part("b", "Not tile."), stop("end_turn", None)];
     assert_eq!(outcome_of("another", &turn), Outcome::Answer("Slate.\n\nNot tile.".into()));
+}
+
+#[test]
+fn the_words_of_another_session_are_not_the_answer() {
+    let mut of_subagent = chunk("I have looked.");
+    of_subagent["params"]["sessionId"] = "another".into();
+    let unknown = update(json!({"sessionUpdate": "of_a_later_version"}));
+    let turn = [of_subagent, unknown, chunk("Slate."), stop("end_turn", None)];
+    assert_eq!(outcome_of("another", &turn), Outcome::Answer("Slate.".into()));
+}
+
+#[test]
+fn an_unknown_reason_to_stop_is_no_success() {
+    let outcome = outcome_of("another", &[chunk("Half"), stop("tired", None)]);
+    let detail = Some("it stopped early: tired".into());
+    assert_eq!(outcome, Outcome::Partial { text: "Half".into(), reason: Reason::ApiError, detail });
 }

@@ -4,14 +4,17 @@
 
 mod levels;
 
+use std::ffi::OsString;
+
+use anyhow::Result;
+
 use super::{
-    acp::AcpStream,
+    acp::{AcpStream, Quirks},
     descriptor::{Descriptor, Origin, Product, Resume, StreamFactory},
     levels::Levels,
-    setup::config_folder,
-    stream::Stream,
+    setup::{Setup, config_folder},
 };
-use crate::sandbox::CliState;
+use crate::{copies, sandbox::CliState};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     name: "gemini",
@@ -26,7 +29,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         state,
     }),
     pane: None,
-    headless: Some(StreamFactory { via: "ACP", create: new_stream }),
+    headless: Some(StreamFactory { via: "ACP", create: || Box::new(AcpStream::new(Gemini)) }),
     has_tools: true,
     takes_images: true,
     resume: Resume::ByRequest,
@@ -34,11 +37,14 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     nesting_markers: &["GEMINI_CLI"],
 };
 
-fn new_stream() -> Box<dyn Stream> {
-    let mut stream = AcpStream::new(&["gemini", "--acp"]);
-    // Without this flag, Gemini CLI refuses to read the copy of an attached file.
-    stream.folder_flag = Some("--include-directories");
-    Box::new(stream)
+struct Gemini;
+
+impl Quirks for Gemini {
+    fn launch(&mut self, setup: &Setup, user_argv: &[OsString]) -> Result<Vec<OsString>> {
+        // Without this flag, Gemini CLI refuses to read the copy of an attached file.
+        let copies = format!("--include-directories={}", copies::folder_in(&setup.folder).display());
+        Ok([&["gemini".into(), "--acp".into(), copies.into()], user_argv].concat())
+    }
 }
 
 fn state() -> CliState {
