@@ -11,6 +11,9 @@ use crate::{
     room::{Room, Stage},
 };
 
+/// A run that waits for the human keeps its CLI in memory, so a long queue must not leave hundreds of them.
+const MAX_RUNS_WITHOUT_SLOT: usize = 16;
+
 impl Room {
     pub(crate) fn view(&self) -> RoomView {
         let in_turn = self.live_runs.iter().filter(|(_, live_run)| live_run.is_in_turn);
@@ -23,6 +26,7 @@ impl Room {
             is_closing: self.stage != Stage::Open,
             agents: self.agents().map(|agent| (agent.identifier.clone(), self.availability(agent))).collect(),
             waiting_for_human: self.runs_waiting_for_human(),
+            max_runs_without_slot: MAX_RUNS_WITHOUT_SLOT.min(self.run_capacity - max_parallel_runs),
             live_usage: in_turn.map(|(id, live_run)| (*id, live_run.usage)).collect(),
         }
     }

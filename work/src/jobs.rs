@@ -36,7 +36,8 @@ impl Work {
     pub(crate) fn obstacle_to_job(&self, task: &Task, job: &Job, room: &RoomView) -> Option<Obstacle> {
         match job {
             Job::Prepare if makes_worktree(task, job) && !task.is_landing() => {
-                (self.slots_in_use() >= room.limits.max_parallel_runs).then_some(Obstacle::NoFreeSlot)
+                let live: Vec<&Run> = self.live_runs().collect();
+                (!self.has_free_slot(&live, room)).then_some(Obstacle::NoFreeSlot)
             }
             Job::Check(plan) => self.task_writing_in(&plan.folder).map(Obstacle::FolderTakenBy),
             Job::Prepare | Job::Rebase | Job::MoveTarget | Job::OpenPullRequest | Job::CleanUp => None,

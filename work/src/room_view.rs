@@ -21,6 +21,8 @@ pub struct RoomView {
     pub agents: HashMap<Handle, AgentAvailability>,
     /// The live runs that only the human can get further, such as by a permission, each with the words to show.
     pub waiting_for_human: BTreeMap<RunId, String>,
+    /// How many of those runs may give up their slots. Each of them still has its processes.
+    pub max_runs_without_slot: usize,
     /// What each run that is still going has used so far.
     pub live_usage: BTreeMap<RunId, Usage>,
 }

@@ -109,7 +109,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// Whether the run has a slot.
+    /// Whether the run has started and is not done.
     pub fn is_live(&self) -> bool {
         !matches!(self.phase, Phase::Queued | Phase::Done)
     }

@@ -63,7 +63,7 @@ impl Work {
         if agent.hold.is_some() || pane_is_taken || self.is_trying_after_reset(name, live, room) {
             return Some(Obstacle::AgentHeld(Reason::Busy));
         }
-        if live.len() + self.jobs_with_slots() >= room.limits.max_parallel_runs {
+        if !self.has_free_slot(live, room) {
             return Some(Obstacle::NoFreeSlot);
         }
         if run.read_only {
@@ -110,8 +110,16 @@ impl Work {
         Some(AgentAvailability { folder: Some(folder), headless: true, hold, ..agent })
     }
 
-    pub(crate) fn slots_in_use(&self) -> usize {
-        self.live_runs().count() + self.jobs_with_slots()
+    /// A run that the human has answered goes on at once, so more slots may be in use than there are.
+    pub(crate) fn has_free_slot(&self, live: &[&Run], room: &RoomView) -> bool {
+        let waiting = live.iter().filter(|run| self.waits_on_a_branch(run, room)).count();
+        let runs_with_slots = live.len() - waiting.min(room.max_runs_without_slot);
+        runs_with_slots + self.jobs_with_slots() < room.limits.max_parallel_runs
+    }
+
+    /// Such a run gives up its slot, so that a question does not stop a queue that nobody is watching.
+    fn waits_on_a_branch(&self, run: &Run, room: &RoomView) -> bool {
+        room.waiting_for_human.contains_key(&run.id) && self.task(run.id.task).is_some_and(|task| task.branch.is_some())
     }
 
     /// Landing takes no slot. It has a queue of its own, and a git hook may need a slot for a review.

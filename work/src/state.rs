@@ -42,7 +42,7 @@ impl Work {
         self.unfinished.iter().filter_map(|number| self.task(*number))
     }
 
-    /// The runs that have a slot.
+    /// The runs that have started and are not done.
     pub fn live_runs(&self) -> impl Iterator<Item = &Run> + Clone {
         self.unfinished().flat_map(|task| &task.runs).filter(|run| run.is_live())
     }

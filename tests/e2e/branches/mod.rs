@@ -14,6 +14,7 @@ mod pull_requests;
 mod surfaces;
 mod undo;
 mod users_checkout;
+mod waiting;
 mod worktrees;
 
 use serde_json::Value;

@@ -17,7 +17,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug)]
-enum Move {
+pub enum Move {
     Usual(Action),
     OpenOnBranch { is_flow: bool, land: bool, attempt_count: usize },
     Land { task: usize, pull_request: bool },
@@ -75,6 +75,7 @@ fn possible_moves(room: &Simulator) -> Vec<Vec<Move>> {
     let mut any = vec![Move::Usual(RestartAfterMinutes(0))];
     for run in room.running() {
         good.push(Move::Usual(Reply(run, "APPROVE")));
+        any.extend([RequestPermission(run), Grant(run)].map(Move::Usual));
         any.extend([Reply(run, "REJECT"), Fail(run, Reason::ApiError), Ask(run, "Which?")].map(Move::Usual));
         any.push(Move::Usual(HitLimit(run, 5)));
         any.extend(room.run(run).turn.is_none().then_some(Move::Usual(Delegate(run, "codex"))));
@@ -98,7 +99,7 @@ fn possible_moves(room: &Simulator) -> Vec<Vec<Move>> {
     kinds
 }
 
-fn make(room: &mut Simulator, chosen: Move) {
+pub fn make(room: &mut Simulator, chosen: Move) {
     match chosen {
         Move::Usual(Capture(run)) if !room.run(run).read_only => {
             room.log_change(TaskNumber(run.0), Change::Committed { run: Some(run.1), state: new_state(room) });
@@ -153,16 +154,19 @@ fn play(choices: &[(Index, Index)], after_event: fn(&Simulator)) -> Simulator {
     room
 }
 
+/// The good end of a job or a snapshot that is under way.
+pub fn next_of_the_rooms_own(room: &Simulator) -> Option<Move> {
+    match room.work.with_jobs().next() {
+        Some(task) => Some(Move::EndJob(task.number.0, outcomes_of(room, task).remove(0).into())),
+        None => room.pending_effects().pop().map(Move::Usual),
+    }
+}
+
 fn let_all_go_well(room: &mut Simulator) {
     for _ in 0..1000 {
-        let job = room
-            .work
-            .with_jobs()
-            .next()
-            .map(|task| Move::EndJob(task.number.0, outcomes_of(room, task).remove(0).into()));
         let reply = room.running().first().map(|run| Reply(*run, "APPROVE"));
         let reset = room.work.tasks().any(|task| task.held_until.is_some()).then_some(PassMinutes(1));
-        let Some(next) = job.or(room.pending_effects().pop().or(reply).or(reset).map(Move::Usual)) else { return };
+        let Some(next) = next_of_the_rooms_own(room).or(reply.or(reset).map(Move::Usual)) else { return };
         make(room, next);
     }
     panic!("the work does not end: {:?}", room.states());

@@ -18,3 +18,4 @@ mod templates;
 mod usage_limits;
 mod verdict_prose;
 mod verdict_tool;
+mod waiting;

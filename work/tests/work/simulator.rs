@@ -106,7 +106,7 @@ pub fn cast(flow: Flow) -> FlowPlan {
 impl Simulator {
     pub fn new(limits: RoomLimits) -> Self {
         let now: Time = "2026-04-22T09:00:00Z".parse().unwrap();
-        let mut view = RoomView { limits, now, opened_at: now, ..RoomView::default() };
+        let mut view = RoomView { limits, now, opened_at: now, max_runs_without_slot: 3, ..RoomView::default() };
         for (name, folder) in AGENTS {
             let agent = AgentAvailability {
                 folder: Some(folder.into()),
