@@ -42,5 +42,25 @@ pub const COMMANDS: &[CommandHelp] = &[
     command("/quit", "", "the same as /exit"),
 ];
 
+/// The words after which an agent's name can follow.
+pub const BEFORE_AN_AGENT: &[&str] = &[
+    "/to",
+    "/allow",
+    "/allow always",
+    "/deny",
+    "/steer",
+    "/interrupt",
+    "/interrupt --keep",
+    "/task",
+    "/task new",
+    "/compact",
+    "/clear",
+    "/restart",
+    "/mode",
+    "/remove",
+    "/continue",
+    "/force",
+];
+
 /// The web UI does not offer these, because they start programs or are about the terminal itself.
 pub const ONLY_IN_A_TERMINAL: [&str; 7] = ["/to", "/attach", "/history", "/add", "/web", "/exit", "/quit"];

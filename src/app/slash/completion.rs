@@ -2,7 +2,11 @@
 
 use agent_room_protocol::Mode;
 
-use super::{catalog::COMMANDS, choice::Choice, paths};
+use super::{
+    catalog::{BEFORE_AN_AGENT, COMMANDS},
+    choice::Choice,
+    paths,
+};
 
 /// Gives the words that can follow a `/command` and its words so far. `cli/` knows them.
 pub type NextWords = fn(&[&str]) -> Vec<String>;
@@ -24,16 +28,15 @@ pub fn complete(before_cursor: &str, handles: &[String], next_words: NextWords) 
         _ if !before_cursor.starts_with('/') => Vec::new(),
         [] => COMMANDS.iter().map(|command| command.name.into()).collect(),
         ["/mode", _] => Mode::ALL.iter().map(Mode::to_string).collect(),
-        [command] if word.is_empty() && takes_an_agent(command) => mentions(handles),
+        _ if takes_an_agent(&earlier_words) => [next_words(&earlier_words), mentions(handles)].concat(),
         _ => next_words(&earlier_words),
     };
     let choices = matching(word, words);
     (start, if choices.is_empty() && !word.is_empty() { paths::complete(word) } else { choices })
 }
 
-fn takes_an_agent(name: &str) -> bool {
-    let usage = COMMANDS.iter().find(|command| command.name == name).map_or("", |command| command.usage);
-    usage.starts_with("@name") || usage == "[@name]"
+fn takes_an_agent(earlier_words: &[&str]) -> bool {
+    BEFORE_AN_AGENT.contains(&&*earlier_words.join(" "))
 }
 
 fn mentions(handles: &[String]) -> Vec<String> {
@@ -70,6 +73,16 @@ mod tests {
         assert_eq!(completed("/task sh"), ["/task show "]);
         assert_eq!(completed("/to "), ["/to @cc ", "/to @codex ", "/to @all "]);
         assert!(completed("see /interr").is_empty() && completed("see ").is_empty());
+    }
+
+    #[test]
+    fn names_follow_every_command_that_takes_an_agent() {
+        let with_agent = COMMANDS.iter().filter(|command| command.usage.contains('@')).map(|command| command.name);
+        for words in with_agent.chain(["/allow always", "/interrupt --keep"]) {
+            assert!(completed(&format!("{words} ")).contains(&format!("{words} @codex ")), "{words}");
+        }
+        assert!(completed("/task ").contains(&"/task show ".into()));
+        assert!(completed("/search ").is_empty() && completed("/steer @cc ").is_empty());
     }
 
     #[test]
