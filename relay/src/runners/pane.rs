@@ -70,7 +70,7 @@ impl PaneRunner {
         info!(?cause, status = describe_exit(status), "the agent exited");
         let detail = match cause {
             ExitCause::Restart => "restarting".into(),
-            ExitCause::PaneClosed => "its pane was closed".into(),
+            ExitCause::PaneClosed => "its terminal was closed".into(),
             ExitCause::ByItself => self.explain_exit(status),
         };
         self.enter_exited(Exit { cause, detail });
@@ -91,7 +91,7 @@ impl PaneRunner {
             String::new()
         } else {
             let handle = &self.setup.handle;
-            format!("[agent-room] @{handle} has exited ({}).\nEnter restarts it, and q closes this pane.", exit.detail)
+            format!("[agent-room] @{handle} has exited ({}).\nEnter restarts it, and q quits.", exit.detail)
         };
         self.terminal.clean_up_after_exit(&message);
         self.process = ProcessState::Exited(exit);

@@ -13,6 +13,7 @@ use agent_room_protocol::{
     link::{Hello, LINK_VERSION, version_mismatch},
 };
 use anyhow::{Context, Result, bail};
+use rustix::process::Signal;
 use tokio::{
     net::UnixListener,
     signal::unix::{SignalKind, signal},
@@ -156,14 +157,17 @@ fn open_runner(
 }
 
 fn forward_unix_signals(events: &EventSender) -> Result<()> {
-    let mut resizes = signal(SignalKind::window_change())?;
-    let resize_events = events.clone();
-    tokio::spawn(async move {
-        while resizes.recv().await.is_some() {
-            resize_events.send_to_runner(RunnerEvent::Resized);
-        }
-    });
-    for kind in [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt()] {
+    // A relay that was stopped has missed the resizes of that time.
+    for kind in [SignalKind::window_change(), SignalKind::from_raw(Signal::CONT.as_raw())] {
+        let mut signals = signal(kind)?;
+        let events = events.clone();
+        tokio::spawn(async move {
+            while signals.recv().await.is_some() {
+                events.send_to_runner(RunnerEvent::Resized);
+            }
+        });
+    }
+    for kind in [SignalKind::hangup(), SignalKind::terminate(), SignalKind::interrupt(), SignalKind::quit()] {
         let mut signals = signal(kind)?;
         let events = events.clone();
         tokio::spawn(async move {

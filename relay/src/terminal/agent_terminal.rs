@@ -43,7 +43,7 @@ pub struct Terminal {
     agent: Option<RunningAgent>,
     /// The time of the human's last key, as the latest call of `observe` saw it.
     last_key_seen: Option<Instant>,
-    _raw_mode: RawMode,
+    raw_mode: RawMode,
 }
 
 struct RunningAgent {
@@ -58,7 +58,7 @@ impl Terminal {
         let for_thread = keyboard.clone();
         thread::spawn(move || for_thread.pass_keys_from_pane());
         let display = Arc::new(Display::new());
-        Ok(Self { keyboard, display, events, agent: None, last_key_seen: None, _raw_mode: raw_mode })
+        Ok(Self { keyboard, display, events, agent: None, last_key_seen: None, raw_mode })
     }
 
     /// Starts the agent, and returns its pid. `RunnerEvent::Exited` follows when the agent ends.
@@ -109,6 +109,8 @@ impl Terminal {
 
     /// Gives the agent's PTY and the copy of its screen the pane's present size.
     pub fn resize(&self) {
+        // If the relay was stopped, the user's shell has had the terminal meanwhile. One that has gone needs no mode.
+        let _ = self.raw_mode.apply();
         let size = Size::of_terminal();
         self.display.parser().set_size(size.rows, size.columns);
         if let Some(agent) = &self.agent {
@@ -123,7 +125,7 @@ impl Terminal {
         let history = self.keyboard.history();
         let screen = Screen::of(&self.display.parser());
         self.last_key_seen = history.last_time;
-        // The pane has no shell to take over from a suspended agent or to resume it, so the relay resumes it.
+        // A suspended agent would answer nobody, and its PTY has no shell to resume it, so the relay resumes it.
         let is_suspended = history.last_kind == Some(KeyKind::Suspend) && !screen.takes_pastes;
         if is_suspended {
             self.signal(Signal::CONT);
@@ -182,6 +184,15 @@ impl Terminal {
     /// How long the recording has had no new output. With no recording, the result is `Duration::MAX`.
     pub fn still_for(&self, now: Instant) -> Duration {
         self.display.recording_still_for(now)
+    }
+}
+
+/// A relay that panics still gives the terminal back as it was.
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if self.is_running() {
+            self.clean_up_after_exit("");
+        }
     }
 }
 

@@ -17,10 +17,16 @@ use super::{
 };
 use crate::events::EventSender;
 
-/// Turns off what a full-screen program may have left on: mouse, focus and paste reports, key protocols, a hidden
-/// cursor and text attributes.
-const RESET_MODES: &str =
-    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[<u\x1b[>4m\x1b[?25h\x1b[0m";
+/// Turns off what a full-screen program may have left on. The user's shell may be the next to have the terminal.
+const RESET_MODES: &str = concat!(
+    "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l", // Reports of the mouse.
+    "\x1b[?1004l\x1b[?2004l\x1b[?2031l\x1b[?2048l", // Reports of focus, pastes, colour scheme and size.
+    "\x1b[<u\x1b[>4m\x1b[?1l\x1b>",                 // Key protocols, and the cursor keys' and the keypad's modes.
+    "\x1b[?2026l\x1b[?7h\x1b7\x1b[r\x1b8",          // Held-back drawing, no wrapping, and a scrolling region.
+    "\x1b[?25h\x1b[0 q\x1b[0m",                     // A hidden or shaped cursor, and text attributes.
+);
+/// An agent may leave the cursor in its input box, above a footer that later lines would be mixed with.
+const ERASE_BELOW: &str = "\x1b[J";
 const LEAVE_ALTERNATE_SCREEN: &str = "\x1b[?1049l";
 
 pub struct Display {
@@ -62,7 +68,7 @@ impl Display {
     pub fn reset_and_print(&self, message: &str) {
         let is_alternate = self.parser().screen().alternate_screen();
         let leave = if is_alternate { LEAVE_ALTERNATE_SCREEN } else { "" };
-        self.draw(tty::raw_line(&format!("{leave}{RESET_MODES}\n{message}")).as_bytes());
+        self.draw(tty::raw_line(&format!("{leave}{RESET_MODES}\n{ERASE_BELOW}{message}")).as_bytes());
     }
 
     pub fn start_recording(&self) {

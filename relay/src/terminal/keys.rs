@@ -13,12 +13,20 @@ static REPORTS: LazyLock<Regex> = LazyLock::new(|| {
         r"\[<[0-9;]+[Mm]",                    // A mouse event, in the SGR encoding.
         r"\[M...",                            // A mouse event, in the X10 encoding.
         r"\[[?>][0-9;]*[cun]",                // The terminal's type, key protocol or status.
-        r"\[[0-9;]+[Rnt]",                    // The cursor's position, a status or the window's size.
+        r"\[\??[0-9;]+[Rnt]",                 // The cursor's position, a status or the window's size.
         r"\[\??[0-9;]+\$y",                   // The state of a mode.
+        r"\[[0-9:]*;[0-9]+:3[A-Zu~]",         // A key's release, in the kitty protocol.
         r"[P\]_][^\x07\x1b]*(?:\x07|\x1b\\)", // A string, such as a version or a colour.
     ];
     Regex::new(&format!(r"(?s-u)\x1b(?:{})", after_escape.join("|"))).unwrap()
 });
+
+// Each key is a plain byte, or else what an extended key protocol sends. In kitty's, Caps Lock adds 64 to the
+// modifiers and Num Lock 128, and an event's type may follow them.
+static ESCAPE_KEY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\x1b(?:\[27(?:;(?:1|65|129|193)(?::[12])?)?u)?$").unwrap());
+static SUSPEND_KEY: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(?:\x1a|\x1b\[122;(?:5|69|133|197)(?::[12])?u|\x1b\[27;5;122~)$").unwrap());
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum KeyKind {
@@ -32,11 +40,10 @@ pub enum KeyKind {
 /// only makes a paste wait.
 pub fn classify(bytes: &[u8]) -> Option<KeyKind> {
     let keys = if bytes.contains(&ESCAPE) { REPORTS.replace_all(bytes, &b""[..]) } else { bytes.into() };
-    // Each key is listed as a plain byte, and then as the extended key protocols send it.
     match &*keys {
         b"" => None,
-        b"\x1b" | b"\x1b[27u" | b"\x1b[27;1u" => Some(KeyKind::Escape),
-        b"\x1a" | b"\x1b[122;5u" | b"\x1b[27;5;122~" => Some(KeyKind::Suspend),
+        keys if ESCAPE_KEY.is_match(keys) => Some(KeyKind::Escape),
+        keys if SUSPEND_KEY.is_match(keys) => Some(KeyKind::Suspend),
         _ => Some(KeyKind::Other),
     }
 }
@@ -59,5 +66,14 @@ mod tests {
         assert_eq!(classify(b"\x1b[Ia"), Some(KeyKind::Other));
         assert_eq!(classify(b"\x1b[A"), Some(KeyKind::Other));
         assert_eq!(classify(b"\x1b[O\x1b"), Some(KeyKind::Escape));
+    }
+
+    #[test]
+    fn keys_are_known_in_the_kitty_protocol_too() {
+        assert_eq!(classify(b"\x1b[122;5:1u\x1b[122;5:3u"), Some(KeyKind::Suspend));
+        assert_eq!(classify(b"\x1b[122;133u"), Some(KeyKind::Suspend));
+        assert_eq!(classify(b"\x1b[27;129u"), Some(KeyKind::Escape));
+        assert_eq!(classify(b"\x1b[27;1:3u\x1b[1;1:3A"), None);
+        assert_eq!(classify(b"\x1b[27;3u"), Some(KeyKind::Other));
     }
 }

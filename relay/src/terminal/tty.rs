@@ -1,4 +1,4 @@
-//! The terminal that this process itself runs in, which is usually a tmux pane.
+//! The terminal that this process itself runs in: a tmux pane, or the one in which the user has started it.
 
 use std::{
     io::{self, Read},
@@ -16,10 +16,15 @@ pub struct RawMode {
 impl RawMode {
     pub fn enter() -> Result<Self> {
         let saved = termios::tcgetattr(io::stdin()).context("an agent needs a terminal")?;
-        let mut raw = saved.clone();
+        let mode = Self { saved };
+        mode.apply()?;
+        Ok(mode)
+    }
+
+    pub fn apply(&self) -> io::Result<()> {
+        let mut raw = self.saved.clone();
         raw.make_raw();
-        termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw)?;
-        Ok(Self { saved })
+        Ok(termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw)?)
     }
 }
 
@@ -44,8 +49,9 @@ impl Size {
 
     pub fn of_terminal() -> Self {
         match termios::tcgetwinsize(io::stdout()) {
-            Ok(size) => Self::new(size.ws_row, size.ws_col),
-            Err(_) => Self::new(24, 80),
+            // A terminal that does not know its size gives zeros.
+            Ok(size) if size.ws_row > 0 && size.ws_col > 0 => Self::new(size.ws_row, size.ws_col),
+            _ => Self::new(24, 80),
         }
     }
 }
