@@ -13,5 +13,6 @@ mod suggestions;
 mod task_args;
 mod task_wait;
 mod team_session;
+mod team_tabs;
 
 pub use program::run;

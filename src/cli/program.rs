@@ -49,7 +49,7 @@ enum Command {
     Add(add::AddArgs),
     /// Take an agent out of the room, and end it
     Remove(control::OneAgentArgs),
-    /// Run an agent in a tmux session of its own, here or on another machine
+    /// Run an agent in a tmux session of its own, or in this terminal
     Run(run::RunArgs),
     /// Post a message, and optionally wait for the replies
     Send(send::SendArgs),

@@ -15,7 +15,10 @@ use agent_room_protocol::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::args::{AttachArgs, ServerArgs};
+use super::{
+    args::{AttachArgs, ServerArgs},
+    team_tabs::Tabs,
+};
 use crate::{
     app::output,
     config::{
@@ -52,6 +55,9 @@ pub struct SessionArgs {
     /// Replace the tmux session if it exists; the transcript stays
     #[arg(long)]
     fresh: bool,
+    /// Use no tmux: open the prompt in this terminal, and say what to type in a tab for each agent
+    #[arg(long, conflicts_with_all = ["session", "fresh", "no_attach"])]
+    here: bool,
     #[command(flatten)]
     attaching: AttachArgs,
 }
@@ -68,9 +74,13 @@ pub struct ChosenTeam {
 
 /// Opens the room and its session unless they are running already, and attaches to the session.
 pub async fn open(args: &SessionArgs, chosen: ChosenTeam) -> Result<()> {
-    tmux::ensure_installed()?;
     Limits::from_env()?;
     let config = args.server.config()?;
+    let tabs = Tabs { team: &chosen.team, is_built_in: chosen.is_built_in, server: &args.server, resume: args.resume };
+    if args.here {
+        return tabs.open_prompt(&config, &chosen.notes).await;
+    }
+    tmux::ensure_installed(&tabs.instructions(&config))?;
     let key = registry::key(&config.data_dir, &config.room);
     let session = choose_session(args, &config, &key, &chosen)?;
     let owner = session.owner();
@@ -183,8 +193,8 @@ async fn start(
     let mut start_files = Vec::new();
     let mut agents_with_panes = Vec::new();
     for agent in &chosen.team.agents {
-        if let Some(file) = agent_start::enrol(agent, client, &prompt.address, args.resume).await? {
-            start_files.push(file);
+        if let Some(job) = agent_start::enrol(agent, client, &prompt.address, args.resume).await? {
+            start_files.push(agent_start::pane_start_file(job)?);
             agents_with_panes.push(agent);
         }
     }

@@ -16,6 +16,8 @@ pub struct PromptJob {
     pub show_after: Option<u64>,
     /// What to say first.
     pub notes: Vec<String>,
+    /// Shell commands for the human to copy, which follow the notes.
+    pub commands_to_copy: Vec<String>,
     pub has_bell: bool,
     /// Whether the room was opened for this prompt, and so closes when the prompt loses its terminal.
     pub owns_room: bool,
@@ -29,6 +31,7 @@ impl PromptJob {
             data_dir: opened.entry.server.data_dir.clone(),
             show_after: None,
             notes: Vec::new(),
+            commands_to_copy: Vec::new(),
             has_bell,
             owns_room: opened.is_new,
         }

@@ -132,6 +132,8 @@ impl Prompt {
         for note in &self.job.notes {
             self.say(note);
         }
+        // These are not wrapped, because a shell would run a command that was copied up to its first line break.
+        self.print_all(self.job.commands_to_copy.iter().map(|command| format!("{INDENT}{command}")));
         self.warn_all(&status.warnings);
         // The view remembers that a request has been shown, which `/allow` requires.
         for request in &status.requests {

@@ -2,11 +2,14 @@
 
 use std::ffi::OsString;
 
-use agent_room_protocol::{Handle, Mode, Name, PermissionLevel, Redacted};
+use agent_room_protocol::{Handle, Mode, Name, Participant, PermissionLevel, Redacted, RunnerKind};
 use agent_room_relay::{Cli, Program};
 use anyhow::{Result, bail, ensure};
 
-use super::{agent_start, tmux::Session};
+use super::{
+    agent_start, here,
+    tmux::{self, Session},
+};
 use crate::{
     config::{
         paths,
@@ -62,12 +65,10 @@ impl AddAgent {
         let agent = self.configured_agent(consent)?;
         agent.ensure_installed()?;
         let handle = agent.handle();
-        let members = address.client()?.status().await?.participants;
-        ensure!(
-            !members.iter().any(|member| member.participant.identifier == handle && member.participant.is_online()),
-            "@{handle} is already in the room; for a second one, give a name after {}",
-            self.source
-        );
+        self.ensure_name_is_free(&handle, address, Participant::is_online).await?;
+        if agent.needs_terminal() {
+            tmux::ensure_installed("run this in another terminal, as `agent-room add` with --here")?;
+        }
 
         let room_session = if address.is_local() { Session::of_room(&address.key()) } else { None };
         let gets_own_session = room_session.is_none();
@@ -78,6 +79,34 @@ impl AddAgent {
             report += &format!("; attach with: {}", session.how_to_attach());
         }
         Ok(report)
+    }
+
+    /// Runs the agent in this terminal until it leaves the room. Returns what to tell the human.
+    pub async fn run_here(&self, address: &Address, consent: Consent) -> Result<String> {
+        here::ensure_terminal()?;
+        let agent = self.configured_agent(consent)?;
+        agent.ensure_installed()?;
+        // A task or a mention may have brought the agent in with no terminal, before its tab was opened.
+        let is_in_the_way = |member: &Participant| member.is_online() && member.runner != RunnerKind::Headless;
+        self.ensure_name_is_free(&agent.handle(), address, is_in_the_way).await?;
+        here::run(&agent, address, self.resume).await
+    }
+
+    async fn ensure_name_is_free(
+        &self,
+        handle: &Handle,
+        address: &Address,
+        is_in_the_way: fn(&Participant) -> bool,
+    ) -> Result<()> {
+        let members = address.client()?.status().await?.participants;
+        ensure!(
+            !members
+                .iter()
+                .any(|member| member.participant.identifier == *handle && is_in_the_way(&member.participant)),
+            "@{handle} is already in the room; for a second one, give a name after {}",
+            self.source
+        );
+        Ok(())
     }
 
     fn configured_agent(&self, consent: Consent) -> Result<Agent> {

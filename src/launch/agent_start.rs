@@ -15,8 +15,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     enrolment::Enrolment,
+    jobs::RelayJob,
     pane_start::PaneStartFile,
-    tmux::{self, Pane, Session},
+    tmux::{Pane, Session},
 };
 use crate::{
     config::{slug::slug, team::Agent},
@@ -29,8 +30,8 @@ const EARLY_FAILURE_WINDOW: Duration = Duration::from_secs(3);
 const START_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(30);
 
-/// Takes the agent's name in the room. Returns the file that its pane is to start from, if it is to have a pane.
-pub async fn enrol(agent: &Agent, client: &Client, address: &Address, resume: bool) -> Result<Option<PaneStartFile>> {
+/// Takes the agent's name in the room. Returns the job of its relay, if it is to have a terminal.
+pub async fn enrol(agent: &Agent, client: &Client, address: &Address, resume: bool) -> Result<Option<RelayJob>> {
     let conversation = if resume { ConversationChoice::Resume } else { ConversationChoice::Fresh };
     let enrolment = Enrolment::prepare(agent, address, &client.status().await?.participants, conversation)?;
     let id = client.register(&enrolment.registration).await?.id;
@@ -39,8 +40,12 @@ pub async fn enrol(agent: &Agent, client: &Client, address: &Address, resume: bo
         let member = client.status().await?.participants.into_iter().find(|member| member.participant.id == id);
         job.resume = member.and_then(|member| member.conversation);
     }
+    Ok(Some(job))
+}
+
+pub fn pane_start_file(mut job: RelayJob) -> Result<PaneStartFile> {
     let args = mem::take(&mut job.program.args);
-    PaneStartFile::new("relay", &job, &args).map(Some)
+    PaneStartFile::new("relay", &job, &args)
 }
 
 /// Starts one agent in `room_session`, or else in a tmux session of its own. Returns the session if it has a pane.
@@ -51,11 +56,8 @@ pub async fn start(
     room_session: Option<Session>,
 ) -> Result<Option<Session>> {
     let client = address.client()?;
-    if agent.program.runner().has_terminal() {
-        tmux::ensure_installed()?;
-    }
-    let Some(start_file) = enrol(agent, &client, address, resume).await? else { return Ok(None) };
-    let started = start_in_pane(agent, address, &client, start_file, room_session).await;
+    let Some(job) = enrol(agent, &client, address, resume).await? else { return Ok(None) };
+    let started = start_in_pane(agent, address, &client, job, room_session).await;
     if started.is_err() {
         // The launch's own error is the one to show.
         let _ = client.leave(&ParticipantId::of(client.room(), &agent.handle())).await;
@@ -67,9 +69,10 @@ async fn start_in_pane(
     agent: &Agent,
     address: &Address,
     client: &Client,
-    start_file: PaneStartFile,
+    job: RelayJob,
     room_session: Option<Session>,
 ) -> Result<Session> {
+    let start_file = pane_start_file(job)?;
     let launched_at = Time::now();
     let argv = start_file.argv()?;
     let (pane, session) = match room_session {

@@ -3,6 +3,7 @@
 pub mod add;
 pub mod agent_start;
 pub mod enrolment;
+pub mod here;
 pub mod jobs;
 pub mod level_warnings;
 pub mod notify;

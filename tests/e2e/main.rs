@@ -12,6 +12,7 @@ mod diagnostics;
 mod files;
 mod flows;
 mod harness;
+mod here;
 mod history;
 mod launch;
 mod long_running;

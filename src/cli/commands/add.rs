@@ -16,6 +16,9 @@ pub struct AddArgs {
     room: RoomArgs,
     #[command(flatten)]
     new_agent: NewAgentArgs,
+    /// Run it in this terminal, with no tmux
+    #[arg(long, conflicts_with = "headless")]
+    here: bool,
 }
 
 // `/add` takes these too.
@@ -53,8 +56,13 @@ impl NewAgentArgs {
     }
 }
 
-pub async fn run(AddArgs { room, new_agent }: AddArgs) -> Result<()> {
+pub async fn run(AddArgs { room, new_agent, here }: AddArgs) -> Result<()> {
     let address = room.choice().address().await?;
-    let report = new_agent.request().run(&address, trust::shell_consent(new_agent.trust)).await?;
-    Ok(output::say(&report)?)
+    let request = new_agent.request();
+    let consent = trust::shell_consent(new_agent.trust);
+    if here {
+        output::warn(&request.run_here(&address, consent).await?);
+        return Ok(());
+    }
+    Ok(output::say(&request.run(&address, consent).await?)?)
 }

@@ -21,7 +21,7 @@ async fn open_prompt(args: &ServerArgs) -> Result<()> {
     let opened = open::open(&args.config()?)?;
     let url = &opened.entry.url;
     let note = if opened.is_new {
-        format!("listening on {url}; `agent-room run claude` adds an agent")
+        format!("listening on {url}; `agent-room run claude --here` in another terminal adds an agent")
     } else {
         format!("joined the room that is already open at {url} (pid {})", opened.entry.pid)
     };

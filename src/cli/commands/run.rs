@@ -1,18 +1,19 @@
-//! `run`: an agent in a tmux session of its own.
+//! `run`: an agent in a tmux session of its own, or in this terminal.
 
 use agent_room_protocol::Name;
 use agent_room_relay::{Cli, Program};
 use anyhow::Result;
 use clap::{
     Args,
-    builder::{PossibleValuesParser, TypedValueParser},
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
 };
 
 use crate::{
+    app::output,
     cli::args::{AgentArgs, AttachArgs, RoomArgs},
     config::team::Agent,
     discovery::{Address, RoomChoice, open},
-    launch::{agent_start, tmux},
+    launch::{agent_start, here, tmux},
 };
 
 #[derive(Args)]
@@ -27,20 +28,28 @@ pub struct RunArgs {
     /// What follows @ in a mention [default: from the name]
     #[arg(long, value_name = "HANDLE")]
     id: Option<Name>,
+    /// Run it in this terminal, with no tmux
+    #[arg(long, conflicts_with = "no_attach")]
+    here: bool,
     #[command(flatten)]
     attaching: AttachArgs,
     #[command(flatten)]
     agent: AgentArgs,
 }
 
-/// Accepts the name of a product that can run in a pane.
+/// Accepts the name of a product that can run in a pane. `trio --demo --here` also names the scripted agent.
 fn pane_product_parser() -> impl TypedValueParser<Value = Cli> {
-    let names = Cli::products().into_iter().filter(|cli| cli.can_have_pane()).map(Cli::name);
+    let names = Cli::products().into_iter().filter(|cli| cli.can_have_pane()).map(|cli| PossibleValue::new(cli.name()));
+    let names = names.chain([PossibleValue::new(Cli::Demo.name()).hide(true)]);
     PossibleValuesParser::new(names).try_map(|name| Cli::named(&name).ok_or("no kind of agent has that name"))
 }
 
 pub async fn run(args: RunArgs) -> Result<()> {
-    tmux::ensure_installed()?;
+    if args.here {
+        here::ensure_terminal()?;
+    } else {
+        tmux::ensure_installed("add --here to run the agent in this terminal")?;
+    }
     let name = match args.name.or(args.id.clone()) {
         Some(name) => name,
         None => args.cli.usual_name().parse()?,
@@ -50,6 +59,10 @@ pub async fn run(args: RunArgs) -> Result<()> {
     agent.ensure_installed()?;
 
     let (address, is_new_room) = find_or_open(args.room.choice()).await?;
+    if args.here {
+        output::warn(&here::run(&agent, &address, args.agent.resume).await?);
+        return Ok(());
+    }
     let started = agent_start::start(&agent, &address, args.agent.resume, None).await;
     if started.is_err() && is_new_room {
         // The launch's own error is the one to show.

@@ -59,6 +59,11 @@ impl Agent {
         Ok(Self { name, identifier: None, mode: None, settings: AgentSettings::default(), program, workplace })
     }
 
+    /// Whether it runs in a pane or a tab on this machine.
+    pub fn needs_terminal(&self) -> bool {
+        self.workplace != Workplace::Remote && self.program.runner().has_terminal()
+    }
+
     pub fn handle(&self) -> Handle {
         Handle::of(self.identifier.as_ref().unwrap_or(&self.name))
     }

@@ -141,8 +141,8 @@ pub fn confirm_team_file(source: &Source) -> Result<()> {
 
 /// This needs the terminal. Outside tmux, it blocks until the human detaches.
 pub fn show_pane(source: &Source, agent: &Handle) -> Result<()> {
-    let pane =
-        Pane::of_agent(&source.key, agent).with_context(|| format!("this tmux server has no pane of @{agent}"))?;
+    let pane = Pane::of_agent(&source.key, agent)
+        .with_context(|| format!("@{agent} is not in this tmux; go to the terminal that it was started in"))?;
     let session = Session::focused_on(&pane)?;
     ensure!(session.show()?, "tmux cannot show the pane here; try `{}`", session.how_to_attach());
     Ok(())

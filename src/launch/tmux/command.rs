@@ -7,10 +7,11 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-pub fn ensure_installed() -> Result<()> {
+/// `other_way` says what the human can do without tmux.
+pub fn ensure_installed(other_way: &str) -> Result<()> {
     ensure!(
         which::which("tmux").is_ok(),
-        "tmux is not installed; install it with your package manager, such as apt or brew"
+        "tmux is not installed; install it with your package manager, such as apt or brew, or {other_way}"
     );
     Ok(())
 }

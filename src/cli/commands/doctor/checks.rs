@@ -78,8 +78,8 @@ async fn version(program: &str, flag: &str) -> Option<String> {
 }
 
 async fn check_tmux() -> Finding {
-    if let Err(missing) = tmux::ensure_installed() {
-        return problem(missing);
+    if let Err(missing) = tmux::ensure_installed("give `trio`, `up`, `run` and `add` the flag --here") {
+        return Warning(missing.to_string());
     }
     let Some(found) = version("tmux", "-V").await else { return Warning("tmux does not say its version".into()) };
     let numbers: Vec<u32> = found.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
