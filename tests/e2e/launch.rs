@@ -158,6 +158,38 @@ fn inside_tmux_the_client_is_switched() {
 }
 
 #[test]
+fn options_that_end_what_is_unattached_spare_our_sessions_and_come_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".tmux.conf", "set -g exit-unattached on\nset -g destroy-unattached on\n");
+    sandbox.trio(&["--demo"]);
+    sandbox.trio(&["--demo", "--fresh"]);
+    sandbox.run(&["run", "demo", "--room", "den", "--name", "solo", "--no-attach"]).ok();
+    sandbox.run(&["stop", "--room", "shop"]).ok();
+    wait_until("the trio's session to close", || sessions(&sandbox) == ["agent_room_solo"]);
+    assert_has(&sandbox.run(&["send", "--wait", "@solo hello"]).ok(), "Demo reply");
+
+    // This keeps the server, so that its options can still be read.
+    sandbox.tmux(&["set-option", "-s", "exit-empty", "off"]);
+    sandbox.run(&["stop", "--room", "den"]).ok();
+    wait_until("the option to come back", || sandbox.tmux(&["show-options", "-sv", "exit-unattached"]) == "on\n");
+    assert!(!sandbox.tmux(&["show-hooks", "-g"]).contains("exit-unattached"));
+    assert_eq!(sandbox.tmux(&["show-options", "-gv", "destroy-unattached"]), "on\n");
+}
+
+#[test]
+fn a_session_that_a_switch_would_destroy_shows_ours_inside_it() {
+    let sandbox = Sandbox::new();
+    sandbox.tmux(&["new-session", "-d", "-s", "work", "env", "ENV=", "sh"]);
+    let outside = sandbox.terminal([120, 30], "env -u TMUX tmux attach -t work");
+    wait_until("the client", || sandbox.tmux(&["list-clients", "-F", "#{client_session}"]) == "work\n");
+    sandbox.tmux(&["set-option", "-t", "work", "destroy-unattached", "on"]);
+    outside.press(&["agent-room trio --demo; echo back at $((6 * 7))", "Enter"]);
+    outside.wait_to_show("you>");
+    sandbox.run(&["stop"]).ok();
+    outside.wait_to_show("back at 42");
+}
+
+#[test]
 fn losing_the_prompt_closes_the_room() {
     for how in ["pane", "kill", "term"] {
         let sandbox = Sandbox::new();

@@ -16,6 +16,8 @@ use crate::config::environment;
 
 /// A session's option that holds the key of its room, and so marks the session as ours.
 const OWNER_OPTION: &str = "@agent_room";
+/// An entry among the server's hooks, at an index that the user's own are unlikely to have.
+const RESTORING_HOOK: &str = "session-closed[43110]";
 /// The name of each window that we add to a session.
 const WINDOW_NAME: &str = "agents";
 /// The size of a session that is made with no terminal to measure.
@@ -87,6 +89,7 @@ impl Session {
             pane::add_set_up(&mut batch, &self.target());
         }
         self.add_options(&mut batch, owner);
+        add_keeping_server_alive(&mut batch);
         let panes: Vec<Pane> = batch.run_with_retry()?.lines().map(|id| Pane { id: id.into() }).collect();
         if let Some(first) = panes.first() {
             first.focus();
@@ -115,7 +118,7 @@ impl Session {
 
     fn add_options(&self, batch: &mut Batch, owner: &str) {
         // Someone who came from another session goes back to it when ours ends.
-        let detach_on_destroy = if is_inside_tmux() { "off" } else { "on" };
+        let detach_on_destroy = if can_switch_client() { "off" } else { "on" };
         for (option, value) in [
             (OWNER_OPTION, owner),
             ("mouse", "on"),
@@ -186,16 +189,21 @@ impl Session {
         let _ = command::run(&["kill-session", "-t", &self.target()]);
     }
 
-    /// Shows the session in this terminal, and returns whether that worked. Outside tmux, the call lasts until the user
-    /// detaches or the session ends.
+    /// Shows the session in this terminal, and returns whether that worked. Unless a tmux client is switched to it,
+    /// the call lasts until the user detaches or the session ends.
     pub fn show(&self) -> Result<bool> {
         if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
             return Ok(false);
         }
-        if is_inside_tmux() {
+        if can_switch_client() {
             return Ok(command::run(&["switch-client", "-t", &self.target()]).is_ok());
         }
-        let status = command::tmux().args(["attach-session", "-t", &self.target()]).status()?;
+        let mut tmux = command::tmux();
+        if is_inside_tmux() {
+            // tmux attaches inside one of its own panes only if this variable, which names its socket, is unset.
+            tmux.env_remove("TMUX").args(["-S", &command::run(&["display-message", "-p", "#{socket_path}"])?]);
+        }
+        let status = tmux.args(["attach-session", "-t", &self.target()]).status()?;
         // A failure does not matter once the session has ended, because nothing is left to attach to.
         Ok(status.success() || !self.exists())
     }
@@ -206,6 +214,16 @@ impl Session {
         let name = if self.name.contains(' ') { format!("'{}'", self.name) } else { self.name.clone() };
         format!("tmux {verb} -t {name}")
     }
+}
+
+/// With `exit-unattached on`, tmux would end as soon as the call that makes our session returns. That option is the
+/// whole server's, so it is turned off only until the last of our sessions has closed.
+fn add_keeping_server_alive(batch: &mut Batch) {
+    let has_our_session = format!("#{{S:#{{?{OWNER_OPTION},1,}}}}");
+    let restore = format!("set-option -s exit-unattached on ; set-hook -gu {RESTORING_HOOK}");
+    let hook = format!("if-shell -F '{has_our_session}' '' '{restore}'");
+    let turn_off = format!("set-option -s exit-unattached off ; set-hook -g {RESTORING_HOOK} \"{hook}\"");
+    batch.add(&["if-shell", "-F", "#{exit-unattached}", &turn_off]);
 }
 
 /// How many of `pane_count` panes `Session::create` puts in its first window.
@@ -238,7 +256,7 @@ fn terminal_size() -> Size {
 }
 
 fn size_of_tmux_client() -> Option<Size> {
-    if !is_inside_tmux() {
+    if !can_switch_client() {
         return None;
     }
     let size = command::run(&["display-message", "-p", "#{client_width} #{client_height}"]).ok()?;
@@ -247,6 +265,11 @@ fn size_of_tmux_client() -> Option<Size> {
         width: width.parse::<usize>().ok()?.max(MIN_CELLS),
         height: height.parse::<usize>().ok()?.max(MIN_CELLS),
     })
+}
+
+/// With `destroy-unattached`, tmux would destroy the user's session as the client leaves it.
+fn can_switch_client() -> bool {
+    is_inside_tmux() && !command::run(&["show-options", "-Av", "destroy-unattached"]).is_ok_and(|value| value != "off")
 }
 
 fn is_inside_tmux() -> bool {
