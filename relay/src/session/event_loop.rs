@@ -149,6 +149,8 @@ impl Session {
                 self.machine.on_signal(Signal::ToolsListed, Instant::now());
             }
             Event::AgentPosting(reply) => {
+                // The sign that the agent has taken its prompt may still be unread.
+                self.step();
                 // Sending fails only if the agent has given up on its request.
                 let _ = reply.send(self.machine.reply_to());
             }
