@@ -56,6 +56,11 @@ impl AnswerText {
         }
     }
 
+    /// The model is starting its last message again.
+    pub fn forget_latest(&mut self) {
+        self.latest.clear();
+    }
+
     pub fn latest(&self) -> &str {
         &self.latest
     }

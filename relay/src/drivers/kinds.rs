@@ -8,7 +8,7 @@ use super::{
     driver::conversation_lost,
     gemini,
     levels::{Levels, Surroundings},
-    shell,
+    pi, shell,
 };
 use crate::{machine::Signal, sandbox::CliState};
 
@@ -38,6 +38,7 @@ list_kinds! {
     Claude => claude::DESCRIPTOR,
     Codex => codex::DESCRIPTOR,
     Gemini => gemini::DESCRIPTOR,
+    Pi => pi::DESCRIPTOR,
     Acp => acp::DESCRIPTOR,
     Command => command::DESCRIPTOR,
     Custom => custom::DESCRIPTOR,

@@ -10,6 +10,7 @@ mod command;
 mod custom;
 mod demo;
 mod gemini;
+mod pi;
 mod shell;
 
 // The list of the kinds.
@@ -19,6 +20,7 @@ mod program;
 // What the drivers are built from.
 mod agent_command;
 mod answer;
+mod command_queue;
 mod descriptor;
 mod driver;
 mod flags;

@@ -95,6 +95,7 @@ mod flows;
 mod headless;
 mod levels;
 mod overnight;
+mod pi;
 mod recovery;
 mod requests;
 mod sandboxed;

@@ -3,8 +3,6 @@
 //! The module posts a report for each thing that happens. It also keeps one `listen` request open, and the relay gives
 //! it a command by answering that request.
 
-use std::collections::VecDeque;
-
 use agent_room_protocol::Reason;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,7 +14,7 @@ use super::{
     steps::StepReader,
 };
 use crate::{
-    drivers::{agent_command::CommandLine, answer::AnswerText, json::text_at},
+    drivers::{agent_command::CommandLine, answer::AnswerText, command_queue::CommandQueue, json::text_at},
     machine::{InputMethod, JobKind, Outcome, Signal},
 };
 
@@ -70,9 +68,7 @@ pub struct Module {
     /// The ids of the subagents that are working in the background.
     subagents: Vec<String>,
     pub steps: StepReader,
-    commands: VecDeque<Value>,
-    /// The answer to the module's open `listen` request.
-    listener: Option<oneshot::Sender<Value>>,
+    commands: CommandQueue,
 }
 
 impl Module {
@@ -92,26 +88,22 @@ impl Module {
         if as_user {
             prompt["asUser"] = true.into();
         }
-        self.commands.push_back(json!({ "submit": prompt }));
-        self.send_next_command();
+        self.commands.push(json!({ "submit": prompt }));
     }
 
     /// The prompt joins the turn after the tool calls under way. If the turn ends first, it starts the next.
     pub fn steer(&mut self, text: String) {
-        self.commands.push_back(json!({"submit": {"text": text, "asUser": true, "wait": false}}));
-        self.send_next_command();
+        self.commands.push(json!({"submit": {"text": text, "asUser": true, "wait": false}}));
     }
 
     pub fn abort_turn(&mut self) {
         self.abort_requested = true;
-        self.commands.push_back(json!({"abort": true, "subagents": std::mem::take(&mut self.subagents)}));
-        self.send_next_command();
+        self.commands.push(json!({"abort": true, "subagents": std::mem::take(&mut self.subagents)}));
     }
 
     pub fn run_command(&mut self, line: CommandLine<'_>) {
         let name = line.command.name().trim_start_matches('/');
-        self.commands.push_back(json!({"run": {"command": name, "args": line.instructions}}));
-        self.send_next_command();
+        self.commands.push(json!({"run": {"command": name, "args": line.instructions}}));
     }
 
     /// Claude Code takes our Esc for the human's.
@@ -120,22 +112,7 @@ impl Module {
     }
 
     pub fn drop_resume(&mut self) {
-        self.commands.push_back(json!({"dropResume": true}));
-        self.send_next_command();
-    }
-
-    /// Each `listen` request takes one command. If the request has timed out, the command waits for the next request.
-    fn send_next_command(&mut self) {
-        let Some(command) = self.commands.pop_front() else {
-            return;
-        };
-        let sent = match self.listener.take() {
-            Some(listener) => listener.send(command),
-            None => Err(command),
-        };
-        if let Err(command) = sent {
-            self.commands.push_front(command);
-        }
+        self.commands.push(json!({"dropResume": true}));
     }
 
     pub fn on_report(&mut self, report: &Value, reply: oneshot::Sender<Value>, signals: &mut Vec<Signal>) {
@@ -143,10 +120,7 @@ impl Module {
             return;
         };
         match kind {
-            ReportKind::Listen => {
-                self.listener = Some(reply);
-                self.send_next_command();
-            }
+            ReportKind::Listen => self.commands.on_listen(reply),
             ReportKind::State => self.status = Status::of(report),
             ReportKind::Start => {
                 self.drops_prompts = false;
