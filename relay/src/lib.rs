@@ -13,7 +13,7 @@
 //! sandbox                      what confines an agent, and the commands that run its code
 //! copies                       the files that are attached to a prompt's messages
 //! events, processes, prompt    what wakes the loop; killing what an agent started; the text of a prompt
-//! step_outbox                  the agent's steps, until they are sent
+//! step_outbox, version         the agent's steps, until they are sent; a program's version
 //! ```
 //!
 //! These Rust items are internal to agent-room and may change in any release.
@@ -33,6 +33,7 @@ mod session;
 mod socket;
 mod step_outbox;
 mod terminal;
+pub mod version;
 
 pub use drivers::{Cli, PLACEHOLDER, Patterns, Program, Surroundings, run_demo_agent, run_demo_turn};
 pub use processes::{MARK_VARIABLE, kill_agent_processes, wait_for_agent_processes};

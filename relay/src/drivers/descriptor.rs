@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use super::{driver::Driver, levels::Levels, patterns::Patterns, stream::Stream};
-use crate::{events::EventSender, sandbox::CliState};
+use crate::{events::EventSender, sandbox::CliState, version::is_older};
 
 pub struct Descriptor {
     /// The value of `cli` in a team file, and the participant's `client`. For a product it is also the program to run.
@@ -56,6 +56,15 @@ pub struct Product {
     pub state: fn() -> CliState,
     /// The user's arguments, less those that choose a conversation.
     pub without_conversation_choice: fn(&[OsString]) -> Vec<OsString>,
+}
+
+impl Product {
+    /// If `version` is older than any that works, a sentence that says so and what to do.
+    pub fn why_too_old(&self, version: &str) -> Option<String> {
+        let Self { title, oldest, package, .. } = self;
+        let advice = format!("update to {oldest} or later with `npm install -g {package}@latest`");
+        is_older(version, oldest).then(|| format!("{title} {version} is too old: {advice}"))
+    }
 }
 
 /// What the team file must give besides the command.

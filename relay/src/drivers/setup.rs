@@ -18,6 +18,7 @@ use crate::{
 /// An agent never gets a token. It reaches the room through the relay's socket.
 const TOKEN_VARIABLE: &str = "AGENT_ROOM_TOKEN";
 
+#[derive(Clone)]
 pub struct Setup {
     pub handle: Handle,
     /// The value that the processes of this agent, and of no other, have in their environment.

@@ -19,7 +19,7 @@ pub struct SandboxGrants {
 
 /// Where a CLI keeps its login and history. It may write there, but must not leave anything that would run outside the
 /// sandbox when the user next starts that CLI.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CliState {
     pub folder: PathBuf,
     /// The files in `folder` that can name commands, each with a text that sets nothing. They are read-only. Only a
@@ -35,6 +35,7 @@ pub struct CliState {
     pub variable_prefixes: &'static [&'static str],
 }
 
+#[derive(Clone)]
 pub struct Sandbox {
     pub grants: SandboxGrants,
     /// The folder that the program works in.

@@ -22,7 +22,7 @@ use tokio::{
 };
 use tracing::{error, info, warn};
 
-use super::{event_loop::Session, viewers::Viewers};
+use super::{event_loop::Session, version_check, viewers::Viewers};
 use crate::{
     copies,
     drivers::{Cli, Program, Setup, Surroundings, nesting_markers},
@@ -107,8 +107,10 @@ async fn connect_and_serve(config: RelayConfig) -> Result<()> {
     tokio::spawn(socket.serve(listener));
     tokio::spawn(link::receive_commands(client.clone(), hello.clone(), frames, events.clone()));
 
+    let (call_sender, unexplained_calls) = mpsc::unbounded_channel();
+    let (explained_call_sender, calls) = mpsc::unbounded_channel();
+    tokio::spawn(version_check::explain_trouble(program.cli, setup.clone(), unexplained_calls, explained_call_sender));
     let runner = open_runner(program, setup, resume, events.clone())?;
-    let (call_sender, calls) = mpsc::unbounded_channel();
     let screens = watch::Sender::default();
     tokio::spawn(link::send_screens(client.clone(), instance, screens.subscribe()));
     let steps = StepOutbox::default();

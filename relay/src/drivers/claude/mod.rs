@@ -32,7 +32,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         title: "Claude Code",
         package: "@anthropic-ai/claude-code",
         tested: "2.1.358",
-        oldest: "2.1.358",
+        oldest: "2.1.316",
         is_expected: true,
         without_conversation_choice: launch::without_conversation_choice,
         state: state::state,

@@ -40,7 +40,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         title: "Codex",
         package: "@openai/codex",
         tested: "0.177.3",
-        oldest: "0.177.3",
+        oldest: "0.166.0",
         is_expected: true,
         without_conversation_choice: launch::without_conversation_choice,
         state: state::state,

@@ -1,15 +1,17 @@
 //! The checks that `doctor` runs.
 
-use std::{fmt, io::Write, os::unix::fs::PermissionsExt, path::Path, process::Stdio, time::Duration};
+use std::{fmt, io::Write, os::unix::fs::PermissionsExt, path::Path};
 
 use agent_room_protocol::{
     Time,
     api::{Member, RoomStatus},
     text,
 };
-use agent_room_relay::Cli;
+use agent_room_relay::{
+    Cli,
+    version::{is_older, printed_version},
+};
 use anyhow::Result;
-use tokio::{process::Command, time::timeout};
 
 use super::notify;
 use crate::{
@@ -24,8 +26,7 @@ use crate::{
     launch::tmux,
 };
 
-const OLDEST_TMUX: [u32; 2] = [3, 2];
-const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
+const OLDEST_TMUX: &str = "3.2";
 
 pub enum Finding {
     Fine(String),
@@ -68,26 +69,17 @@ pub async fn run_all(data_dir: Option<&Path>) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-/// The first word that starts with a digit in what `program` says of its version.
-async fn version(program: &str, flag: &str) -> Option<String> {
-    let running = Command::new(program).arg(flag).stdin(Stdio::null()).kill_on_drop(true).output();
-    let output = timeout(VERSION_TIMEOUT, running).await.ok()?.ok()?;
-    let printed = String::from_utf8_lossy(&output.stdout);
-    let first_digit = printed.find(|c: char| c.is_ascii_digit())?;
-    printed[first_digit..].split_whitespace().next().map(Into::into)
-}
-
 async fn check_tmux() -> Finding {
     if let Err(missing) = tmux::ensure_installed("give `trio`, `up`, `run` and `add` the flag --here") {
         return Warning(missing.to_string());
     }
-    let Some(found) = version("tmux", "-V").await else { return Warning("tmux does not say its version".into()) };
-    let numbers: Vec<u32> = found.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
-    let [major, minor] = OLDEST_TMUX;
-    if numbers[..] >= OLDEST_TMUX[..] {
-        Fine(format!("tmux {found} (needs {major}.{minor} or later)"))
+    let Some(found) = printed_version(&["tmux".into(), "-V".into()]).await else {
+        return Warning("tmux does not say its version".into());
+    };
+    if is_older(&found, OLDEST_TMUX) {
+        Problem(format!("tmux {found} is too old; install {OLDEST_TMUX} or later"))
     } else {
-        Problem(format!("tmux {found} is too old; install {major}.{minor} or later"))
+        Fine(format!("tmux {found} (needs {OLDEST_TMUX} or later)"))
     }
 }
 
@@ -98,8 +90,9 @@ async fn check_cli(cli: Cli) -> Option<Finding> {
         return product.is_expected.then_some(Warning(hint));
     }
     let title = product.title;
-    Some(match version(cli.name(), "--version").await {
+    Some(match printed_version(&[cli.name().into(), "--version".into()]).await {
         Some(found) if found == product.tested => Fine(format!("{title} {found}, the tested version")),
+        Some(found) if let Some(why) = product.why_too_old(&found) => Warning(why),
         Some(found) => Warning(format!(
             "{title} {found}; tested with {}. If mentions are held at a screen that is not recognised, /force sends them",
             product.tested
