@@ -34,7 +34,7 @@ pub const COMMANDS: &[CommandHelp] = &[
     command("/clear", "@name", "give an agent a new conversation"),
     command("/restart", "@name", "launch an agent again, on its own conversation"),
     command("/mode", "@name MODE", "mentioned, people, agents, everyone or silent"),
-    command("/add", "AGENT|CLI [NAME]", "add one from the team file, or claude, codex, gemini or shell"),
+    command("/add", "AGENT|CLI [NAME]", "add one from the team file, or a CLI such as claude, or shell"),
     command("/remove", "@name", "take an agent out of the room"),
     command("/continue", "[@name]", "send messages held by the hand-off limit, or since the room was last open"),
     command("/force", "@name", "paste queued messages at a screen that is not recognised"),

@@ -24,7 +24,7 @@ pub struct AddArgs {
 // `/add` takes these too.
 #[derive(Parser)]
 pub struct NewAgentArgs {
-    /// An agent in the team file, or claude, codex, gemini or shell
+    /// An agent in the team file, or claude, codex, gemini, opencode, pi, copilot, qwen or shell
     #[arg(value_name = "AGENT|CLI")]
     source: String,
     /// Its name in the room [default: its usual one]

@@ -20,7 +20,7 @@ use crate::{
 pub struct RunArgs {
     #[arg(value_name = "CLI", value_parser = pane_product_parser())]
     cli: Cli,
-    /// The agent's name [default: cc or codex]
+    /// The agent's name [default: cc for Claude Code, else that of the CLI]
     #[arg(short, long)]
     name: Option<Name>,
     #[command(flatten)]

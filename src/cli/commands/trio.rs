@@ -1,4 +1,4 @@
-//! `trio`: the built-in team of Claude Code and Codex.
+//! `trio`: the built-in team of Claude Code and Codex, or of the CLIs that are installed in their place.
 
 use std::ffi::OsString;
 
@@ -54,8 +54,9 @@ struct Member<'a> {
 }
 
 pub async fn run(args: TrioArgs) -> Result<()> {
-    ensure_distinct_handles(&[&args.session.server.user.name(), &args.cc_name, &args.codex_name])?;
-    team_session::open(&args.session, choose_team(&args)?).await
+    let names = [&args.session.server.user.name(), &args.cc_name, &args.codex_name];
+    ensure_distinct_handles(&names)?;
+    team_session::open(&args.session, choose_team(&args, &names)?).await
 }
 
 fn ensure_distinct_handles(names: &[&Name]) -> Result<()> {
@@ -69,26 +70,36 @@ fn ensure_distinct_handles(names: &[&Name]) -> Result<()> {
     Ok(())
 }
 
-/// An agent whose CLI is not installed is left out. If neither is installed, the team is that of the demo.
-fn choose_team(args: &TrioArgs) -> Result<ChosenTeam> {
+/// Another CLI that is installed takes the place of one that is not. With none at all, the team is that of the demo.
+fn choose_team(args: &TrioArgs, names: &[&Name]) -> Result<ChosenTeam> {
     let members = [
         Member { cli: Cli::Claude, name: &args.cc_name, mode: args.cc_mode, args: &args.cc_arg },
         Member { cli: Cli::Codex, name: &args.codex_name, mode: args.codex_mode, args: &args.codex_arg },
     ];
+    let installed = team::installed_clis();
+    let is_demo = args.demo || installed.is_empty();
+    let mut stand_ins = stand_ins(installed, names).into_iter();
     let mut notes = Vec::new();
-    if !args.demo {
-        notes.extend(members.iter().filter_map(|member| team::install_hint(member.cli)));
+    let mut team = Team::default();
+    for member in &members {
+        let missing = team::install_hint(member.cli).filter(|_| !args.demo);
+        if is_demo || missing.is_none() {
+            let cli = if is_demo { Cli::Demo } else { member.cli };
+            let agent = Agent::new(member.name.clone(), Program::new(cli, member.args.to_vec()))?;
+            team.agents.push(Agent { mode: member.mode, ..agent });
+            notes.extend(missing);
+        } else if let Some(cli) = stand_ins.next() {
+            // The flags' arguments are meant for another CLI.
+            team.agents.push(Agent::new(cli.usual_name().parse()?, Program::new(cli, Vec::new()))?);
+            notes.extend(missing.map(|hint| format!("{hint}. @{} takes its place", cli.usual_name())));
+        } else {
+            notes.extend(missing);
+        }
     }
-    let is_demo = args.demo || notes.len() == members.len();
     if is_demo {
         notes.push("this is the demo: both agents are scripts, not models".into());
     }
-
-    let mut team = Team::default();
-    for member in members.iter().filter(|member| is_demo || team::install_hint(member.cli).is_none()) {
-        let cli = if is_demo { Cli::Demo } else { member.cli };
-        let mut agent = Agent::new(member.name.clone(), Program::new(cli, member.args.to_vec()))?;
-        agent.mode = member.mode;
+    for agent in &mut team.agents {
         if args.sandbox {
             agent.program.sandbox = Some(SandboxGrants::default());
             agent.ensure_installed()?;
@@ -96,9 +107,16 @@ fn choose_team(args: &TrioArgs) -> Result<ChosenTeam> {
         if args.handoffs {
             agent.settings.may_call.push(Handle::of(EVERYONE));
         }
-        team.agents.push(agent);
     }
     let has_new_settings =
         args.handoffs || args.sandbox || members.iter().any(|member| member.mode.is_some() || !member.args.is_empty());
     Ok(ChosenTeam { team, is_built_in: true, notes, has_new_settings })
+}
+
+/// The other installed CLIs whose usual names are not among `names`. Those that can have a pane come first.
+fn stand_ins(mut installed: Vec<Cli>, names: &[&Name]) -> Vec<Cli> {
+    installed.retain(|cli| ![Cli::Claude, Cli::Codex].contains(cli));
+    installed.retain(|cli| names.iter().all(|name| *Handle::of(name) != *cli.usual_name()));
+    installed.sort_by_key(|cli| !cli.can_have_pane());
+    installed
 }
