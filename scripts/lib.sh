@@ -32,8 +32,26 @@ need() {
     esac >&2 || fail "could not install $package; install it and try again"
 }
 
+# Pi and Qwen Code need Node 22. If this machine's is older, micromamba, where there is one, gets it from conda-forge.
+use_node_22() {
+    has_node_22 && return
+    folder=$PWD/tests/node/.node22
+    if [ ! -x "$folder/bin/node" ] && command -v micromamba >/dev/null; then
+        echo "installing Node 22 from conda-forge" >&2
+        micromamba create --yes --quiet --prefix "$folder" --channel conda-forge 'nodejs>=22.19,<23' >&2 ||
+            fail "could not get Node 22 from conda-forge"
+    fi
+    PATH="$folder/bin:$PATH"
+}
+
+has_node_22() {
+    node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 100 + +minor < 2219 ? 1 : 0)' \
+        2>/dev/null
+}
+
 # The pinned CLIs, the MCP SDK, the browser's driver and the linters go into tests/node/node_modules, which git ignores.
 need_node_tools() {
+    use_node_22
     need node nodejs
     need npm
     cmp -s tests/node/package-lock.json tests/node/node_modules/.installed && return
