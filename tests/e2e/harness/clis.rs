@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Sandbox, node_tools};
 
-/// `scripts/newest` names another folder, which has other versions in its `node_modules`.
+/// `scripts/versions` names another folder, which has other versions in its `node_modules`.
 fn program_of(cli: &str) -> PathBuf {
     let folder = env::var_os("AGENT_ROOM_TEST_CLIS").map_or_else(node_tools, PathBuf::from);
     folder.join("node_modules/.bin").join(cli).canonicalize().unwrap()

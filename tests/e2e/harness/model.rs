@@ -76,6 +76,18 @@ impl Step {
         }
     }
 
+    /// Reads a file with that CLI's own tool, or with `cat` for Codex, which has none.
+    pub fn read(cli: &str, path: &Path) -> Self {
+        match cli {
+            "claude" => Self::Tool("Read", json!({ "file_path": path })),
+            "gemini" | "qwen" => Self::Tool("read_file", json!({ "file_path": path })),
+            "opencode" => Self::Tool("read", json!({ "filePath": path })),
+            "pi" => Self::Tool("read", json!({ "path": path })),
+            "copilot" => Self::Tool("view", json!({ "path": path })),
+            _ => Self::Tool("exec_command", json!({ "cmd": format!("cat {}", path.display()) })),
+        }
+    }
+
     /// Has Codex apply a patch with those sections.
     pub fn patch(sections: &str) -> Self {
         let command = format!("apply_patch <<'EOF'\n*** Begin Patch\n{sections}*** End Patch\nEOF");

@@ -59,7 +59,9 @@ pub fn allow_writes_in_users_settings(sandbox: &Sandbox) {
 
 /// A command for which the model does not ask to leave its CLI's sandbox.
 pub fn plain_shell(cli: &str, command: &str) -> Step {
-    if cli == "codex" { Step::Tool("exec_command", json!({ "cmd": command })) } else { Step::shell(command) }
+    // A login shell would not have the test's PATH.
+    let input = json!({"cmd": command, "login": false, "yield_time_ms": 30_000});
+    if cli == "codex" { Step::Tool("exec_command", input) } else { Step::shell(command) }
 }
 
 /// An edit, and commands with and without asking to leave the CLI's sandbox.

@@ -93,7 +93,7 @@ mod branches;
 mod delivery;
 mod flows;
 mod headless;
-mod levels;
+pub mod levels;
 mod overnight;
 mod pi;
 mod recovery;
