@@ -24,6 +24,23 @@ fn a_cli_that_fails_at_once_leaves_its_error_and_no_session() {
 }
 
 #[test]
+fn another_cli_takes_the_place_of_one_that_is_missing() {
+    let sandbox = Sandbox::new();
+    for cli in ["gemini", "pi"] {
+        sandbox.install(cli, "exec cat");
+    }
+    let trio = sandbox.trio(&["--cc-arg=--only-for-claude"]);
+    trio.prompt().wait_to_show("npm install -g @anthropic-ai/claude-code`. @pi takes its place");
+    trio.prompt().wait_to_show("npm install -g @openai/codex`. @gemini takes its place");
+    assert_eq!(
+        (&sandbox.member("pi")["client"], &sandbox.member("gemini")["client"]),
+        (&"pi".into(), &"gemini".into())
+    );
+    assert!(sandbox.member("cc").is_null());
+    assert!(sandbox.processes().iter().all(|(_, line)| !line.contains("--only-for-claude")));
+}
+
+#[test]
 fn with_no_cli_installed_the_demo_starts() {
     let sandbox = Sandbox::new();
     let trio = sandbox.trio(&[]);
