@@ -111,6 +111,10 @@ impl Driver for CodexPane {
             RunState::ActionRequired => {
                 self.approvals.on_dialog(screen, keys, now).map_or(Activity::Working, Activity::Dialog)
             }
+            // Codex 0.177.3 shows its input box before its thread is open, and drops a submitting key until then.
+            RunState::Ready if input != InputBox::Unknown && title::thread_id_prefix(&screen.title).is_none() => {
+                Activity::Starting
+            }
             RunState::Ready if self.turns.has_working_subagents() => menu.map_or(Activity::Working, Activity::Dialog),
             RunState::Ready => menu.map_or(Activity::Idle, Activity::Dialog),
             RunState::Untitled => menu.map_or(Activity::Starting, Activity::Dialog),

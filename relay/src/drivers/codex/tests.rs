@@ -49,6 +49,12 @@ fn keys_for_answer(driver: &mut CodexPane, recording: &str, allow: bool) -> Stri
 }
 
 #[test]
+fn codex_is_starting_until_its_title_has_a_thread() {
+    let before_thread = format!("{IDLE}\x1b]0;Ready\x07");
+    assert_eq!(observe(&mut CodexPane::default(), &before_thread).activity, Activity::Starting);
+}
+
+#[test]
 fn each_screen_is_read() {
     let cases = [
         ("trust", TRUST, question("Trust this folder?"), InputBox::Unknown),
