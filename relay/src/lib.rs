@@ -36,6 +36,6 @@ mod terminal;
 pub mod version;
 
 pub use drivers::{Cli, PLACEHOLDER, Patterns, Program, Surroundings, run_demo_agent, run_demo_turn};
-pub use processes::{MARK_VARIABLE, kill_agent_processes, wait_for_agent_processes};
+pub use processes::{GroupLabel, MARK_VARIABLE, kill_agent_processes, wait_for_agent_processes};
 pub use sandbox::{Sandbox, SandboxGrants, Stdin, ensure_sandbox_works, enter_sandbox};
 pub use session::{RelayConfig, run};

@@ -20,7 +20,7 @@ use std::{
 };
 
 use agent_room_protocol::{Redacted, tasks::CheckResult, text};
-use agent_room_relay::{MARK_VARIABLE, kill_agent_processes, wait_for_agent_processes};
+use agent_room_relay::{GroupLabel, MARK_VARIABLE, kill_agent_processes, wait_for_agent_processes};
 use anyhow::{Context, Result};
 use rustix::process::Pid;
 
@@ -146,6 +146,7 @@ impl Runner {
         // The command holds the pipe's other end.
         drop(command);
         let pid = Pid::from_child(&child);
+        let _label = GroupLabel::if_needed(&self.mark, pid);
         let excerpt = Arc::new(Mutex::new(Excerpt::default()));
         let output_end = in_thread({
             let excerpt = Arc::clone(&excerpt);

@@ -17,6 +17,7 @@ use tracing::{debug, warn};
 use crate::{
     drivers::Setup,
     events::{EventSender, RunnerEvent},
+    processes::GroupLabel,
     sandbox::Stdin,
 };
 
@@ -30,6 +31,7 @@ pub struct PipedChild {
     /// Becomes `None` when stdin is closed.
     stdin: Option<mpsc::UnboundedSender<String>>,
     stderr_tail: Vec<u8>,
+    _label: Option<GroupLabel>,
 }
 
 impl PipedChild {
@@ -47,13 +49,14 @@ impl PipedChild {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().with_context(|| format!("cannot run {}", program.display()))?;
         let pid = child.id().and_then(|pid| Pid::from_raw(pid as i32)).context("the agent has no pid")?;
+        let label = GroupLabel::if_needed(&setup.mark, pid);
 
         let (sender, lines) = mpsc::unbounded_channel();
         if let Some(stdin) = child.stdin.take() {
             tokio::spawn(write_lines(stdin, lines));
         }
         tokio::spawn(report_output_and_exit(child, events));
-        Ok(Self { pid, stdin: Some(sender), stderr_tail: Vec::new() })
+        Ok(Self { pid, stdin: Some(sender), stderr_tail: Vec::new(), _label: label })
     }
 
     pub fn write(&self, line: String) {
