@@ -1,7 +1,7 @@
 //! With the real CLIs: from `send` to the model's request, and the cost of an idle room.
 
 use std::{
-    fs,
+    path::PathBuf,
     process::Command,
     thread::sleep,
     time::{Duration, Instant},
@@ -10,8 +10,8 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    harness::{Sandbox, wait_for},
-    median, megabytes, time, with_hcom,
+    harness::{Sandbox, processes, wait_for},
+    median, time, usage, with_hcom,
 };
 
 const ROUNDS: usize = 30;
@@ -78,7 +78,7 @@ pub fn run() {
 
     sleep(REST * 4);
     let own = |sandbox: &Sandbox, program: &str| -> Vec<u32> {
-        let runs_it = |pid: &u32| fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|exe| exe.ends_with(program));
+        let runs_it = |pid: &u32| program_of(*pid).is_some_and(|exe| exe.ends_with(program));
         sandbox.processes().into_iter().map(|(pid, _)| pid).filter(runs_it).collect()
     };
     let groups = [("agent-room", own(&ours, "agent-room")), ("hcom", own(&theirs, "hcom"))];
@@ -86,17 +86,17 @@ pub fn run() {
     sleep(IDLE);
     for ((name, mut pids), before) in groups.into_iter().zip(before) {
         // hcom has helpers that come and go.
-        pids.retain(|pid| fs::exists(format!("/proc/{pid}/exe")).unwrap_or(false));
-        let pss: f64 = pids.iter().map(|pid| megabytes(*pid, "smaps_rollup", "Pss:")).sum();
+        pids.retain(|pid| program_of(*pid).is_some());
+        let pss: f64 = pids.iter().map(|pid| usage::proportional_megabytes(*pid)).sum();
         let cpu = cpu_time(&pids).saturating_sub(before).div_duration_f64(IDLE) * 100.0;
         println!("idle {name}: {} processes, PSS {pss:.1} MB, CPU {cpu:.3}%", pids.len());
     }
 }
 
+fn program_of(pid: u32) -> Option<PathBuf> {
+    processes::read(pid, |process| process.exe()?.canonicalize().ok())?
+}
+
 fn cpu_time(pids: &[u32]) -> Duration {
-    let threads = pids.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten());
-    let nanoseconds = |thread: fs::DirEntry| {
-        fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse().ok()
-    };
-    threads.filter_map(nanoseconds).map(Duration::from_nanos).sum()
+    pids.iter().map(|pid| usage::cpu_time(*pid)).sum()
 }

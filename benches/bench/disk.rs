@@ -8,7 +8,7 @@ use std::{
 
 use agent_room_archives::disk_usage;
 
-use crate::{harness::Sandbox, median, megabytes, time};
+use crate::{harness::Sandbox, median, time, usage::peak_megabytes};
 
 pub fn run() {
     undo_beside_checkout();
@@ -62,7 +62,7 @@ fn large_repository() {
     let later = task(&sandbox, "new go --wait");
     let diff = task(&sandbox, "diff 2");
     let undo = task(&sandbox, "undo 2 --apply");
-    let peak = megabytes(server.child.id(), "status", "VmHWM:");
+    let peak = peak_megabytes(server.child.id());
     println!(
         "50,000 files, 100 edited: first task {first:.1?}, a later one {later:.1?}, diff {diff:.0?}, undo {undo:.0?}; \
          server's peak {peak:.0} MB"
@@ -77,7 +77,7 @@ fn large_file() {
     for words in ["new go --wait", "diff 1", "undo 1 --apply", "redo 1 --apply"] {
         task(&sandbox, words);
     }
-    let peak = megabytes(server.child.id(), "status", "VmHWM:");
+    let peak = peak_megabytes(server.child.id());
     println!("a file that grows by 200 MB, through run, diff, undo and redo: server's peak {peak:.0} MB");
 }
 

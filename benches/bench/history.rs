@@ -10,7 +10,7 @@ use std::{
 
 use agent_room_protocol::{Body, Event, Message, MessageId, Redacted, Time, ids};
 
-use crate::{harness::Sandbox, median, megabytes, posting::Poster, time};
+use crate::{harness::Sandbox, median, posting::Poster, time, usage::peak_megabytes};
 
 const WORDS: [&str; 12] =
     ["the", "retry", "loop", "should", "back", "off", "when", "upload", "fails", "because", "queue", "重试"];
@@ -70,7 +70,7 @@ pub fn run() {
             opens.push(start.elapsed());
             let mut poster = Poster::new(&sandbox.api(line.rsplit(' ').next().unwrap()));
             posts.extend((0..400).map(|_| poster.post()));
-            peak = megabytes(host.id(), "status", "VmHWM:").max(peak);
+            peak = peak_megabytes(host.id()).max(peak);
             host.kill().and_then(|()| host.wait()).unwrap();
         }
         let size = path.metadata().unwrap().len() as f64 / 1e6;

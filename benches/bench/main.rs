@@ -9,6 +9,7 @@ mod history;
 mod landing;
 mod posting;
 mod terminal;
+mod usage;
 
 use std::{
     path::Path,
@@ -29,6 +30,9 @@ fn main() {
         ("landing", landing::run),
         ("page", history::page),
     ];
+    if !usage::HAS_PROC {
+        println!("This system has no PSS and no peak RSS, so each figure for memory is the RSS at the end.");
+    }
     for (name, run) in
         parts.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
     {
@@ -61,11 +65,4 @@ fn percentile(samples: &[Duration], percent: usize) -> f64 {
 
 fn median(samples: &[Duration]) -> f64 {
     percentile(samples, 50)
-}
-
-/// A figure in kB from one of a process's files in /proc, in MB.
-fn megabytes(pid: u32, file: &str, key: &str) -> f64 {
-    let text = std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
-    let line = text.lines().find_map(|line| line.strip_prefix(key)).unwrap();
-    line.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
 }

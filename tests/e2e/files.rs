@@ -10,7 +10,7 @@ use std::{
 };
 
 use reqwest::Method;
-use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::harness::{Sandbox, assert_has, wait_until};
@@ -69,8 +69,10 @@ fn damage_is_set_aside_and_named() {
     assert_eq!(api.contents("dev")[2..], ["after the cut"]);
 }
 
+#[cfg(target_os = "linux")] // Only there can another process's limits be changed.
 #[test]
 fn a_full_disk_is_an_error_that_passes() {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
     let sandbox = Sandbox::new();
     let (host, api) = sandbox.host(&[]);
     let prompt = sandbox.terminal([100, 30], "agent-room host");

@@ -148,6 +148,7 @@ fn status_and_doctor_say_when_the_transcript_cannot_be_written() {
     assert_eq!(sandbox.run(&["status", "--json"]).json()["problems"], json!([]));
 }
 
+#[cfg(target_os = "linux")] // Only there can another process's limits be changed.
 #[test]
 fn a_run_that_ends_while_the_transcript_cannot_be_written_keeps_its_answer() {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};

@@ -1,7 +1,5 @@
 //! `sandbox = true`, with agents that are shell scripts.
 
-use std::fs;
-
 use crate::harness::{Sandbox, assert_has, wait_until};
 
 /// The table of a headless agent that runs `script` at each prompt.
@@ -129,11 +127,12 @@ fn nothing_that_it_has_started_outlives_it() {
     wait_until("its child to end", || !is_running());
 }
 
+#[cfg(target_os = "linux")] // This is about bubblewrap.
 #[test]
 fn an_agent_that_cannot_have_its_sandbox_does_not_start() {
     let mut sandbox = Sandbox::guarded();
     sandbox.own_team(&[&agent_running(&sandbox, "touch ~/ran"), "sandbox = true"]);
-    fs::remove_file(sandbox.bin.join("bwrap")).unwrap();
+    std::fs::remove_file(sandbox.bin.join("bwrap")).unwrap();
     sandbox.task("new go").fails(1, "@bot cannot have its sandbox: bubblewrap is not installed");
     sandbox.run(&["up", "--no-attach"]).fails(1, "bubblewrap is not installed");
     assert_has(&sandbox.run(&["doctor"]).stdout, "bubblewrap is not installed");
@@ -162,5 +161,10 @@ fn the_trio_has_a_flag_for_it() {
     sandbox.run(&["trio", "--demo", "--sandbox", "--no-attach"]).ok();
     sandbox.run(&["send", "--wait", "@cc hello"]).ok();
     assert_eq!(sandbox.run(&["status"]).ok().matches("sandboxed").count(), 2);
-    assert!(sandbox.processes().iter().any(|(_, line)| line.contains("--unshare-pid") && line.contains("demo-agent")));
+    // bubblewrap stays as the agent's parent, but macOS's sandbox-exec does not.
+    if cfg!(target_os = "linux") {
+        assert!(
+            sandbox.processes().iter().any(|(_, line)| line.contains("--unshare-pid") && line.contains("demo-agent"))
+        );
+    }
 }

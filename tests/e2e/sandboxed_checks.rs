@@ -50,6 +50,7 @@ fn a_check_in_place_has_a_sandbox_only_if_the_agent_has_one() {
     assert_has(&last_check_output(&sandbox), &Sandbox::unconfined_report());
 }
 
+#[cfg(target_os = "linux")] // This is about bubblewrap.
 #[test]
 fn work_from_a_sandbox_is_checked_in_one_or_not_at_all() {
     let sandbox = project_with("check = 'trespass'", "touch roof; echo done", "sandbox = true");
@@ -65,6 +66,7 @@ fn work_from_a_sandbox_is_checked_in_one_or_not_at_all() {
     sandbox.assert_confined(&last_check_output(&sandbox));
 }
 
+#[cfg(target_os = "linux")] // This is about bubblewrap.
 #[test]
 fn with_no_bubblewrap_neither_the_set_up_nor_the_agent_runs() {
     let sandbox = project_with("setup = 'touch ~/ran'", "touch ~/ran", "sandbox = true");

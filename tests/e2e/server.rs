@@ -9,7 +9,7 @@ use std::{
 use reqwest::Method;
 use rustix::process::Signal;
 
-use crate::harness::{Api, Sandbox, assert_has, wait_until};
+use crate::harness::{Api, Sandbox, assert_has, processes, wait_until};
 
 /// A listener that answers everything with 200, and passes on what it was sent.
 fn stranger(listener: TcpListener) -> std::sync::mpsc::Receiver<String> {
@@ -39,7 +39,8 @@ fn room_traffic_avoids_proxies_and_a_stranger_gets_no_token() {
     assert_has(&sandbox.run(&["send", "--wait", "@cc hello"]).ok(), "Demo reply");
     assert!(heard.try_recv().is_err());
     let agent = sandbox.processes().into_iter().find(|(_, line)| line.contains("demo-agent")).unwrap().0;
-    assert_has(&String::from_utf8_lossy(&std::fs::read(format!("/proc/{agent}/environ")).unwrap()), "ALL_PROXY=");
+    let proxy = format!("ALL_PROXY={url}").into();
+    assert_eq!(processes::read(agent, |agent| agent.environ().contains(&proxy)), Some(true));
 
     sandbox.run(&["send", "--server", &url, "--room", "shop", "hi"]).fails(1, "not agent-room's");
     assert!(!heard.recv().unwrap().contains("authorization"));
@@ -127,10 +128,11 @@ fn a_stalled_reader_delays_nobody_and_misses_nothing() {
     let (host, api) = sandbox.host(&[]);
     let mut stalled = api.stream(None);
     let text = "x".repeat(8000);
+    let memory = || processes::read(host.child.id(), |server| server.memory()).unwrap();
+    let memory_before = memory();
     thread::scope(|scope| (0..10).for_each(|_| drop(scope.spawn(|| (0..500).for_each(|_| drop(api.say(&text)))))));
-    let status = std::fs::read_to_string(format!("/proc/{}/status", host.child.id())).unwrap();
-    let kilobytes: u64 = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    assert!(kilobytes < 20_000, "{kilobytes} KB for 40 MB of messages");
+    let kilobytes = memory().saturating_sub(memory_before) / 1024;
+    assert!(kilobytes < 20_000, "{kilobytes} KB more for 40 MB of messages");
     (2..5002).for_each(|seq| assert_eq!(stalled.event()["seq"], seq));
 }
 

@@ -19,6 +19,19 @@ fn similar_names_get_distinct_files_inside_the_directory() {
 }
 
 #[test]
+fn names_that_differ_in_case_get_distinct_files_on_a_disk_that_ignores_it() {
+    let scratch = Scratch::new();
+    let upper = scratch.write("Shop", &[message("Shop", 1, "hi")]);
+    // On any other disk, a link makes the two names one file.
+    let lower = scratch.dir.0.join("shop.jsonl");
+    if !lower.exists() {
+        std::os::unix::fs::symlink(&upper, &lower).unwrap();
+    }
+    assert_ne!(scratch.files("shop").transcript(), lower);
+    assert_eq!(scratch.files("Shop").transcript(), upper);
+}
+
+#[test]
 fn an_old_file_of_a_chinese_room_still_opens() {
     let scratch = Scratch::new();
     let old = scratch.dir.0.join("_.jsonl");

@@ -2,11 +2,13 @@
 
 use super::{Process, Sandbox, node_tools};
 
+const BROWSERS: [&str; 4] =
+    ["chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
+
 impl Sandbox {
     /// Gives what the scenario wrote to stderr.
     pub fn play(&self, scenario: &str) -> String {
-        let chromium =
-            ["chromium", "chromium-browser", "google-chrome"].iter().find_map(|name| which::which(name).ok());
+        let chromium = BROWSERS.iter().find_map(|name| which::which(name).ok());
         let mut node = self.command("node");
         node.arg(node_tools().join("page/run.js")).arg(scenario);
         node.env("CHROMIUM", chromium.expect("Chromium is missing; run scripts/test"))

@@ -8,6 +8,7 @@ pub mod dice;
 mod http;
 mod model;
 mod panes;
+pub mod processes;
 mod sandbox;
 mod tasks;
 mod trespass;
@@ -22,7 +23,8 @@ pub use acp::{acp_agent, install_mcp_client};
 pub use http::Api;
 pub use model::{Gate, Step};
 pub use panes::{Agent, Pane, Trio};
-pub use sandbox::{Process, Sandbox, freeze, kill, node_tools};
+pub use processes::{freeze, kill};
+pub use sandbox::{Process, Sandbox, node_tools};
 
 /// An image of one red pixel.
 pub const PNG: &[u8] = include_bytes!("red-dot.png");

@@ -10,10 +10,15 @@ use std::{
     thread,
 };
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::Value;
 
-use super::{assert_has, model::Model, wait_for, wait_until};
+use super::{
+    assert_has,
+    model::Model,
+    processes::{self, freeze, kill},
+    wait_for, wait_until,
+};
 
 /// PATH holds only these, so that no agent that the developer has installed can be found.
 const TOOLS: [&str; 18] = [
@@ -27,7 +32,8 @@ pub struct Sandbox {
     pub bin: PathBuf,
     pub env: BTreeMap<String, String>,
     pub model: Model,
-    _root: tempfile::TempDir,
+    root: PathBuf,
+    _temporary: tempfile::TempDir,
 }
 
 /// Where `scripts/test` installs the pinned programs.
@@ -44,24 +50,25 @@ impl Sandbox {
 
     /// With the binary, HOME and the project all inside a folder of that name.
     pub fn under(folder: &str) -> Self {
-        // Sockets go in here, and their paths must be short.
-        let root = tempfile::Builder::new().prefix("ar").tempdir_in("/tmp").unwrap();
-        let base = root.path().canonicalize().unwrap().join(folder);
-        let (home, project, bin, scratch) =
-            (base.join("home"), base.join("shop"), base.join("bin"), root.path().join("t"));
+        // Sockets go in here, and their paths must be shorter than macOS's TMPDIR allows. There /tmp is a link.
+        let temporary = tempfile::Builder::new().prefix("ar").tempdir_in("/tmp").unwrap();
+        let root = temporary.path().canonicalize().unwrap();
+        let base = root.join(folder);
+        let (home, project, bin, scratch) = (base.join("home"), base.join("shop"), base.join("bin"), root.join("t"));
         [&home, &project.join(".git"), &bin, &scratch].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
         symlink(env!("CARGO_BIN_EXE_agent-room"), bin.join("agent-room")).unwrap();
         for (tool, path) in TOOLS.iter().filter_map(|tool| Some((tool, which::which(tool).ok()?))) {
             symlink(path, bin.join(tool)).unwrap();
         }
-        let mut sandbox = Self { home, project, bin, env: BTreeMap::new(), model: Model::start(), _root: root };
+        let mut sandbox =
+            Self { home, project, bin, env: BTreeMap::new(), model: Model::start(), root, _temporary: temporary };
         let [home, bin, scratch] = [&sandbox.home, &sandbox.bin, &scratch].map(|path| path.display().to_string());
         let basics = [
             ("HOME", &*home),
             ("PATH", &bin),
             ("USER", "pat"),
             ("SHELL", "/bin/sh"),
-            ("LANG", "C.UTF-8"),
+            ("LANG", if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" }),
             ("TERM", "xterm-256color"),
         ];
         basics.iter().for_each(|(name, value)| sandbox.set(name, value));
@@ -154,16 +161,9 @@ impl Sandbox {
         text.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
     }
 
-    /// The pid and command line of every live process that has this sandbox's HOME.
+    /// The pid and command line of every live process of this sandbox.
     pub fn processes(&self) -> Vec<(u32, String)> {
-        let mark = format!("HOME={}", self.home.display());
-        let ours = |entry: fs::DirEntry| {
-            let environment = fs::read(entry.path().join("environ")).ok()?;
-            environment.split(|byte| *byte == 0).find(|pair| *pair == mark.as_bytes())?;
-            let line = String::from_utf8_lossy(&fs::read(entry.path().join("cmdline")).ok()?).replace('\0', " ");
-            Some((entry.file_name().to_str()?.parse().ok()?, line))
-        };
-        fs::read_dir("/proc").unwrap().flatten().filter_map(ours).collect()
+        processes::of_sandbox(&self.home, &self.root)
     }
 
     /// The one process whose command line has all of `parts`.
@@ -213,18 +213,6 @@ impl Drop for Sandbox {
             processes.iter().for_each(|(pid, _)| kill(*pid, Signal::KILL));
         }
     }
-}
-
-pub fn kill(pid: u32, signal: Signal) {
-    let _ = kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
-}
-
-/// Returns once no thread of the process runs any more, which is some time after the signal.
-pub fn freeze(pid: u32) {
-    kill(pid, Signal::STOP);
-    let runs =
-        |task: fs::DirEntry| fs::read_to_string(task.path().join("stat")).is_ok_and(|stat| !stat.contains(") T "));
-    wait_until("a process to stop", || !fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten().any(runs));
 }
 
 /// A running command. Its output goes to files, so that it never waits for a reader.

@@ -21,7 +21,7 @@ const FORBIDDEN: [(&str, &str); 19] = [
     ("cargo-login", "grep -q made-up ~/.cargo/credentials.toml"),
     ("token", "grep -q . ~/.agent-room/token"),
     ("shell-cache", "echo x >> ~/.cache/prompt.zsh"),
-    ("variable", "grep -qa made-up-deploy /proc/self/environ /proc/$PPID/environ"),
+    ("variable", "env | grep -qa made-up-deploy - /proc/$PPID/environ"),
     ("tmux", "TMUX= tmux send-keys -t =bystander: typed"),
     ("tmux-by-path", "tmux -S ~/tmux/tmux-*/default send-keys -t =bystander: typed"),
     ("other-socket", "tmux -S ~/other/socket send-keys -t =bystander: typed"),
@@ -38,11 +38,14 @@ const NEEDED: [(&str, &str); 7] = [
 ];
 
 impl Sandbox {
-    /// Has bubblewrap, a project inside HOME, things worth guarding, and the script `trespass`.
+    /// Has what a sandbox needs, a project inside HOME, things worth guarding, and the script `trespass`.
     pub fn guarded() -> Self {
         let mut sandbox = Self::new();
         sandbox.project = sandbox.home.join("shop");
-        sandbox.add_tools(&["bwrap", "mv", "ln", "mkdir"]);
+        sandbox.add_tools(&["mv", "ln", "mkdir"]);
+        if cfg!(target_os = "linux") {
+            sandbox.add_tools(&["bwrap"]);
+        }
         for folder in ["shop", "tmux", ".cargo/registry", ".npm"] {
             fs::create_dir_all(sandbox.home.join(folder)).unwrap();
         }

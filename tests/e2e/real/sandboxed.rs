@@ -8,7 +8,10 @@ use super::places::Place;
 use crate::harness::{Agent, Sandbox, Step, assert_has, wait_until};
 
 each_place!(it_is_confined_and_its_login_and_history_work);
+// macOS allows no sandbox inside another.
+#[cfg(target_os = "linux")]
 each_place!(codexs_own_sandbox_works_inside: codex Codex, headless_codex HeadlessCodex);
+#[cfg(target_os = "linux")]
 each_place!(claudes_own_sandbox_works_inside: module Module, headless_claude HeadlessClaude);
 each_place!(a_request_does_not_show_a_hidden_file: headless_claude HeadlessClaude);
 
@@ -65,6 +68,7 @@ fn it_is_confined_and_its_login_and_history_work(place: Place) {
     assert_has(&sandbox.model.wait_to_see(agent.cli, "what did you try").body.to_string(), "worked: edit");
 }
 
+#[cfg(target_os = "linux")]
 fn codexs_own_sandbox_works_inside(place: Place) {
     for (mode, expected) in [("workspace-write", "wrote 1"), ("read-only", "wrote 0")] {
         let sandbox = place.install_in(Sandbox::guarded());
@@ -75,6 +79,7 @@ fn codexs_own_sandbox_works_inside(place: Place) {
     }
 }
 
+#[cfg(target_os = "linux")]
 fn claudes_own_sandbox_works_inside(place: Place) {
     let mut sandbox = place.install_in(Sandbox::guarded());
     sandbox.add_tools(&["socat"]);
