@@ -10,6 +10,10 @@ fail() {
 PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
 command -v cargo >/dev/null || fail "Rust is not installed; see https://rustup.rs"
 
+is_macos() {
+    [ "$(uname)" = Darwin ]
+}
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -61,7 +65,26 @@ need_node_tools() {
 }
 
 need_chromium() {
-    command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || need chromium
+    if is_macos; then
+        [ -d "/Applications/Google Chrome.app" ] || fail "the web UI's tests need Chrome: brew install --cask google-chrome"
+    else
+        command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || need chromium
+    fi
+}
+
+# The agents in the tests are shell scripts that use GNU's sed and setsid. On macOS those come from Homebrew. So does
+# sleep, because macOS hides the environment of its own programs, by which a test's strays are found.
+prepare_macos() {
+    is_macos || return 0
+    command -v brew >/dev/null || fail "the tests need Homebrew; see https://brew.sh"
+    opt=$(brew --prefix)/opt
+    PATH="$opt/coreutils/libexec/gnubin:$opt/gnu-sed/libexec/gnubin:$PATH:$opt/util-linux/bin"
+    need gsleep coreutils
+    need gsed gnu-sed
+    need setsid util-linux
+    # The usual limit is 256 open files, which the tests of one process share.
+    # shellcheck disable=SC3045 # macOS's sh has these flags.
+    ulimit -S -n 4096
 }
 
 # Runs a command with no network but loopback, where the system lets us make such a namespace.
@@ -78,6 +101,7 @@ offline() {
 # Undo is also tested on a disk that ignores case. A Mac's does. On Linux, root can mount a small exFAT image, which is
 # taken away again when the script ends.
 mount_caseless_disk() {
+    is_macos && return
     if [ "$(id -u)" != 0 ] || [ ! -e /dev/fuse ] || ! command -v apt-get >/dev/null; then
         echo "no disk that ignores case can be mounted here: those tests run only if TMPDIR is on one" >&2
         return
