@@ -5,6 +5,7 @@ mod approval;
 mod approval_dialog;
 mod commands;
 mod exec;
+mod first_prompt;
 mod flags;
 mod headless;
 mod hooks;

@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 use super::{
     approval::Approvals,
     commands::CommandWatch,
+    first_prompt::FirstPrompt,
     hooks::{self, Hook, HookSettings},
     keymap::{self, STEER_KEY},
     launch, prompt_text,
@@ -40,6 +41,7 @@ pub struct CodexPane {
     turns: Turns,
     approvals: Approvals,
     command: Option<CommandWatch>,
+    first_prompt: FirstPrompt,
     signals: Vec<Signal>,
     /// This is set in a sandbox, until the human has been told.
     must_explain_trust: bool,
@@ -56,6 +58,7 @@ impl Driver for CodexPane {
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
         let resume = self.turns.start_over();
         self.approvals.clear();
+        self.first_prompt = FirstPrompt::default();
         self.must_explain_trust = setup.sandbox.is_some();
         self.has_steer_key = false;
         let mut settings = match hooks::settings(setup) {
@@ -85,12 +88,24 @@ impl Driver for CodexPane {
         let Some(hook) = Hook::of(event) else {
             return;
         };
+        self.first_prompt.end();
         match hook {
             Hook::PermissionRequest => self.approvals.add_request(event),
             Hook::UserPromptSubmit | Hook::Stop => self.approvals.clear(),
             Hook::PreToolUse => self.approvals.on_tool_use(event),
         }
         self.turns.on_hook(hook, event, &mut self.signals);
+    }
+
+    fn follow_up(&mut self, screen: &Screen, keys: Keys, terminal: &Terminal, now: Instant) {
+        match title::run_state(&screen.title) {
+            RunState::Working | RunState::ActionRequired => self.first_prompt.end(),
+            RunState::Ready if self.first_prompt.needs_key(&screen.input_box(&INPUT_BOX), keys, now) => {
+                // If a key of the human's comes first, nothing is written and the prompt is theirs to send.
+                let _ = terminal.write(SUBMIT_KEY.into());
+            }
+            RunState::Ready | RunState::Starting | RunState::Untitled => {}
+        }
     }
 
     fn observe(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation {
@@ -139,7 +154,11 @@ impl Driver for CodexPane {
             keys += &bracketed(&format!("{} ", shell_words::quote(&image.path.to_string_lossy())));
         }
         keys += SUBMIT_KEY;
-        terminal.write(keys.into())
+        let is_written = terminal.write(keys.into());
+        if is_written {
+            self.first_prompt.on_paste(Instant::now());
+        }
+        is_written
     }
 
     fn start_command(&mut self, line: CommandLine<'_>, _: InputMethod, terminal: &Terminal) -> Result<(), Impossible> {
@@ -164,6 +183,7 @@ impl Driver for CodexPane {
 
     /// Between turns, Esc does not stop a subagent. It opens the history.
     fn interrupt(&mut self) -> Option<Vec<u8>> {
+        self.first_prompt.end();
         if !self.turns.abandon_subagents() {
             return Some(ESCAPE.into());
         }
