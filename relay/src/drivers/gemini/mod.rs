@@ -23,7 +23,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         title: "Gemini CLI",
         package: "@google/gemini-cli",
         tested: "0.72.0",
-        oldest: "0.61.0",
+        oldest: "0.72.0",
         is_expected: false,
         without_conversation_choice: <[_]>::to_vec,
         state,
