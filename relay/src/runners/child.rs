@@ -77,6 +77,10 @@ impl PipedChild {
         self.stderr_tail.drain(..excess);
     }
 
+    pub fn forget_stderr(&mut self) {
+        self.stderr_tail.clear();
+    }
+
     pub fn stderr_tail(&self) -> Redacted {
         Redacted::new(&String::from_utf8_lossy(&self.stderr_tail))
     }

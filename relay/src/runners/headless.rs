@@ -311,7 +311,10 @@ impl Runner for HeadlessRunner {
         self.watchdog.on_activity();
         self.has_used_agent = true;
         self.watchdog.silence_limit = prompt.batch.silence_limit;
-        if self.process.is_none() {
+        if let Some(process) = &mut self.process {
+            // An error of an earlier turn must not be taken for the cause of a crash in this one.
+            process.child.forget_stderr();
+        } else {
             match self.spawn(prompt) {
                 Ok(process) => self.process = Some(process),
                 Err(error) => return self.on_spawn_failed(&error),
