@@ -29,12 +29,16 @@ impl Journal {
     /// The next whole record. After `None`, a later call returns what the CLI has written meanwhile.
     pub fn next_record(&mut self) -> Option<Value> {
         loop {
-            let line = self.next_line()?;
-            let record: Value = serde_json::from_slice(&line).unwrap_or_default();
+            let record = self.next_record_of_any_time()?;
             if text_at(&record, "/timestamp").parse::<Time>().is_ok_and(|time| time >= self.since) {
                 return Some(record);
             }
         }
+    }
+
+    /// The same for a file whose records have no time.
+    pub fn next_record_of_any_time(&mut self) -> Option<Value> {
+        Some(serde_json::from_slice(&self.next_line()?).unwrap_or_default())
     }
 
     /// The last of the remaining records that has this type. It need not have a time.

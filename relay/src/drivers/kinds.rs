@@ -8,7 +8,7 @@ use super::{
     driver::conversation_lost,
     gemini,
     levels::{Levels, Surroundings},
-    pi, shell,
+    pi, qwen, shell,
 };
 use crate::{machine::Signal, sandbox::CliState};
 
@@ -39,6 +39,7 @@ list_kinds! {
     Codex => codex::DESCRIPTOR,
     Gemini => gemini::DESCRIPTOR,
     Pi => pi::DESCRIPTOR,
+    Qwen => qwen::DESCRIPTOR,
     Acp => acp::DESCRIPTOR,
     Command => command::DESCRIPTOR,
     Custom => custom::DESCRIPTOR,

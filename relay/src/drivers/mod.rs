@@ -11,6 +11,7 @@ mod custom;
 mod demo;
 mod gemini;
 mod pi;
+mod qwen;
 mod shell;
 
 // The list of the kinds.

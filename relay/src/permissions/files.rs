@@ -19,8 +19,8 @@ const MAX_FILE_BYTES: u64 = 8 * 1024 * 1024;
 /// The kernel follows no longer chain of links either.
 const MAX_LINKS: usize = 40;
 /// An edit in or to one of these can make git, a CLI or agent-room run a program, or give an agent more permissions.
-const SETTINGS_NAMES: [&str; 8] =
-    [".git", ".claude", ".mcp.json", ".codex", ".agents", ".gemini", ".agent-room", "agent-room.toml"];
+const SETTINGS_NAMES: [&str; 10] =
+    [".git", ".claude", ".mcp.json", ".codex", ".agents", ".gemini", ".pi", ".qwen", ".agent-room", "agent-room.toml"];
 
 /// The agent's own folder, and each file that a call names, as they were at one moment.
 #[derive(Hash)]

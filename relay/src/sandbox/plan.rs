@@ -212,6 +212,9 @@ impl Planner<'_> {
         let Some(relay_folder) = &self.sandbox.relay_folder else { return Ok(()) };
         // The relay writes here from outside, so the agent must not be able to leave a link in its way.
         self.set(relay_folder, Access::Read);
+        if Sandbox::events_path(relay_folder).exists() {
+            self.set(&Sandbox::events_path(relay_folder), Access::Write);
+        }
         self.policy.open_sockets.push(relay_folder.canonicalize()?);
         let Some(cli) = &self.sandbox.own_cli else { return Ok(()) };
         self.allow_cli_state(cli, relay_folder).with_context(|| format!("cannot prepare {}", cli.folder.display()))

@@ -57,6 +57,11 @@ impl Sandbox {
         relay_folder.join("private").join(name)
     }
 
+    /// The one file in the relay's folder that the CLI can write, if its driver has made it.
+    pub fn events_path(relay_folder: &Path) -> PathBuf {
+        relay_folder.join("events.jsonl")
+    }
+
     pub(super) fn variable(&self, name: &str) -> Option<&OsString> {
         self.environment.iter().rfind(|(known, value)| known == name && !value.is_empty()).map(|(_, value)| value)
     }

@@ -52,8 +52,9 @@ fn sees_an_image(agent: &Agent) {
     fs::write(agent.sandbox.project.join("shot.png"), PNG).unwrap();
     agent.sandbox.model.on(agent.cli, "what is this", [Step::say("A red dot.")]);
     assert_eq!(agent.sandbox.run(&["send", "--wait", "--file=shot.png", "@a what is this"]).ok(), "A red dot.\n");
-    // In base64 every PNG starts like this.
-    assert_has(&agent.sandbox.model.wait_to_see(agent.cli, "what is this").body.to_string(), "iVBORw0KGgo");
+    // In base64 every PNG starts like this. In a pane, Qwen Code makes a JPEG of it.
+    let start = if agent.cli == "qwen" { "data:image/" } else { "iVBORw0KGgo" };
+    assert_has(&agent.sandbox.model.wait_to_see(agent.cli, "what is this").body.to_string(), start);
 }
 
 /// All that the model is given with a new mention.
@@ -76,7 +77,7 @@ fn give_command(agent: &Agent, line: &str) -> String {
 pub fn fails_stops_and_is_steered(driver: Driver) {
     let sandbox = driver.sandbox();
     let agent = driver.open(&sandbox, "");
-    takes_a_correction(&agent, driver.can_steer());
+    takes_a_correction(&agent, driver);
     is_interrupted(&agent);
     reports_errors(&agent);
     if !driver.is_headless {
@@ -93,7 +94,7 @@ fn start_turn(agent: &Agent, words: &str, gate: &Gate) -> String {
     id
 }
 
-fn takes_a_correction(agent: &Agent, can_steer: bool) {
+fn takes_a_correction(agent: &Agent, driver: Driver) {
     let gate = Gate::default();
     let request = start_turn(agent, "add prices", &gate);
     let queued = agent.ask("then the docs", [Step::say("Documented.")]);
@@ -103,7 +104,11 @@ fn takes_a_correction(agent: &Agent, can_steer: bool) {
 
     let says_how = |receipt: &Value| receipt["state"] == "sending" && receipt["reason"].is_string();
     let sending = wait_for("the correction to go in", || agent.receipts(correction).into_iter().find(says_how));
-    assert_eq!(sending["reason"], if can_steer { "busy" } else { "not_steerable" });
+    assert_eq!(sending["reason"], if driver.can_steer() { "busy" } else { "not_steerable" });
+    if agent.cli == "qwen" && !driver.is_headless {
+        // Qwen Code reads its input file twice a second.
+        agent.pane.wait_to_show("edit queued messages");
+    }
     gate.open();
     assert_eq!(agent.replies(&request), ["In cents."]);
     assert_eq!(agent.replies(correction), ["In cents."]);

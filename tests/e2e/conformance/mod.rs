@@ -78,4 +78,6 @@ conforms! {
     claude: pane, headless;
     codex: pane, headless;
     gemini: headless;
+    pi: pane, headless;
+    qwen: pane, headless;
 }

@@ -17,6 +17,10 @@ pub fn read_only_cannot_write(driver: Driver) {
     sandbox.commit();
     let agent = driver.open(&sandbox, "permissions = 'read-only'");
     let mut steps = attempts_to_write(agent.cli, &sandbox.project);
+    if agent.cli == "qwen" {
+        // Qwen Code ends a turn at the third call to a tool that it does not have.
+        steps.truncate(2);
+    }
     steps.extend([Step::read(agent.cli, &sandbox.project.join("notes")), Step::say("Read.")]);
     wait_for_answer(&agent, &agent.ask("look around", steps));
     assert_eq!(sandbox.sh("ls"), "agent-room.toml\nnotes\n");

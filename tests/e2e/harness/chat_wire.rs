@@ -33,7 +33,9 @@ fn tool_call(index: usize, step: Step, request: &Value) -> Value {
 }
 
 pub fn events(step: Step, request: &Value) -> Vec<Value> {
-    let (step, input) = if let Step::FillContext(step) = step { (*step, 990_000) } else { (step, 100) };
+    // Qwen Code keeps a summary only if that has fewer tokens than the conversation.
+    let usual_input = if client_of(request) == "qwen" { request.to_string().len() / 4 } else { 100 };
+    let (step, input) = if let Step::FillContext(step) = step { (*step, 990_000) } else { (step, usual_input) };
     let (delta, finish_reason) = match step {
         Step::Say(text) => (json!({ "content": text }), "stop"),
         Step::Stop(text, "refusal") => (json!({ "content": text }), "content_filter"),

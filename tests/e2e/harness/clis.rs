@@ -94,10 +94,12 @@ impl Sandbox {
             "baseUrl": self.model.chat_url(),
             "api": "openai-completions",
             "apiKey": "made-up",
-            "models": [{"id": "pi"}],
+            "models": [{"id": "pi", "input": ["text", "image"]}],
         });
         self.write(".pi/agent/models.json", &json!({"providers": {"test": provider}}).to_string());
-        self.write(".pi/agent/settings.json", &json!({"defaultProvider": "test", "defaultModel": "pi"}).to_string());
+        // Pi does not compact a conversation that is shorter than the part that it keeps.
+        let settings = json!({"defaultProvider": "test", "defaultModel": "pi", "compaction": {"keepRecentTokens": 1}});
+        self.write(".pi/agent/settings.json", &settings.to_string());
     }
 
     fn set_up_copilot(&mut self) {
@@ -116,6 +118,11 @@ impl Sandbox {
             "security": {"auth": {"selectedType": "openai"}},
             "general": {"enableAutoUpdate": false},
             "privacy": {"usageStatisticsEnabled": false},
+            "model": {"generationConfig": {"modalities": {"image": true}}},
+            // Each of these makes requests of its own, which the script would take for turns.
+            "tools": {"approvalMode": "default"},
+            "ui": {"enableFollowupSuggestions": false},
+            "memory": {"enableManagedAutoMemory": false, "enableAutoSkill": false},
         });
         self.write(".qwen/settings.json", &settings.to_string());
     }

@@ -96,6 +96,7 @@ mod headless;
 pub mod levels;
 mod overnight;
 mod pi;
+mod qwen;
 mod recovery;
 mod requests;
 mod sandboxed;

@@ -114,6 +114,13 @@ impl AcpStream {
         }
     }
 
+    /// Sends one of the agent's own slash commands in the place of a prompt.
+    pub fn send_command(&mut self, line: String, turn: &mut TurnState) {
+        self.waiting_prompt = Some(line);
+        self.waiting_images.clear();
+        self.send_waiting_prompt(turn);
+    }
+
     fn call(&mut self, method: Method, params: impl Serialize, turn: &mut TurnState) {
         self.call_id += 1;
         self.open_call = Some(method);
