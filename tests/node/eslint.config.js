@@ -2,6 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
+  { ignores: ["web/vendor/"] },
   js.configs.recommended,
   { files: ["web/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["relay/src/drivers/pi/*.js"], languageOptions: { globals: globals.node } },

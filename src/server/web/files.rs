@@ -7,6 +7,7 @@ use axum::{
 };
 use include_dir::{Dir, include_dir};
 
+use super::packages;
 use crate::server::error::ApiError;
 
 /// Cargo rebuilds when one of these files changes. It does not notice a new file by itself, but it does notice the
@@ -17,6 +18,8 @@ static WEB_FOLDER: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/web");
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'";
+
+const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
 
 pub async fn index() -> Result<Response, ApiError> {
     serve("index.html")
@@ -37,7 +40,10 @@ fn serve(path: &str) -> Result<Response, ApiError> {
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-cache"),
     ];
-    Ok((headers, file.contents()).into_response())
+    Ok(match file.contents_utf8() {
+        Some(module) if content_type == JAVASCRIPT => (headers, packages::resolve_imports(module)).into_response(),
+        _ => (headers, file.contents()).into_response(),
+    })
 }
 
 /// Only these kinds of file are served. That leaves out the type declarations, and any backup that an editor has made.
@@ -45,7 +51,7 @@ fn content_type(path: &str) -> Option<&'static str> {
     let (_, extension) = path.rsplit_once('.')?;
     match extension {
         "html" => Some("text/html; charset=utf-8"),
-        "js" => Some("text/javascript; charset=utf-8"),
+        "js" | "mjs" => Some(JAVASCRIPT),
         "css" => Some("text/css; charset=utf-8"),
         "svg" => Some("image/svg+xml"),
         _ => None,
@@ -61,6 +67,24 @@ mod tests {
         let path = "types/page.d.ts";
         assert!(WEB_FOLDER.contains(path));
         assert!(matches!(serve(path), Err(ApiError::NotFound(_))));
+    }
+
+    #[test]
+    fn every_package_that_a_module_imports_is_served() {
+        let import = regex::Regex::new(r#"\bfrom ?"([^".][^"]*)";"#).unwrap();
+        let mut folders = vec![&WEB_FOLDER];
+        let mut count = 0;
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            for file in folder.files().filter(|file| content_type(&file.path().to_string_lossy()) == Some(JAVASCRIPT)) {
+                for found in import.captures_iter(&packages::resolve_imports(file.contents_utf8().unwrap())) {
+                    let is_served = found[1].strip_prefix("/web/").is_some_and(|path| serve(path).is_ok());
+                    assert!(is_served, "{} imports {}", file.path().display(), &found[1]);
+                    count += 1;
+                }
+            }
+        }
+        assert!(count > 0);
     }
 
     #[test]

@@ -7,6 +7,7 @@ mod files;
 mod history;
 mod live;
 mod markdown;
+mod packages;
 mod routes;
 mod search;
 mod session;
