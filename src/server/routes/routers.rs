@@ -10,7 +10,8 @@ use agent_room_protocol::{
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, Extension, Request, State},
-    middleware::{Next, from_fn},
+    http::{HeaderValue, header},
+    middleware::{Next, from_fn, map_response},
     response::{IntoResponse, Response},
     routing::{MethodRouter, delete, get, patch, post},
 };
@@ -171,7 +172,16 @@ pub fn router(app: Arc<App>) -> Router {
         anonymous: complete(anonymous_routes, &refusals, &app),
         app,
     };
-    Router::new().fallback(dispatch).layer(DefaultBodyLimit::max(MAX_ESCAPED_JSON_BYTES)).with_state(Arc::new(routers))
+    Router::new()
+        .fallback(dispatch)
+        .layer((map_response(forbid_caching), DefaultBodyLimit::max(MAX_ESCAPED_JSON_BYTES)))
+        .with_state(Arc::new(routers))
+}
+
+/// An answer holds only for the moment. Unless it is told so, a browser keeps a closed room's 410 for good.
+async fn forbid_caching(mut response: Response) -> Response {
+    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
 }
 
 /// Every request starts here.
