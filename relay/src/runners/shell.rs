@@ -50,10 +50,9 @@ impl ShellRunner {
         // A pager would wait for a key while the room waits for the output.
         command.env("PAGER", "cat");
         command.env("GIT_PAGER", "cat");
-        terminal::print_line(&format!("$ {}", text::escaped(line)));
         self.terminal.record();
         self.is_interrupted = false;
-        self.terminal.spawn(command)
+        self.terminal.spawn_under(Some(&format!("$ {}", text::escaped(line))), command)
     }
 
     fn argv(&self, line: &str) -> Vec<OsString> {

@@ -63,6 +63,11 @@ impl Terminal {
 
     /// Starts the agent, and returns its pid. `RunnerEvent::Exited` follows when the agent ends.
     pub fn spawn(&mut self, command: CommandBuilder) -> Result<u32> {
+        self.spawn_under(None, command)
+    }
+
+    /// Like `spawn`, but first prints a line, which the copy of the screen shows too.
+    pub fn spawn_under(&mut self, heading: Option<&str>, command: CommandBuilder) -> Result<u32> {
         let pty = portable_pty::native_pty_system().openpty(pty_size(Size::of_terminal()))?;
         let child = pty.slave.spawn_command(command)?;
         // The output would never end while the relay held the agent's side of the PTY open.
@@ -72,6 +77,9 @@ impl Terminal {
         let input = pty.master.take_writer()?;
         self.agent = Pid::from_raw(pid as i32).map(|pid| RunningAgent { pty: pty.master, pid });
         self.display.clear_copy();
+        if let Some(heading) = heading {
+            self.display.print(heading);
+        }
         self.keyboard.connect(PtyInput::new(input));
 
         let (drained_sender, drained) = mpsc::channel();

@@ -68,7 +68,11 @@ impl Display {
     pub fn reset_and_print(&self, message: &str) {
         let is_alternate = self.parser().screen().alternate_screen();
         let leave = if is_alternate { LEAVE_ALTERNATE_SCREEN } else { "" };
-        self.draw(tty::raw_line(&format!("{leave}{RESET_MODES}\n{ERASE_BELOW}{message}")).as_bytes());
+        self.print(&format!("{leave}{RESET_MODES}\n{ERASE_BELOW}{message}"));
+    }
+
+    pub fn print(&self, line: &str) {
+        self.draw(tty::raw_line(line).as_bytes());
     }
 
     pub fn start_recording(&self) {
