@@ -38,6 +38,8 @@ pub enum NeedKind {
     Landing { reason: Redacted },
     /// Mentions of the agent wait for the human to release them.
     Held { count: usize, reason: Reason },
+    /// Mentions wait for an agent that has exited or left, and that only the human can bring back.
+    Absent { count: usize, reason: Reason },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +57,7 @@ pub enum NeedAction {
     Cancel,
     Continue,
     Interrupt,
+    Restart,
 }
 
 impl NeedKind {
@@ -67,6 +70,8 @@ impl NeedKind {
             Self::Stalled { .. } => vec![NeedAction::Rerun, NeedAction::Cancel],
             Self::Landing { .. } => vec![NeedAction::Land, NeedAction::Rerun, NeedAction::Cancel],
             Self::Held { .. } => vec![NeedAction::Continue, NeedAction::Interrupt],
+            Self::Absent { reason: Reason::Exited, .. } => vec![NeedAction::Restart, NeedAction::Interrupt],
+            Self::Absent { .. } => vec![NeedAction::Interrupt],
         }
     }
 
@@ -74,9 +79,12 @@ impl NeedKind {
     pub fn request(&self) -> Option<&RequestId> {
         match self {
             Self::Permission { request, .. } | Self::Dialog { request, .. } => Some(request),
-            Self::Question { .. } | Self::Verdict | Self::Stalled { .. } | Self::Landing { .. } | Self::Held { .. } => {
-                None
-            }
+            Self::Question { .. }
+            | Self::Verdict
+            | Self::Stalled { .. }
+            | Self::Landing { .. }
+            | Self::Held { .. }
+            | Self::Absent { .. } => None,
         }
     }
 }

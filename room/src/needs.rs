@@ -1,9 +1,10 @@
 //! The one place that works out what waits for the human.
 
 use agent_room_protocol::{
-    Participant, Request, RequestKind, TaskNumber, ids,
+    Participant, Reason, Request, RequestKind, TaskNumber, ids,
     needs::{Need, NeedAction, NeedKind},
     tasks::{TaskState, TaskSummary},
+    text,
 };
 
 use crate::{
@@ -13,7 +14,7 @@ use crate::{
 };
 
 impl Room {
-    /// Open requests come first, then tasks, then held mentions. `tasks` are those that have not ended.
+    /// Open requests come first, then tasks, then mentions that wait. `tasks` are those that have not ended.
     pub(crate) fn needs(&self, tasks: &[TaskSummary]) -> Vec<Need> {
         let mut needs: Vec<Need> = self.state.open_requests.iter().map(|request| self.request_need(request)).collect();
         for task in tasks {
@@ -24,6 +25,7 @@ impl Room {
             }
         }
         needs.extend(self.agents().filter_map(|agent| self.held_mentions_need(agent)));
+        needs.extend(self.agents().filter_map(|agent| self.absent_agent_need(agent)));
         needs
     }
 
@@ -66,6 +68,22 @@ impl Room {
             agent: handle.clone(),
             task: None,
             description: format!("messages for @{handle} are held: {}", reason.explain(handle)),
+            actions: kind.actions(),
+            kind,
+        })
+    }
+
+    fn absent_agent_need(&self, agent: &Participant) -> Option<Need> {
+        let waiting = self.select(&Mailbox::for_chat(&agent.id), PendingDelivery::is_due);
+        let reason = waiting.first()?.reason.filter(|reason| matches!(reason, Reason::Exited | Reason::Away))?;
+        let handle = &agent.identifier;
+        let count = text::count(waiting.len(), "mention");
+        let kind = NeedKind::Absent { count: waiting.len(), reason };
+        Some(Need {
+            id: format!("absent_{}_{}", agent.id, waiting.last()?.message_seq),
+            agent: handle.clone(),
+            task: None,
+            description: format!("@{handle} has {count} waiting, but {}", reason.explain(handle)),
             actions: kind.actions(),
             kind,
         })

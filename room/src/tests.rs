@@ -434,6 +434,24 @@ fn needs(room: &Room) -> Vec<String> {
 }
 
 #[test]
+fn mentions_of_an_agent_that_has_exited_or_left_are_a_need() {
+    let mut room = ring(&["a", "b"]);
+    let status = AgentStatus { state: AgentState::Exited, ..AgentStatus::default() };
+    let exited = Report::Status { status, hold: Some(Reason::Exited), correction_hold: None, exit: None };
+    room.report(&"a".into(), exited).unwrap();
+    assert!(needs(&room).is_empty(), "nothing waits for it yet");
+
+    room.say("pat", "@a one");
+    room.reconcile();
+    assert_eq!(needs(&room), [r#""absent" ["restart","interrupt"]"#]);
+    room.give_up_on(LinkId(1));
+    room.reconcile();
+    assert_eq!(needs(&room), [r#""absent" ["interrupt"]"#]);
+    room.control(ControlAction::Interrupt, &AgentTarget::default()).unwrap();
+    assert!(needs(&room).is_empty());
+}
+
+#[test]
 fn each_thing_that_waits_for_the_human_is_one_need_until_it_is_answered() {
     let mut room = ring(&["a", "b"]);
     room.set_limits(RoomLimits { max_handoffs: 0, ..RoomLimits::default() });

@@ -119,7 +119,7 @@ pub fn task_command(need: &Need) -> Option<String> {
         NeedAction::Answer => Some(format!("task answer {task} TEXT")),
         NeedAction::Land => Some(format!("task land {task}")),
         NeedAction::Rerun | NeedAction::Cancel => Some(rerun_command(task)),
-        NeedAction::OpenTerminal | NeedAction::Continue | NeedAction::Interrupt => None,
+        NeedAction::OpenTerminal | NeedAction::Continue | NeedAction::Interrupt | NeedAction::Restart => None,
     }
 }
 

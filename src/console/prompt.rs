@@ -156,6 +156,7 @@ impl Prompt {
                 let count = text::count(*count, "mention");
                 Some(format!("@{} has {count} held: {}", need.agent, reason.explain(&need.agent)))
             }
+            NeedKind::Absent { .. } => Some(need.description.clone()),
             NeedKind::Question { .. } | NeedKind::Verdict | NeedKind::Stalled { .. } | NeedKind::Landing { .. } => {
                 Some(format!("task {} needs you: {}\n/{}", need.task?, need.description, status::task_command(need)?))
             }

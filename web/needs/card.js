@@ -37,6 +37,8 @@ function describe(need) {
       return { headline: "cannot go on", details: [taskTitle(need), h("p", {}, need.reason)] };
     case "landing":
       return { headline: "cannot land its task", details: [taskTitle(need), h("p", {}, need.reason)] };
+    case "absent":
+      return { headline: "cannot answer", details: [h("p", {}, need.description)] };
     case "held": {
       const reason =
         need.reason === "cap" ? "The agents have reached the hand-off limit." : "The room was closed meanwhile.";
@@ -113,6 +115,8 @@ function controlsFor(action, need, form, reasonField) {
       return [button("Try again", () => rerunTask(taskOf(need)), "primary")];
     case "cancel":
       return [button("Cancel the task", () => cancelTask(taskOf(need)))];
+    case "restart":
+      return [button("Restart it", () => steerAgent("restart", need.agent), "primary")];
     case "continue":
       return [button("Deliver them", () => steerAgent("continue", need.agent), "primary")];
     case "interrupt":
