@@ -85,7 +85,7 @@ declare namespace Server {
   type RunId = { task: TaskNumber, run: number, };
   type RunnerKind = "unmanaged" | "pane" | "shell" | "headless" | "remote";
   type ScreenContents = { columns: number, rows: Array<Array<Span>>, };
-  type SearchHit = { room: string, at: Time, speaker: string, excerpt: Excerpt, messageId: MessageId | null, task: TaskNumber | null, archiveId: string | null, };
+  type SearchHit = { room: string, at: Time, speaker: string, excerpt: Excerpt, messageId: MessageId | null, task: TaskNumber | null, archiveId: string | null, passage: Excerpt | null, };
   type SearchResults = { hits: Array<SearchHit>, total: number, warnings: Array<string>, };
   type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, };
   type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };

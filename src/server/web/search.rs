@@ -1,11 +1,11 @@
 //! Searching this room, or every room, for the page.
 
 use agent_room_archives::{
-    DataDir,
+    RoomFiles,
     listing::Entry,
     search::{Hit, Pattern, Query},
 };
-use agent_room_protocol::{Handle, MessageId, TaskNumber, Time, text};
+use agent_room_protocol::{Handle, MessageId, RoomName, TaskNumber, Time, text};
 use axum::Json;
 use serde::{Deserialize, Serialize};
 
@@ -16,10 +16,13 @@ use crate::server::{
     http::extract::{InRoom, JsonResult, Params},
 };
 
-const MAX_HITS: usize = 100;
+const DEFAULT_HITS: usize = 100;
+/// The hits are held in memory, each with its whole text.
+const MAX_HITS: usize = 10_000;
 const MAX_SPEAKER_CHARS: usize = 100;
 /// How much of a message is shown on either side of a match.
 const CONTEXT_BYTES: usize = 120;
+const PASSAGE_CONTEXT_BYTES: usize = 2000;
 
 #[derive(Deserialize)]
 pub struct SearchParams {
@@ -28,6 +31,8 @@ pub struct SearchParams {
     /// Whether to search every room, and not only this one.
     #[serde(default)]
     everywhere: bool,
+    /// How many of the newest hits are wanted.
+    count: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -53,6 +58,9 @@ struct SearchHit {
     task: Option<TaskNumber>,
     /// The newest archive in which the hit can be read, if there is one.
     archive_id: Option<String>,
+    /// More of the text, with its line breaks. Only another room's hit that is in no archive has it, because the web UI
+    /// cannot open that message.
+    passage: Option<Excerpt>,
 }
 
 #[derive(Serialize)]
@@ -63,8 +71,20 @@ struct Excerpt {
     after: String,
 }
 
+impl Excerpt {
+    fn passage_around(hit: &Hit) -> Self {
+        let start = hit.text.ceil_char_boundary(hit.found.start.saturating_sub(PASSAGE_CONTEXT_BYTES));
+        Self {
+            before: text::plain(&hit.text[start..hit.found.start]).into(),
+            matched: text::plain(&hit.text[hit.found.clone()]).into(),
+            after: text::plain(text::head(&hit.text[hit.found.end..], PASSAGE_CONTEXT_BYTES)).into(),
+        }
+    }
+}
+
 impl SearchHit {
-    fn new(hit: &Hit, archive_id: Option<String>) -> Self {
+    fn new(hit: &Hit, archive_id: Option<String>, own_room: &RoomName) -> Self {
+        let can_be_opened = archive_id.is_some() || hit.room == **own_room;
         let [before, matched, after] = hit.excerpt(CONTEXT_BYTES, CONTEXT_BYTES);
         Self {
             room: hit.room.clone(),
@@ -74,6 +94,7 @@ impl SearchHit {
             message_id: hit.message.as_ref().map(|message| message.id.clone()),
             task: hit.task,
             archive_id,
+            passage: (!can_be_opened).then(|| Excerpt::passage_around(hit)),
         }
     }
 }
@@ -85,17 +106,18 @@ pub async fn search(InRoom(room): InRoom, Params(params): Params<SearchParams>) 
         from: params.from,
         since: None,
     };
-    let dir = room.files.dir.clone();
-    blocking(move || find_hits(&dir, &query)).await.map(Json)
+    let count = params.count.unwrap_or(DEFAULT_HITS).min(MAX_HITS);
+    blocking(move || find_hits(&room.files, &query, count)).await.map(Json)
 }
 
-fn find_hits(dir: &DataDir, query: &Query) -> Result<SearchResults, ApiError> {
-    let newest = query.newest(dir, MAX_HITS).map_err(ApiError::disk)?;
+fn find_hits(files: &RoomFiles, query: &Query, count: usize) -> Result<SearchResults, ApiError> {
+    let dir = &files.dir;
+    let newest = query.newest(dir, count).map_err(ApiError::disk)?;
     let archives = all_archives(dir)?;
     let mut hits = Vec::new();
     for hit in newest.hits.iter().rev() {
         let archive = archives.iter().find(|archive| contains_hit(archive, hit));
-        hits.push(SearchHit::new(hit, archive.map(|archive| archive_id(dir, archive))));
+        hits.push(SearchHit::new(hit, archive.map(|archive| archive_id(dir, archive)), &files.room));
     }
     Ok(SearchResults { hits, total: newest.total, warnings: newest.warnings })
 }
