@@ -32,6 +32,7 @@ pub struct ErrorBody {
 #[serde(rename_all = "snake_case")]
 pub enum ErrorCode {
     UntrustedTeamFile,
+    UntrustedFlow,
     #[serde(other)]
     Unknown,
 }

@@ -30,6 +30,9 @@ pub enum ApiError {
     /// The request needs the project's team file, which the human has not confirmed. Nothing has been done.
     #[error("{0}")]
     UntrustedTeamFile(String),
+    /// The request names a flow of the project, which the human has not confirmed.
+    #[error("{0}")]
+    UntrustedFlow(String),
     #[error("room {0} has been closed")]
     Closed(RoomName),
     #[error("{0}")]
@@ -89,7 +92,7 @@ impl From<io::Error> for ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let status = match self {
-            Self::Invalid(_) => StatusCode::BAD_REQUEST,
+            Self::Invalid(_) | Self::UntrustedFlow(_) => StatusCode::BAD_REQUEST,
             Self::NoToken => StatusCode::UNAUTHORIZED,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
             Self::NotFound(_) => StatusCode::NOT_FOUND,
@@ -103,7 +106,11 @@ impl IntoResponse for ApiError {
         if status.is_server_error() {
             warn!(%status, "a request failed: {self}");
         }
-        let code = matches!(self, Self::UntrustedTeamFile(_)).then_some(ErrorCode::UntrustedTeamFile);
+        let code = match self {
+            Self::UntrustedTeamFile(_) => Some(ErrorCode::UntrustedTeamFile),
+            Self::UntrustedFlow(_) => Some(ErrorCode::UntrustedFlow),
+            _ => None,
+        };
         (status, Json(ErrorBody { error: self.to_string(), code })).into_response()
     }
 }

@@ -87,12 +87,12 @@ declare namespace Server {
   type ScreenContents = { columns: number, rows: Array<Array<Span>>, };
   type SearchHit = { room: string, at: Time, speaker: string, excerpt: Excerpt, messageId: MessageId | null, task: TaskNumber | null, archiveId: string | null, passage: Excerpt | null, };
   type SearchResults = { hits: Array<SearchHit>, total: number, warnings: Array<string>, };
-  type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, };
+  type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, project: string, roomFlags: Array<string>, };
   type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };
   type Step = { name: string, role: string, prompt: Redacted, readOnly: boolean, beside: boolean, gate: Gate | null, back: Back | null, run?: Redacted | null, };
   type StepKind = "read" | "search" | "edit" | "run" | "fetch" | "subagent" | "plan" | "output" | "check" | "setup" | "result" | "skipped" | "tool";
   type Task = { number: TaskNumber, state: TaskState, reason: Redacted | null, waitsFor: TaskNumber | null, heldUntil: Time | null, createdAt: Time, changedAt: Time, seconds: number, notes: Array<Note>, questions: Array<Question>, runs: Array<Run>, resultRun: number | null, workRun: number | null, children: Array<TaskNumber>, undoneFiles: number, branch: string | null, folder: string | null, changes: BranchState | null, checks: Array<Check>, landed: string | null, landedOn: string | null, pullRequest: string | null, canLand: boolean, jobFailure: JobFailure | null, warnings: Array<Redacted>, text: Redacted, by: string, agent: Handle, parent: RunId | null, readOnly: boolean, flow: FlowPlan | null, clientKey?: string | null, check?: Redacted | null, worktree?: Worktree | null, land?: boolean, attempts?: Array<TaskNumber>, reverts?: TaskNumber | null, reviews?: ReviewedChange | null, permissions?: PermissionLevel | null, onlyLowersLevel?: boolean, };
-  type TaskAnswer = { text: string, verdict: HumanVerdict | null, name: Name | null, addAgents: boolean, };
+  type TaskAnswer = { text: string, verdict: HumanVerdict | null, need: string | null, name: Name | null, addAgents: boolean, };
   type TaskLanding = { pr: boolean, onto: string | null, message: string | null, addAgents: boolean, };
   type TaskLog = { steps: Array<LoggedStep>, next: number, isMoving: boolean, };
   type TaskNote = { text: string, name: Name | null, };

@@ -179,7 +179,6 @@ pub struct TaskAnswer {
     /// For a question that wants a verdict. Then `text` is the reason, and may be empty.
     pub verdict: Option<HumanVerdict>,
     /// Internal: the id of the need that the human saw. If the task asks something else by now, the answer is refused.
-    #[cfg_attr(feature = "typescript", ts(skip))]
     pub need: Option<String>,
     pub name: Option<Name>,
     pub add_agents: bool,

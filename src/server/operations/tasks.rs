@@ -17,7 +17,11 @@ use tokio::time::timeout;
 
 use super::{addressing, team::TeamChanges};
 use crate::{
-    config::{environment, flows, saved_environment::Environment, trust::Consent},
+    config::{
+        environment, flows,
+        saved_environment::Environment,
+        trust::{Consent, Untrusted},
+    },
     git::branches::Repository,
     launch::task_agents::{TaskAgents, Wanted},
     server::{blocking::blocking, error::ApiError, lifetime::User, open_room::OpenRoom, run_levels},
@@ -106,7 +110,10 @@ impl OpenRoom {
     fn read_flow(&self, name: Option<&str>) -> Result<Option<Flow>, ApiError> {
         let Some(name) = name else { return Ok(None) };
         let file = flows::find(&self.project, name).map_err(ApiError::invalid)?;
-        file.trusted(Consent::RequireTerminal).map(Some).map_err(ApiError::invalid)
+        file.trusted(Consent::RequireTerminal).map(Some).map_err(|error| match error.downcast::<Untrusted>() {
+            Ok(untrusted) => ApiError::UntrustedFlow(untrusted.to_string()),
+            Err(other) => ApiError::invalid(other),
+        })
     }
 
     pub async fn update_task(

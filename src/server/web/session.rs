@@ -11,15 +11,18 @@ use axum::{
 };
 use serde::Serialize;
 
-use crate::server::{
-    app::App,
-    auth::{
-        browser::{self, Browser},
-        credentials::{BrowserSession, LINK_LIFE},
+use crate::{
+    config::paths,
+    server::{
+        app::App,
+        auth::{
+            browser::{self, Browser},
+            credentials::{BrowserSession, LINK_LIFE},
+        },
+        error::ApiError,
+        http::extract::{InRoom, JsonBody, JsonResult},
+        typed_commands::CommandHelp,
     },
-    error::ApiError,
-    http::extract::{InRoom, JsonBody, JsonResult},
-    typed_commands::CommandHelp,
 };
 
 /// Answers with the path of a one-time link.
@@ -56,14 +59,23 @@ pub struct Session {
     id: ParticipantId,
     can_type: bool,
     commands: Vec<CommandHelp>,
+    /// The project's folder. This and `room_flags` let the web UI spell out a shell command for the room.
+    project: String,
+    room_flags: Vec<String>,
 }
 
-pub async fn describe(State(app): State<Arc<App>>, browser: Browser) -> Json<Session> {
-    Json(Session {
+pub async fn describe(State(app): State<Arc<App>>, browser: Browser) -> JsonResult<Session> {
+    let mut room_flags = vec!["--room".into(), browser.room.to_string()];
+    if app.config.data_dir != paths::data_dir(None).map_err(ApiError::disk)? {
+        room_flags.extend(["--data-dir".into(), app.config.data_dir.to_string_lossy().into_owned()]);
+    }
+    Ok(Json(Session {
         id: ParticipantId::of(&browser.room, &Handle::of(&browser.name)),
         room: browser.room,
         name: browser.name,
         can_type: browser.can_type,
         commands: app.typed_commands.help(),
-    })
+        project: app.config.project.to_string_lossy().into_owned(),
+        room_flags,
+    }))
 }
