@@ -3,17 +3,20 @@
 use agent_room_protocol::Role;
 use serde::Serialize;
 
-use crate::markdown::{self, Element, Node};
+use crate::markdown::{self, CodeKind, Element, Node};
 
 /// Elements that are nested deeper than this are left out, and only their text is shown.
 const MAX_DEPTH: usize = 20;
+/// Longer code is left plain, because each coloured piece is an element for the browser to lay out.
+const MAX_HIGHLIGHTED_BYTES: usize = 256 * 1024;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(untagged)]
 pub enum Token {
     Text(String),
-    /// An element's name, and a link's address, a code block's language or the number of a list or an item.
+    /// An element's name, and a link's address, a code block's language, a kind of syntax or the number of a list
+    /// or an item.
     Open(&'static str, String),
     Close,
 }
@@ -56,11 +59,38 @@ fn push_text(tokens: &mut Vec<Token>, words: &str) {
 }
 
 fn push_code_block(tokens: &mut Vec<Token>, language: String, code: &str) {
+    let pieces = code_tokens(&language, code);
     tokens.push(Token::Open("pre", language));
-    if !code.is_empty() {
-        push_text(tokens, code);
-    }
+    tokens.extend(pieces);
     tokens.push(Token::Close);
+}
+
+/// Code as text, in which each keyword, string and so on is an element `syntax`.
+pub fn code_tokens(language: &str, code: &str) -> Vec<Token> {
+    let pieces = if code.len() <= MAX_HIGHLIGHTED_BYTES { markdown::highlight(language, code) } else { None };
+    let mut tokens = Vec::new();
+    for (kind, piece) in pieces.unwrap_or(vec![(CodeKind::Plain, code)]) {
+        match syntax_class(kind) {
+            Some(class) => {
+                tokens.extend([Token::Open("syntax", class.into()), Token::Text(piece.into()), Token::Close])
+            }
+            None if piece.is_empty() => {}
+            None => push_text(&mut tokens, piece),
+        }
+    }
+    tokens
+}
+
+fn syntax_class(kind: CodeKind) -> Option<&'static str> {
+    match kind {
+        CodeKind::Keyword => Some("keyword"),
+        CodeKind::Name => Some("name"),
+        CodeKind::String => Some("string"),
+        CodeKind::Constant => Some("constant"),
+        CodeKind::Comment => Some("comment"),
+        // The web UI draws the lines of a diff by itself.
+        CodeKind::Plain | CodeKind::Added | CodeKind::Removed | CodeKind::Heading => None,
+    }
 }
 
 fn opening(element: Element) -> Token {
@@ -97,7 +127,8 @@ mod tests {
 
     #[test]
     fn the_json_that_the_web_ui_reads() {
-        let source = "see src/*/x/*.rs\nand [this](https://example.com)\n\n3. [x] `done`\n\n```rs\ncode\n```\n|a|\n|-|";
+        let source =
+            "see src/*/x/*.rs\nand [this](https://example.com)\n\n3. [x] `done`\n\n```rs\nlet code\n```\n|a|\n|-|";
         let expected = json!([
             ["p", ""],
             "see src/*/x/*.rs\nand ",
@@ -114,7 +145,10 @@ mod tests {
             null,
             null,
             ["pre", "rs"],
-            "code\n",
+            ["syntax", "keyword"],
+            "let",
+            null,
+            " code\n",
             null,
             ["table", ""],
             ["thead", ""],
