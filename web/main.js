@@ -1,15 +1,15 @@
 // The page's entry point: it signs in, makes the views, and starts following the room.
 
-import { createArchivesView } from "./archives/view.js";
-import { Timeline } from "./chat/timeline.js";
-import { ChatView } from "./chat/view.js";
-import { showFrame, showSignedOut, showUnreachable } from "./frame.js";
-import { createNeedsView } from "./needs/view.js";
+import { createArchivesView } from "./by-hand/archives/view.js";
+import { Timeline } from "./by-hand/chat/timeline.js";
+import { ChatView } from "./by-hand/chat/view.js";
+import { showFrame, showSignedOut, showUnreachable } from "./by-hand/frame.js";
+import { createNeedsView } from "./by-hand/needs/view.js";
 import { ApiError, session, signIn } from "./room/http.js";
 import { followRoom } from "./room/stream.js";
-import { createBoardView } from "./tasks/board-view.js";
-import { createTaskView } from "./tasks/task-view.js";
-import { TeamView } from "./team/view.js";
+import { createBoardView } from "./by-hand/tasks/board-view.js";
+import { createTaskView } from "./by-hand/tasks/task-view.js";
+import { TeamView } from "./by-hand/team/view.js";
 
 const RELOAD_DELAY_MS = 2000;
 

@@ -1,9 +1,29 @@
 // Sending requests to the room's server, and the session in whose name they are sent.
 
 const REQUEST_TIMEOUT_MS = 30_000;
+/** The room has been closed, or the server is not ready. */
+const TEMPORARY_STATUSES = [410, 503];
 
 /** The server received the request and refused it. After any other error, the request may or may not have arrived. */
-export class ApiError extends Error {}
+export class ApiError extends Error {
+  /**
+   * @param {number} status
+   * @param {{error: string, code?: string}} body
+   */
+  constructor(status, body) {
+    super(body.error);
+    this.status = status;
+    this.code = body.code;
+  }
+}
+
+/**
+ * Whether the same request may work later, once the network is back or the room is open again.
+ * @param {unknown} error
+ */
+export function isTemporary(error) {
+  return !(error instanceof ApiError) || TEMPORARY_STATUSES.includes(error.status);
+}
 
 /** The room that this browser is signed in to, and the human's name there. `signIn` fills it in. */
 export const session = /** @type {Server.Session} */ ({});
@@ -82,12 +102,13 @@ async function fetchJson(url, options = {}) {
   let response;
   let body;
   try {
-    response = await fetch(url, { signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...options });
+    // The cache may still hold a 410 that an earlier release let it keep.
+    response = await fetch(url, { cache: "no-store", signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS), ...options });
     // A tunnel that cannot reach the server answers with a page of its own, which is not JSON.
     body = await response.json();
   } catch (error) {
     throw new Error("The room cannot be reached.", { cause: error });
   }
-  if (!response.ok) throw new ApiError(body.error);
+  if (!response.ok) throw new ApiError(response.status, body);
   return body;
 }

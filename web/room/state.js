@@ -1,52 +1,24 @@
-// What the page knows of the room at this moment. stream.js keeps it up to date, and the views watch it.
+// What the page knows of the room at this moment. stream.js keeps it up to date, and a component that reads one of
+// these signals is drawn again when it changes.
 
-/**
- * A value that tells its listeners when it is set.
- * @template Value
- */
-class Signal {
-  /** @type {((value: Value) => unknown)[]} */
-  #listeners = [];
+import { signal } from "@preact/signals";
 
-  /** @param {Value} value */
-  constructor(value) {
-    this.value = value;
-  }
-
-  /** @param {Value} value */
-  set(value) {
-    this.value = value;
-    for (const listener of this.#listeners) listener(value);
-  }
-
-  /** @param {(value: Value) => unknown} listener is called at once, and again after each change */
-  watch(listener) {
-    this.#listeners.push(listener);
-    listener(this.value);
-  }
-}
-
-/** Its `seq` is negative until the first status has arrived. */
-export const status = new Signal(
-  /** @type {Status} */ ({ seq: -1, participants: [], requests: [], tasks: [], needs: [] }),
+export const status = signal(
+  /** @type {Status} */ ({ seq: -1, participants: [], requests: [], tasks: [], needs: [], problems: [] }),
 );
 
 /** The latest batch of entries for the chat. */
-export const newEntries = new Signal(/** @type {Server.Entry[]} */ ([]));
+export const newEntries = signal(/** @type {Server.Entry[]} */ ([]));
 
-export const screens = new Signal(/** @type {Map<Server.ParticipantId, Server.ScreenContents>} */ (new Map()));
+export const screens = signal(/** @type {Map<Server.ParticipantId, Server.ScreenContents>} */ (new Map()));
 
-export const connection = new Signal(/** @type {Connection} */ ("live"));
+export const connection = signal(/** @type {Connection} */ ("connecting"));
+
+/** Until the first status has arrived, a view must not say that nobody is here or that nothing waits. */
+export function isStatusKnown() {
+  return status.value.seq >= 0;
+}
 
 export function agents() {
   return status.value.participants.filter((member) => member.type === "agent" && !member.removed);
-}
-
-/** @param {(clientKey: string) => void} listener is called for each message that the room has posted with a key */
-export function watchPostedKeys(listener) {
-  newEntries.watch((entries) => {
-    for (const entry of entries) {
-      if (entry.kind === "message" && entry.message.clientKey) listener(entry.message.clientKey);
-    }
-  });
 }

@@ -40,8 +40,8 @@ export async function followRoom(seq) {
       // A stream that fails is handled like a stream that ends.
     }
     if (currentAttempt.signal.reason === QUERY_CHANGED) continue;
-    if (connection.value === "live") {
-      connection.set("offline");
+    if (connection.value === "live" || connection.value === "connecting") {
+      connection.value = "offline";
       retryDelay = MIN_RETRY_DELAY_MS;
     }
     await new Promise((resolve) => setTimeout(resolve, retryDelay));
@@ -55,7 +55,9 @@ async function readStream(attempt) {
   const url = roomUrl("page/live", { after: lastSeq, screens: wantsScreens });
   const response = await fetch(url, { signal: attempt.signal });
   // Once the last browser behind a tunnel is signed out, the server refuses the tunnel's host name with 403.
-  if (response.status === 401 || response.status === 403) connection.set("signed out");
+  const isRefused = response.status === 401 || response.status === 403;
+  // While this room is closed, it is another room's server that refuses, and the cookie may still be good.
+  if (isRefused && connection.value !== "closed") connection.value = "signed out";
   if (!response.ok || !response.body) return;
 
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -77,17 +79,16 @@ function applyUpdates(updates) {
   const entries = [];
   for (const update of updates) {
     if ("status" in update) {
-      if (connection.value !== "live") connection.set("live");
-      status.set(update.status);
+      connection.value = "live";
+      status.value = update.status;
     } else if ("screen" in update) {
-      screens.value.set(update.screen.id, update.screen.contents);
-      screens.set(screens.value);
+      screens.value = new Map(screens.value).set(update.screen.id, update.screen.contents);
     } else if ("entry" in update) {
       entries.push(update.entry);
       lastSeq = update.entry.seq;
     } else if ("closed" in update) {
-      connection.set("closed");
+      connection.value = "closed";
     }
   }
-  if (entries.length > 0) newEntries.set(entries);
+  if (entries.length > 0) newEntries.value = entries;
 }

@@ -1,18 +1,19 @@
 // The types that the page's modules share. server.d.ts has the shapes that the server sends.
 
 /** A child of an element. `false`, `null` and `undefined` are left out, so that `condition && child` works. */
-type Child = Node | string | false | null | undefined;
+type Child = import("preact").ComponentChildren;
 
 type ViewName = "chat" | "needs" | "team" | "tasks" | "task" | "archives";
-/** One of the page's views. `show` is called with what follows `?` in the address. */
-type View = { element: HTMLElement; show?: (params: URLSearchParams) => unknown };
+/** `params` is what follows `?` in the address. */
+type ViewProps = { params: URLSearchParams };
 
-type Connection = "live" | "offline" | "closed" | "signed out";
+type Connection = "connecting" | "live" | "offline" | "closed" | "signed out";
 /** The parts of the room's status that the page reads. */
-type Status = Pick<Server.RoomStatus, "seq" | "participants" | "requests" | "tasks" | "needs">;
+type Status = Pick<Server.RoomStatus, "seq" | "participants" | "requests" | "tasks" | "needs" | "problems">;
 
 type MessageEntry = Extract<Server.Entry, { kind: "message" }>;
 type LineEntry = Extract<Server.Entry, { kind: "line" }>;
+type RowEntry = MessageEntry | LineEntry;
 type ReceiptEntry = Extract<Server.Entry, { kind: "receipt" }>;
 /** The entries before or after an event's `seq`. With neither, the newest entries are meant. */
 type EntryRange = { before?: number; after?: number };
@@ -22,8 +23,5 @@ type EntryFilter = { from?: Server.ParticipantId; hideLines?: boolean };
 /** `from` is a speaker's name, and `everywhere` searches every room. */
 type SearchScope = { from?: string; everywhere?: boolean };
 
-/** The room accepts a key only once, so a draft can be sent again safely. Editing the text makes a new draft. */
-type Draft = { text: string; key: string };
-
 /** Who does a new task. With neither an agent nor a flow, the room chooses. */
-type Assignee = { agent?: Server.Handle; flow?: string };
+type Assignee = { agent?: Server.Handle; flow?: string; cast?: Record<string, Server.Handle> };

@@ -89,7 +89,7 @@ mod tests {
 
     #[test]
     fn a_module_in_a_folder_is_served_as_javascript_under_the_policy() {
-        let response = serve("chat/view.js").unwrap();
+        let response = serve("room/http.js").unwrap();
         assert_eq!(response.headers()[header::CONTENT_TYPE], "text/javascript; charset=utf-8");
         assert_eq!(response.headers()[header::CONTENT_SECURITY_POLICY], CONTENT_SECURITY_POLICY);
     }

@@ -1,6 +1,6 @@
 // The team view: a grid with a card for each agent, or one agent's card alone.
 
-import { agents, screens, status } from "../room/state.js";
+import { agents, screens, status } from "../../room/state.js";
 import { h, syncChildren } from "../ui/dom.js";
 import { emptyState, viewHeader } from "../ui/labels.js";
 import { AgentCard } from "./agent-card.js";
@@ -30,8 +30,8 @@ export class TeamView {
   #clockTimer = 0;
 
   constructor() {
-    status.watch(() => this.#refresh());
-    screens.watch(() => this.#refresh());
+    status.subscribe(() => this.#refresh());
+    screens.subscribe(() => this.#refresh());
   }
 
   /** @param {URLSearchParams} params */

@@ -1,7 +1,7 @@
 // The box in which the human writes messages and /commands.
 
-import { loadDrafts, newDraft, saveDrafts } from "../room/drafts.js";
-import { status, watchPostedKeys } from "../room/state.js";
+import { loadDrafts, newDraft, saveDrafts, watchPostedKeys } from "../room/drafts.js";
+import { status } from "../../room/state.js";
 import { isComposing, submitOnEnter } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { CompletionMenu } from "./completion.js";

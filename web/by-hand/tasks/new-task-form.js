@@ -1,7 +1,7 @@
 // The form that opens a task or starts a flow.
 
 import { loadDrafts, newDraft, saveDrafts } from "../room/drafts.js";
-import { status } from "../room/state.js";
+import { status } from "../../room/state.js";
 import { actionHandler, setOptions, textField } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { assignableAgents } from "./common.js";
@@ -25,7 +25,7 @@ export class NewTaskForm {
   constructor() {
     this.#field.value = this.#draft.text;
     this.#field.oninput = () => this.#saveDraft();
-    status.watch(() => {
+    status.subscribe(() => {
       const named = assignableAgents().map((agent) => assigneeOption(`@${agent}`, { agent }));
       setOptions(this.#agentOptions, [assigneeOption("The first agent", {}), ...named]);
     });

@@ -22,7 +22,7 @@ export function taskLink(number, label = `task ${number}`) {
 
 /**
  * @param {string} title
- * @param {...Child} children
+ * @param {...DomChild} children
  */
 export function viewHeader(title, ...children) {
   return h("header", { className: "view-header" }, h("h1", {}, title), ...children);
@@ -38,7 +38,7 @@ export function tag(text) {
   return h("span", { className: "tag" }, text);
 }
 
-/** @param {...Child} children */
+/** @param {...DomChild} children */
 export function mutedParagraph(...children) {
   return h("p", { className: "muted" }, ...children);
 }
@@ -46,7 +46,7 @@ export function mutedParagraph(...children) {
 /**
  * What a view shows when it has nothing else to show.
  * @param {string} title
- * @param {...Child} explanation
+ * @param {...DomChild} explanation
  */
 export function emptyState(title, ...explanation) {
   return h("div", { className: "empty" }, h("h2", {}, title), h("p", {}, ...explanation));

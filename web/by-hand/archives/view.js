@@ -1,6 +1,6 @@
 // The archives of every room: listing, searching and reading them.
 
-import { errorMessage, session } from "../room/http.js";
+import { errorMessage, session } from "../../room/http.js";
 import { getArchivePage, listArchives } from "../room/routes.js";
 import { copyButton } from "../ui/clipboard.js";
 import { h, setChildren } from "../ui/dom.js";

@@ -5,7 +5,7 @@
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {NoInfer<Partial<HTMLElementTagNameMap[Tag]>>} properties
- * @param {...Child} children
+ * @param {...DomChild} children
  */
 export function h(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
@@ -16,7 +16,7 @@ export function h(tag, properties = {}, ...children) {
 
 /**
  * @param {HTMLElement} parent
- * @param {...Child} children
+ * @param {...DomChild} children
  */
 export function setChildren(parent, ...children) {
   parent.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));

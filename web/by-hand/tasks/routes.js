@@ -1,6 +1,6 @@
 // The routes of tasks and flows. Where a change is not plain to see on the page, its function returns a toast's text.
 
-import { get, postJson, session, withRetryAdvice } from "../room/http.js";
+import { get, postJson, session, withRetryAdvice } from "../../room/http.js";
 import { LOOK_BEFORE_REPEATING } from "../room/routes.js";
 import { isFinal } from "./common.js";
 

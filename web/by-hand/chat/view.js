@@ -1,8 +1,8 @@
 // The chat view: its filters, its timeline, the cards that need the human, and the composer.
 
 import { NeedList } from "../needs/list.js";
-import { session } from "../room/http.js";
-import { agents, newEntries, status } from "../room/state.js";
+import { session } from "../../room/http.js";
+import { agents, newEntries, status } from "../../room/state.js";
 import { howToStartAgents, stateOf } from "../team/members.js";
 import { runAndReport, setOptions } from "../ui/controls.js";
 import { h, syncChildren } from "../ui/dom.js";
@@ -39,7 +39,7 @@ export class ChatView {
     // Scrolling back can bring in new speakers, so the list is also updated just before it opens.
     this.#speakerFilter.onfocus = () => this.#updateSpeakerOptions();
     this.#speakerFilter.onpointerdown = () => this.#updateSpeakerOptions();
-    status.watch(() => this.#updateSpeakerOptions());
+    status.subscribe(() => this.#updateSpeakerOptions());
 
     const noticesLabel = h("label", {}, this.#noticesCheckbox, "Notices");
     const tools = h("div", { className: "tools" }, this.#search.form, this.#speakerFilter, noticesLabel);
@@ -136,7 +136,7 @@ function helpText() {
 /** A row with the state of each agent that the room runs. */
 function agentStates() {
   const row = h("div", { className: "agent-states" });
-  status.watch(() => {
+  status.subscribe(() => {
     const running = agents().filter((member) => member.agent);
     syncChildren(row, running, (member) => `${member.id} ${stateOf(member)}`, agentStateLink);
   });
@@ -153,7 +153,7 @@ function agentStateLink(member) {
 function noAgentsHint() {
   const text = ["No agent is here. ", ...howToStartAgents(), " A task needs neither."];
   const hint = h("p", { className: "muted no-agents" }, ...text);
-  status.watch(({ seq, participants }) => {
+  status.subscribe(({ seq, participants }) => {
     const isStatusKnown = seq >= 0;
     const hasAgent = participants.some((member) => member.type === "agent" && member.status === "online");
     hint.hidden = !isStatusKnown || hasAgent;
@@ -164,7 +164,7 @@ function noAgentsHint() {
 /** A hidden element from which a screen reader reads the start of each new message. */
 function screenReaderAnnouncer() {
   const announcer = h("p", { className: "visually-hidden", ariaLive: "polite" });
-  newEntries.watch((entries) => {
+  newEntries.subscribe((entries) => {
     const newest = entries.findLast((entry) => entry.kind === "message");
     if (!newest) return;
     const text = newest.tokens.filter((token) => typeof token === "string").join("");

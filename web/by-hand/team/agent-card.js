@@ -1,8 +1,8 @@
 // One agent in the team view: its state, its controls and its terminal.
 
-import { session } from "../room/http.js";
+import { session } from "../../room/http.js";
 import { setMode, steerAgent } from "../room/routes.js";
-import { screens } from "../room/state.js";
+import { screens } from "../../room/state.js";
 import { button, runAndReport, setOptions } from "../ui/controls.js";
 import { h, setChildren } from "../ui/dom.js";
 import { formatDuration, formatUsage, joinFacts } from "../ui/format.js";

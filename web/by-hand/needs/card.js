@@ -1,7 +1,7 @@
 // The card for one need. The need's kind chooses the words, and its actions choose the buttons.
 
 import { allowAlways, answerPermission, steerAgent } from "../room/routes.js";
-import { status } from "../room/state.js";
+import { status } from "../../room/state.js";
 import { answerQuestion, cancelTask, giveVerdict, landTask, rerunTask } from "../tasks/routes.js";
 import { actionHandler, button, textField } from "../ui/controls.js";
 import { h } from "../ui/dom.js";

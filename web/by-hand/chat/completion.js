@@ -1,7 +1,7 @@
 // The composer's menu, which completes names, commands and modes.
 
-import { session } from "../room/http.js";
-import { agents } from "../room/state.js";
+import { session } from "../../room/http.js";
+import { agents } from "../../room/state.js";
 import { MODES } from "../team/members.js";
 import { h, setChildren } from "../ui/dom.js";
 

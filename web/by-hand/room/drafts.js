@@ -1,5 +1,7 @@
 // Text that the human has written and the room has not yet accepted. The tab stores it, so that it outlasts a reload.
 
+import { newEntries } from "../../room/state.js";
+
 /** A browser stores only a few megabytes for a tab, so longer drafts are left out. */
 const MAX_STORED_LENGTH = 1_000_000;
 
@@ -28,4 +30,13 @@ export function saveDrafts(storageKey, drafts) {
  */
 export function loadDrafts(storageKey) {
   return JSON.parse(sessionStorage.getItem(storageKey) ?? "[]");
+}
+
+/** @param {(clientKey: string) => void} listener is called for each message that the room has posted with a key */
+export function watchPostedKeys(listener) {
+  newEntries.subscribe((entries) => {
+    for (const entry of entries) {
+      if (entry.kind === "message" && entry.message.clientKey) listener(entry.message.clientKey);
+    }
+  });
 }

@@ -1,6 +1,6 @@
 // A live list of the cards that wait for the human.
 
-import { status } from "../room/state.js";
+import { status } from "../../room/state.js";
 import { h, syncChildren } from "../ui/dom.js";
 import { needCard } from "./card.js";
 
@@ -16,7 +16,7 @@ export class NeedList {
   /** @param {(need: Server.Need) => boolean} includes */
   constructor(includes = () => true) {
     this.#includes = includes;
-    status.watch(() => this.refresh());
+    status.subscribe(() => this.refresh());
   }
 
   refresh() {

@@ -1,6 +1,6 @@
 // The files that a task has changed: their diff, undoing them after a preview, and redoing them.
 
-import { errorMessage } from "../room/http.js";
+import { errorMessage } from "../../room/http.js";
 import { button } from "../ui/controls.js";
 import { renderDiff } from "../ui/diff.js";
 import { h, setChildren } from "../ui/dom.js";

@@ -1,6 +1,6 @@
 // A search box and its results, for the chat and for the archives.
 
-import { errorMessage } from "../room/http.js";
+import { errorMessage } from "../../room/http.js";
 import { searchMessages } from "../room/routes.js";
 import { h, setChildren } from "./dom.js";
 import { formatCount, timeElement } from "./format.js";

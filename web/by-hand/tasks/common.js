@@ -1,6 +1,6 @@
 // What the board and the view of one task share.
 
-import { agents, status } from "../room/state.js";
+import { agents, status } from "../../room/state.js";
 import { showError } from "../ui/controls.js";
 
 /**
@@ -48,7 +48,7 @@ export function reloadOnEvents(view, load) {
     isLoading = false;
   }
 
-  status.watch(({ seq }) => {
+  status.subscribe(({ seq }) => {
     if (seq === seenSeq) return;
     seenSeq = seq;
     reload();

@@ -1,8 +1,8 @@
 // The frame around the views: the sidebar, switching between views, the connection's banner and the tab's title.
 
-import { session } from "./room/http.js";
-import { connection, status } from "./room/state.js";
-import { setWantsScreens } from "./room/stream.js";
+import { session } from "../room/http.js";
+import { connection, status } from "../room/state.js";
+import { setWantsScreens } from "../room/stream.js";
 import { runAndReport, toastArea } from "./ui/controls.js";
 import { h, setChildren } from "./ui/dom.js";
 import { emptyState } from "./ui/labels.js";
@@ -10,6 +10,7 @@ import { emptyState } from "./ui/labels.js";
 const TAB_LABELS = { chat: "Chat", needs: "Needs you", team: "Team", tasks: "Tasks", archives: "Archives" };
 const THEMES = ["auto", "light", "dark"];
 const BANNER_TEXTS = {
+  connecting: "",
   live: "",
   offline: "Offline. Reconnecting…",
   closed: "The room has been closed. This page comes back when it opens at this address.",
@@ -32,13 +33,13 @@ export function showFrame(views) {
   addEventListener("hashchange", () => showAddressedView(views, tabs));
   showAddressedView(views, tabs);
 
-  status.watch(({ needs }) => {
+  status.subscribe(({ needs }) => {
     const count = needs.length;
     const title = `${session.room} · agent-room`;
     needsCount.textContent = count > 0 ? String(count) : "";
     document.title = count > 0 ? `(${count}) ${title}` : title;
   });
-  connection.watch((state) => {
+  connection.subscribe((state) => {
     if (state === "signed out") showSignedOut();
     else banner.textContent = BANNER_TEXTS[state];
   });

@@ -1,6 +1,6 @@
 // One function for each route that the page calls, with the type of its answer. tasks/routes.js has those of tasks.
 
-import { get, postJson, postText, session, withRetryAdvice } from "./http.js";
+import { get, postJson, postText, session, withRetryAdvice } from "../../room/http.js";
 
 const MAX_JSON_BYTES = 64 * 1024;
 

@@ -1,7 +1,7 @@
 // The chat's scrolling list. Only a window of the room's events is in the document, and it slides as the reader scrolls.
 
 import { getEntries, getMessage } from "../room/routes.js";
-import { connection, newEntries } from "../room/state.js";
+import { connection, newEntries } from "../../room/state.js";
 import { button, showError } from "../ui/controls.js";
 import { childElements, h } from "../ui/dom.js";
 import { DATE_FORMAT } from "../ui/format.js";
@@ -56,8 +56,8 @@ export class Timeline {
     const observer = new ResizeObserver(() => this.#onLayoutChange());
     observer.observe(this.#list);
     observer.observe(this.#scroller);
-    newEntries.watch((entries) => this.#onNewEntries(entries));
-    connection.watch(() => this.#loadMoreIfNeeded());
+    newEntries.subscribe((entries) => this.#onNewEntries(entries));
+    connection.subscribe(() => this.#loadMoreIfNeeded());
   }
 
   /** @returns {Promise<number>} the `seq` of the newest event in the window */

@@ -2,9 +2,9 @@
 // also across a reload, so that sending it again can never post it twice.
 
 import { loadDrafts, saveDrafts } from "../room/drafts.js";
-import { errorMessage } from "../room/http.js";
+import { errorMessage } from "../../room/http.js";
 import { fitsInJsonRequest, postMessage, runCommand } from "../room/routes.js";
-import { watchPostedKeys } from "../room/state.js";
+import { watchPostedKeys } from "../room/drafts.js";
 import { button } from "../ui/controls.js";
 import { h, syncChildren } from "../ui/dom.js";
 import { mutedParagraph } from "../ui/labels.js";

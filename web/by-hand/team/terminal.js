@@ -1,7 +1,7 @@
 // An agent's terminal, and typing into it. A hidden field takes the keys, so that input methods and pasting work.
 
 import { sendKeys } from "../room/routes.js";
-import { connection } from "../room/state.js";
+import { connection } from "../../room/state.js";
 import { isComposing, showError, showToast } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { Screen } from "./screen.js";

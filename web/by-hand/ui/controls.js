@@ -1,6 +1,6 @@
 // Buttons, text fields and lists of options, and the toast that shows what came of using them.
 
-import { errorMessage } from "../room/http.js";
+import { errorMessage } from "../../room/http.js";
 import { h, setChildren, syncChildren } from "./dom.js";
 
 const TOAST_BASE_MS = 4000;

@@ -1,7 +1,7 @@
 // The view of one task: the cards that it needs answered, and then its details.
 
 import { NeedList } from "../needs/list.js";
-import { ApiError } from "../room/http.js";
+import { ApiError } from "../../room/http.js";
 import { h, setChildren } from "../ui/dom.js";
 import { emptyState } from "../ui/labels.js";
 import { reloadOnEvents } from "./common.js";
