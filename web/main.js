@@ -5,11 +5,12 @@ import { Timeline } from "./by-hand/chat/timeline.js";
 import { ChatView } from "./by-hand/chat/view.js";
 import { showFrame, showSignedOut, showUnreachable } from "./by-hand/frame.js";
 import { createNeedsView } from "./by-hand/needs/view.js";
+import { preactView } from "./by-hand/preact-view.js";
 import { ApiError, session, signIn } from "./room/http.js";
 import { followRoom } from "./room/stream.js";
 import { createBoardView } from "./by-hand/tasks/board-view.js";
 import { createTaskView } from "./by-hand/tasks/task-view.js";
-import { TeamView } from "./by-hand/team/view.js";
+import { TeamView } from "./team/view.js";
 
 const RELOAD_DELAY_MS = 2000;
 
@@ -21,7 +22,7 @@ async function start() {
     showFrame({
       chat: new ChatView(timeline),
       needs: createNeedsView(),
-      team: new TeamView(),
+      team: preactView("team", TeamView),
       tasks: createBoardView(),
       task: createTaskView(),
       archives: createArchivesView(),

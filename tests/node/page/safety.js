@@ -67,7 +67,9 @@ export async function a_phone_reads_and_posts_but_cannot_type(open) {
     const widths = await page.locator("html, .scroller").evaluateAll((all) => all.map((part) => part.scrollWidth));
     assert.ok(Math.max(...widths) <= 360, `${tab} is wider than the phone`);
   }
+  await page.getByRole("link", { name: "@cc", exact: true }).click();
   await waitForText(page.locator(".terminal-screen"), "Demo");
+  await waitForText(page, "You can type only on the machine that it runs on.");
   assert.equal(await page.getByRole("button", { name: "Type here" }).count(), 0);
   assert.equal(await statusOfPost(page, "/rooms/shop/page/keys", { agent: "cc", text: "x" }), 403);
   agentRoom("web", "--revoke");

@@ -27,6 +27,7 @@ export async function approving_and_typing_with_claude_code(open) {
   await page.getByRole("combobox", { name: "Mode of @codex" }).selectOption("people");
   await waitUntil("the mode", () => /@codex +codex +people/.test(agentRoom("status")));
   await clickButton(page, "Restart");
+  await clickButton(page, "Restart it");
   await waitForText(page, "restarting @codex");
 
   agentRoom("task", "new", "paint it");

@@ -1,6 +1,6 @@
 // Drawing the contents of an agent's terminal.
 
-import { h, setChildren } from "../ui/dom.js";
+import { h } from "preact";
 
 /** The colours 0 to 7 of a terminal, and their bright forms, 8 to 15. */
 const NORMAL_COLOURS = ["#1d2027", "#f0717a", "#8fd18a", "#e5c07b", "#74aef6", "#c792ea", "#63c7d4", "#c9ced8"];
@@ -10,43 +10,30 @@ const NAMED_COLOURS = [...NORMAL_COLOURS, ...BRIGHT_COLOURS];
 const CUBE_LEVELS = [0, 95, 135, 175, 215, 255];
 const FIRST_GREY = 232;
 
-export class Screen {
-  element = h("pre", {}, "Waiting for its screen…");
+/** @param {{contents?: Server.ScreenContents, lastRows?: number}} props `lastRows` shows only so many rows with text */
+export function Screen({ contents, lastRows }) {
+  if (!contents) return h("pre", {}, "Waiting for its screen…");
+  const rows = lastRows ? contents.rows.filter(hasText).slice(-lastRows) : contents.rows;
+  const lines = rows.map((row) => h("div", {}, row.map(spanElement)));
+  return h("pre", { style: { "--columns": contents.columns } }, lines);
+}
 
-  /** @type {Server.ScreenContents | undefined} */
-  #drawn;
-
-  /** @param {Server.ScreenContents} contents */
-  draw(contents) {
-    if (contents === this.#drawn) return;
-    let drawnRows = this.#drawn?.rows ?? [];
-    if (drawnRows.length !== contents.rows.length) {
-      setChildren(this.element, ...contents.rows.map(() => h("div")));
-      drawnRows = [];
-    }
-    for (const [index, row] of contents.rows.entries()) {
-      // A row that has not changed is left alone, so that text selected in it stays selected.
-      const hasChanged = JSON.stringify(row) !== JSON.stringify(drawnRows[index]);
-      if (hasChanged) this.element.children[index].replaceChildren(...row.map(spanElement));
-    }
-    this.element.style.setProperty("--columns", String(contents.columns));
-    this.#drawn = contents;
-  }
+/**
+ * Blank rows and the lines of boxes would fill a preview.
+ * @param {Server.Span[]} row
+ */
+function hasText(row) {
+  return row.some((span) => /[^\s\u2500-\u259f]/.test(span.text));
 }
 
 /** @param {Server.Span} span */
 function spanElement(span) {
-  const element = h("span", { className: span.attributes }, span.text);
   const foreground = cssColour(span.foreground);
   const background = cssColour(span.background);
-  if (span.attributes.includes("inverse")) {
-    element.style.color = background || "var(--terminal-background)";
-    element.style.backgroundColor = foreground || "var(--terminal-text)";
-  } else {
-    element.style.color = foreground;
-    element.style.backgroundColor = background;
-  }
-  return element;
+  const style = span.attributes.includes("inverse")
+    ? { color: background || "var(--terminal-background)", backgroundColor: foreground || "var(--terminal-text)" }
+    : { color: foreground, backgroundColor: background };
+  return h("span", { class: span.attributes, style }, span.text);
 }
 
 /**
