@@ -1,6 +1,6 @@
 // The page's entry point: it signs in, makes the views, and starts following the room.
 
-import { createArchivesView } from "./by-hand/archives/view.js";
+import { ArchivesView } from "./archives/view.js";
 import { Timeline } from "./by-hand/chat/timeline.js";
 import { ChatView } from "./by-hand/chat/view.js";
 import { showFrame, showSignedOut, showUnreachable } from "./by-hand/frame.js";
@@ -25,7 +25,7 @@ async function start() {
       team: preactView("team", TeamView),
       tasks: createBoardView(),
       task: createTaskView(),
-      archives: createArchivesView(),
+      archives: preactView("archives", ArchivesView),
     });
     followRoom(lastSeq);
   } catch (error) {

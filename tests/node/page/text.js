@@ -1,7 +1,7 @@
 // Text is shown as it was written.
 
 import assert from "node:assert/strict";
-import { agentRoom, openTab, postAsAgent, sendMessage, waitForText, waitUntil } from "./tools.js";
+import { agentRoom, openTab, postAsAgent, sendMessage, waitForFoundWords, waitForText, waitUntil } from "./tools.js";
 
 const PASTE = "why?\n- expected\n+ actual\n\n    del C:\\Users\\me\\_cache\\*.tmp\n\t<div> &amp; **x**\n1. a\n1. b";
 
@@ -60,5 +60,5 @@ export async function an_agents_links_marks_and_diffs_are_as_meant(open) {
   await page.getByRole("searchbox").fill('div "use postgres"');
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "Postgres" }).click();
-  await waitForText(page.locator(".found .hit"), "use Postgres in a <div>");
+  await waitForFoundWords(page, "div");
 }

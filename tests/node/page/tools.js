@@ -59,3 +59,13 @@ export async function loseAnswer(route) {
   await route.fetch();
   await route.abort();
 }
+
+/** Waits until the words that a search has found are highlighted, and are what is on screen at their place. */
+export function waitForFoundWords(page, words) {
+  return page.waitForFunction((words) => {
+    const [range] = CSS.highlights.get("found") ?? [];
+    if (range?.toString() !== words) return false;
+    const { left, top, height } = range.getClientRects()[0];
+    return document.elementFromPoint(left + 1, top + height / 2)?.contains(range.startContainer);
+  }, words);
+}
