@@ -4,7 +4,7 @@ import { ArchivesView } from "./archives/view.js";
 import { Timeline } from "./by-hand/chat/timeline.js";
 import { ChatView } from "./by-hand/chat/view.js";
 import { showFrame, showSignedOut, showUnreachable } from "./by-hand/frame.js";
-import { createNeedsView } from "./by-hand/needs/view.js";
+import { NeedsView } from "./needs/view.js";
 import { preactView } from "./by-hand/preact-view.js";
 import { ApiError, session, signIn } from "./room/http.js";
 import { followRoom } from "./room/stream.js";
@@ -21,7 +21,7 @@ async function start() {
     const lastSeq = await timeline.showNewest();
     showFrame({
       chat: new ChatView(timeline),
-      needs: createNeedsView(),
+      needs: preactView("needs", NeedsView),
       team: preactView("team", TeamView),
       tasks: createBoardView(),
       task: createTaskView(),

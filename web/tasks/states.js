@@ -1,0 +1,17 @@
+// What follows from a task's state.
+
+/**
+ * Whether only a rerun gives the task more to do.
+ * @param {Server.TaskState} state
+ */
+export function isFinal(state) {
+  return state === "ready" || state === "failed" || state === "closed";
+}
+
+/**
+ * Whether the task moves on without the human.
+ * @param {Server.TaskState} state
+ */
+export function isMoving(state) {
+  return state === "queued" || state === "working";
+}
