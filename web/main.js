@@ -8,8 +8,8 @@ import { NeedsView } from "./needs/view.js";
 import { preactView } from "./by-hand/preact-view.js";
 import { ApiError, session, signIn } from "./room/http.js";
 import { followRoom } from "./room/stream.js";
-import { createBoardView } from "./by-hand/tasks/board-view.js";
-import { createTaskView } from "./by-hand/tasks/task-view.js";
+import { BoardView } from "./tasks/board-view.js";
+import { TaskView } from "./tasks/task-view.js";
 import { TeamView } from "./team/view.js";
 
 const RELOAD_DELAY_MS = 2000;
@@ -23,8 +23,8 @@ async function start() {
       chat: new ChatView(timeline),
       needs: preactView("needs", NeedsView),
       team: preactView("team", TeamView),
-      tasks: createBoardView(),
-      task: createTaskView(),
+      tasks: preactView("tasks", BoardView),
+      task: preactView("task", TaskView),
       archives: preactView("archives", ArchivesView),
     });
     followRoom(lastSeq);

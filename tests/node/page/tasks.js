@@ -29,7 +29,7 @@ export async function a_flow_from_the_board_to_its_undo(open) {
   await waitForText(page, "pat decided: reject");
   const outcomes = await page.locator(".run .badge").allInnerTexts();
   assert.deepEqual(outcomes, ["answered", "failed", "no verdict", "no verdict", "answered", "approved"]);
-  await waitForText(page.locator(".added"), "+try 2");
+  await waitForText(page.locator(".added"), "try 2");
 
   await clickButton(page, "Undo…");
   await waitForText(page, "Would delete upload");
@@ -69,7 +69,7 @@ export async function the_buttons_of_a_task(open) {
   const note = page.getByRole("textbox", { name: "A note for its next run" });
   await note.fill("--gently, it's old");
   await clickButton(page, "Add");
-  await waitForToast(page, "noted for task 1's next run, which `task rerun 1` starts");
+  await waitForToast(page, 'noted for task 1\'s next run, which "Run again" starts');
   await waitForText(page.locator(".remark"), "pat: --gently, it's old");
   assert.equal(await note.inputValue(), "");
 

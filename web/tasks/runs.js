@@ -1,9 +1,11 @@
 // The runs of a task: a row for each, which opens to show the run's result and its questions.
 
-import { h, setChildren } from "../ui/dom.js";
+import { h } from "preact";
+import { useState } from "preact/hooks";
 import { formatCount, formatDuration, formatUsage, joinFacts } from "../ui/format.js";
-import { badge, mutedParagraph, speakerName } from "../ui/labels.js";
-import { renderLongMessage, renderMarkdown } from "../ui/markdown.js";
+import { badge, mutedParagraph, mutedText, speakerName } from "../ui/labels.js";
+import { LongMessage, Markdown } from "../ui/markdown.js";
+import { hasWords } from "../ui/words.js";
 
 /** @type {Record<Server.DiffGap, string>} */
 const DIFF_GAPS = {
@@ -15,10 +17,16 @@ const DIFF_GAPS = {
 };
 
 /**
- * @param {Server.Run} run
- * @param {Server.Question[]} questions those that this run asked
+ * @typedef {object} RunRowProps
+ * @property {Server.Run} run
+ * @property {Server.Question[]} questions those that this run asked
+ * @property {string | null} words what a search has found; the row opens if it has them
  */
-export function runRow(run, questions) {
+
+/** @param {RunRowProps} props */
+export function RunRow({ run, questions, words }) {
+  const texts = [run.result, ...questions.flatMap((question) => [question.text, question.answer?.text])];
+  const [isOpen, setIsOpen] = useState(words !== null && hasWords(texts.join(), words));
   const summary = h(
     "summary",
     {},
@@ -27,11 +35,14 @@ export function runRow(run, questions) {
     outcomeBadge(run),
     mutedText(describeRun(run, questions)),
   );
-  // Rendering a result takes a request, so the body is filled in only when the row is opened.
-  const body = h("div", { className: "stack" });
-  const row = h("details", { className: "run" }, summary, body);
-  row.ontoggle = () => setChildren(body, ...runBody(run, questions));
-  return row;
+
+  /** @param {{currentTarget: HTMLDetailsElement}} event */
+  function onToggle(event) {
+    setIsOpen(event.currentTarget.open);
+  }
+
+  // Drawing a result takes a request, so the row has a body only while it is open.
+  return h("details", { class: "run", open: isOpen, onToggle }, summary, isOpen && runBody(run, questions));
 }
 
 /**
@@ -42,38 +53,19 @@ export function runRow(run, questions) {
 export function signedResult(run, caution) {
   const place = joinFacts(`run ${run.run}`, run.turn?.step, caution);
   const author = h("p", {}, speakerName(`@${run.agent}`), " ", outcomeBadge(run), " ", mutedText(place));
-  return h("div", { className: "stack" }, author, run.result !== null && runResult(run), ...reviewParts(run));
+  return h("div", { key: run.run, class: "stack" }, author, run.result !== null && runResult(run), reviewParts(run));
 }
 
 /** @param {Server.Run} run */
-function runResult(run) {
-  const text = run.result ?? "";
-  if (run.isResultCut && run.resultId) return plainUntilRendered(text, renderLongMessage(run.resultId));
-  return markdownBlock(text);
-}
-
-/**
- * @param {string} markdown
- * @param {Server.Role} author
- */
-export function markdownBlock(markdown, author = "agent") {
-  return plainUntilRendered(markdown, renderMarkdown(markdown, author));
+function runResult({ result, isResultCut, resultId }) {
+  const text = result ?? "";
+  if (isResultCut && resultId) return h(LongMessage, { id: resultId }, h("p", { class: "prose" }, text));
+  return h(Markdown, { text });
 }
 
 /** @param {string} text */
-export function remark(text) {
-  return h("p", { className: "remark" }, text);
-}
-
-/**
- * Shows plain text until its rendered form has arrived. If that fails, the plain text stays.
- * @param {string} text
- * @param {Promise<HTMLElement>} rendering
- */
-function plainUntilRendered(text, rendering) {
-  const block = h("div", {}, h("p", { className: "prose" }, text));
-  rendering.then((rendered) => setChildren(block, rendered)).catch(() => {});
-  return block;
+function remark(text) {
+  return h("p", { class: "remark" }, text);
 }
 
 /** @param {Server.Run} run */
@@ -108,19 +100,19 @@ function describeRun({ turn, ending, startedAt, endedAt, files, findings, isUndo
  * @param {Server.Question[]} questions
  */
 function runBody(run, questions) {
-  /** @type {HTMLElement[]} */
-  const elements = [run.result ? runResult(run) : mutedParagraph("It has no result."), ...reviewParts(run)];
-  if (run.changedWhileReadOnly.length > 0) {
-    elements.push(remark(`Changed during this read-only run: ${run.changedWhileReadOnly.join(", ")}`));
-  }
-  if (run.ending?.reason) {
-    elements.push(remark(joinFacts(run.ending.reason.replaceAll("_", " "), run.ending.detail)));
-  }
-  for (const { text, answer } of questions) {
-    elements.push(remark(`Asked: ${text}`));
-    if (answer) elements.push(remark(`${answer.by} answered: ${answer.text}`));
-  }
-  return elements;
+  const changed = run.changedWhileReadOnly.join(", ");
+  return h(
+    "div",
+    { class: "stack" },
+    run.result ? runResult(run) : mutedParagraph("It has no result."),
+    reviewParts(run),
+    changed && remark(`Changed during this read-only run: ${changed}`),
+    run.ending?.reason && remark(joinFacts(run.ending.reason.replaceAll("_", " "), run.ending.detail)),
+    questions.map(({ text, answer }) => [
+      h("div", { class: "remark" }, mutedText("Asked"), h(Markdown, { text })),
+      answer && remark(`${answer.by} answered: ${answer.text}`),
+    ]),
+  );
 }
 
 /**
@@ -128,23 +120,16 @@ function runBody(run, questions) {
  * @param {Server.Run} run
  */
 function reviewParts({ findings, diffGaps, ending }) {
-  /** @type {HTMLElement[]} */
-  const elements = [];
-  if (findings.length > 0) elements.push(h("ul", { className: "findings" }, ...findings.map(findingItem)));
-  if (diffGaps.length > 0) {
-    elements.push(remark(`It did not see the whole diff: ${diffGaps.map((gap) => DIFF_GAPS[gap]).join(", and ")}.`));
-  }
-  if (ending?.doubt) elements.push(remark(`No verdict: ${ending.doubt}.`));
-  return elements;
+  const gaps = diffGaps.map((gap) => DIFF_GAPS[gap]).join(", and ");
+  return [
+    findings.length > 0 && h("ul", { class: "findings" }, findings.map(findingItem)),
+    gaps && remark(`It did not see the whole diff: ${gaps}.`),
+    ending?.doubt && remark(`No verdict: ${ending.doubt}.`),
+  ];
 }
 
 /** @param {Server.Finding} finding */
 function findingItem({ file, line, text, blocking }) {
   const place = file ? [file, line].filter(Boolean).join(":") : line && `line ${line}`;
   return h("li", {}, blocking && badge("blocking"), place ? h("code", {}, place) : null, h("bdi", {}, text));
-}
-
-/** @param {string} text */
-function mutedText(text) {
-  return h("span", { className: "muted" }, text);
 }
