@@ -1,42 +1,32 @@
-// The page's entry point: it signs in, makes the views, and starts following the room.
+// The page's entry point: it signs in, draws the frame, and starts following the room.
 
-import { ArchivesView } from "./archives/view.js";
-import { Timeline } from "./by-hand/chat/timeline.js";
-import { ChatView } from "./by-hand/chat/view.js";
-import { showFrame, showSignedOut, showUnreachable } from "./by-hand/frame.js";
-import { NeedsView } from "./needs/view.js";
-import { preactView } from "./by-hand/preact-view.js";
-import { ApiError, session, signIn } from "./room/http.js";
+import { h, render } from "preact";
+import { ChatHistory } from "./chat/history.js";
+import { startOutbox } from "./chat/outbox.js";
+import { Frame, SignedOut } from "./frame/frame.js";
+import { ApiError, signIn } from "./room/http.js";
 import { followRoom } from "./room/stream.js";
-import { BoardView } from "./tasks/board-view.js";
-import { TaskView } from "./tasks/task-view.js";
-import { TeamView } from "./team/view.js";
+import { emptyState } from "./ui/labels.js";
 
-const RELOAD_DELAY_MS = 2000;
+const RETRY_DELAY_MS = 2000;
 
 async function start() {
-  try {
-    await signIn();
-    const timeline = new Timeline();
-    const lastSeq = await timeline.showNewest();
-    showFrame({
-      chat: new ChatView(timeline),
-      needs: preactView("needs", NeedsView),
-      team: preactView("team", TeamView),
-      tasks: preactView("tasks", BoardView),
-      task: preactView("task", TaskView),
-      archives: preactView("archives", ArchivesView),
-    });
-    followRoom(lastSeq);
-  } catch (error) {
-    const wasSignInRefused = error instanceof ApiError && !session.room;
-    if (wasSignInRefused) {
-      showSignedOut();
-    } else {
-      showUnreachable();
-      setTimeout(() => location.reload(), RELOAD_DELAY_MS);
+  const history = new ChatHistory();
+  while (true) {
+    try {
+      await signIn();
+      await history.showNewest();
+      break;
+    } catch (error) {
+      const isRefused = error instanceof ApiError && (error.status === 401 || error.status === 403);
+      if (isRefused) return render(h(SignedOut, {}), document.body);
+      render(h("main", {}, emptyState("The room cannot be reached", "Trying again…")), document.body);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_DELAY_MS));
     }
   }
+  render(h(Frame, { history }), document.body);
+  startOutbox();
+  followRoom(history.lastSeq);
 }
 
 start();

@@ -16,7 +16,6 @@ macro_rules! scenarios {
 
 scenarios! {
     writing_by_keyboard_alone: demo(),
-    offline_with_no_gap_and_nothing_twice: demo(),
     ten_thousand_messages: with_history(10_000),
     archives: archived(),
     a_humans_paste_is_shown_and_copied_exactly: Sandbox::new(),

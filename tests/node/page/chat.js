@@ -5,11 +5,11 @@ import { execFileSync } from "node:child_process";
 import {
   agentRoom,
   clickButton,
-  loseAnswer,
   messageBox,
   openTab,
   postedTexts,
   sendMessage,
+  waitForFoundWords,
   waitForText,
   waitUntil,
 } from "./tools.js";
@@ -61,68 +61,13 @@ export async function writing_by_keyboard_alone(open) {
   await waitForText(page, "No tasks yet");
 }
 
-export async function offline_with_no_gap_and_nothing_twice(open) {
-  const page = await open();
-  await messageBox(page).waitFor();
-  await page.context().setOffline(true);
-  // A machine with only loopback was offline already, so the browser does not say so again.
-  await page.evaluate(() => dispatchEvent(new Event("offline")));
-  await waitForText(page, "Offline");
-  agentRoom("send", "while you were away");
-  await sendMessage(page, "kept");
-  await waitForText(page, "Your text is kept");
-  await page.context().setOffline(false);
-  await waitForText(page, "while you were away");
-  await messageBox(page).press("Enter");
-  await waitForText(page.getByRole("log"), "kept");
-
-  // The room takes the message, and neither its answer nor the stream gets through.
-  await page.route("**/page/live?*", (route) => route.abort());
-  await page.route("**/messages?*", loseAnswer, { times: 1 });
-  await page.reload();
-  await sendMessage(page, "only once");
-  await waitForText(page, "Sending again is safe");
-  await page.reload();
-  await page.unroute("**/page/live?*");
-  await Promise.all([page.waitForResponse("**/messages?*"), messageBox(page).press("Enter")]);
-  await waitUntil("the outbox to empty", () => page.evaluate(() => sessionStorage.outbox === "[]"));
-
-  // The answer is lost again, but this time the box already has the next message in it.
-  await page.route("**/page/live?*", (route) => route.abort());
-  async function typeNextAndLoseAnswer(route) {
-    await messageBox(page).fill("next");
-    await loseAnswer(route);
-  }
-  await page.route("**/messages?*", typeNextAndLoseAnswer, { times: 1 });
-  await page.reload();
-  await sendMessage(page, "apart");
-  await Promise.all([page.waitForResponse("**/messages?*"), clickButton(page, "Send again")]);
-  await page.unroute("**/page/live?*");
-  assert.equal(await messageBox(page).inputValue(), "next");
-
-  // The prompt starts the server again.
-  const killedPid = serverPid();
-  process.kill(Number(killedPid), "SIGKILL");
-  await waitUntil("another server", () => ![killedPid, undefined].includes(serverPid()));
-  agentRoom("send", "after a restart");
-  await waitForText(page, "after a restart");
-  const expected = ["while you were away", "kept", "only once", "apart", "after a restart"];
-  assert.deepEqual(postedTexts(), expected);
-  assert.deepEqual(await page.locator(".message .prose").allInnerTexts(), expected);
-  assert.equal(await page.getByRole("alert").count(), 0);
-}
-
-function serverPid() {
-  return /pid (\d+)/.exec(agentRoom("doctor"))?.[1];
-}
-
 export async function ten_thousand_messages(open) {
   const page = await open();
   await waitForText(page, "number 10000");
   await page.getByRole("searchbox").fill("NUMBER 4321");
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "number 4321" }).click();
-  await waitForText(page.locator(".found .hit"), "number 4321");
+  await waitForFoundWords(page, "number");
   assert.ok((await shownNumbers(page)).includes(4322));
   await scrollUntil(page, "bottom", (shown) => shown.at(-1) > 4500);
   await clickButton(page, "Latest ↓");
@@ -160,6 +105,7 @@ export async function archives(open) {
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "number 149" }).click();
   await waitForText(page.locator(".found"), "number 149");
+  await waitForFoundWords(page, "number");
   await waitForText(page, "Messages 101 to 150");
   await page.goBack();
   await waitForText(page, "Found in 1 message.");

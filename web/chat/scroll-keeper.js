@@ -1,0 +1,79 @@
+// Keeping the reader's place in the chat while rows come and go, and loading more rows near either end.
+
+import { connection } from "../room/state.js";
+import { runAndReport } from "../ui/toast.js";
+
+/** More rows are loaded when the reader is this near to an end of the window. */
+const LOAD_MORE_DISTANCE_PX = 800;
+/** A reader who is this near to the bottom counts as being at the bottom. */
+const BOTTOM_TOLERANCE_PX = 24;
+
+export class ScrollKeeper {
+  #scroller;
+  #history;
+  /** The heights at the last layout. A scroll event that comes with other heights was not caused by the reader. */
+  #knownHeights = "";
+  /**
+   * The first row on screen, and where it was in the list.
+   * @type {{row: HTMLElement, top: number} | undefined}
+   */
+  #anchor;
+
+  /**
+   * @param {HTMLElement} scroller
+   * @param {import("./history.js").ChatHistory} history
+   */
+  constructor(scroller, history) {
+    this.#scroller = scroller;
+    this.#history = history;
+  }
+
+  onScroll() {
+    const isByReader = this.#isVisible() && this.#heights() === this.#knownHeights;
+    if (!isByReader) return;
+    this.#history.isFollowing.value = !this.#history.hasNewer && this.#distanceToBottom() < BOTTOM_TOLERANCE_PX;
+    this.#rememberAnchor();
+    this.#loadMoreIfNeeded();
+  }
+
+  onLayoutChange() {
+    if (!this.#isVisible()) return;
+    if (this.#history.isFollowing.value) {
+      this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    } else if (this.#anchor?.row.isConnected && this.#anchor.row.offsetTop !== this.#anchor.top) {
+      this.#scroller.scrollTop += this.#anchor.row.offsetTop - this.#anchor.top;
+    }
+    this.#knownHeights = this.#heights();
+    this.#rememberAnchor();
+    this.#loadMoreIfNeeded();
+  }
+
+  #isVisible() {
+    return this.#scroller.clientHeight > 0;
+  }
+
+  #distanceToBottom() {
+    return this.#scroller.scrollHeight - this.#scroller.scrollTop - this.#scroller.clientHeight;
+  }
+
+  #heights() {
+    return `${this.#scroller.clientHeight} ${this.#scroller.scrollHeight}`;
+  }
+
+  #rememberAnchor() {
+    const { scrollTop } = this.#scroller;
+    const rows = /** @type {HTMLElement[]} */ ([...this.#scroller.querySelectorAll(".rows > :not(.day)")]);
+    const row = rows.find((row) => row.offsetTop + row.offsetHeight > scrollTop);
+    this.#anchor = row && { row, top: row.offsetTop };
+  }
+
+  #loadMoreIfNeeded() {
+    const history = this.#history;
+    if (history.isLoading || connection.value !== "live") return;
+    if (history.hasNewer && this.#distanceToBottom() < LOAD_MORE_DISTANCE_PX) {
+      runAndReport(() => history.loadNewer());
+    } else if (history.hasOlder && this.#scroller.scrollTop < LOAD_MORE_DISTANCE_PX) {
+      runAndReport(() => history.loadOlder());
+    }
+  }
+}
