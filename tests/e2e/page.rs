@@ -16,6 +16,20 @@ macro_rules! scenarios {
 
 scenarios! {
     writing_by_keyboard_alone: demo(),
+    the_outbox_lasts_and_posts_each_message_once: demo(),
+    every_view_outlives_closing_the_room: on_a_port_of_its_own(agent_that_writes_a_file()),
+    every_view_recovers_from_a_cut_and_a_slow_network: agent_that_writes_a_file(),
+    typing_stops_rather_than_leave_a_gap: agents_that_stop(),
+    two_devices_show_the_same_room: two_agents_that_ask(),
+    agents_that_cannot_answer_are_counted: agents_that_stop(),
+    long_answers_tables_and_code_can_be_read_on_a_phone: agent_that_says_a_file(),
+    every_hit_opens_at_its_words: with_history_and_another_room(),
+    old_and_filtered_messages_have_their_current_receipts: agent_that_waits_for_a_gate(),
+    every_view_can_be_read_by_everyone: team_of_six(),
+    each_run_has_its_own_files_diff_and_undo: two_writers(),
+    roles_are_shown_and_chosen: three_agents_that_approve(),
+    a_file_to_confirm_comes_with_its_command: unconfirmed_files(),
+    every_task_of_a_long_column_can_be_reached: slow_agent_and_failing_agent(),
     ten_thousand_messages: with_history(10_000),
     archives: archived(),
     a_humans_paste_is_shown_and_copied_exactly: Sandbox::new(),
@@ -52,6 +66,16 @@ fn with_history(count: usize) -> Sandbox {
         )
     };
     sandbox.write(".agent-room/shop.jsonl", &(1..=count).map(line).collect::<String>());
+    sandbox
+}
+
+fn with_history_and_another_room() -> Sandbox {
+    let sandbox = with_history(715);
+    let message = json!({"id": "m", "room": "barn", "senderId": "p_sam", "senderName": "sam", "senderType": "human",
+        "content": format!("a haystack{}\nthe line after", " and more".repeat(30)), "createdAt": "2026-01-01T00:00:00.000Z"});
+    let event =
+        json!({"id": "e", "room": "barn", "type": "message", "message": message, "createdAt": message["createdAt"]});
+    sandbox.write(".agent-room/barn.jsonl", &format!("{event}\n"));
     sandbox
 }
 
@@ -131,6 +155,89 @@ fn agent_that_says_a_file() -> Sandbox {
 fn one_agent() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.own_team(&[&sandbox.scripted("a", &["echo done"])]);
+    sandbox
+}
+
+fn agent_that_writes_a_file() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.commit();
+    sandbox.own_team(&[&sandbox.scripted("a", &["echo the first line > file; echo done"])]);
+    sandbox
+}
+
+/// While the room is closed, another test's room would take the default port.
+fn on_a_port_of_its_own(sandbox: Sandbox) -> Sandbox {
+    sandbox.open(&["up", "--port", "0"]);
+    sandbox
+}
+
+fn agent_that_waits_for_a_gate() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.up(&sandbox.scripted("a", &["gate open; echo done"]));
+    sandbox
+}
+
+/// Each asks for a permission. At its second turn, `a` asks a question.
+fn two_agents_that_ask() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let question = r#"tool ask_human '{"question":"Shall it be **Postgres**?"}'"#;
+    let a = acp_agent(&sandbox, "a", &["permission", question, "echo done"]);
+    sandbox.up(&(a + &acp_agent(&sandbox, "b", &["permission"])));
+    sandbox
+}
+
+/// `w` is at its usage limit, `o` exits at the end of its input, and `sh` has the last pane.
+fn agents_that_stop() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let limited = sandbox.scripted("w", &["echo 'Usage limit reached. Try again in 3 hours.' >&2; exit 1"]);
+    sandbox.install("oracle", "echo x >> launches; echo launch $(grep -c x launches); echo 'ask> '; cat");
+    let others = "[agents.o]\ncli = 'custom'\ncommand = ['oracle']\nready = '^ask>'\n[agents.sh]\ncli = 'shell'\n";
+    sandbox.up(&(limited + others));
+    sandbox
+}
+
+/// `a` writes once and is then logged out. `bot` approves, and then answers with the text of the file `answer`.
+fn team_of_six() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let upload =
+        "export function upload(file) {\n  // One try is all that it gets.\n  return send(\"/files\", file);\n}\n";
+    std::fs::write(sandbox.project.join("upload.js"), upload).unwrap();
+    sandbox.commit();
+    let edit = "sed -i 's/One try is all that it gets/It gets three attempts/; s/send(/retry(3, send, /' upload.js; \
+        echo retry > package-lock.json; echo It tries three times now.";
+    let writer = sandbox.scripted("a", &[edit, "echo not logged in >&2; exit 1"]) + "role = 'Writes the code.'\n";
+    let reviewer = sandbox.scripted("bot", &["echo APPROVE", "cat answer"]);
+    let shells: String = (1..=4).map(|n| format!("[agents.s{n}]\ncli = 'shell'\n")).collect();
+    sandbox.up(&format!("{writer}{reviewer}{shells}"));
+    sandbox
+}
+
+fn two_writers() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::fs::write(sandbox.project.join("query.sql"), "-- a comment\nselect 1;\n").unwrap();
+    sandbox.commit();
+    sandbox.write("lock", &"a package\n".repeat(6000));
+    let a =
+        sandbox.scripted("a", &["cat ~/lock > Cargo.lock; printf 'select 1;\\nselect 2;\\n' > query.sql; echo done"]);
+    sandbox.own_team(&[&a, &sandbox.scripted("b", &["echo by b > 'z ü.txt'; echo done"])]);
+    sandbox
+}
+
+fn three_agents_that_approve() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.commit();
+    let [a, b, c] = ["a", "b", "c"].map(|name| sandbox.scripted(name, &["echo APPROVE"]));
+    sandbox.own_team(&[&a, &b, &c]);
+    sandbox
+}
+
+fn unconfirmed_files() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.team_file(&sandbox.scripted("a", &["echo done"]));
+    let flows = sandbox.project.join(".agent-room/flows");
+    std::fs::create_dir_all(&flows).unwrap();
+    let flow = "description = 'Mine'\nroles = ['writer']\n[steps.write]\nrole = 'writer'\nprompt = '{input}'\n";
+    std::fs::write(flows.join("mine.toml"), flow).unwrap();
     sandbox
 }
 

@@ -2,7 +2,11 @@
 
 import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
+import * as accessibility from "./accessibility.js";
 import * as chat from "./chat.js";
+import * as connection from "./connection.js";
+import * as reading from "./reading.js";
+import * as review from "./review.js";
 import * as safety from "./safety.js";
 import * as speed from "./speed.js";
 import * as tasks from "./tasks.js";
@@ -10,7 +14,18 @@ import * as team from "./team.js";
 import * as text from "./text.js";
 import { TIMEOUT_MS, agentRoom } from "./tools.js";
 
-const SCENARIOS = { ...chat, ...safety, ...speed, ...tasks, ...team, ...text };
+const SCENARIOS = {
+  ...accessibility,
+  ...chat,
+  ...connection,
+  ...reading,
+  ...review,
+  ...safety,
+  ...speed,
+  ...tasks,
+  ...team,
+  ...text,
+};
 
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,
@@ -22,13 +37,13 @@ const pageErrors = [];
 /** Opens the link in a new browser context, which has its own cookies. */
 async function open(link = agentRoom("web", "--no-open"), options = {}) {
   const context = await browser.newContext(options);
-  const page = await context.newPage();
-  page.setDefaultTimeout(TIMEOUT_MS);
-  page.on("pageerror", (error) => pageErrors.push(error.stack));
-  page.on("console", (line) => {
+  context.setDefaultTimeout(TIMEOUT_MS);
+  context.on("weberror", (error) => pageErrors.push(error.error().stack));
+  context.on("console", (line) => {
     const isPolicyViolation = /Content Security|Trusted/.test(line.text());
     if (isPolicyViolation) pageErrors.push(line.text());
   });
+  const page = await context.newPage();
   await page.goto(link);
   return page;
 }

@@ -1,17 +1,10 @@
 // The board, and the view of one task.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
-import {
-  agentRoom,
-  clickButton,
-  loseAnswer,
-  messageBox,
-  openTab,
-  sendMessage,
-  waitForText,
-  waitUntil,
-} from "./tools.js";
+import { Network } from "./network.js";
+import { agentRoom, clickButton, goTo, messageBox, openTab, sendMessage, waitForText, waitUntil } from "./tools.js";
 
 export async function a_flow_from_the_board_to_its_undo(open) {
   const page = await open();
@@ -94,17 +87,18 @@ export async function the_buttons_of_a_task(open) {
 }
 
 export async function starting_a_task_again_opens_it_once(open) {
-  const page = await open();
+  const network = await Network.start();
+  const page = await open(network.link);
   await openTab(page, "Tasks");
   await waitForText(page, "No tasks yet");
-  await page.route("**/tasks?*", (route) =>
-    route.request().method() === "POST" ? loseAnswer(route) : route.continue(),
-  );
+  const stopLosing = network.loseAnswers(/^POST .*tasks/);
   await startTask(page, "tidy up");
   await waitForToast(page, "Starting it again is safe");
-  await page.unroute("**/tasks?*");
+  stopLosing();
 
   await page.reload();
+  await requestField(page).pressSequentially("x");
+  await requestField(page).press("Backspace");
   await clickButton(page, "Start");
   await waitUntil("the form to empty", async () => (await requestField(page).inputValue()) === "");
   assert.equal(listTasks().length, 1);
@@ -144,6 +138,64 @@ export async function findings_notes_and_whose_result_it_is(open) {
   await clickButton(page, "Run again");
   await waitForText(result, "run 2 · review · from before run 3");
   await waitForText(page, "given to run 3");
+}
+
+export async function roles_are_shown_and_chosen(open) {
+  const page = await open();
+  for (const agent of ["a", "b", "c"]) agentRoom("task", "new", "--wait", "--agent", agent, "say hello");
+  await openTab(page, "Tasks");
+  await page.getByRole("combobox", { name: "Who does it" }).selectOption({ label: "review" });
+  await page.getByRole("combobox", { name: "The writer" }).selectOption("b");
+  await page.getByRole("combobox", { name: "The reviewer" }).selectOption("a");
+  await startTask(page, "add retries");
+  await page.getByRole("link", { name: "flow review passed" }).click();
+  await waitForText(page, "(writer @b) → review (reviewer @a)");
+
+  const picker = page.getByRole("combobox", { name: "Who runs it again" });
+  const options = await picker.evaluate((select) => [...select.options].map(({ text, disabled }) => [text, disabled]));
+  assert.deepEqual(options, [
+    ["with the same roles", false],
+    ["@a is the reviewer", true],
+    ["with @c as the writer", false],
+  ]);
+  await picker.selectOption("c");
+  await clickButton(page, "Run again");
+  await waitForText(page, "(writer @c) → review (reviewer @a)");
+  await waitUntil("the second review", async () => (await page.locator(".run .approved").count()) === 2);
+  assert.deepEqual(await page.locator(".run .speaker").allInnerTexts(), ["@b", "@a", "@c", "@a"]);
+}
+
+export async function a_file_to_confirm_comes_with_its_command(open) {
+  const page = await open();
+  await openTab(page, "Tasks");
+  await page.getByRole("combobox", { name: "Who does it" }).selectOption({ label: "mine" });
+  await startTask(page, "it's $HOME");
+  await waitForText(page, "This flow's file is new or has changed");
+  await page.getByRole("combobox", { name: "Who does it" }).selectOption({ label: "The first agent" });
+  await clickButton(page, "Start");
+  await waitForText(page, "The project's team file is new or has changed");
+
+  // With no terminal to ask in, the command takes the human's yes as a flag.
+  const command = await page.locator(".new-task .shell-command code").textContent();
+  execFileSync("sh", ["-c", command.replace(" -- ", " --trust -- ")], { cwd: "/", stdio: "pipe" });
+  await waitForText(page.locator(".board"), "it's $HOME");
+  await startTask(page, "and now from here");
+  await waitForText(page.locator(".board"), "and now from here");
+}
+
+export async function every_task_of_a_long_column_can_be_reached(open) {
+  const page = await open();
+  // The first run never ends, so the others stay in the queue.
+  for (let number = 1; number <= 56; number += 1) agentRoom("task", "new", `chore ${number}.`);
+  await openTab(page, "Tasks");
+  await clickButton(page, "Show 5 more");
+  const oldest = page.getByRole("link", { name: "chore 2." });
+  await oldest.click();
+  await waitForText(page.locator(".request"), "chore 2.");
+  await page.goBack();
+  await waitUntil("the same place", async () => (await oldest.boundingBox()).y < page.viewportSize().height);
+  await goTo(page, "#task?number=99");
+  await waitForText(page, "That cannot be shown");
 }
 
 function requestField(page) {

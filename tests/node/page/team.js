@@ -1,8 +1,20 @@
 // The team view, and the cards with which an agent asks for the human.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { agentRoom, clickButton, openTab, postedTexts, sendMessage, waitForText, waitUntil } from "./tools.js";
+import { Network } from "./network.js";
+import {
+  agentRoom,
+  clickButton,
+  goTo,
+  openTab,
+  postedTexts,
+  runShownCommand,
+  sendMessage,
+  waitForText,
+  waitUntil,
+} from "./tools.js";
 
 export async function approving_and_typing_with_claude_code(open) {
   const page = await open();
@@ -94,4 +106,91 @@ export async function delivering_and_cancelling_held_mentions(open) {
   await waitForText(page, "@b cancelled");
   assert.equal(postedTexts().at(-1), "@b turn 2");
   await waitUntil("the card to go", async () => (await page.locator(".need").count()) === 0);
+}
+
+export async function two_devices_show_the_same_room(open) {
+  const network = await Network.start();
+  const phone = await open(network.link, { viewport: { width: 390, height: 800 } });
+  const laptop = await open();
+  await Promise.all([openTab(phone, "Needs you"), openTab(laptop, "Needs you")]);
+  agentRoom("send", "@a @b go");
+  const cards = laptop.locator(".need");
+  await waitUntil("two cards", async () => (await cards.count()) === 2);
+
+  // The second click of a double click comes when the next card has moved under the pointer.
+  const deny = cards.first().getByRole("button", { name: "Deny" });
+  await deny.click({ trial: true });
+  const { x, y } = await deny.boundingBox();
+  await laptop.mouse.click(x + 5, y + 5);
+  await waitUntil("one card", async () => (await cards.count()) === 1);
+  await deny.click({ trial: true });
+  await laptop.mouse.down({ clickCount: 2 });
+  await laptop.mouse.up({ clickCount: 2 });
+
+  // The phone cannot know what has become of a card while it is offline.
+  await waitUntil("one card on the phone", async () => (await phone.locator(".need").count()) === 1);
+  network.cut();
+  await waitForText(phone, "Offline");
+  assert.ok(await phone.getByRole("button", { name: "Allow" }).isDisabled());
+  await clickButton(laptop, "Allow");
+  await waitForText(laptop, "Nothing needs you");
+  const events = agentRoom("tail", "--json", "-n", "100").split("\n");
+  const states = events.map((line) => JSON.parse(line).request?.state);
+  assert.deepEqual(states.filter(Boolean), ["open", "open", "denied", "allowed"]);
+
+  await Promise.all([goTo(phone, "#team?agent=a"), openTab(laptop, "Team")]);
+  const [phoneMode, laptopMode] = [phone, laptop].map((page) => page.getByRole("combobox", { name: "Mode of @a" }));
+  await phoneMode.focus();
+  await phoneMode.selectOption("silent");
+  await waitForText(phone.locator(".toasts"), "cannot be reached");
+  await waitUntil("the room's mode", async () => (await phoneMode.inputValue()) === "mentioned");
+  network.mend();
+  await laptopMode.selectOption("people");
+  await waitUntil("the laptop's choice", async () => (await phoneMode.inputValue()) === "people");
+  assert.equal(await phone.title(), "shop · agent-room");
+
+  agentRoom("task", "new", "--agent", "a", "pick a database");
+  await Promise.all([openTab(phone, "Needs you"), openTab(laptop, "Needs you")]);
+  await waitForText(phone.locator(".need strong"), "Postgres");
+  await phone.getByRole("textbox", { name: "Your answer" }).fill("that one");
+  await clickButton(phone, "Answer");
+  await waitForText(laptop, "Nothing needs you");
+}
+
+export async function agents_that_cannot_answer_are_counted(open) {
+  const page = await open();
+  await openTab(page, "Team");
+  await page.getByRole("link", { name: "@o", exact: true }).click();
+  await clickButton(page, "Restart");
+  await clickButton(page, "Leave it");
+  await waitForText(page.locator(".terminal-screen"), "launch 1");
+  await clickButton(page, "Type here");
+  await page.keyboard.press("Control+d");
+  await waitForText(page.locator(".badge"), "exited");
+  const panes = execFileSync("tmux", ["list-panes", "-a", "-F", "#{pane_id}"], { encoding: "utf8" });
+  execFileSync("tmux", ["kill-pane", "-t", panes.trim().split("\n").at(-1)]);
+  await goTo(page, "#team?agent=sh");
+  await waitForText(page, "this brings it back");
+
+  agentRoom("send", "@o are you there?");
+  agentRoom("send", "@sh echo $((6 * 7))");
+  agentRoom("task", "new", "--agent", "w", "mend the roof");
+  await openTab(page, "Needs you");
+  await waitForText(page, "has exited, with 1 mention waiting");
+  await waitForText(page, "has left, with 1 mention waiting");
+  await waitForText(page, "is at a usage limit");
+  assert.equal(await page.title(), "(3) shop · agent-room");
+
+  await clickButton(page, "Restart it");
+  await runShownCommand(page.locator(".need"));
+  await waitUntil("one card", async () => (await page.title()).startsWith("(1)"));
+  await page.getByRole("link", { name: "task 1" }).click();
+  await page.getByRole("combobox", { name: "Who runs it again" }).waitFor();
+  await page.goBack();
+  await clickButton(page, "Dismiss");
+  await waitForText(page, "Nothing needs you");
+
+  await goTo(page, "#team?agent=sh");
+  await waitForText(page.locator(".terminal-screen"), "$ echo $((6 * 7))");
+  await waitForText(page.locator(".terminal-screen"), /^42\s*$/);
 }

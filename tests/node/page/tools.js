@@ -54,10 +54,15 @@ export async function waitUntil(description, condition) {
   }
 }
 
-/** A handler for `page.route`: the request reaches the room, but its answer does not reach the page. */
-export async function loseAnswer(route) {
-  await route.fetch();
-  await route.abort();
+/** Goes to a view's address, such as `#tasks`, as a link would. */
+export function goTo(page, address) {
+  return page.evaluate((address) => (location.hash = address), address);
+}
+
+/** Runs the shell command that the page shows, in another folder. */
+export async function runShownCommand(scope) {
+  const command = await scope.locator(".shell-command code").filter({ visible: true }).first().textContent();
+  return execFileSync("sh", ["-c", command], { cwd: "/", encoding: "utf8", stdio: "pipe" });
 }
 
 /** Waits until the words that a search has found are highlighted, and are what is on screen at their place. */
