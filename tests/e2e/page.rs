@@ -27,7 +27,9 @@ scenarios! {
     old_and_filtered_messages_have_their_current_receipts: agent_that_waits_for_a_gate(),
     every_view_can_be_read_by_everyone: team_of_six(),
     each_run_has_its_own_files_diff_and_undo: two_writers(),
-    roles_are_shown_and_chosen: three_agents_that_approve(),
+    comments_on_lines_go_back_as_one_rerun: reviewer_of_lines(),
+    attempts_are_compared_checked_and_landed: attempts_with_a_check(),
+    roles_are_shown_and_chosen: reviewer_and_two_writers(),
     a_file_to_confirm_comes_with_its_command: unconfirmed_files(),
     every_task_of_a_long_column_can_be_reached: slow_agent_and_failing_agent(),
     ten_thousand_messages: with_history(10_000),
@@ -223,10 +225,41 @@ fn two_writers() -> Sandbox {
     sandbox
 }
 
-fn three_agents_that_approve() -> Sandbox {
+fn reviewer_of_lines() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::fs::write(sandbox.project.join("upload.js"), "function upload() {\n  send(\"once\");\n}\n").unwrap();
+    sandbox.commit();
+    let edits = ["sed -i s/once/again/ upload.js; echo done", "sed -i s/upload/uploadFile/ upload.js; echo done"];
+    let findings = json!([
+        {"file": "upload.js", "line": 2, "text": "No limit"},
+        {"file": "./upload.js", "line": 90, "text": "Far away"},
+    ]);
+    let review = format!("tool verdict '{}'", json!({"verdict": "approve", "findings": findings}));
+    sandbox.own_team(&[&sandbox.scripted("a", &edits), &acp_agent(&sandbox, "b", &[&review, "echo APPROVE"])]);
+    sandbox
+}
+
+/// The check waits until the scenario lets it go on, and only `a`'s attempt passes it.
+fn attempts_with_a_check() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.init_repository();
+    sandbox.commit();
+    sandbox.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main");
+    sandbox.install("gh", "echo https://forge.example/shop/pull/7");
+    let check = "echo looking for the file; until [ -e ~/open ]; do sleep 0.05; done
+        [ -e new ] || { echo there is no file new; exit 1; }";
+    sandbox.install("check", check);
+    let a = sandbox.scripted("a", &["echo 1 > new; echo done"]);
+    let b = sandbox.scripted("b", &["echo 1 > other; echo done"]);
+    sandbox.own_team(&["branch = true\ncheck = 'check'\nmax_fixes = 0", &a, &b]);
+    sandbox
+}
+
+fn reviewer_and_two_writers() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.commit();
-    let [a, b, c] = ["a", "b", "c"].map(|name| sandbox.scripted(name, &["echo APPROVE"]));
+    let a = sandbox.scripted("a", &["echo hello", "echo REJECT", "echo APPROVE"]);
+    let [b, c] = ["b", "c"].map(|name| sandbox.scripted(name, &["echo done"]));
     sandbox.own_team(&[&a, &b, &c]);
     sandbox
 }

@@ -8,6 +8,8 @@ import { joinFacts } from "../ui/format.js";
 import { mutedParagraph } from "../ui/labels.js";
 import { useLoaded } from "../ui/loading.js";
 import { errorMessage } from "../room/http.js";
+import { CommentBar } from "./comment-boxes.js";
+import { currentFindings } from "./findings.js";
 import { Files } from "./files.js";
 import { changedFiles } from "./patch.js";
 import { Undo } from "./undo.js";
@@ -32,7 +34,8 @@ export function Changes({ task, run }) {
     diff?.warnings.map((warning) => mutedParagraph(warning)),
     !diff && mutedParagraph(error ? errorMessage(error) : "Loading…"),
     isEmpty && mutedParagraph("There are none to show."),
-    hasFiles && h(Files, { files: diff.files }),
+    hasFiles && h(Files, { task: task.number, files: diff.files, findings: run === null ? currentFindings(task) : [] }),
+    h(CommentBar, { task }),
   );
 }
 

@@ -1,49 +1,111 @@
-// One file's diff, with line numbers.
+// One file's diff, with the reviewers' findings and the human's comments under their lines.
 
 import { h } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { readStored } from "../room/storage.js";
 import { Button } from "../ui/controls.js";
 import { formatCount } from "../ui/format.js";
 import { mutedParagraph } from "../ui/labels.js";
+import { useLoaded } from "../ui/loading.js";
+import { CommentBox } from "./comment-boxes.js";
+import { commentsOn, nameOf, newComment, saveComment } from "./comments.js";
+import { findingBox } from "./findings.js";
+import { highlightLines } from "./highlight.js";
+import { rowElement, sideBySide } from "./layouts.js";
 import { parseLines } from "./patch.js";
 
+/** @import { SignedFinding } from "./findings.js" */
 /** @import { ChangedFile, DiffLine } from "./patch.js" */
 
 /** The browser lays out only the blocks that are near the screen. */
-const LINES_PER_BLOCK = 100;
+const ROWS_PER_BLOCK = 100;
 const FIRST_LINES = 5000;
-const SIGNS = { added: "+", removed: "-", context: " ", meta: "" };
 
-/** @param {{file: ChangedFile}} props */
-export function FileDiff({ file }) {
-  const lines = useMemo(() => parseLines(file.patch), [file.patch]);
+/** @param {{task: Server.TaskNumber, file: ChangedFile, findings: SignedFinding[], isSideBySide: boolean}} props */
+export function FileDiff({ task, file, findings, isSideBySide }) {
+  const allLines = useMemo(() => parseLines(file.patch), [file.patch]);
   const [count, setCount] = useState(FIRST_LINES);
-  const blocks = useMemo(() => inBlocks(lines.slice(0, count)), [lines, count]);
-  if (file.isOmitted) return mutedParagraph("This file's diff is too large to be sent.");
-  if (lines.length === 0) return mutedParagraph("Its text has not changed.");
+  const lines = useMemo(() => allLines.slice(0, count), [allLines, count]);
+  const { value: colours } = useLoaded(() => highlightLines(file.path, lines), file.patch, count);
+  const comments = commentsOn(task).filter((comment) => comment.path === file.path);
 
-  const nextCount = Math.min(count, lines.length - count);
-  const more = h(Button, { action: () => setCount(2 * count) }, `Show ${formatCount(nextCount, "more line")}`);
-  return [h("div", { class: "file-diff" }, blocks), nextCount > 0 && h("p", {}, more)];
+  const rowOfNewComment = useRef(/** @type {Element | null} */ (null));
+  useLayoutEffect(focusNewComment);
+
+  function focusNewComment() {
+    rowOfNewComment.current?.querySelector("textarea")?.focus();
+    rowOfNewComment.current = null;
+  }
+
+  /**
+   * @param {DiffLine} line
+   * @param {HTMLElement} button
+   */
+  function startComment(line, button) {
+    const comment = newComment(task, file.path, line);
+    rowOfNewComment.current = button.closest(".diff-row");
+    saveComment(readStored(nameOf(comment)) ?? comment);
+  }
+
+  /** @param {DiffLine | undefined} line */
+  function notesUnder(line) {
+    if (!line || line.kind === "meta" || findings.length + comments.length === 0) return null;
+    const name = nameOf(newComment(task, file.path, line));
+    const lineFindings = findings.filter((finding) => finding.line === line.newNumber);
+    return [
+      lineFindings.map((finding) => findingBox(finding, { isOnItsLine: true })),
+      readStored(name) && h(CommentBox, { name }),
+    ];
+  }
+
+  function drawBlocks() {
+    const rows = (isSideBySide ? sideBySide(lines) : lines.map((line) => [line])).map((row) => {
+      const element = rowElement(row, (line) => colours?.get(line) ?? line.text, startComment);
+      return h("div", { class: "diff-row" }, element, [...new Set(row)].map(notesUnder));
+    });
+    return inBlocks(rows);
+  }
+
+  // Typing a comment must not draw thousands of lines again.
+  const noteKey = JSON.stringify([findings, comments.map(nameOf)]);
+  const blocks = useMemo(drawBlocks, [lines, colours, isSideBySide, noteKey]);
+  const unplaced = findings.filter((finding) => !lines.some((line) => line.newNumber === finding.line));
+  const nextCount = Math.min(count, allLines.length - count);
+  const label = `${file.path}. The arrow keys choose a line, and Enter comments on it.`;
+  return [
+    unplaced.map((finding) => findingBox(finding, { isOnItsLine: false })),
+    lines.length === 0
+      ? mutedParagraph(file.isOmitted ? "This file's diff is too large to be sent." : "Its text has not changed.")
+      : h(
+          "div",
+          { class: "file-diff", role: "group", "aria-label": label, tabIndex: 0, onKeyDown: moveByArrow },
+          blocks,
+        ),
+    nextCount > 0 &&
+      h("p", {}, h(Button, { action: () => setCount(2 * count) }, `Show ${formatCount(nextCount, "more line")}`)),
+  ];
 }
 
-/** @param {DiffLine[]} lines */
-function inBlocks(lines) {
+/** @param {Child[]} rows */
+function inBlocks(rows) {
   const blocks = [];
-  for (let start = 0; start < lines.length; start += LINES_PER_BLOCK) {
-    const rows = lines.slice(start, start + LINES_PER_BLOCK).map(lineRow);
-    blocks.push(h("div", { class: "diff-block", style: { "--rows": rows.length } }, rows));
+  for (let start = 0; start < rows.length; start += ROWS_PER_BLOCK) {
+    const block = rows.slice(start, start + ROWS_PER_BLOCK);
+    blocks.push(h("div", { class: "diff-block", style: { "--rows": block.length } }, block));
   }
   return blocks;
 }
 
-/** @param {DiffLine} line */
-function lineRow({ kind, text, oldNumber, newNumber }) {
-  return h(
-    "div",
-    { class: `diff-line ${kind}` },
-    h("span", { class: "number" }, oldNumber),
-    h("span", { class: "number" }, newNumber),
-    h("code", { "data-sign": SIGNS[kind] }, text),
-  );
+/**
+ * A whole diff is one stop for Tab, and the arrow keys go from line to line.
+ * @param {KeyboardEvent & {currentTarget: HTMLElement}} event
+ */
+function moveByArrow(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step || event.target instanceof HTMLTextAreaElement) return;
+  const buttons = [...event.currentTarget.querySelectorAll("button")].filter((button) => button.matches(".numbers"));
+  const next = buttons[buttons.findIndex((button) => button === event.target) + step];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
 }

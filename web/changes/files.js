@@ -2,9 +2,11 @@
 
 import { h } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { readStored, store } from "../room/storage.js";
 import { formatCount } from "../ui/format.js";
 import { mutedText, tag } from "../ui/labels.js";
 import { FileDiff } from "./file-diff.js";
+import { findingsIn } from "./findings.js";
 
 /** @import { ChangedFile } from "./patch.js" */
 
@@ -16,8 +18,10 @@ const MAX_UNFOLDED_FILES = 60;
 const MAX_UNFOLDED_FILE_LENGTH = 100_000;
 const GENERATED_PATH = /(\.lock|-lock\.(json|yaml)|(^|\/)go\.sum|\.min\.(js|css)|\.(js|css)\.map)$/;
 
-/** @param {{files: ChangedFile[]}} props */
-export function Files({ files }) {
+/** @param {{task: Server.TaskNumber, files: ChangedFile[], findings: import("./findings.js").SignedFinding[]}} props */
+export function Files({ task, files, findings }) {
+  const isSideBySide = readStored("side-by-side") === true;
+  const paths = files.map((file) => file.path);
   const unfolded = useMemo(() => unfoldedAtFirst(files), [files]);
   const [toggled, setToggled] = useState(/** @type {Map<string, boolean>} */ (new Map()));
 
@@ -49,7 +53,8 @@ export function Files({ files }) {
    * @param {number} index
    */
   function fileBox(file, index) {
-    const isOpen = toggled.get(file.path) ?? unfolded.has(file);
+    const ownFindings = findingsIn(findings, file.path, paths);
+    const isOpen = toggled.get(file.path) ?? (unfolded.has(file) || ownFindings.length > 0);
     const name = h("code", {}, file.oldPath && `${file.oldPath} → `, file.path);
     const heading = h(
       "button",
@@ -58,11 +63,28 @@ export function Files({ files }) {
       GENERATED_PATH.test(file.path) && tag("generated"),
       lineCounts([file]),
     );
-    return h("article", { key: file.path, class: "file" }, heading, isOpen && h(FileDiff, { file }));
+    return h(
+      "article",
+      { key: file.path, class: "file" },
+      heading,
+      isOpen && h(FileDiff, { task, file, findings: ownFindings, isSideBySide }),
+    );
   }
 
+  const layoutBox = h("input", {
+    type: "checkbox",
+    checked: isSideBySide,
+    onChange: () => store("side-by-side", !isSideBySide),
+  });
   return [
-    h("p", {}, mutedText(formatCount(files.length, "file")), " ", lineCounts(files)),
+    h(
+      "div",
+      { class: "actions totals" },
+      mutedText(formatCount(files.length, "file")),
+      lineCounts(files),
+      mutedText("A line's number opens a comment."),
+      h("label", {}, layoutBox, "Side by side"),
+    ),
     files.length > 1 && h("ul", { class: "file-list", "aria-label": "Changed files" }, files.map(listItem)),
     files.map(fileBox),
   ];

@@ -82,6 +82,15 @@ export function parseMarkdown(markdown, author) {
 }
 
 /**
+ * @param {string} code
+ * @param {string} language a file's extension
+ * @returns {Promise<Server.Token[]>}
+ */
+export function highlightCode(code, language) {
+  return postText("page/highlight", code, { language });
+}
+
+/**
  * @param {string} query
  * @param {SearchScope} scope
  * @param {number} count how many of the newest hits are wanted

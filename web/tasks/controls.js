@@ -6,8 +6,8 @@ import { assignableAgents } from "../team/members.js";
 import { Button, Select, option } from "../ui/controls.js";
 import { useConfirmationAdvice } from "./confirmation.js";
 import { agentsInRole, otherRoleOf, roleOfRerun } from "./roles.js";
-import { cancelTask, closeTask, landTask, rerunTask } from "./routes.js";
-import { isFinal, isMoving } from "./states.js";
+import { cancelTask, closeTask, landTask, openPullRequest, rerunTask } from "./routes.js";
+import { canRerun, isFinal } from "./states.js";
 
 /** @param {{task: Server.Task}} props */
 export function TaskControls({ task }) {
@@ -21,6 +21,10 @@ export function TaskControls({ task }) {
     return adviseOnRefusal(landTask(number), ["task", "land", String(number)], []);
   }
 
+  function pullRequest() {
+    return adviseOnRefusal(openPullRequest(number), ["task", "land", String(number), "--pr"], []);
+  }
+
   function rerun() {
     const command = ["task", "rerun", String(number), ...(agent ? ["--agent", agent] : [])];
     return adviseOnRefusal(rerunTask(number, agent), command, []);
@@ -32,13 +36,14 @@ export function TaskControls({ task }) {
     option("", task.flow ? "with the same roles" : "with the same agent"),
     candidates.map(({ agent, label, disabled }) => h("option", { key: agent, value: agent, disabled }, label)),
   );
-  const canRerun = (!isMoving(state) || task.heldUntil !== null) && task.landed === null;
   const buttons = h(
     "div",
     { class: "actions" },
     // When a task needs the human, its card has the button.
     task.canLand && state !== "needs-you" && h(Button, { class: "primary", action: land }, "Land"),
-    canRerun && [h(Button, { action: rerun }, "Run again"), agentSelect],
+    task.canLand &&
+      h(Button, { action: pullRequest }, task.pullRequest ? "Update the pull request" : "Open a pull request"),
+    canRerun(task) && h("div", { class: "actions" }, h(Button, { action: rerun }, "Run again"), agentSelect),
     !isFinal(state) && h(Button, { class: "danger", action: () => cancelTask(number) }, "Cancel"),
     isFinal(state) && state !== "closed" && h(Button, { action: () => closeTask(number) }, "Close"),
   );

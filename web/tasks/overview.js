@@ -3,6 +3,7 @@
 import { h } from "preact";
 import { formatCount, formatDuration, formatUsage, joinFacts, timeElement } from "../ui/format.js";
 import { badge, mutedParagraph, taskLink } from "../ui/labels.js";
+import { link } from "../ui/prose.js";
 import { agentsInRole } from "./roles.js";
 
 /** @param {Server.Task} task */
@@ -10,7 +11,8 @@ export function overview(task) {
   // When a task needs the human, its card gives the reason.
   const reason = task.state !== "needs-you" && task.reason;
   const stateLine = h("p", {}, badge(task.state), " ", reason);
-  return h("div", { class: "stack" }, stateLine, originLine(task), flowLine(task), branchLine(task));
+  const warnings = task.warnings.map((warning) => h("p", { class: "caution" }, warning));
+  return h("div", { class: "stack" }, stateLine, warnings, originLine(task), flowLine(task), branchLine(task));
 }
 
 /**
@@ -43,7 +45,11 @@ function flowLine(task) {
 }
 
 /** @param {Server.Task} task */
-function branchLine({ worktree, landed }) {
+function branchLine({ worktree, landed, pullRequest }) {
   if (!worktree || landed) return null;
-  return mutedParagraph(`Branch ${worktree.branch}`, worktree.target && `, to land on ${worktree.target}`);
+  return mutedParagraph(
+    `Branch ${worktree.branch}`,
+    worktree.target && `, to land on ${worktree.target}`,
+    pullRequest && [" · ", link(pullRequest, "pull request")],
+  );
 }

@@ -37,6 +37,15 @@ export function getTask(number) {
 
 /**
  * @param {Server.TaskNumber} number
+ * @param {number} last how many of the newest steps are wanted
+ * @returns {Promise<Server.TaskLog>}
+ */
+export function getSteps(number, last) {
+  return get(`tasks/${number}/log`, { last });
+}
+
+/**
+ * @param {Server.TaskNumber} number
  * @param {number | null} run null stands for the whole task
  * @returns {Promise<Server.Diff>}
  */
@@ -116,6 +125,11 @@ export async function cancelTask(number) {
 /** @param {Server.TaskNumber} number */
 export async function landTask(number) {
   await changeTask(number, "land", { addAgents: true });
+}
+
+/** @param {Server.TaskNumber} number */
+export async function openPullRequest(number) {
+  await changeTask(number, "land", { pr: true, addAgents: true });
 }
 
 /** @param {Server.TaskNumber} number */

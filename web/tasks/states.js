@@ -15,3 +15,11 @@ export function isFinal(state) {
 export function isMoving(state) {
   return state === "queued" || state === "working";
 }
+
+/**
+ * A task that a usage limit holds can be run again too, with another agent.
+ * @param {Server.Task} task
+ */
+export function canRerun({ state, heldUntil, landed }) {
+  return (!isMoving(state) || heldUntil !== null) && landed === null;
+}

@@ -10,7 +10,9 @@ import { viewHeader } from "../ui/labels.js";
 import { placeholder, useLoaded } from "../ui/loading.js";
 import { Markdown } from "../ui/markdown.js";
 import { useScrollToWords } from "../ui/words.js";
+import { Attempts } from "./attempts.js";
 import { TaskControls } from "./controls.js";
+import { Steps, checkRow, jobFailureRow } from "./evidence.js";
 import { Notes } from "./notes.js";
 import { overview } from "./overview.js";
 import { getTask } from "./routes.js";
@@ -43,6 +45,8 @@ function Details({ task, params }) {
     h("div", { class: "request" }, h(Markdown, { text: task.text, author: task.parent ? "agent" : "human" })),
     overview(task),
     h(TaskControls, { task }),
+    task.attempts?.length ? h(Attempts, { task }) : null,
+    h("div", { class: "stack" }, jobFailureRow(task), checkRow(task), h(Steps, { task })),
     resultSection(task),
     h(Changes, { task, run: Number(params.get("run")) || null }),
     section("Runs", runRows),

@@ -74,7 +74,7 @@ function renderElement(element, isVerbatim) {
  * @param {string} url
  * @param {Child} label
  */
-function link(url, label) {
+export function link(url, label) {
   if (!SAFE_URL.test(url)) return h("span", { title: url }, label);
   return h("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, label);
 }

@@ -56,3 +56,17 @@ pub async fn render_markdown(
 ) -> JsonResult<Vec<Token>> {
     blocking(move || Ok(Json(markdown::tokens(&text, author)))).await
 }
+
+#[derive(Deserialize)]
+pub struct Language {
+    /// What follows a code fence, or a file's extension.
+    language: String,
+}
+
+pub async fn highlight_code(
+    _: PermittedRoom,
+    Params(Language { language }): Params<Language>,
+    TextBody(code): TextBody,
+) -> JsonResult<Vec<Token>> {
+    blocking(move || Ok(Json(markdown::code_tokens(&language, &code)))).await
+}

@@ -33,6 +33,7 @@ pub fn browser_page_routes() -> Router<Arc<App>> {
         .route("/rooms/{room}/page/live", get(live::follow))
         .route("/rooms/{room}/page/entries", get(history::page))
         .route("/rooms/{room}/page/markdown", render_markdown)
+        .route("/rooms/{room}/page/highlight", post(composer::highlight_code))
         .route("/rooms/{room}/page/command", post(composer::run_command))
         .route("/rooms/{room}/page/keys", post(composer::press_keys))
         .route("/rooms/{room}/page/archives", get(archives::list))

@@ -150,6 +150,7 @@ export async function roles_are_shown_and_chosen(open) {
   await startTask(page, "add retries");
   await page.getByRole("link", { name: "flow review passed" }).click();
   await waitForText(page, "(writer @b) → review (reviewer @a)");
+  assert.deepEqual(await page.locator(".run .badge").allInnerTexts(), ["answered", "rejected", "answered", "approved"]);
 
   const picker = page.getByRole("combobox", { name: "Who runs it again" });
   const options = await picker.evaluate((select) => [...select.options].map(({ text, disabled }) => [text, disabled]));
@@ -162,7 +163,7 @@ export async function roles_are_shown_and_chosen(open) {
   await clickButton(page, "Run again");
   await waitForText(page, "(writer @c) → review (reviewer @a)");
   await waitUntil("the second review", async () => (await page.locator(".run .approved").count()) === 2);
-  assert.deepEqual(await page.locator(".run .speaker").allInnerTexts(), ["@b", "@a", "@c", "@a"]);
+  assert.deepEqual(await page.locator(".run .speaker").allInnerTexts(), ["@b", "@a", "@b", "@a", "@c", "@a"]);
 }
 
 export async function a_file_to_confirm_comes_with_its_command(open) {
