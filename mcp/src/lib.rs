@@ -9,5 +9,6 @@ mod schemas;
 mod server;
 mod tools;
 
+pub use schemas::ToolName;
 pub use server::{SERVER_NAME, serve};
-pub use tools::Identity;
+pub use tools::{Identity, Tools};

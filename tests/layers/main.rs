@@ -27,10 +27,11 @@ const LAYERS: [&str; 13] = [
 const CONFINED_LIBRARIES: [(&str, &str); 4] =
     [("clap", "cli"), ("rustyline", "console"), ("ratatui_core", "dashboard"), ("axum", "server")];
 
-const CRATE_ROOTS: [&str; 7] = [
+const CRATE_ROOTS: [&str; 8] = [
     "src/main.rs",
     "archives/src/lib.rs",
     "mcp/src/lib.rs",
+    "model/src/lib.rs",
     "protocol/src/lib.rs",
     "relay/src/lib.rs",
     "room/src/lib.rs",
