@@ -1,19 +1,22 @@
 //! What runs in our panes, and how a launcher gets it there.
 //!
-//! A tmux server may be days old, and gives panes its own environment. So each pane starts from a private file that
-//! holds the launcher's environment, and none of its values goes into an argv, where other users could read it.
+//! A tmux server may be days old, and gives panes its own environment. So each pane starts from a private named pipe
+//! that carries the launcher's environment. None of its values goes into an argv, where other users could read it, or
+//! onto a disk.
 
 use std::{
     env,
     ffi::OsString,
-    fs,
+    fs::{self, OpenOptions},
     io::Write,
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::Command,
+    thread,
 };
 
 use anyhow::{Context, Result};
+use nix::{sys::stat::Mode, unistd::mkfifo};
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
@@ -31,7 +34,7 @@ struct PaneCommand {
     args: Vec<OsString>,
 }
 
-/// The file from which a pane starts. The pane removes it, and so does a launcher that gives up.
+/// The named pipe from which a pane starts. The pane removes it, and so does a launcher that gives up.
 pub struct PaneStartFile(TempPath);
 
 impl PaneStartFile {
@@ -41,9 +44,13 @@ impl PaneStartFile {
         args.extend_from_slice(extra);
         let pane_command =
             PaneCommand { directory: env::current_dir()?.into(), environment: env::vars_os().collect(), args };
-        let mut file = tempfile::Builder::new().prefix("pane-").tempfile_in(paths::folder("run")?)?;
-        file.write_all(&serde_json::to_vec(&pane_command)?)?;
-        Ok(Self(file.into_temp_path()))
+        let json = serde_json::to_vec(&pane_command)?;
+        let mut builder = tempfile::Builder::new();
+        let pipe = builder.prefix("pane-").make_in(paths::folder("run")?, |path| Ok(mkfifo(path, Mode::S_IRWXU)?))?;
+        let path = pipe.path().to_owned();
+        // Opening blocks until the pane reads. A pane that gets nothing says so itself.
+        thread::spawn(move || OpenOptions::new().write(true).open(path)?.write_all(&json));
+        Ok(Self(pipe.into_temp_path()))
     }
 
     /// What tmux is to run in the pane.
