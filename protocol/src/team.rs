@@ -48,6 +48,9 @@ pub struct AgentSettings {
     /// Internal: its kind can be given a permission level.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub has_levels: bool,
+    /// Internal: its kind has no way to change a file, at any level.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub cannot_write: bool,
     /// Internal: its arguments choose its CLI's permissions.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub has_permission_args: bool,

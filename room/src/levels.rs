@@ -18,6 +18,18 @@ impl Room {
         self.agent_named(handle).is_ok_and(|agent| agent.settings.permissions == Some(PermissionLevel::ReadOnly))
     }
 
+    pub(crate) fn can_write(&self, handle: &Handle) -> bool {
+        !self.agent_named(handle).is_ok_and(|agent| agent.settings.cannot_write)
+    }
+
+    /// Refuses an agent that has no way to change files. `advice` says what it can be asked instead.
+    pub(crate) fn ensure_can_write(&self, handle: &Handle, advice: &str) -> Result<(), RoomError> {
+        if self.can_write(handle) {
+            return Ok(());
+        }
+        Err(RoomError::Invalid(format!("@{handle} is a bare model, and cannot change files; {advice}")))
+    }
+
     /// Refuses an agent that would write for `request`, and could not have its level.
     pub(crate) fn ensure_can_have_level(
         &self,

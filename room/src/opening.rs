@@ -43,8 +43,10 @@ impl Room {
         self.ensure_staying_open()?;
         let is_on_branch = plan.branch.is_some();
         let mut candidates = self.task_candidates(&plan.preferred, is_on_branch);
-        if plan.flow.is_none() && !new.read_only && !candidates.iter().all(|agent| self.has_read_only_level(agent)) {
-            candidates.retain(|agent| !self.has_read_only_level(agent));
+        if plan.flow.is_none() && !new.read_only {
+            // An agent that is less able stays only if no better one is there, so that the human is told what is wrong.
+            keep_if_any(&mut candidates, |agent| self.can_write(agent));
+            keep_if_any(&mut candidates, |agent| !self.has_read_only_level(agent));
         }
         let flow = plan.flow.map(|flow| self.assign_roles(flow, new, &candidates, is_on_branch)).transpose()?;
         let first_agent = match (&flow, &new.agent) {
@@ -76,7 +78,12 @@ impl Room {
             ..TaskRequest::default()
         };
         let writers = request.flow.as_ref().map_or(agents.clone(), |plan| plan.agents_of_steps(Step::may_write));
-        for writer in &writers {
+        let advice = match &request.flow {
+            Some(_) => "give it a role that only reads, and the others to another agent",
+            None => "give the task to another agent, or make it --read-only",
+        };
+        for writer in writers.iter().filter(|_| request.flow.is_some() || !request.read_only) {
+            self.ensure_can_write(writer, advice)?;
             self.ensure_can_have_level(writer, &request, is_on_branch)?;
         }
         for (index, agent) in agents.into_iter().enumerate() {
@@ -122,7 +129,13 @@ impl Room {
         for (role, name) in &new.cast {
             named_roles.insert(role.to_lowercase(), self.agent_for_task(name, is_on_branch)?);
         }
-        let plan = flow::cast(flow, &named_roles, candidates, |handle| !is_on_branch && self.has_pane(handle));
+        let plan = flow::cast(
+            flow,
+            &named_roles,
+            candidates,
+            |handle| !is_on_branch && self.has_pane(handle),
+            |handle| self.can_write(handle),
+        );
         let plan = plan.map_err(RoomError::Invalid)?;
         let needed = flow::fewest_runs(&plan);
         let limit = self.state.limits.max_runs;
@@ -206,6 +219,12 @@ fn first_words(request: &str) -> String {
         words += &format!("-{word}");
     }
     words
+}
+
+fn keep_if_any(agents: &mut Vec<Handle>, is_wanted: impl Fn(&Handle) -> bool) {
+    if agents.iter().any(&is_wanted) {
+        agents.retain(is_wanted);
+    }
 }
 
 fn nobody_can_work(is_on_branch: bool) -> RoomError {

@@ -156,6 +156,12 @@ impl Room {
             return self
                 .log_run_ending(id, RunEnding { reason: Some(Reason::Removed), ..RunEnding::of(Outcome::Failed) });
         };
+        // A rerun can leave a bare model with a role that writes in a later step.
+        if !run.read_only && agent.settings.cannot_write {
+            let detail = Some(Redacted::new("a bare model cannot change files; rerun with another --agent"));
+            let ending = RunEnding { reason: Some(Reason::NotPermitted), detail, ..RunEnding::of(Outcome::Failed) };
+            return self.log_run_ending(id, ending);
+        }
         let Brief { text, diff_gaps } = self.state.work.brief(task, run, diff);
         let brief = Message {
             id: MessageId::generate(self.now),

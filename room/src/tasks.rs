@@ -52,6 +52,11 @@ impl Room {
 
     pub fn act_on_task(&mut self, number: TaskNumber, action: TaskAction) -> Result<TaskSummary, RoomError> {
         self.ensure_staying_open()?;
+        if let TaskAction::Rerun(Some(agent)) = &action
+            && self.task(number)?.runs.last().is_some_and(|run| !run.read_only)
+        {
+            self.ensure_can_write(agent, "give the task to another agent")?;
+        }
         let change = self.work().act_on(self.task(number)?, action, &self.view()).map_err(RoomError::Conflict)?;
         self.log_task_change(number, change);
         self.summary_when_settled(number)

@@ -115,12 +115,16 @@ impl Room {
             self.notice(&format!("task {} could not delegate to @{callee}: {why}", run.task));
             return Err(RoomError::Conflict(format!("nothing was delegated: {why}. Do it yourself.")));
         }
+        let read_only = read_only || self.work().run(run).is_some_and(|parent| parent.read_only);
+        if !read_only {
+            self.ensure_can_write(&callee, "set read_only to ask it a question")?;
+        }
         let number = self.log_new_task(TaskRequest {
             text: Redacted::new(request.trim()),
             by: caller.identifier.to_string(),
             agent: callee,
             parent: Some(run),
-            read_only: read_only || self.work().run(run).is_some_and(|parent| parent.read_only),
+            read_only,
             ..TaskRequest::default()
         })?;
         Ok(format!("That is task {number}. {END_YOUR_TURN} You are woken with its result."))

@@ -18,16 +18,26 @@ fn check(steps: Vec<Step>, expected: &str) {
     assert_eq!(found, expected);
 }
 
-/// An agent whose name begins with `pane` has one. `expected` is the cast, or the refusal.
+/// An agent whose name begins with `pane` has one, and `model` cannot write. `expected` is the cast, or the refusal.
 #[track_caller]
 fn check_cast(flow: Flow, named: &[(&str, &str)], team: &[&str], expected: &str) {
     let named = named.iter().map(|(role, agent)| (role.to_string(), Handle::of(agent))).collect();
     let team: Vec<Handle> = team.iter().map(|agent| Handle::of(agent)).collect();
-    let found = match flow::cast(flow, &named, &team, |agent| agent.starts_with("pane")) {
+    let found = match flow::cast(flow, &named, &team, |agent| agent.starts_with("pane"), |agent| &**agent != "model") {
         Ok(plan) => serde_json::to_string(&plan.cast).unwrap().replace('"', ""),
         Err(refusal) => refusal,
     };
     assert_eq!(found, expected);
+}
+
+#[test]
+fn a_role_that_writes_goes_to_an_agent_that_can() {
+    for roles in [["writer", "reviewer"], ["reviewer", "writer"]] {
+        let flow = Flow { roles: roles.map(String::from).into(), ..review() };
+        check_cast(flow.clone(), &[], &["model", "cc"], "{reviewer:[model],writer:[cc]}");
+        check_cast(flow.clone(), &[], &["cc", "model"], "{reviewer:[model],writer:[cc]}");
+        check_cast(flow, &[("reviewer", "cc")], &["model", "cc"], "{reviewer:[cc],writer:[cc]}");
+    }
 }
 
 #[test]

@@ -100,7 +100,7 @@ pub fn comment(text: &str) -> Comment {
 
 pub fn cast(flow: Flow) -> FlowPlan {
     let team = ["cc", "codex", "apart"].map(Handle::of);
-    flow::cast(flow, &BTreeMap::new(), &team, |_| false).unwrap()
+    flow::cast(flow, &BTreeMap::new(), &team, |_| false, |_| true).unwrap()
 }
 
 impl Simulator {
