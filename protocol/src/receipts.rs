@@ -110,6 +110,8 @@ pub enum Reason {
     Empty,
     NotPermitted,
     LeftRunning,
+    /// A bare model has answered without some of what it was meant to read.
+    PartlySeen,
     /// The agent waits for the answer to a permission request.
     Asking,
     NotSteerable,
@@ -164,6 +166,7 @@ impl Reason {
             Self::Empty => "it gave no final answer",
             Self::NotPermitted => "writes or commands were refused by its sandbox or settings",
             Self::LeftRunning => "work that it started had not ended",
+            Self::PartlySeen => "it did not see everything",
             Self::Asking => "it is asking for a permission",
             Self::NotSteerable => "it cannot be steered",
             Self::RunEnded => "the task's run had ended",
@@ -189,7 +192,7 @@ impl Reason {
             Self::EarlierRun => format!("/continue sends it; /interrupt @{handle} drops it."),
             Self::Cap => "/continue lets them go on, and so does a new request of yours.".into(),
             Self::UsageLimit => "Mention it again later.".into(),
-            Self::NotLoggedIn => "Log in with its CLI, then mention it again.".into(),
+            Self::NotLoggedIn => "Log in with its CLI or check its key, then mention it again.".into(),
             Self::ApiError | Self::Crashed | Self::Silent => "Mention it again to retry.".into(),
             Self::Interrupted => "Mention it again when you want it to go on.".into(),
             Self::Denied => "That ended its turn.".into(),
@@ -206,7 +209,7 @@ impl Reason {
             Self::NotPermitted => "If it needs them, give it a higher permission level.".into(),
             Self::Asking => "Your correction will be sent once you allow or deny that.".into(),
             Self::RunEnded => "The task keeps it as a note for its next run.".into(),
-            Self::Removed | Self::LeftRunning | Self::NotSteerable | Self::Other => return None,
+            Self::Removed | Self::LeftRunning | Self::PartlySeen | Self::NotSteerable | Self::Other => return None,
             Self::Compacted | Self::Cleared | Self::CommandFailed => return None,
         })
     }

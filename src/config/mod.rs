@@ -2,6 +2,7 @@
 
 pub mod environment;
 pub mod flows;
+pub mod model_keys;
 pub mod paths;
 pub mod saved_environment;
 pub mod shell_command;

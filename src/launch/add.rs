@@ -47,13 +47,14 @@ impl AgentOverrides {
             agent.settings.role = self.role.clone();
         }
         agent.settings.may_call.extend_from_slice(&self.may_call);
+        ensure!(self.args.is_empty() || !agent.program.cli.needs_endpoint(), "a bare model takes no arguments");
         agent.program.args.extend_from_slice(&self.args);
         if self.sandbox {
             agent.program.sandbox.get_or_insert_default();
         }
         agent.program.permissions = self.permissions.or(agent.program.permissions);
-        if agent.program.permissions.is_some() {
-            agent.program.ensure_can_have_level()?;
+        if let Some(level) = agent.program.permissions {
+            agent.program.ensure_can_have_level(level)?;
         }
         Ok(())
     }
@@ -141,7 +142,7 @@ fn find_agent(wanted: &Handle, consent: Consent) -> Result<Agent> {
             known_names.push(agent.handle().to_string());
         }
     }
-    for cli in Cli::offered().into_iter().filter(|cli| !cli.needs_command()) {
+    for cli in Cli::offered().into_iter().filter(|cli| cli.needs_no_team_file()) {
         if [cli.name(), cli.usual_name()].contains(&&**wanted) {
             let sandbox = team_sandbox.filter(|_| !cli.is_shell());
             if let Some(file) = file.filter(|_| sandbox.is_some() || !allow.is_empty()) {

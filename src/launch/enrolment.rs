@@ -10,7 +10,10 @@ use agent_room_relay::Surroundings;
 use anyhow::{Result, ensure};
 
 use super::{jobs::RelayJob, level_warnings};
-use crate::{config::team::Agent, discovery::Address};
+use crate::{
+    config::{saved_environment, team::Agent},
+    discovery::Address,
+};
 
 pub struct Enrolment {
     /// What to register in the room.
@@ -41,6 +44,10 @@ impl Enrolment {
             "a headless agent runs on the machine of the room's server"
         );
 
+        if let Some(variable) = agent.program.endpoint.as_ref().and_then(|endpoint| endpoint.api_key_env.as_ref()) {
+            saved_environment::forget_key(variable)?;
+        }
+
         let identity =
             Registration { identifier: agent.identifier.clone(), ..Registration::new(agent.name.clone(), Role::Agent) };
         let mut launch = Launch { settings: agent.settings.clone(), conversation, warning: None };
@@ -55,6 +62,7 @@ impl Enrolment {
         launch.settings.sandbox = agent.program.sandbox.is_some();
         launch.settings.permissions = agent.program.permissions;
         launch.settings.has_levels = agent.program.cli.has_levels();
+        launch.settings.cannot_write = !agent.program.cli.can_write();
         launch.settings.has_permission_args = agent.program.has_permission_args();
         let warnings: Vec<String> = folder.warning.into_iter().chain(level_warning(agent, &folder.path)).collect();
         launch.warning = (!warnings.is_empty()).then(|| warnings.join("\n"));

@@ -71,7 +71,7 @@ impl Server {
 
         let saved_environment = EnvironmentFile::of_room(&registry::key(&config.data_dir, &config.room))?;
         if config.on_demand
-            && let Err(error) = saved_environment.save_current()
+            && let Err(error) = saved_environment.save_current(&config.project)
         {
             warn!("a server that takes this one's place will have another environment: {error:#}");
         }

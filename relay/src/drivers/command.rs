@@ -34,7 +34,7 @@ pub const PLACEHOLDER: &str = "{prompt}";
 /// Linux takes no argument over 128 KiB.
 const MAX_PROMPT_BYTES: usize = 120 * 1024;
 /// The program keeps no conversation of its own. The room's log is its memory, so this id never changes.
-const CONVERSATION_ID: &str = "room";
+pub(super) const CONVERSATION_ID: &str = "room";
 
 #[derive(Default)]
 pub(super) struct CommandStream {

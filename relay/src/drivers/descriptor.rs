@@ -37,6 +37,8 @@ pub enum Origin {
     UserCommand(Requires),
     /// The user's shell, unless the team file gives a `command`.
     UserShell,
+    /// There is no program. The team file says where a model is served.
+    Endpoint,
     /// A script inside agent-room, which uses no model. A team file cannot name it.
     Scripted,
 }

@@ -8,7 +8,7 @@ use super::{
     driver::conversation_lost,
     gemini,
     levels::{Levels, Surroundings},
-    pi, qwen, shell,
+    model, pi, qwen, shell,
 };
 use crate::{machine::Signal, sandbox::CliState};
 
@@ -41,6 +41,7 @@ list_kinds! {
     Pi => pi::DESCRIPTOR,
     Qwen => qwen::DESCRIPTOR,
     Acp => acp::DESCRIPTOR,
+    Model => model::DESCRIPTOR,
     Command => command::DESCRIPTOR,
     Custom => custom::DESCRIPTOR,
     Shell => shell::DESCRIPTOR,
@@ -76,7 +77,7 @@ impl Cli {
     pub fn product(self) -> Option<&'static Product> {
         match &self.descriptor().origin {
             Origin::Product(product) => Some(product),
-            Origin::UserCommand(_) | Origin::UserShell | Origin::Scripted => None,
+            Origin::UserCommand(_) | Origin::UserShell | Origin::Endpoint | Origin::Scripted => None,
         }
     }
 
@@ -118,6 +119,16 @@ impl Cli {
         matches!(self.descriptor().origin, Origin::UserCommand(_))
     }
 
+    /// Whether the team file must say where the agent's model is served.
+    pub fn needs_endpoint(self) -> bool {
+        matches!(self.descriptor().origin, Origin::Endpoint)
+    }
+
+    /// Whether the kind's name is all that it takes to start an agent.
+    pub fn needs_no_team_file(self) -> bool {
+        !self.needs_command() && !self.needs_endpoint()
+    }
+
     /// Whether one of the command's arguments must have `PLACEHOLDER` in it.
     pub fn needs_placeholder(self) -> bool {
         matches!(self.descriptor().origin, Origin::UserCommand(Requires::PromptPlaceholder))
@@ -138,11 +149,17 @@ impl Cli {
         !matches!(self.descriptor().levels, Levels::Unsupported)
     }
 
+    /// Whether an agent of this kind can change files at any level.
+    pub fn can_write(self) -> bool {
+        !matches!(self.descriptor().levels, Levels::AlwaysReadOnly)
+    }
+
     /// Why a read-only agent of this kind could write there after all, as a clause about the agent.
     pub fn read_only_gap(self, surroundings: &Surroundings<'_>) -> Option<String> {
         match &self.descriptor().levels {
             Levels::Flags(flags) => (flags.read_only_gap)(surroundings),
             Levels::Answers => Some("only what it asks for can be refused".into()),
+            Levels::AlwaysReadOnly => None,
             Levels::Unsupported => Some("it never asks the room".into()),
         }
     }

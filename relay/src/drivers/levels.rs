@@ -15,6 +15,8 @@ pub enum Levels {
     Flags(LevelFlags),
     /// All that we can do is answer the agent's requests.
     Answers,
+    /// The agent has no way to write.
+    AlwaysReadOnly,
     /// The agent never asks us.
     Unsupported,
 }

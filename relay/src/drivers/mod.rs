@@ -10,6 +10,7 @@ mod command;
 mod custom;
 mod demo;
 mod gemini;
+mod model;
 mod pi;
 mod qwen;
 mod shell;

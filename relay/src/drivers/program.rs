@@ -2,6 +2,7 @@
 
 use std::{ffi::OsString, path::Path};
 
+use agent_room_model::Endpoint;
 use agent_room_protocol::{PermissionLevel, RunnerKind};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,9 @@ pub struct Program {
     /// Without a level, the CLI's own settings decide.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub permissions: Option<PermissionLevel>,
+    /// This is set if the agent is a bare model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<Endpoint>,
 }
 
 impl Program {
@@ -42,7 +46,8 @@ impl Program {
             args,
             patterns: Patterns::default(),
             sandbox: None,
-            permissions: None,
+            permissions: (!cli.can_write()).then_some(PermissionLevel::ReadOnly),
+            endpoint: None,
         }
     }
 
@@ -64,8 +69,11 @@ impl Program {
         self.headless = true;
     }
 
-    /// Fails if the agent's kind has no permission levels, or if its arguments already do what a level would.
-    pub fn ensure_can_have_level(&self) -> Result<()> {
+    /// Fails if the agent's kind cannot have that level, or if its arguments already do what a level would.
+    pub fn ensure_can_have_level(&self, level: PermissionLevel) -> Result<()> {
+        if !self.cli.can_write() && level != PermissionLevel::ReadOnly {
+            bail!("cli = \"{}\" cannot change files, so its level is always read-only", self.cli.name());
+        }
         if !self.cli.has_levels() {
             bail!("cli = \"{}\" never asks the room, so it has no permission level", self.cli.name());
         }

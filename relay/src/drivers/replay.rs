@@ -118,6 +118,7 @@ fn setup() -> Setup {
     Setup {
         sandbox: None,
         permissions: None,
+        endpoint: None,
         handle: Handle::of("recorded"),
         mark: "mark".into(),
         exe: "/test/agent-room".into(),

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use agent_room_model::Endpoint;
 use agent_room_protocol::{Handle, PermissionLevel, client::SOCKET_VARIABLE};
 use anyhow::{Context, Result};
 use portable_pty::CommandBuilder;
@@ -33,6 +34,8 @@ pub struct Setup {
     pub sandbox: Option<Sandbox>,
     /// For a driver that sets the permission level in another way than by flags.
     pub permissions: Option<PermissionLevel>,
+    /// Where a bare model is served.
+    pub endpoint: Option<Endpoint>,
 }
 
 impl Setup {

@@ -102,6 +102,7 @@ async fn connect_and_serve(config: RelayConfig) -> Result<()> {
         nesting_markers: nesting_markers(),
         sandbox,
         permissions: program.permissions,
+        endpoint: program.endpoint.clone(),
     };
     let socket = AgentSocket { client: client.clone(), agent, instance: instance.clone(), events: events.clone() };
     tokio::spawn(socket.serve(listener));

@@ -12,7 +12,7 @@ use crate::{
         actor::{Actor, CommandOutput},
         room_api::RoomApi,
     },
-    config::saved_environment::EnvironmentFile,
+    config::{paths, saved_environment::EnvironmentFile},
 };
 
 impl<R: RoomApi> Actor<'_, R> {
@@ -32,10 +32,10 @@ impl<R: RoomApi> Actor<'_, R> {
             && task.request.worktree.is_some()
             && task.landed.is_none()
         {
-            EnvironmentFile::of_landing(room, number)?.save_current()?;
+            EnvironmentFile::of_landing(room, number)?.save_current(&paths::project()?)?;
             // A closed task has lost the environment in which its check runs.
             if let Some(client_key) = task.request.client_key.as_ref().filter(|_| task.state == TaskState::Closed) {
-                EnvironmentFile::of_task(room, client_key)?.save_current()?;
+                EnvironmentFile::of_task(room, client_key)?.save_current(&paths::project()?)?;
             }
         }
         self.room.update_task(number, TaskUpdate::Land(landing)).await

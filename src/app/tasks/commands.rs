@@ -134,7 +134,7 @@ impl<R: RoomApi> Actor<'_, R> {
     fn save_environment(&self, client_key: Option<&str>) -> Result<Option<EnvironmentFile>> {
         let (Some(room), Some(client_key)) = (&self.local_room, client_key) else { return Ok(None) };
         let file = EnvironmentFile::of_task(room, client_key)?;
-        file.save_current()?;
+        file.save_current(&paths::project()?)?;
         Ok(Some(file))
     }
 

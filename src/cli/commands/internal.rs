@@ -56,6 +56,9 @@ pub enum InternalCommand {
     /// Answers one prompt as the scripted agent
     #[command(hide = true)]
     DemoTurn { prompt: String },
+    /// Takes one turn of a bare model
+    #[command(hide = true)]
+    ModelTurn,
 }
 
 pub async fn run(command: InternalCommand) -> Result<()> {
@@ -75,6 +78,11 @@ pub async fn run(command: InternalCommand) -> Result<()> {
         InternalCommand::DemoAgent => agent_room_relay::run_demo_agent(own_relay()?).await,
         InternalCommand::Sandboxed { argv } => agent_room_relay::enter_sandbox(&argv),
         InternalCommand::DemoTurn { prompt } => agent_room_relay::run_demo_turn(&prompt),
+        InternalCommand::ModelTurn => {
+            let relay = own_relay()?;
+            let room = relay.info().await?.room;
+            agent_room_model::run_turn(relay.room(room)).await
+        }
     }
 }
 

@@ -17,7 +17,7 @@ pub fn next_words(words: &[&str]) -> Vec<String> {
         ["/flow"] => [flow_names(), subcommands::<FlowArgs>()].concat(),
         ["/flow", "run" | "show"] => flow_names(),
         ["/add"] => {
-            Cli::offered().into_iter().filter(|cli| !cli.needs_command()).map(|cli| cli.name().into()).collect()
+            Cli::offered().into_iter().filter(|cli| cli.needs_no_team_file()).map(|cli| cli.name().into()).collect()
         }
         _ => Vec::new(),
     }

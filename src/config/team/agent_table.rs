@@ -52,7 +52,7 @@ impl AgentReader<'_> {
         };
         let mode = table.get("mode", |field| field.choice(&Mode::ALL, |mode| mode.to_string()))?;
         let mut program = read_program(header, &table, &workplace)?;
-        program.permissions = table.get("permissions", |field| read_level(field, &program))?;
+        program.permissions = table.get("permissions", |field| read_level(field, &program))?.or(program.permissions);
         // A shell runs the human's own commands.
         let inherited = self.sandbox.filter(|_| workplace != Workplace::Remote && !program.cli.is_shell());
         program.sandbox = read_sandbox(&table, self.project, inherited)?;

@@ -8,6 +8,7 @@ use agent_room_relay::Program;
 
 use super::{
     agent::{Agent, Team, Workplace},
+    endpoint::describe_endpoint,
     permissions::describe_allowed_commands,
     sandbox::describe_sandbox,
     task_settings::TaskSettings,
@@ -55,6 +56,7 @@ fn facts(agent: &Agent) -> Vec<(&'static str, String)> {
     if !command_line.is_empty() && agent.workplace != Workplace::Remote {
         facts.push(("runs", command_line));
     }
+    facts.extend(agent.program.endpoint.iter().flat_map(describe_endpoint));
     facts.push(("in", describe_workplace(&agent.workplace)));
     if let Some(level) = agent.program.permissions {
         facts.push(("permissions", level.to_string()));

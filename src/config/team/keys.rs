@@ -26,7 +26,7 @@ pub const TOP_KEYS: [&str; 21] = [
 ];
 
 /// The keys of an `[agents.NAME]` table.
-pub const AGENT_KEYS: [&str; 22] = [
+pub const AGENT_KEYS: [&str; 27] = [
     "cli",
     "command",
     "args",
@@ -49,4 +49,9 @@ pub const AGENT_KEYS: [&str; 22] = [
     "sandbox_read",
     "sandbox_write",
     "sandbox_env",
+    "base_url",
+    "model",
+    "api_key_env",
+    "context_tokens",
+    "tools",
 ];

@@ -3,6 +3,7 @@
 mod agent;
 mod agent_table;
 mod describe;
+mod endpoint;
 mod file;
 mod installed;
 mod keys;

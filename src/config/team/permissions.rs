@@ -9,7 +9,7 @@ use crate::config::toml_file::{Field, Table};
 /// The value of `permissions`, for the agent that runs `program`.
 pub fn read_level(field: &Field<'_>, program: &Program) -> Result<PermissionLevel> {
     let level = field.choice(&PermissionLevel::ALL, |level| level.to_string())?;
-    program.ensure_can_have_level().map_err(|error| field.error(error))?;
+    program.ensure_can_have_level(level).map_err(|error| field.error(error))?;
     Ok(level)
 }
 

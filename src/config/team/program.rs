@@ -4,7 +4,7 @@ use agent_room_relay::{Cli, PLACEHOLDER, Patterns, Program};
 use anyhow::{Result, bail};
 use regex::Regex;
 
-use super::agent::Workplace;
+use super::{agent::Workplace, endpoint::read_endpoint};
 use crate::config::toml_file::{Field, Table};
 
 /// `header` is the table's `[agents.NAME]` line, where a missing key is reported.
@@ -17,6 +17,7 @@ pub fn read_program(header: &Field<'_>, table: &Table<'_>, workplace: &Workplace
     };
     let args = table.get("args", Field::strings)?.unwrap_or_default();
     let mut program = Program::new(cli, Vec::new());
+    program.endpoint = read_endpoint(header, table, cli)?;
     if let Some(field) = table.field("headless")? {
         program.headless = read_headless(field, cli)?;
     }

@@ -45,6 +45,10 @@ fn agent_of_kind(cli: &str, lines: &str) -> String {
     format!("[agents.x]\ncli = \"{cli}\"\n{lines}")
 }
 
+fn model_with(base_url: &str, lines: &str) -> String {
+    agent_of_kind("model", &format!("base_url = \"{base_url}\"\nmodel = \"small\"\n{lines}"))
+}
+
 /// Trust is recorded as this text's digest, so any change to it asks every user again.
 #[test]
 fn what_the_human_is_shown() {
@@ -104,6 +108,14 @@ fn each_mistake_has_its_file_its_line_and_a_way_out() {
         claude_with("fallback = \"sh\"\n[agents.sh]\ncli = \"shell\""),
         agent_of_kind("gemini", "headless = false"),
         agent_of_kind("acp", ""),
+        agent_of_kind("claude", "model = \"opus\""),
+        agent_of_kind("model", "model = \"small\""),
+        agent_of_kind("model", "base_url = \"localhost:11434\""),
+        agent_of_kind("model", "base_url = \"a.test/v1\""),
+        model_with("https://a.test", "args = [\"-v\"]"),
+        model_with("https://a.test", "permissions = \"edit\""),
+        model_with("https://a.test", "api_key_env = \"gsk_Q7xT2mV9kL4p\""),
+        model_with("http://a.test", "api_key_env = \"KEY\""),
         agent_of_kind("command", "command = [\"llm\"]"),
         agent_of_kind("custom", "command = [\"x\"]"),
         agent_of_kind("custom", "command = [\"x\"]\nready = '.*'"),
