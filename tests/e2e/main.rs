@@ -3,6 +3,7 @@
 mod acp;
 mod activity;
 mod attached_files;
+mod bare_model;
 mod branches;
 mod calls;
 mod changes;

@@ -76,7 +76,8 @@ fn give_command(agent: &Agent, line: &str) -> String {
 
 pub fn fails_stops_and_is_steered(driver: Driver) {
     let sandbox = driver.sandbox();
-    let agent = driver.open(&sandbox, "");
+    let endpoint = format!("base_url = '{}'\nmodel = 'model'", sandbox.model.chat_url());
+    let agent = driver.open(&sandbox, if driver.cli == "model" { &endpoint } else { "" });
     takes_a_correction(&agent, driver);
     is_interrupted(&agent);
     reports_errors(&agent);
@@ -113,7 +114,8 @@ fn takes_a_correction(agent: &Agent, driver: Driver) {
     assert_eq!(agent.replies(&request), ["In cents."]);
     assert_eq!(agent.replies(correction), ["In cents."]);
     assert_eq!(agent.replies(&queued), ["Documented."]);
-    assert_eq!(agent.saw("use cents"), 1);
+    // A bare model is told the recent chat again with the queued message.
+    assert_eq!(agent.saw("use cents"), if agent.cli == "model" { 2 } else { 1 });
 }
 
 fn is_interrupted(agent: &Agent) {
@@ -152,7 +154,11 @@ fn reports_a_crash(agent: &Agent) {
     let program_folder = "/node_modules/";
     for (pid, line) in agent.sandbox.processes() {
         let program = line.split(' ').next().unwrap_or_default();
-        if line.contains(program_folder) || program.ends_with(agent.cli) || program.ends_with("node") {
+        if line.contains(program_folder)
+            || line.contains(" model-turn")
+            || program.ends_with(agent.cli)
+            || program.ends_with("node")
+        {
             kill(pid, Signal::KILL);
         }
     }

@@ -17,7 +17,7 @@ struct Driver {
 impl Driver {
     /// Whether a correction joins the running turn. Otherwise the turn is interrupted and continued.
     fn can_steer(self) -> bool {
-        self.cli != "gemini"
+        !matches!(self.cli, "gemini" | "model")
     }
 
     fn can_compact(self) -> bool {
@@ -25,7 +25,7 @@ impl Driver {
     }
 
     fn sandbox(self) -> Sandbox {
-        Sandbox::new().with_cli(self.cli)
+        if self.cli == "model" { Sandbox::new() } else { Sandbox::new().with_cli(self.cli) }
     }
 
     /// Opens a room with one agent. `keys` end its table in the team file.
@@ -80,4 +80,10 @@ conforms! {
     gemini: headless;
     pi: pane, headless;
     qwen: pane, headless;
+}
+
+/// A bare model has no CLI, no conversation of its own and no permissions. `bare_model/` tests what it has instead.
+#[test]
+fn a_bare_model_fails_stops_and_is_steered() {
+    chat::fails_stops_and_is_steered(Driver { cli: "model", is_headless: true });
 }
