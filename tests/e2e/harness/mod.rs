@@ -40,7 +40,8 @@ pub fn wait_for<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
             return found;
         }
         assert!(start.elapsed() < DEADLINE, "gave up waiting for {what}");
-        thread::sleep(Duration::from_millis(20));
+        // Most checks run a program. In a long wait they would take the processor from what is waited for.
+        thread::sleep((start.elapsed() / 20).clamp(Duration::from_millis(20), Duration::from_millis(250)));
     }
 }
 
