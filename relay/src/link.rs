@@ -17,6 +17,7 @@ use tracing::{debug, info, warn};
 
 use crate::{
     copies,
+    drivers::VersionCheck,
     events::{Event, EventSender},
     step_outbox::StepOutbox,
 };
@@ -32,6 +33,8 @@ const ERROR_BYTES: usize = 1000;
 /// Something that the session has for the server.
 pub enum ServerCall {
     Report(Report),
+    /// A report whose cause may be an old version of the agent's CLI.
+    Trouble(Report),
     Claim(Claim),
     /// Posts the agent's words as a reply to the receipt's messages, and then sends the receipt.
     Answer {
@@ -45,7 +48,7 @@ impl ServerCall {
     fn may_end_turn(&self) -> bool {
         match self {
             Self::Report(Report::Status { status, .. }) => !status.is_in_turn(),
-            Self::Report(Report::Receipt(_)) | Self::Answer { .. } => true,
+            Self::Report(Report::Receipt(_)) | Self::Trouble(_) | Self::Answer { .. } => true,
             _ => false,
         }
     }
@@ -107,6 +110,7 @@ pub async fn make_calls(
     relay_folder: PathBuf,
     mut calls: mpsc::UnboundedReceiver<ServerCall>,
     steps: StepOutbox,
+    mut version_check: VersionCheck,
     events: EventSender,
 ) {
     let mut steps = StepSender { client: &client, instance: &hello.instance, outbox: steps, next_due: Instant::now() };
@@ -116,6 +120,11 @@ pub async fn make_calls(
         }
         match call {
             ServerCall::Report(report) => send_report(&client, &hello.instance, report).await,
+            ServerCall::Trouble(report) => {
+                for report in version_check.explain(report).await {
+                    send_report(&client, &hello.instance, report).await;
+                }
+            }
             ServerCall::Claim(claim) => {
                 let mut batch = send_claim(&client, &hello.instance, &claim).await;
                 for notice in copies::fetch(&client, &relay_folder, &mut batch).await {

@@ -36,6 +36,7 @@ mod reset_time;
 mod setup;
 mod steps;
 pub mod stream;
+mod version_check;
 
 pub use agent_command::{CommandLine, Impossible, NO_WAY, NOTHING_TO_COMPACT};
 pub use command::PLACEHOLDER;
@@ -48,3 +49,4 @@ pub use patterns::Patterns;
 pub use program::Program;
 pub use reset_time::reset_time_in;
 pub use setup::Setup;
+pub use version_check::{VersionCheck, shows_trouble};

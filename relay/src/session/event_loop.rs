@@ -12,7 +12,7 @@ use tracing::info;
 
 use super::{conversation::ConversationTracker, viewers::Viewers};
 use crate::{
-    drivers::{CommandLine, reset_time_in},
+    drivers::{CommandLine, reset_time_in, shows_trouble},
     events::{Event, EventReceiver, RunnerEvent},
     link::ServerCall,
     log::{self, StatusLog},
@@ -47,6 +47,8 @@ pub struct Session {
     pending_answers: Vec<PermissionAnswer>,
     viewers: Viewers,
     status_log: StatusLog,
+    /// Whether the last process of the agent's to end did so with an error.
+    exit_was_error: bool,
 }
 
 /// The agent has been asked to stop, and the session is waiting for it to exit.
@@ -88,6 +90,7 @@ impl Session {
             pending_answers: Vec::new(),
             viewers,
             status_log: StatusLog::default(),
+            exit_was_error: false,
         }
     }
 
@@ -138,7 +141,8 @@ impl Session {
                 self.machine.on_claimed(batch, ids::random_hex(TAG_BYTES));
             }
             Event::Runner(event) => {
-                if matches!(event, RunnerEvent::Exited(_)) {
+                if let RunnerEvent::Exited(status) = &event {
+                    self.exit_was_error = !status.success();
                     // The turn may have ended just before the agent did.
                     self.step();
                 }
@@ -238,7 +242,7 @@ impl Session {
             } else if matches!(signal, Signal::Prompt(_) | Signal::UnconfirmedPrompt(_) | Signal::Ended(_)) {
                 let is_rooms_turn = self.machine.reply_to().is_some();
                 if let Some(id) = self.conversation.on_turn(self.runner.conversation(), is_rooms_turn) {
-                    self.call_server(ServerCall::Report(Report::Conversation(id)));
+                    self.report(Report::Conversation(id));
                 }
             }
             if matches!(signal, Signal::Ended(Outcome::Failed(Reason::Blocked, _))) {
@@ -302,7 +306,7 @@ impl Session {
 
     fn carry_out(&mut self, output: Output) {
         match output {
-            Output::Report(report) => self.call_server(ServerCall::Report(report)),
+            Output::Report(report) => self.report(report),
             Output::Claim(claim) => self.call_server(ServerCall::Claim(claim)),
             Output::Answer { text, receipt } => self.call_server(ServerCall::Answer { text, receipt }),
             Output::Deliver { batch, tag, input_method } => self.deliver(&batch, &tag, input_method),
@@ -349,7 +353,7 @@ impl Session {
             if let Report::Status { status, hold, .. } = &report {
                 self.status_log.on_status(status.state, *hold);
             }
-            self.call_server(ServerCall::Report(report));
+            self.report(report);
         }
         self.viewers.show_status_line(self.machine.status_line(clock));
         if let Some(terminal) = self.runner.terminal() {
@@ -357,6 +361,11 @@ impl Session {
             let has_queued_messages = self.machine.has_queued_messages();
             self.status_log.log_unrecognised_screen(has_queued_messages, || terminal.redacted_text().to_string());
         }
+    }
+
+    fn report(&self, report: Report) {
+        let is_trouble = shows_trouble(&report, self.exit_was_error);
+        self.call_server(if is_trouble { ServerCall::Trouble(report) } else { ServerCall::Report(report) });
     }
 
     fn call_server(&self, call: ServerCall) {

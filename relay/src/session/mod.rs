@@ -3,7 +3,6 @@
 mod conversation;
 mod event_loop;
 mod start;
-mod version_check;
 mod viewers;
 
 pub use start::{RelayConfig, run};

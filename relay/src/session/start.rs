@@ -22,10 +22,10 @@ use tokio::{
 };
 use tracing::{error, info, warn};
 
-use super::{event_loop::Session, version_check, viewers::Viewers};
+use super::{event_loop::Session, viewers::Viewers};
 use crate::{
     copies,
-    drivers::{Cli, Program, Setup, Surroundings, nesting_markers},
+    drivers::{Cli, Program, Setup, Surroundings, VersionCheck, nesting_markers},
     events::{self, Event, EventSender, RunnerEvent},
     link,
     runners::{HeadlessRunner, PaneRunner, Runner, ShellRunner},
@@ -108,16 +108,15 @@ async fn connect_and_serve(config: RelayConfig) -> Result<()> {
     tokio::spawn(socket.serve(listener));
     tokio::spawn(link::receive_commands(client.clone(), hello.clone(), frames, events.clone()));
 
-    let (call_sender, unexplained_calls) = mpsc::unbounded_channel();
-    let (explained_call_sender, calls) = mpsc::unbounded_channel();
-    tokio::spawn(version_check::explain_trouble(program.cli, setup.clone(), unexplained_calls, explained_call_sender));
+    let version_check = VersionCheck::new(program.cli, setup.clone());
     let runner = open_runner(program, setup, resume, events.clone())?;
+    let (call_sender, calls) = mpsc::unbounded_channel();
     let screens = watch::Sender::default();
     tokio::spawn(link::send_screens(client.clone(), instance, screens.subscribe()));
     let steps = StepOutbox::default();
     let viewers = Viewers::new(on_status_line, screens);
     let session = Session::new(&hello, client.room(), runner, call_sender, steps.clone(), viewers);
-    let making_calls = tokio::spawn(link::make_calls(client, hello, folder, calls, steps, events));
+    let making_calls = tokio::spawn(link::make_calls(client, hello, folder, calls, steps, version_check, events));
 
     let result = session.serve(inbox).await;
     if timeout(FLUSH_TIMEOUT, making_calls).await.is_err() {
