@@ -90,7 +90,9 @@ fn with_no_tmux_a_team_file_has_its_members_and_its_tasks() {
     tab(&sandbox, "agent-room add w other --here").wait_to_show("@other needs no terminal");
     sandbox.run(&["add", "shell", "piped", "--here"]).fails(1, "--here needs a terminal");
     assert!(sandbox.member("piped").is_null() && sandbox.member("other").is_null());
-    assert_has(&sandbox.sh(&format!("{} agent-room doctor", without_tmux(&sandbox))), "the flag --here");
+    let doctor = sandbox.sh(&format!("{} agent-room doctor; echo status $?", without_tmux(&sandbox)));
+    assert_has(&doctor, "the flag --here");
+    assert_has(&doctor, "status 1");
 }
 
 #[test]

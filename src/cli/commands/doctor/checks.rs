@@ -71,7 +71,7 @@ pub async fn run_all(data_dir: Option<&Path>) -> Result<Vec<Finding>> {
 
 async fn check_tmux() -> Finding {
     if let Err(missing) = tmux::ensure_installed("give `trio`, `up`, `run` and `add` the flag --here") {
-        return Warning(missing.to_string());
+        return problem(missing);
     }
     let Some(found) = printed_version(&["tmux".into(), "-V".into()]).await else {
         return Warning("tmux does not say its version".into());
