@@ -124,7 +124,10 @@ fn request_listing(stdin: &mut ChildStdin) -> io::Result<()> {
 /// A thread does the reading, because a read from a pipe has no timeout.
 fn wait_for_listing(stdout: ChildStdout) -> Option<Listing> {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(read_listing(stdout)));
+    thread::spawn(move || {
+        // Sending fails only once the wait is over.
+        let _ = sender.send(read_listing(stdout));
+    });
     receiver.recv_timeout(LIST_TIMEOUT).ok()?
 }
 
