@@ -5,7 +5,7 @@ use std::{
     fs::{self, File},
     io::{self, Write},
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use agent_room_protocol::Time;
@@ -23,6 +23,10 @@ use crate::{
 
 /// Each running Qwen Code has a record in this folder, which has the id of its conversation.
 const SESSIONS: &str = "sessions";
+
+const REMINDER_INTERVAL: Duration = Duration::from_secs(1);
+/// How many reminders follow a command. They end before the machine gives a prompt up as unconfirmed.
+const REMINDERS: u32 = 8;
 
 fn qwen_folder() -> PathBuf {
     config_folder("QWEN_HOME", ".qwen")
@@ -61,6 +65,8 @@ pub struct PaneFiles {
     pub flags: [String; 2],
     /// Qwen Code looks for new lines in this file twice a second.
     input: File,
+    last_write: Instant,
+    reminders_left: u32,
     output: Journal,
     sessions_folder: PathBuf,
     session_record: Option<PathBuf>,
@@ -80,6 +86,8 @@ impl PaneFiles {
         Ok(Self {
             flags: [format!("--input-file={}", utf8(&input_path)?), format!("--json-file={}", utf8(&output_path)?)],
             input: File::create(&input_path)?,
+            last_write: Instant::now(),
+            reminders_left: 0,
             output: Journal::open(&output_path, Time::default()).context("cannot read the file for its events")?,
             sessions_folder: match setup.sandbox {
                 // Only bubblewrap can put one folder in the place of another.
@@ -92,7 +100,20 @@ impl PaneFiles {
     }
 
     pub fn send(&mut self, command: &Value) -> io::Result<()> {
+        self.last_write = Instant::now();
+        self.reminders_left = REMINDERS;
         self.input.write_all(format!("{command}\n").as_bytes())
+    }
+
+    /// Qwen Code overlooks a line that comes while it is reading the last one, until the file changes again. An empty
+    /// line is such a change.
+    pub fn remind(&mut self, now: Instant) {
+        if self.reminders_left > 0 && now.saturating_duration_since(self.last_write) >= REMINDER_INTERVAL {
+            self.reminders_left -= 1;
+            self.last_write = now;
+            // A file that cannot be written is reported with the next command.
+            let _ = self.input.write_all(b"\n");
+        }
     }
 
     pub fn next_event(&mut self) -> Option<Value> {

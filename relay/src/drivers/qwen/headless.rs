@@ -160,6 +160,11 @@ impl Stream for QwenStream {
         self.acp.launch(setup, user_argv, prompt, turn)
     }
 
+    /// Without this, the first prompt can reach the model before the room's tools have loaded.
+    fn extra_environment(&self) -> Vec<(&'static str, String)> {
+        vec![("QWEN_CODE_LEGACY_MCP_BLOCKING", "1".into())]
+    }
+
     fn send_prompt(&mut self, prompt: &Prompt<'_>, turn: &mut TurnState) {
         match CommandLine::of(prompt) {
             Some(line) => self.acp.send_command(format!("/compress {}", line.instructions), turn),

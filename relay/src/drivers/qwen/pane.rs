@@ -39,6 +39,8 @@ use crate::{
 const SHORT_WAIT: Duration = Duration::from_millis(1500);
 /// Otherwise we wait this long, because on a busy machine the whole answer can come seconds late.
 const LONG_WAIT: Duration = Duration::from_secs(20);
+/// A dialog that has had no request among the events for this long can be answered only in the pane.
+const REQUEST_WAIT: Duration = Duration::from_secs(5);
 
 const NOT_PAST_A_DRAFT: &str = "cannot be interrupted while you have a draft in its pane, which Esc would clear";
 const SUBAGENTS_GO_ON: &str = "has subagents at work, which can be stopped only in its pane";
@@ -60,6 +62,8 @@ pub struct QwenPane {
     turn_prompt: String,
     /// Since when the screen has looked idle in that turn.
     idle_since: Option<Instant>,
+    /// Since when the screen has shown that a tool waits for the human.
+    asking_since: Option<Instant>,
     has_pressed_escape: bool,
     last_prompt: Option<SentPrompt>,
     /// The ids of the requests that the level has answered, until Qwen Code has read the answers.
@@ -70,7 +74,7 @@ pub struct QwenPane {
 
 struct SentPrompt {
     tag: String,
-    is_confirmed: bool,
+    awaits_confirmation: bool,
     /// The value of `Keys::typed` when it was sent.
     keys_typed: u64,
 }
@@ -151,9 +155,11 @@ impl QwenPane {
             return;
         }
         let why_stopped = self.why_stopped(screen);
-        let awaits_confirmation = self.last_prompt.as_ref().is_some_and(|sent| !sent.is_confirmed);
+        let awaits_confirmation = self.last_prompt.as_ref().is_some_and(|sent| sent.awaits_confirmation);
         let wait = match self.turns.ending() {
-            Ending::Certain if !awaits_confirmation => Duration::ZERO,
+            // A correction has joined this turn, as the transcript is about to say, or is about to start the next.
+            _ if awaits_confirmation && why_stopped.is_none() => LONG_WAIT,
+            Ending::Certain => Duration::ZERO,
             Ending::Missing if why_stopped.is_none() => LONG_WAIT,
             _ => SHORT_WAIT,
         };
@@ -163,6 +169,9 @@ impl QwenPane {
         if awaits_confirmation && self.is_prompt_in_box() {
             // Esc moves into the input box what was queued.
             self.turn.signals.push(Signal::Refused);
+        }
+        if let Some(sent) = &mut self.last_prompt {
+            sent.awaits_confirmation = false;
         }
         self.turn.permissions.clear();
         self.settled_requests.clear();
@@ -196,15 +205,16 @@ impl QwenPane {
         if must_wait { InputMethod::Paste } else { InputMethod::Direct }
     }
 
-    fn activity(&self, status: Status, screen: &Screen) -> Activity {
+    fn activity(&self, status: Status, screen: &Screen, now: Instant) -> Activity {
         let shows_dialog = self.input == InputBox::Unknown && status == Status::Idle && screen.dialog().is_some();
+        let may_get_request = self.turn.in_turn && self.asking_since.is_some_and(|since| now - since < REQUEST_WAIT);
         match (self.turn.activity(), status) {
             // The events are behind the screen, and the machine goes on looking only at an agent that works.
             (Activity::Dialog(_), _) if self.input != InputBox::Unknown && status != Status::Asking => {
                 Activity::Working
             }
             (Activity::Dialog(dialog), _) => Activity::Dialog(dialog),
-            _ if !self.settled_requests.is_empty() => Activity::Working,
+            _ if !self.settled_requests.is_empty() || may_get_request => Activity::Working,
             _ if shows_dialog || status == Status::Asking => Activity::Dialog(Dialog::Question(screen.question())),
             _ if !self.has_shown_input_box => Activity::Starting,
             (_, Status::Busy) => Activity::Working,
@@ -232,6 +242,10 @@ impl Driver for QwenPane {
         self.input = self.screen.input_box(screen, keys);
         self.has_shown_input_box |= self.input != InputBox::Unknown;
         let status = self.screen.status(screen, &self.input);
+        self.asking_since = (status == Status::Asking).then(|| self.asking_since.unwrap_or(now));
+        if let Some(files) = &mut self.files {
+            files.remind(now);
+        }
         self.read_events();
         if !self.turn.in_turn {
             self.follow_session();
@@ -239,11 +253,11 @@ impl Driver for QwenPane {
         self.read_transcript();
         if let Some(sent) = &mut self.last_prompt {
             let has_tag = |signal: &Signal| matches!(signal, Signal::Prompt(text) if text.contains(&sent.tag));
-            sent.is_confirmed |= self.turn.signals.iter().any(has_tag);
+            sent.awaits_confirmation &= !self.turn.signals.iter().any(has_tag);
         }
         self.end_turn_if_over(status, screen, now);
         Observation {
-            activity: self.activity(status, screen),
+            activity: self.activity(status, screen, now),
             input: self.input.clone(),
             input_method: self.input_method(),
         }
@@ -265,7 +279,7 @@ impl Driver for QwenPane {
     fn submit(&mut self, prompt: &Prompt<'_>) {
         self.command = None;
         self.last_prompt =
-            Some(SentPrompt { tag: prompt.tag.into(), is_confirmed: false, keys_typed: self.keys.typed });
+            Some(SentPrompt { tag: prompt.tag.into(), awaits_confirmation: true, keys_typed: self.keys.typed });
         self.send(&json!({"type": "submit", "text": prompt_text::render(prompt)}));
     }
 
