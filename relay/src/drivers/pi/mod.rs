@@ -24,7 +24,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
         title: "Pi",
         package: "@earendil-works/pi-coding-agent",
         tested: "1.10.0",
-        oldest: "1.10.0",
+        oldest: "1.3.0",
         is_expected: false,
         without_conversation_choice: launch::without_conversation_choice,
         state,
