@@ -29,6 +29,7 @@ mod flags;
 mod journal;
 mod json;
 mod levels;
+mod patch;
 mod patterns;
 #[cfg(test)]
 mod replay;

@@ -12,12 +12,9 @@ use std::{
 
 use serde_json::Value;
 
-use super::{
-    approval_dialog::{ApprovalDialog, squeezed},
-    patch::read_patch,
-};
+use super::approval_dialog::{ApprovalDialog, squeezed};
 use crate::{
-    drivers::{driver::ESCAPE, json::text_at},
+    drivers::{driver::ESCAPE, json::text_at, patch::read_patch},
     machine::{Dialog, Keys},
     permissions::{Call, Effect, PendingPermission},
     terminal::Screen,

@@ -13,7 +13,6 @@ mod keymap;
 mod launch;
 mod levels;
 mod pane;
-mod patch;
 mod prompt_text;
 mod rollout;
 mod server_args;

@@ -6,12 +6,11 @@ use serde_json::Value;
 use crate::{
     drivers::{
         json::{items_at, text_at},
+        patch::patch_steps,
         steps::{file_step, plan_step, search_step, step, tool_step, web_search_step},
     },
     machine::Signal,
 };
-
-const PATCH_HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 /// Takes a notification of the app-server, about any thread.
 pub fn of_notification(method: &str, params: &Value) -> Vec<Signal> {
@@ -39,7 +38,7 @@ pub fn of_hook(event: &Value) -> Vec<Signal> {
     let input = &event["tool_input"];
     let command = text_at(input, "/command");
     match text_at(event, "/tool_name") {
-        "apply_patch" => of_patch(command),
+        "apply_patch" => patch_steps(command),
         // Codex hands such a command to that tool, and the hook fires again.
         "Bash" if only_applies_patch(command) => Vec::new(),
         "Bash" => vec![step(StepKind::Run, command)],
@@ -123,11 +122,6 @@ fn without_shell(command: &str) -> String {
 /// Whether the command is `apply_patch` with a here-document, and nothing more.
 fn only_applies_patch(command: &str) -> bool {
     command.starts_with("apply_patch <<") && command.trim_end().lines().nth_back(1) == Some("*** End Patch")
-}
-
-fn of_patch(patch: &str) -> Vec<Signal> {
-    let paths = patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
-    paths.map(|path| file_step(StepKind::Edit, path.trim_end())).collect()
 }
 
 /// `codex exec` says only whether an item is done.

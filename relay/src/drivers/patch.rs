@@ -1,4 +1,4 @@
-//! Reading the patches of Codex's `apply_patch` tool.
+//! Reading the patches of `apply_patch`, Codex's tool for edits. Other CLIs give it to OpenAI's models too.
 //!
 //! ```text
 //! *** Begin Patch
@@ -15,7 +15,20 @@
 
 use std::path::Path;
 
-use crate::permissions::{Change, Edit, Replacement, Rewrite};
+use agent_room_protocol::activity::StepKind;
+
+use super::steps::file_step;
+use crate::{
+    machine::Signal,
+    permissions::{Change, Edit, Replacement, Rewrite},
+};
+
+const PATCH_HEADERS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+
+pub fn patch_steps(patch: &str) -> Vec<Signal> {
+    let paths = patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
+    paths.map(|path| file_step(StepKind::Edit, path.trim_end())).collect()
+}
 
 /// Returns `None` if any line is not understood, so that no part of a patch goes unshown.
 pub fn read_patch(patch: &str, folder: &Path) -> Option<Vec<Edit>> {
