@@ -36,8 +36,7 @@ pub enum Event {
 pub enum RunnerEvent {
     /// One of the agent's hooks has reported, and waits until the sender is used or dropped.
     Hook(Value, oneshot::Sender<Value>),
-    /// A pane's driver has a connection of its own to the agent, and this has come by it.
-    #[allow(dead_code)]
+    /// The driver has a connection of its own to the agent, and this has come by it.
     Message(Value),
     Stdout(Vec<u8>),
     Stderr(Vec<u8>),

@@ -8,7 +8,7 @@ use super::{
     driver::conversation_lost,
     gemini,
     levels::{Levels, Surroundings},
-    model, pi, qwen, shell,
+    model, opencode, pi, qwen, shell,
 };
 use crate::{machine::Signal, sandbox::CliState};
 
@@ -38,6 +38,7 @@ list_kinds! {
     Claude => claude::DESCRIPTOR,
     Codex => codex::DESCRIPTOR,
     Gemini => gemini::DESCRIPTOR,
+    OpenCode => opencode::DESCRIPTOR,
     Pi => pi::DESCRIPTOR,
     Qwen => qwen::DESCRIPTOR,
     Acp => acp::DESCRIPTOR,

@@ -11,6 +11,7 @@ mod custom;
 mod demo;
 mod gemini;
 mod model;
+mod opencode;
 mod pi;
 mod qwen;
 mod shell;

@@ -15,6 +15,7 @@ use super::{
     setup::Setup,
 };
 use crate::{
+    events::EventSender,
     machine::{Activity, Dialog, Outcome, Signal, Steering},
     permissions::{Call, LevelAnswer, PendingPermission, answer_by_level},
     prompt::Prompt,
@@ -48,6 +49,12 @@ pub trait Stream {
 
     /// Takes a line of the agent's stdout.
     fn on_line(&mut self, line: &str, turn: &mut TurnState);
+
+    /// Comes before `launch`, for a driver that has a connection of its own to the agent.
+    fn set_events(&mut self, _events: EventSender) {}
+
+    /// Takes what a task of the driver's own has sent as `RunnerEvent::Message`.
+    fn on_message(&mut self, _message: &Value, _turn: &mut TurnState) {}
 
     fn steering(&self) -> Steering {
         Steering::Interrupt

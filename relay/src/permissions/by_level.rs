@@ -82,7 +82,14 @@ mod tests {
     fn each_level_answers_each_kind_of_request() {
         let (allow, refuse) = (Some(LevelAnswer::Allow), Some(LevelAnswer::Refuse));
         assert_eq!(answers(write("src/new.rs")), [refuse, None, allow, allow]);
-        for path in ["../new.rs", "/new.rs", ".git/hooks/pre-commit", "sub/.Claude/settings.json", "agent-room.toml"] {
+        for path in [
+            "../new.rs",
+            "/new.rs",
+            ".git/hooks/pre-commit",
+            "sub/.Claude/settings.json",
+            ".github/hooks/a.json",
+            "agent-room.toml",
+        ] {
             assert_eq!(answers(write(path)), [refuse, None, None, allow], "{path}");
         }
         assert_eq!(answers(Call { is_for_human: true, ..write("new.rs") }), [refuse, None, None, None]);

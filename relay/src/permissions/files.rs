@@ -19,8 +19,32 @@ const MAX_FILE_BYTES: u64 = 8 * 1024 * 1024;
 /// The kernel follows no longer chain of links either.
 const MAX_LINKS: usize = 40;
 /// An edit in or to one of these can make git, a CLI or agent-room run a program, or give an agent more permissions.
-const SETTINGS_NAMES: [&str; 10] =
-    [".git", ".claude", ".mcp.json", ".codex", ".agents", ".gemini", ".pi", ".qwen", ".agent-room", "agent-room.toml"];
+const SETTINGS_NAMES: &[&str] = &[
+    ".git",
+    ".claude",
+    ".mcp.json",
+    ".codex",
+    ".agents",
+    ".gemini",
+    ".pi",
+    ".qwen",
+    ".opencode",
+    "opencode.json",
+    "opencode.jsonc",
+    ".copilot",
+    ".github/copilot",
+    ".github/extensions",
+    ".github/hooks",
+    ".github/lsp.json",
+    ".github/mcp.json",
+    ".agent-room",
+    "agent-room.toml",
+];
+
+fn is_in_settings(path: &Path) -> bool {
+    let path = PathBuf::from(path.as_os_str().to_ascii_lowercase());
+    path.ancestors().any(|ancestor| SETTINGS_NAMES.iter().any(|name| ancestor.ends_with(name)))
+}
 
 /// The agent's own folder, and each file that a call names, as they were at one moment.
 #[derive(Hash)]
@@ -71,10 +95,8 @@ impl Files {
 
     /// Whether there are files, and each is really in the agent's own folder, and is no link and holds no settings.
     pub fn are_all_own(&self) -> bool {
-        let is_settings =
-            |part: Component<'_>| SETTINGS_NAMES.iter().any(|name| part.as_os_str().eq_ignore_ascii_case(name));
         let is_own = |file: &File| match file.real_path.strip_prefix(&self.folder) {
-            Ok(within) => !file.is_link && within.file_name().is_some() && !within.components().any(is_settings),
+            Ok(within) => !file.is_link && within.file_name().is_some() && !is_in_settings(within),
             Err(_) => false,
         };
         !self.by_path.is_empty() && self.by_path.values().all(is_own)

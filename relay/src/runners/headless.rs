@@ -9,6 +9,7 @@ use agent_room_protocol::{Reason, agent_commands::AgentCommand, api::MAX_ATTACHM
 use anyhow::Result;
 use portable_pty::ExitStatus;
 use rustix::process::{Signal as UnixSignal, kill_process_group};
+use serde_json::Value;
 use tracing::{info, warn};
 
 use super::{
@@ -82,6 +83,7 @@ impl HeadlessRunner {
         self.turn.has_listed_tools = false;
         self.turn.awaited_answer = None;
         let mut stream = (self.streams.create)();
+        stream.set_events(self.events.clone());
         let argv = stream.launch(&self.setup, &self.program.argv(), prompt, &mut self.turn)?;
         let child = PipedChild::spawn(&argv, stream.extra_environment(), &self.setup, self.events.clone())?;
         info!(pid = child.pid.as_raw_pid(), "started the agent");
@@ -128,6 +130,14 @@ impl HeadlessRunner {
                 self.turn.give_up("it printed a line with no end");
             }
         }
+        if self.turn.fatal_failure.is_some() {
+            self.kill();
+        }
+    }
+
+    fn on_message(&mut self, message: &Value) {
+        self.call_driver(|stream, turn| stream.on_message(message, turn));
+        self.answer_by_level();
         if self.turn.fatal_failure.is_some() {
             self.kill();
         }
@@ -283,7 +293,8 @@ impl Runner for HeadlessRunner {
                 }
             }
             RunnerEvent::Exited(status) => self.on_exit(&status),
-            RunnerEvent::Hook(..) | RunnerEvent::Message(_) | RunnerEvent::Keys(_) | RunnerEvent::Resized => {}
+            RunnerEvent::Message(message) => self.on_message(&message),
+            RunnerEvent::Hook(..) | RunnerEvent::Keys(_) | RunnerEvent::Resized => {}
         }
     }
 

@@ -34,7 +34,6 @@ pub const CREDENTIALS: &[&str] = &[
     ".composer/auth.json",
     ".local/share/keyrings",
     ".local/share/kwalletd",
-    ".local/share/opencode/auth.json",
     ".local/share/fish/fish_history",
     ".bash_history",
     ".zsh_history",

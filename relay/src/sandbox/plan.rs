@@ -193,6 +193,7 @@ impl Planner<'_> {
         paths.extend(self.paths_by_variable(defaults::CREDENTIALS_BY_VARIABLE));
         for cli in &self.sandbox.other_clis {
             paths.push(cli.folder.clone());
+            paths.extend(cli.other_folders.iter().cloned());
             paths.extend(cli.copied_file.clone());
         }
         for path in paths {
@@ -221,8 +222,10 @@ impl Planner<'_> {
     }
 
     fn allow_cli_state(&mut self, cli: &CliState, relay_folder: &Path) -> Result<()> {
-        fs::create_dir_all(&cli.folder)?;
-        self.set(&cli.folder, Access::Write);
+        for folder in [&cli.folder].into_iter().chain(&cli.other_folders) {
+            fs::create_dir_all(folder)?;
+            self.set(folder, Access::Write);
+        }
         for (name, empty_text) in cli.settings_files {
             create_if_missing(&cli.folder.join(name), empty_text)?;
             self.protect(&cli.folder.join(name));

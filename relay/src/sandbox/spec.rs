@@ -22,6 +22,10 @@ pub struct SandboxGrants {
 #[derive(Clone, Default)]
 pub struct CliState {
     pub folder: PathBuf,
+    /// Other folders that the CLI must be able to write. Nothing in them names a command.
+    pub other_folders: Vec<PathBuf>,
+    /// Settings that are kept outside `folder`, and so are read-only already. They may name a variable with a key.
+    pub other_settings: Vec<PathBuf>,
     /// The files in `folder` that can name commands, each with a text that sets nothing. They are read-only. Only a
     /// file that exists can be made so, and a missing one is therefore created with that text.
     pub settings_files: &'static [(&'static str, &'static str)],

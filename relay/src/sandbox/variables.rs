@@ -18,9 +18,10 @@ pub fn withheld(sandbox: &Sandbox, command_line: &str) -> Vec<String> {
     if let Some(cli) = &sandbox.own_cli {
         prefixes = cli.variable_prefixes;
         settings += command_line;
-        for (name, _) in cli.settings_files {
+        let own_files = cli.settings_files.iter().map(|(name, _)| cli.folder.join(name));
+        for file in own_files.chain(cli.other_settings.iter().cloned()) {
             settings += "\n";
-            settings += &fs::read_to_string(cli.folder.join(name)).unwrap_or_default();
+            settings += &fs::read_to_string(file).unwrap_or_default();
         }
     }
     let mut names = Vec::new();

@@ -78,6 +78,7 @@ conforms! {
     claude: pane, headless;
     codex: pane, headless;
     gemini: headless;
+    opencode: pane, headless;
     pi: pane, headless;
     qwen: pane, headless;
 }

@@ -81,7 +81,7 @@ impl Sandbox {
         let provider = json!({
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": self.model.chat_url(), "apiKey": "made-up"},
-            "models": {"opencode": {"tool_call": true}},
+            "models": {"opencode": {"tool_call": true, "modalities": {"input": ["text", "image"], "output": ["text"]}}},
         });
         let settings = json!({"model": "test/opencode", "provider": {"test": provider}});
         self.write(".config/opencode/opencode.json", &settings.to_string());
@@ -107,7 +107,8 @@ impl Sandbox {
         self.set("COPILOT_MODEL", "copilot");
         self.set("COPILOT_OFFLINE", "true");
         self.set("COPILOT_AUTO_UPDATE", "false");
-        self.write(".copilot/config.json", &json!({"trustedFolders": [self.project]}).to_string());
+        let state = json!({"trustedFolders": [self.project], "firstLaunchAt": "2026-01-01T00:00:00.000Z"});
+        self.write(".copilot/config.json", &state.to_string());
     }
 
     fn set_up_qwen(&mut self) {

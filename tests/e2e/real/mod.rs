@@ -94,6 +94,7 @@ mod delivery;
 mod flows;
 mod headless;
 pub mod levels;
+mod opencode;
 mod overnight;
 mod pi;
 mod qwen;

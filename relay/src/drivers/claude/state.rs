@@ -17,5 +17,6 @@ pub fn state() -> CliState {
         // This file lists the MCP servers.
         copied_file: parent.map(|parent| parent.join(".claude.json")),
         variable_prefixes: &["ANTHROPIC_", "CLAUDE_"],
+        ..CliState::default()
     }
 }

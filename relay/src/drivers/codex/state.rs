@@ -11,5 +11,6 @@ pub fn state() -> CliState {
         private_folders: &["tmp", "shell_snapshots"],
         copied_file: None,
         variable_prefixes: &["OPENAI_", "CODEX_"],
+        ..CliState::default()
     }
 }
