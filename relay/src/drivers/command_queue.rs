@@ -29,6 +29,11 @@ impl CommandQueue {
         self.listener = None;
     }
 
+    /// Whether the code that was listening has gone.
+    pub fn is_abandoned(&self) -> bool {
+        self.listener.as_ref().map_or(!self.commands.is_empty(), oneshot::Sender::is_closed)
+    }
+
     /// Each request takes one command. If the request has timed out, the command waits for the next request.
     fn send_next(&mut self) {
         let Some(command) = self.commands.pop_front() else {

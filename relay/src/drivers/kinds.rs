@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    acp, claude, codex, command, custom, demo,
+    acp, claude, codex, command, copilot, custom, demo,
     descriptor::{Descriptor, Origin, PaneSupport, Product, Requires, Resume},
     driver::conversation_lost,
     gemini,
@@ -40,6 +40,7 @@ list_kinds! {
     Gemini => gemini::DESCRIPTOR,
     OpenCode => opencode::DESCRIPTOR,
     Pi => pi::DESCRIPTOR,
+    Copilot => copilot::DESCRIPTOR,
     Qwen => qwen::DESCRIPTOR,
     Acp => acp::DESCRIPTOR,
     Model => model::DESCRIPTOR,

@@ -7,6 +7,7 @@ mod acp;
 mod claude;
 mod codex;
 mod command;
+mod copilot;
 mod custom;
 mod demo;
 mod gemini;

@@ -17,7 +17,7 @@ struct Driver {
 impl Driver {
     /// Whether a correction joins the running turn. Otherwise the turn is interrupted and continued.
     fn can_steer(self) -> bool {
-        !matches!(self.cli, "gemini" | "model")
+        !matches!((self.cli, self.is_headless), ("gemini" | "copilot" | "model", true))
     }
 
     fn can_compact(self) -> bool {
@@ -80,6 +80,7 @@ conforms! {
     gemini: headless;
     opencode: pane, headless;
     pi: pane, headless;
+    copilot: pane, headless;
     qwen: pane, headless;
 }
 

@@ -90,6 +90,7 @@ mod app_server;
 mod approvals;
 mod attached_files;
 mod branches;
+mod copilot;
 mod delivery;
 mod flows;
 mod headless;

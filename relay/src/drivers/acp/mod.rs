@@ -13,6 +13,7 @@ mod tests;
 mod tool_calls;
 mod usage;
 
+pub use calls::read_call;
 pub use quirks::Quirks;
 pub use stream::AcpStream;
 

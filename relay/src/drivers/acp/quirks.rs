@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use agent_client_protocol_schema::v1::ToolCall;
+use agent_client_protocol_schema::v1::{Meta, ToolCall};
 use anyhow::Result;
 
 use super::calls;
@@ -19,6 +19,11 @@ pub trait Quirks {
         Vec::new()
     }
 
+    /// The `_meta` of our capabilities, by which an agent is asked for extensions of its own.
+    fn client_meta(&self) -> Option<Meta> {
+        None
+    }
+
     /// This is false if `launch` has given the agent the room's tools, which then are left out of `session/new`.
     fn takes_mcp_servers(&self) -> bool {
         true
@@ -31,6 +36,9 @@ pub trait Quirks {
     fn is_room_tool(&self, call: &ToolCall) -> bool {
         calls::meta_text(call, "gemini-cli", "/mcp/server_name") == Some("agent_room")
     }
+
+    /// Takes a call as it is first announced. Its updates and its request may replace what it says.
+    fn on_tool_call(&mut self, _call: &ToolCall) {}
 
     /// What the call would do.
     fn read_call(&self, call: &ToolCall) -> Call {

@@ -8,9 +8,9 @@ use std::{env, ffi::OsString, mem, path::PathBuf, time::Duration};
 use agent_client_protocol_schema::{
     ProtocolVersion,
     v1::{
-        AuthMethod, CancelNotification, ContentBlock, EnvVariable, Error, ErrorCode, ImageContent, Implementation,
-        InitializeRequest, InitializeResponse, LoadSessionRequest, McpServer, McpServerStdio, NewSessionRequest,
-        PromptRequest, SessionNotification, SessionUpdate,
+        AuthMethod, CancelNotification, ClientCapabilities, ContentBlock, EnvVariable, Error, ErrorCode, ImageContent,
+        Implementation, InitializeRequest, InitializeResponse, LoadSessionRequest, McpServer, McpServerStdio,
+        NewSessionRequest, PromptRequest, SessionNotification, SessionUpdate, StopReason,
     },
 };
 use agent_room_protocol::{Reason, Tokens, client::SOCKET_VARIABLE};
@@ -121,6 +121,13 @@ impl AcpStream {
         self.send_waiting_prompt(turn);
     }
 
+    /// Ends the turn with what the agent has said so far. Any later answer to its prompt is ignored.
+    pub fn stop_waiting(&mut self, turn: &mut TurnState) {
+        self.open_call = None;
+        let outcome = self.reply.outcome(StopReason::EndTurn, true, turn);
+        turn.end(outcome);
+    }
+
     fn call(&mut self, method: Method, params: impl Serialize, turn: &mut TurnState) {
         self.call_id += 1;
         self.open_call = Some(method);
@@ -219,6 +226,7 @@ impl AcpStream {
         match notification.update {
             SessionUpdate::ToolCall(call) => {
                 self.reply.on_tool_call(&call, turn);
+                self.quirks.on_tool_call(&call);
                 self.tool_calls.start(call);
             }
             SessionUpdate::ToolCallUpdate(update) => {
@@ -298,7 +306,9 @@ impl Stream for AcpStream {
         }
         let argv = self.quirks.launch(setup, user_argv)?;
         let client = Implementation::new("agent-room", env!("CARGO_PKG_VERSION"));
-        self.call(Method::Initialize, InitializeRequest::new(ProtocolVersion::V1).client_info(client), turn);
+        let capabilities = ClientCapabilities::new().meta(self.quirks.client_meta());
+        let request = InitializeRequest::new(ProtocolVersion::V1).client_info(client).client_capabilities(capabilities);
+        self.call(Method::Initialize, request, turn);
         Ok(argv)
     }
 
