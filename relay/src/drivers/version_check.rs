@@ -42,6 +42,12 @@ impl VersionCheck {
 
 async fn ask(cli: Cli, setup: &Setup) -> Option<String> {
     let product = cli.product()?;
+    // Making a sandbox empties the private folders in its relay's folder, which the agent may be using.
+    let scratch = tempfile::tempdir_in(&setup.folder).ok()?;
+    let mut setup = setup.clone();
+    if let Some(sandbox) = &mut setup.sandbox {
+        sandbox.relay_folder = Some(scratch.path().into());
+    }
     let argv = setup.confine(vec![cli.name().into(), "--version".into()], Stdin::Pipe).ok()?;
     product.why_too_old(&printed_version(&argv).await?)
 }
