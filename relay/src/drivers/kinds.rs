@@ -211,6 +211,16 @@ mod tests {
     }
 
     #[test]
+    fn the_docs_give_each_products_versions() {
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/agents.md")).unwrap();
+        for cli in Cli::products() {
+            let Product { title, package, tested, oldest, .. } = cli.product().unwrap();
+            let row = format!("| `{}` | {title} | `{package}` | {tested} | {oldest} |", cli.name());
+            assert!(page.contains(&row), "docs/agents.md lacks {row}");
+        }
+    }
+
+    #[test]
     fn each_product_is_tested_with_the_version_that_it_names() {
         let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/node/package.json");
         let manifest = std::fs::read_to_string(manifest).unwrap();
