@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use super::{driver::Driver, levels::Levels, patterns::Patterns, stream::Stream};
-use crate::{events::EventSender, sandbox::CliState, version::is_older};
+use crate::{sandbox::CliState, version::is_older};
 
 pub struct Descriptor {
     /// The value of `cli` in a team file, and the participant's `client`. For a product it is also the program to run.
@@ -92,9 +92,6 @@ pub struct PaneOptions<'a> {
     pub patterns: &'a Patterns,
     /// The CLI's id for the conversation to continue.
     pub resume: Option<String>,
-    /// For a driver that listens to its agent by itself. `RunnerEvent::Message` comes back to `Driver::on_message`.
-    #[allow(dead_code)]
-    pub events: EventSender,
 }
 
 #[derive(Clone, Copy)]

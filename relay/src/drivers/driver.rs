@@ -38,9 +38,6 @@ pub trait Driver {
     /// Takes an event from one of the agent's hooks. The hook waits until `reply` is sent or dropped.
     fn on_hook(&mut self, _event: &Value, _reply: oneshot::Sender<Value>) {}
 
-    /// Takes what a task of the driver's own has sent as `RunnerEvent::Message`.
-    fn on_message(&mut self, _message: Value) {}
-
     /// Says what the agent is doing, and whether its input box is empty.
     fn observe(&mut self, screen: &Screen, keys: Keys, now: Instant) -> Observation;
 

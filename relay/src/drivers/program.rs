@@ -14,7 +14,7 @@ use super::{
     levels::{LevelLaunch, Levels, Surroundings},
     patterns::Patterns,
 };
-use crate::{events::EventSender, sandbox::SandboxGrants};
+use crate::sandbox::SandboxGrants;
 
 /// Job files store this as JSON, so the names of its fields cannot change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,11 +116,11 @@ impl Program {
     }
 
     /// Makes the driver for an agent in a pane.
-    pub(crate) fn driver(&self, resume: Option<String>, events: EventSender) -> Result<Box<dyn Driver>> {
+    pub(crate) fn driver(&self, resume: Option<String>) -> Result<Box<dyn Driver>> {
         let Some(PaneSupport::Driver(create)) = self.cli.descriptor().pane else {
             bail!("{} has no driver for a pane", self.cli.name());
         };
-        create(PaneOptions { command: &self.command, patterns: &self.patterns, resume, events })
+        create(PaneOptions { command: &self.command, patterns: &self.patterns, resume })
     }
 
     /// What makes the driver for each process of a headless agent.
@@ -161,9 +161,8 @@ mod tests {
 
     #[test]
     fn a_kind_never_gets_the_driver_of_another() {
-        let (events, _) = crate::events::channel();
-        assert!(Program::new(Cli::Gemini, Vec::new()).driver(None, events.clone()).is_err());
-        assert!(Program::new(Cli::Shell, Vec::new()).driver(None, events).is_err());
+        assert!(Program::new(Cli::Gemini, Vec::new()).driver(None).is_err());
+        assert!(Program::new(Cli::Shell, Vec::new()).driver(None).is_err());
         assert!(Program::new(Cli::Custom, Vec::new()).stream_factory().is_err());
     }
 }

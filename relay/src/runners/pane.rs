@@ -47,7 +47,7 @@ impl PaneRunner {
     pub fn open(program: Program, setup: Setup, resume: Option<String>, events: EventSender) -> Result<Self> {
         let mut signals = Vec::new();
         let resume = program.cli.resumable(resume, &mut signals);
-        let driver = program.driver(resume, events.clone())?;
+        let driver = program.driver(resume)?;
         let terminal = Terminal::open(events.clone())?;
         let process = ProcessState::Running;
         Ok(Self { program, setup, driver, terminal, events, signals, process, has_had_prompt: false, command: None })
@@ -156,11 +156,10 @@ impl Runner for PaneRunner {
     fn on_event(&mut self, event: RunnerEvent) {
         match event {
             RunnerEvent::Hook(event, reply) => self.driver.on_hook(&event, reply),
-            RunnerEvent::Message(message) => self.driver.on_message(message),
             RunnerEvent::Resized => self.terminal.resize(),
             RunnerEvent::Keys(keys) => self.on_keys_after_exit(&keys),
             RunnerEvent::Exited(status) => self.on_exit(&status),
-            RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) => {}
+            RunnerEvent::Message(_) | RunnerEvent::Stdout(_) | RunnerEvent::Stderr(_) => {}
         }
     }
 
