@@ -14,10 +14,11 @@ pub fn answers_and_keeps_its_conversation(driver: Driver) {
     let sandbox = driver.sandbox();
     let agent = driver.open(&sandbox, "role = 'You test things.'");
     uses_the_rooms_tools(&agent);
+    // This comes before any typing, because Claude Code's pane takes no image just after a key of the human's.
+    sees_an_image(&agent);
     if !driver.is_headless {
         keeps_the_humans_own_turn_to_itself(&agent);
     }
-    sees_an_image(&agent);
 
     sandbox.run(&["restart", "a"]).ok();
     assert_has(&conversation(&agent, "after a restart"), "the word is quince");
