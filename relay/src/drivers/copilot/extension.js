@@ -69,7 +69,7 @@ async function makeCall({ purpose, method, params, needsScreen }) {
   }
 }
 
-const joined = report(findOnScreen().then((onScreen) => ({ sessionId, type: "joined", onScreen })));
+const joined = report(findOnScreen().then((onScreen) => ({ sessionId, type: "joined", onScreen, pid: process.ppid })));
 session.on((/** @type {Event} */ event) => REPORTED_EVENTS.includes(event.type) && void report(describe(event)));
 await joined;
 void listen({ sessionId }, makeCall);

@@ -46,7 +46,18 @@ pub fn copilot_folder() -> PathBuf {
 
 /// A session has this file from its first prompt on.
 pub fn can_resume(session: &str) -> bool {
-    copilot_folder().join("session-state").join(session).join("events.jsonl").is_file()
+    session_folder(session).join("events.jsonl").is_file()
+}
+
+/// A process that is killed leaves its lock. Until the system has cleared that process away, the next one would ask
+/// whether to resume a session that is in use.
+pub fn remove_lock(session: &str, pid: u64) {
+    // A process that has ended in good order has left none.
+    let _ = fs::remove_file(session_folder(session).join(format!("inuse.{pid}.lock")));
+}
+
+fn session_folder(session: &str) -> PathBuf {
+    copilot_folder().join("session-state").join(session)
 }
 
 /// Also writes the plugin that the argv names.

@@ -30,6 +30,8 @@ const PERMISSION_REFUSALS: [&str; 2] = ["(Esc to stop)", "No (Esc)"];
 pub struct CopilotPane {
     level: Option<PermissionLevel>,
     has_launched: bool,
+    /// The pid of Copilot CLI's own process, which is a child of the one that we start.
+    pid: Option<u64>,
     /// The sessions whose extensions have reported, by id.
     sessions: HashMap<String, Session>,
     followed: Option<String>,
@@ -90,6 +92,9 @@ impl CopilotPane {
 impl Driver for CopilotPane {
     fn launch(&mut self, setup: &Setup, args: &[OsString]) -> Result<Vec<OsString>> {
         let followed = self.followed.take().filter(|session| launch::can_resume(session));
+        if let (Some(session), Some(pid)) = (&followed, self.pid) {
+            launch::remove_lock(session, pid);
+        }
         let is_first = !self.has_launched && followed.is_none();
         let permissions_asked = self.permissions_asked;
         *self = Self { level: setup.permissions, has_launched: true, followed, permissions_asked, ..Self::default() };
@@ -111,6 +116,7 @@ impl Driver for CopilotPane {
         let id = text_at(event, "/sessionId");
         let kind = text_at(event, "/type");
         if kind == "joined" {
+            self.pid = event["pid"].as_u64();
             self.on_joined(id, event["onScreen"].as_str());
         } else if let Some(on_screen) = event["onScreen"].as_str() {
             self.on_screen = Some(on_screen.into());
