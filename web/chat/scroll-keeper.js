@@ -29,9 +29,12 @@ export class ScrollKeeper {
   }
 
   onScroll() {
-    const isByReader = this.#isVisible() && this.#heights() === this.#knownHeights;
-    if (!isByReader) return;
-    this.#history.isFollowing.value = !this.#history.hasNewer && this.#distanceToBottom() < BOTTOM_TOLERANCE_PX;
+    if (!this.#isVisible()) return;
+    const isAtEnd = !this.#history.hasNewer && this.#distanceToBottom() < BOTTOM_TOLERANCE_PX;
+    const isByReader = this.#heights() === this.#knownHeights;
+    // A search can lead to the end too, where the button for the latest would cover the words that were found.
+    if (!isByReader && !isAtEnd) return;
+    this.#history.isFollowing.value = isAtEnd;
     this.#rememberAnchor();
     this.#loadMoreIfNeeded();
   }
