@@ -46,7 +46,8 @@ fn who() -> Step {
 
 /// How many permission requests the human has been shown.
 fn requests(sandbox: &Sandbox) -> usize {
-    sandbox.log("shop").iter().filter(|event| event["request"]["state"] == "open").count()
+    let requests = sandbox.log("shop").into_iter().map(|event| event["request"].clone());
+    requests.filter(|request| request["kind"] == "permission" && request["state"] == "open").count()
 }
 
 /// Makes the tests `CLI::WAY::NAME`.

@@ -37,7 +37,7 @@ export async function every_view_outlives_closing_the_room(open) {
   const network = await Network.start();
   const page = await open(network.link);
   for (const [address, text] of VIEWS) {
-    await goTo(page, address);
+    await openWithStream(page, new URL(address, page.url()).href);
     await waitForText(page, text);
     agentRoom("stop");
     await waitForText(page.getByRole("alert"), "The room has been closed.");
@@ -204,6 +204,14 @@ export async function typing_stops_rather_than_leave_a_gap(open) {
   await clickButton(page, "Type again");
   await page.keyboard.type("!");
   await waitForText(screen, "in order;!");
+}
+
+/** A page hears that the room has closed only by an open stream, and the team's view opens one of its own. */
+async function openWithStream(page, url) {
+  await page.goto("about:blank");
+  const isItsStream = (response) =>
+    response.url().includes("page/live") && response.url().includes("screens=true") === url.endsWith("#team");
+  await Promise.all([page.waitForResponse(isItsStream), page.goto(url)]);
 }
 
 function waitUntilLive(page) {
