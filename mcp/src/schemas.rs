@@ -123,6 +123,9 @@ mod tests {
 
     #[test]
     fn schemas() {
-        insta::assert_snapshot!(serde_json::to_string_pretty(&ToolName::ALL.map(ToolName::schema)).unwrap());
+        let mut schemas = json!(ToolName::ALL.map(ToolName::schema));
+        // The order of keys depends on whether another crate of the build has asked serde_json to keep it.
+        schemas.sort_all_objects();
+        insta::assert_snapshot!(format!("{schemas:#}"));
     }
 }
