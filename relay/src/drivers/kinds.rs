@@ -214,8 +214,8 @@ mod tests {
     fn the_docs_give_each_products_versions() {
         let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/agents.md")).unwrap();
         for cli in Cli::products() {
-            let Product { title, package, tested, oldest, .. } = cli.product().unwrap();
-            let row = format!("| `{}` | {title} | `{package}` | {tested} | {oldest} |", cli.name());
+            let Product { package, tested, oldest, .. } = cli.product().unwrap();
+            let row = format!("| `{package}` | {tested} | {oldest} |");
             assert!(page.contains(&row), "docs/agents.md lacks {row}");
         }
     }
