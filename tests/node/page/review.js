@@ -72,7 +72,8 @@ export async function comments_on_lines_go_back_as_one_rerun(open) {
     "upload.js:1\n> function upload() {\nName it uploadFile.\n\n" +
     'upload.js, removed line 2\n> send("once");\nKeep this path.';
   assert.ok(readFileSync(`${process.env.HOME}/a.2`, "utf8").includes(note));
-  assert.equal(await page.locator(".comment, .comment-bar, .finding").count(), 0);
+  // The diff can be a moment ahead of the task, whose runs say that the findings are outdated.
+  await page.locator(".comment, .comment-bar, .finding").first().waitFor({ state: "detached" });
 }
 
 export async function attempts_are_compared_checked_and_landed(open) {

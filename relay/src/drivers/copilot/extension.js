@@ -1,6 +1,8 @@
 // The extension that Copilot CLI runs beside its screen, one for each session. It passes the session's events to the
 // relay, and makes the relay's calls. pane.rs is the relay's end.
 
+import { ppid } from "node:process";
+
 // @ts-expect-error Copilot CLI gives an extension its own copy of this package.
 import { joinSession } from "@github/copilot-sdk/extension";
 
@@ -69,7 +71,7 @@ async function makeCall({ purpose, method, params, needsScreen }) {
   }
 }
 
-const joined = report(findOnScreen().then((onScreen) => ({ sessionId, type: "joined", onScreen, pid: process.ppid })));
+const joined = report(findOnScreen().then((onScreen) => ({ sessionId, type: "joined", onScreen, pid: ppid })));
 session.on((/** @type {Event} */ event) => REPORTED_EVENTS.includes(event.type) && void report(describe(event)));
 await joined;
 void listen({ sessionId }, makeCall);
