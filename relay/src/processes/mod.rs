@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use tracing::{info, warn};
 
@@ -89,11 +89,16 @@ fn list_processes(mark: &str) -> Vec<Process> {
         };
         let parent = process.parent().and_then(to_pid);
         let session = process.session_id().and_then(to_pid);
-        // Threads of the kernel have 0 for both, and rustix 1.1 does not expect that of a group.
-        let group = session.and_then(|_| getpgid(Some(pid)).ok());
-        processes.push(Process { pid, parent, group, session, evidence });
+        processes.push(Process { pid, parent, group: group_of(pid), session, evidence });
     }
     processes
+}
+
+/// A thread of the kernel has group 0, and so has a process whose group began outside its container. rustix 1.1 does
+/// not expect that.
+fn group_of(pid: Pid) -> Option<Pid> {
+    let group = nix::unistd::getpgid(Some(nix::unistd::Pid::from_raw(pid.as_raw_pid()))).ok()?;
+    Pid::from_raw(group.as_raw())
 }
 
 fn to_pid(pid: sysinfo::Pid) -> Option<Pid> {
