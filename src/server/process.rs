@@ -8,7 +8,7 @@ use std::{
 use agent_room_archives::{DataDir, LockError, RoomFiles, RoomLock};
 use agent_room_protocol::api::{Archived, Registration};
 use anyhow::Result;
-use axum::serve::ListenerExt;
+use axum::{Extension, serve::ListenerExt};
 use rustix::process::Signal;
 use tokio::{
     net::TcpListener,
@@ -22,6 +22,7 @@ use tracing::{info, warn};
 use super::{
     app::{self, App, MAX_STREAMS},
     health,
+    http::sockets::OpenSockets,
     lifetime::Lifetime,
     listen,
     open_room::OpenRoom,
@@ -106,7 +107,9 @@ impl Server {
             // Without this, events only arrive later.
             let _ = connection.set_nodelay(true);
         });
-        let serving = axum::serve(listener, routes::router(Arc::clone(&app)))
+        let sockets = OpenSockets::default();
+        let router = routes::router(Arc::clone(&app)).layer(Extension(sockets.clone()));
+        let serving = axum::serve(listener, router)
             .with_graceful_shutdown(async move { room.wait_for_head(LogHead::is_closed).await });
         let serving = tokio::spawn(serving.into_future());
 
@@ -125,7 +128,7 @@ impl Server {
             }
         };
         let (archived, ()) = tokio::join!(app.own_room.close(with_archive), app.close_other_rooms());
-        let _ = timeout(DRAIN_TIMEOUT, serving).await;
+        let _ = timeout(DRAIN_TIMEOUT, async { tokio::join!(serving, sockets.wait_until_closed()) }).await;
         Ok(archived?)
     }
 }

@@ -1,4 +1,5 @@
 //! What route handlers are built from.
 
 pub mod extract;
+pub mod sockets;
 pub mod streaming;

@@ -15,6 +15,7 @@ use tokio::{
 use tokio_stream::wrappers::ReceiverStream;
 
 pub const CHUNK_BYTES: usize = 64 * 1024;
+pub const EVENT_STREAM: &str = "text/event-stream";
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
 type ChunkSender = mpsc::Sender<io::Result<String>>;
@@ -59,7 +60,7 @@ pub struct EventStream {
 
 impl EventStream {
     pub fn open() -> (Self, Response) {
-        let (chunks, response) = streamed_response("text/event-stream");
+        let (chunks, response) = streamed_response(EVENT_STREAM);
         // The channel is new, so it has room.
         let _ = chunks.try_send(Ok(": connected\n\n".into()));
         (Self { chunks, heartbeat: interval_at(Instant::now() + HEARTBEAT, HEARTBEAT) }, response)

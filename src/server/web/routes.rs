@@ -6,11 +6,12 @@ use agent_room_protocol::api::MAX_ATTACHMENT_BYTES;
 use axum::{
     Router,
     extract::DefaultBodyLimit,
+    middleware::from_fn,
     routing::{get, post},
 };
 
 use super::{archives, composer, files, history, live, search, session};
-use crate::server::app::App;
+use crate::server::{app::App, http::sockets};
 
 /// The files hold nothing of any room, and a link has its own secret, so these need no token.
 pub fn public_routes() -> Router<Arc<App>> {
@@ -30,7 +31,7 @@ pub fn browser_page_routes() -> Router<Arc<App>> {
     let render_markdown = post(composer::render_markdown).layer(DefaultBodyLimit::max(MAX_ATTACHMENT_BYTES));
     Router::new()
         .route("/page", get(session::describe))
-        .route("/rooms/{room}/page/live", get(live::follow))
+        .route("/rooms/{room}/page/live", get(live::follow).layer(from_fn(sockets::upgrade_if_asked)))
         .route("/rooms/{room}/page/entries", get(history::page))
         .route("/rooms/{room}/page/markdown", render_markdown)
         .route("/rooms/{room}/page/highlight", post(composer::highlight_code))
