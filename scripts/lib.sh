@@ -14,21 +14,37 @@ is_macos() {
     [ "$(uname)" = Darwin ]
 }
 
+sha256() {
+    if is_macos; then shasum -a 256 "$@"; else sha256sum "$@"; fi
+}
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
-# need PROGRAM [PACKAGE]: installs it with the system's package manager if it is missing, and says so first.
+# need PROGRAM [PACKAGE]: installs the package if the program is missing. PACKAGE is Debian's name for it.
 need() {
-    command -v "$1" >/dev/null && return
-    package=${2:-$1}
+    command -v "$1" >/dev/null || install_package "$1" "${2:-$1}"
+}
+
+# Rust links with the C compiler. That takes the C library's development files too, which gcc's package may not bring.
+need_c_compiler() {
+    need cc gcc
+    echo '#include <stdio.h>' | cc -E - >/dev/null 2>&1 || install_package stdio.h libc6-dev
+}
+
+# install_package WHAT PACKAGE: says what is missing, and installs the package with the system's package manager.
+install_package() {
     for manager in apt-get dnf pacman zypper apk brew none; do
         command -v "$manager" >/dev/null && break
     done
+    package=$(package_name "$manager" "$2")
     [ "$manager" != none ] || fail "$1 is missing, and there is no known package manager; install $package"
+    [ "$manager" = brew ] || [ "$(id -u)" = 0 ] || command -v sudo >/dev/null ||
+        fail "$1 is missing, and there is no sudo; install $package as root and try again"
     echo "$1 is missing: installing $package with $manager" >&2
     case $manager in
-        apt-get) as_root apt-get update -qq && as_root apt-get install -y -qq --no-install-recommends "$package" ;;
+        apt-get) install_with_apt "$package" ;;
         dnf | zypper) as_root "$manager" install -y "$package" ;;
         pacman) as_root pacman -S --noconfirm "$package" ;;
         apk) as_root apk add "$package" ;;
@@ -36,16 +52,61 @@ need() {
     esac >&2 || fail "could not install $package; install it and try again"
 }
 
-# Pi and Qwen Code need Node 22. If this machine's is older, micromamba, where there is one, gets it from conda-forge.
+install_with_apt() {
+    # One repository that cannot be reached fails the update, but the package may come from another.
+    [ -n "${is_apt_updated:-}" ] || as_root apt-get update -qq || true
+    is_apt_updated=yes
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1"
+}
+
+# package_name MANAGER PACKAGE: prints that package manager's name for a Debian package.
+package_name() {
+    case $1:$2 in
+        dnf:libc6-dev | zypper:libc6-dev) echo glibc-devel ;;
+        pacman:libc6-dev) echo glibc ;;
+        apk:libc6-dev) echo musl-dev ;;
+        dnf:openssh-client | zypper:openssh-client) echo openssh-clients ;;
+        pacman:openssh-client) echo openssh ;;
+        dnf:procps | pacman:procps) echo procps-ng ;;
+        pacman:gh | apk:gh) echo github-cli ;;
+        dnf:iproute2) echo iproute ;;
+        dnf:shellcheck | zypper:shellcheck) echo ShellCheck ;;
+        pacman:python3-pip) echo python-pip ;;
+        *) echo "$2" ;;
+    esac
+}
+
+# The pinned CLIs need Node 20, and Pi and Qwen Code need 22.19. Many distributions have an older one, so this puts
+# Node 22 into tests/node/.node22: from conda-forge where there is micromamba, and otherwise from nodejs.org.
 use_node_22() {
     has_node_22 && return
     folder=$PWD/tests/node/.node22
-    if [ ! -x "$folder/bin/node" ] && command -v micromamba >/dev/null; then
-        echo "installing Node 22 from conda-forge" >&2
-        micromamba create --yes --quiet --prefix "$folder" --channel conda-forge 'nodejs>=22.19,<23' >&2 ||
-            fail "could not get Node 22 from conda-forge"
+    if [ ! -x "$folder/bin/node" ]; then
+        if command -v micromamba >/dev/null; then
+            echo "installing Node 22 from conda-forge" >&2
+            micromamba create --yes --quiet --prefix "$folder" --channel conda-forge 'nodejs>=22.19,<23' >&2 ||
+                fail "could not get Node 22 from conda-forge"
+        else
+            download_node_22 "$folder" || echo "could not get Node 22 from nodejs.org: using the system's Node" >&2
+        fi
     fi
     PATH="$folder/bin:$PATH"
+}
+
+# download_node_22 FOLDER: the folder appears only if the whole of Node has arrived and runs on this system.
+download_node_22() {
+    need curl
+    system=$(uname | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
+    echo "installing Node 22 from nodejs.org" >&2
+    mkdir -p "$1.part"
+    if curl --fail --silent --show-error --location "https://nodejs.org/dist/v22.19.0/node-v22.19.0-$system.tar.gz" |
+        tar -xzf - --strip-components 1 -C "$1.part" && "$1.part/bin/node" --version >/dev/null; then
+        rm -rf "$1"
+        mv "$1.part" "$1"
+    else
+        rm -rf "$1.part"
+        return 1
+    fi
 }
 
 has_node_22() {
@@ -57,6 +118,8 @@ has_node_22() {
 need_node_tools() {
     use_node_22
     need node nodejs
+    [ "$(node -p 'parseInt(process.versions.node)')" -ge 20 ] ||
+        fail "the tests need Node 20 or later, and this is $(node --version); see https://nodejs.org"
     need npm
     cmp -s tests/node/package-lock.json tests/node/node_modules/.installed && return
     echo "installing the pinned CLIs from npm" >&2
