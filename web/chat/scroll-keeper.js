@@ -18,6 +18,8 @@ export class ScrollKeeper {
    * @type {{row: HTMLElement, top: number} | undefined}
    */
   #anchor;
+  /** Where the reader was before the list changed. */
+  #knownScrollTop = 0;
 
   /**
    * @param {HTMLElement} scroller
@@ -39,16 +41,27 @@ export class ScrollKeeper {
     this.#loadMoreIfNeeded();
   }
 
+  /** The reader, or a search, may have scrolled since the last scroll event. */
+  beforeRowsChange() {
+    if (this.#isVisible()) this.#knownScrollTop = this.#scroller.scrollTop;
+  }
+
   onLayoutChange() {
     if (!this.#isVisible()) return;
     if (this.#history.isFollowing.value) {
       this.#scroller.scrollTop = this.#scroller.scrollHeight;
     } else if (this.#anchor?.row.isConnected && this.#anchor.row.offsetTop !== this.#anchor.top) {
-      this.#scroller.scrollTop += this.#anchor.row.offsetTop - this.#anchor.top;
+      this.#scroller.scrollTop = this.#scrollTopBeforeChange() + this.#anchor.row.offsetTop - this.#anchor.top;
     }
     this.#knownHeights = this.#heights();
     this.#rememberAnchor();
     this.#loadMoreIfNeeded();
+  }
+
+  /** When the list gets too short for the reader's position, the browser has already scrolled up by itself. */
+  #scrollTopBeforeChange() {
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
+    return this.#knownScrollTop > scrollHeight - clientHeight ? this.#knownScrollTop : scrollTop;
   }
 
   #isVisible() {
@@ -68,6 +81,7 @@ export class ScrollKeeper {
     const rows = /** @type {HTMLElement[]} */ ([...this.#scroller.querySelectorAll(".rows > :not(.day)")]);
     const row = rows.find((row) => row.offsetTop + row.offsetHeight > scrollTop);
     this.#anchor = row && { row, top: row.offsetTop };
+    this.#knownScrollTop = scrollTop;
   }
 
   #loadMoreIfNeeded() {

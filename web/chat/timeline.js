@@ -32,6 +32,7 @@ export function Timeline({ history, foundId, foundWords, hidden, showLatest }) {
     for (const element of [scroller.current, ...scroller.current.children]) observer.observe(element);
     return () => observer.disconnect();
   }, []);
+  useLayoutEffect(() => history.rows.subscribe(() => keeper.current?.beforeRowsChange()), []);
   useLayoutEffect(() => keeper.current?.onLayoutChange(), [rows, isFollowing, connection.value]);
 
   const elements = useMemo(() => rowElements(history, foundId, foundWords), [rows, foundId, foundWords]);

@@ -21,9 +21,11 @@ export function Scroller({ name, isLoaded, class: className = "", children }) {
     if (isLoaded) scroller.current?.scrollTo(0, positions.get(name) ?? 0);
   }, [name, isLoaded]);
 
-  function onScroll() {
+  function rememberPosition() {
     if (isLoaded && scroller.current) positions.set(name, scroller.current.scrollTop);
   }
 
-  return h("div", { class: `scroller ${className}`, ref: scroller, tabIndex: 0, onScroll }, children);
+  // A scroll event waits for the next frame, and a click on a link can close the view before that.
+  const handlers = { onScroll: rememberPosition, onClick: rememberPosition };
+  return h("div", { class: `scroller ${className}`, ref: scroller, tabIndex: 0, ...handlers }, children);
 }

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
+import { Network } from "./network.js";
 import {
   agentRoom,
   clickButton,
@@ -54,7 +55,8 @@ export async function long_answers_tables_and_code_can_be_read_on_a_phone(open) 
 }
 
 export async function every_hit_opens_at_its_words(open) {
-  const page = await open();
+  const network = await Network.start();
+  const page = await open(network.link);
   await waitForText(page, "number 715");
   await search(page, "number");
   await waitForText(page, "Found in 715 messages, of which these are the newest 100.");
@@ -79,8 +81,15 @@ export async function every_hit_opens_at_its_words(open) {
   // The word is far down an attachment, in its second megabyte, and far along its line.
   const log = `${"a line of a log that says nothing much\n".repeat(30_000)}${"wide ".repeat(100)}needle\nthe end\n`;
   execFileSync("agent-room", ["send", "--stdin", "the log"], { input: log });
+  await waitForText(page.getByRole("log"), "the log");
   await search(page, "needle");
+  const releaseNeighbours = network.hold(/before=/);
   await page.locator(".results").getByRole("link").click();
+  await waitForFoundWords(page, "needle");
+  // The message's neighbours come late, and they are one row fewer than the chat has.
+  const firstRow = await page.locator(".message").first().elementHandle();
+  releaseNeighbours();
+  await firstRow.waitForElementState("hidden");
   await waitForFoundWords(page, "needle");
   await page.goBack();
   await page.goBack();

@@ -42,8 +42,11 @@ export function clickButton(scope, name) {
   return scope.getByRole("button", { name, exact: true }).click();
 }
 
-export function openTab(page, name) {
-  return page.getByRole("navigation").getByRole("link", { name }).click();
+/** Waits for the view too, because the last one may have a control of the same name, such as its search box. */
+export async function openTab(page, name) {
+  const tab = page.getByRole("navigation").getByRole("link", { name });
+  await tab.click();
+  await tab.and(page.locator("[aria-current]")).waitFor();
 }
 
 export async function waitUntil(description, condition) {
@@ -69,7 +72,7 @@ export async function runShownCommand(scope) {
 export function waitForFoundWords(page, words) {
   return page.waitForFunction((words) => {
     const [range] = CSS.highlights.get("found") ?? [];
-    if (range?.toString() !== words) return false;
+    if (range?.toString() !== words || range.getClientRects().length === 0) return false;
     const { left, top, height } = range.getClientRects()[0];
     return document.elementFromPoint(left + 1, top + height / 2)?.contains(range.startContainer);
   }, words);
