@@ -1,5 +1,5 @@
-//! The soak of tasks: many runs and reviews that end well or badly, amid notes, cancels and server kills. docs/tasks.md
-//! has its method and result.
+//! The soak of tasks: many runs and reviews that end well or badly, amid notes, cancels and server kills.
+//! docs/performance.md has its method and result.
 
 #[expect(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 #[path = "e2e/harness/mod.rs"]
