@@ -1,5 +1,5 @@
 //! The soak of landing: many tasks that conflict and fail their check, amid the user's commits and server kills.
-//! docs/branches.md has its method and result.
+//! docs/performance.md has its method and result.
 
 #[expect(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 #[path = "e2e/harness/mod.rs"]
