@@ -1,4 +1,4 @@
-//! The soak: many mentions to the real CLIs amid random trouble. docs/delivery.md has its method and result.
+//! The soak: many mentions to the real CLIs amid random trouble. docs/performance.md has its method and result.
 
 #[expect(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 #[path = "e2e/harness/mod.rs"]
