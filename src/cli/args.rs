@@ -22,7 +22,7 @@ pub struct RoomArgs {
     /// The room [default: the one open in this project]
     #[arg(short, long)]
     pub room: Option<RoomName>,
-    /// The server's address [default: found from the room]
+    /// The server's URL [default: found from the room]
     #[arg(short, long, value_name = "URL")]
     pub server: Option<String>,
 }
@@ -35,7 +35,7 @@ impl RoomArgs {
 
 #[derive(Args)]
 pub struct NameArgs {
-    /// Your name in the room [default: $USER]
+    /// Your name in the room [default: `$USER`]
     #[arg(short, long)]
     name: Option<Name>,
 }
@@ -48,7 +48,7 @@ impl NameArgs {
 
 #[derive(Args)]
 pub struct DataDirArgs {
-    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    /// Where transcripts and archives are kept [default: that of the room open in this project, else `~/.agent-room`]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
 }
@@ -85,7 +85,7 @@ pub struct ReportArgs {
     all: bool,
     #[command(flatten)]
     storage: DataDirArgs,
-    /// Print it as JSON
+    /// Print JSON
     #[arg(long)]
     pub json: bool,
 }
@@ -120,18 +120,22 @@ pub struct ServerArgs {
     #[command(flatten)]
     pub user: NameArgs,
     /// The server's port [default: 43110, or a free one if that is taken]
+    ///
+    /// A port that you name must be free, and 0 picks a free one. See docs/cli.md.
     #[arg(short, long)]
     port: Option<u16>,
-    /// The server's address; only loopback, unless --unsafe-no-auth is given
+    /// The address to listen on; it must be loopback, unless you pass --unsafe-no-auth
     #[arg(long, default_value = DEFAULT_HOST)]
     host: String,
     /// Let anyone who can reach the port read and post, and so make agents run commands
     #[arg(long)]
     unsafe_no_auth: bool,
-    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    /// Where transcripts and archives are kept [default: that of the room open in this project, else `~/.agent-room`]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
-    /// Do not ring when an agent needs you or ends a long turn [env: AGENT_ROOM_NO_BELL]
+    /// Do not ring the bell when an agent needs you or ends a long turn
+    ///
+    /// Setting `AGENT_ROOM_NO_BELL` does the same.
     #[arg(long)]
     no_bell: bool,
 }
@@ -155,10 +159,10 @@ impl ServerArgs {
 
 #[derive(Args)]
 pub struct AttachArgs {
-    /// Start the session and return, without attaching to it
+    /// Start the tmux session, but do not attach to it
     #[arg(long)]
     no_attach: bool,
-    /// Has no effect: a session always outlives a detach
+    /// Does nothing, because the tmux session always keeps running when you detach
     #[arg(long)]
     keep: bool,
 }
@@ -176,25 +180,29 @@ impl AttachArgs {
 // What the command line can say of one agent.
 #[derive(Args)]
 pub struct AgentArgs {
-    /// What prompts it: mentioned, people, agents, everyone or silent
+    /// Which messages the agent answers: mentioned, people, agents, everyone or silent
     #[arg(long)]
     mode: Option<Mode>,
-    /// What it is told that its job is
+    /// Instructions that tell the agent what its job is
     #[arg(long, value_name = "TEXT", value_parser = parse_role)]
     role: Option<Redacted>,
-    /// The agents that it may prompt by a mention: names with commas between them, or all
+    /// The agents that it may hand off to with a mention: names with commas between them, or all
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     may_call: Vec<Name>,
-    /// Go on with its last conversation in this room
+    /// Continue the agent's last conversation in this room
     #[arg(long)]
     pub resume: bool,
-    /// What it may do unasked: read-only, ask, edit or all
+    /// What the agent may do without asking: read-only, ask, edit or all
+    ///
+    /// See docs/permissions.md.
     #[arg(long, value_name = "LEVEL")]
     permissions: Option<PermissionLevel>,
-    /// Let it write only in its folder, and hide your credentials from it
+    /// Let the agent write only in its folder, and hide your credentials from it
+    ///
+    /// See docs/sandbox.md.
     #[arg(long)]
     sandbox: bool,
-    /// The CLI's own arguments
+    /// Arguments for the agent's CLI, after `--`
     #[arg(last = true)]
     args: Vec<OsString>,
 }

@@ -14,22 +14,24 @@ use crate::config::shell_command;
 
 #[derive(Args)]
 pub struct BranchArgs {
-    /// Work on a branch of its own, in a fresh git worktree [default: as the team file says]
+    /// Give the task its own branch, in a new git worktree [default: as the team file says]
+    ///
+    /// See docs/branches.md.
     #[arg(long, overrides_with = "no_branch")]
     branch: bool,
     /// Work in place, in the agent's folder
     #[arg(long, conflicts_with_all = ["base", "land"])]
     no_branch: bool,
-    /// Start its branch from this commit or branch [default: HEAD]
+    /// Start the task's branch from this commit or branch [default: HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
-    /// A shell command that its work must pass [default: the team file's]
+    /// A shell command that must pass on the agent's work [default: the team file's check]
     #[arg(long, value_name = "CMD", value_parser = parse_command)]
     check: Option<String>,
     /// Run no check
     #[arg(long, conflicts_with = "check")]
     no_check: bool,
-    /// Land it as soon as it has passed
+    /// Land the task as soon as it has passed
     #[arg(long)]
     land: bool,
 }
@@ -55,13 +57,13 @@ pub struct LandArgs {
     /// The tasks' numbers; they land in this order
     #[arg(required = true, value_name = "N", value_parser = parse_task_number)]
     pub numbers: Vec<TaskNumber>,
-    /// Push its branch and open a pull request with gh, and leave the target as it is
+    /// Push the task's branch and open a pull request with gh; your branch stays as it is
     #[arg(long)]
     pr: bool,
-    /// Land on this branch [default: the one that it started from]
+    /// Land on this branch [default: the one that the task started from]
     #[arg(long, value_name = "BRANCH")]
     onto: Option<String>,
-    /// The commit's message [default: made from the request and the agent's account]
+    /// The commit message [default: made from the request and the agent's result]
     #[arg(short, long, value_name = "TEXT")]
     message: Option<String>,
     /// Stop waiting after this long; the landing carries on

@@ -46,16 +46,22 @@ const LEAVE_TIMEOUT: Duration = Duration::from_secs(5);
 pub struct SessionArgs {
     #[command(flatten)]
     pub server: ServerArgs,
-    /// Bring each agent back on its last conversation
+    /// Continue each agent's last conversation
     #[arg(long)]
     resume: bool,
-    /// The tmux session's name [default: agent_room_<room>_trio, or _team]
+    /// The tmux session's name [default: `agent_room_<room>_trio`, or `agent_room_<room>_team` for `up`]
+    ///
+    /// A name that tmux cannot hold gets a short digest.
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
-    /// Replace the tmux session if it exists; the transcript stays
+    /// Replace the tmux session if it exists; the transcript is kept
+    ///
+    /// This also closes the windows that you have opened in the session, which nothing else does.
     #[arg(long)]
     fresh: bool,
-    /// Use no tmux: open the prompt in this terminal, and say what to type in a tab for each agent
+    /// Use no tmux: open the prompt here, and print a command to run in a new tab for each agent
+    ///
+    /// See docs/terminals.md.
     #[arg(long, conflicts_with_all = ["session", "fresh", "no_attach"])]
     here: bool,
     #[command(flatten)]

@@ -16,7 +16,7 @@ pub struct AddArgs {
     room: RoomArgs,
     #[command(flatten)]
     new_agent: NewAgentArgs,
-    /// Run it in this terminal, with no tmux
+    /// Run the agent in this terminal, with no tmux
     #[arg(long, conflicts_with = "headless")]
     here: bool,
 }
@@ -24,16 +24,16 @@ pub struct AddArgs {
 // `/add` takes these too.
 #[derive(Parser)]
 pub struct NewAgentArgs {
-    /// An agent in the team file, or claude, codex, gemini, opencode, pi, copilot, qwen or shell
+    /// An agent of the team file, or a CLI: claude, codex, gemini, opencode, pi, copilot, qwen or shell
     #[arg(value_name = "AGENT|CLI")]
     source: String,
-    /// Its name in the room [default: its usual one]
+    /// The agent's name in the room [default: its usual name]
     #[arg(value_parser = parse_name)]
     name: Option<Name>,
-    /// Give it no pane; it starts when it is mentioned
+    /// Give the agent no pane; it starts when it is mentioned
     #[arg(long)]
     headless: bool,
-    /// Run from a team file that is new or has changed, without asking
+    /// Use a new or changed team file without asking you first
     #[arg(long)]
     pub trust: bool,
     #[command(flatten)]

@@ -12,10 +12,10 @@ use crate::{
 
 #[derive(Args)]
 pub struct AllowArgs {
-    /// The agent, or the request's label in `status`, if several wait
+    /// If several requests wait: the agent, or the request's label in `status`
     #[arg(value_name = "@NAME|LABEL")]
     target: Option<String>,
-    /// Also allow the same from now on: for that task, or for that agent until the room closes
+    /// Allow the same again without asking: for that task, or for that agent until the room closes
     #[arg(long)]
     always: bool,
     /// Answer only this request, by its id in `status --json`
@@ -27,7 +27,7 @@ pub struct AllowArgs {
 
 #[derive(Args)]
 pub struct DenyArgs {
-    /// The agent or the request's label, if several wait, and then a reason for the agent
+    /// The agent or the request's label if several requests wait, and then a reason for the agent
     #[arg(value_name = "[@NAME|LABEL] [REASON]")]
     words: Vec<String>,
     /// Answer only this request, by its id in `status --json`

@@ -15,13 +15,13 @@ use crate::{
 
 #[derive(Args)]
 pub struct CleanArgs {
-    /// Remove it; without this, only show what would go
+    /// Remove what is old; without this flag, nothing is removed
     #[arg(long)]
     apply: bool,
-    /// Remove what has not been used for this long: 30d, 12h, 2w, or a date
+    /// What counts as old: unused for 30d, 12h or 2w, or since a date
     #[arg(long, value_name = "AGE", default_value = "30d", value_parser = parse_cutoff)]
     older_than: Time,
-    /// Print it as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]

@@ -14,6 +14,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct AnyAgentArgs {
+    /// The agent [default: every agent]
     #[arg(value_name = "@NAME")]
     agent: Option<String>,
     #[command(flatten)]
@@ -31,6 +32,7 @@ pub struct InterruptArgs {
 
 #[derive(Args)]
 pub struct OneAgentArgs {
+    /// The agent
     #[arg(value_name = "@NAME")]
     agent: String,
     #[command(flatten)]
@@ -45,9 +47,13 @@ impl From<OneAgentArgs> for AnyAgentArgs {
 
 #[derive(Args)]
 pub struct ModeArgs {
+    /// The agent
     #[arg(value_name = "@NAME")]
     agent: String,
-    /// mentioned, people, agents, everyone or silent
+    /// One of mentioned, people, agents, everyone or silent
+    ///
+    /// The agent then answers: your mentions of it, every human's message, every agent's message, every message, or
+    /// none.
     mode: Mode,
     #[command(flatten)]
     room: RoomArgs,

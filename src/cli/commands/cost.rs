@@ -14,10 +14,10 @@ use crate::{
 
 #[derive(Args)]
 pub struct CostArgs {
-    /// Only from then on: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
+    /// Count from this time: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
     #[arg(long, value_name = "WHEN", value_parser = parse_when)]
     since: Option<Time>,
-    /// Print one whole table: agent, task or day [default: the first rows of each]
+    /// Print one table in full: agent, task or day [default: the first rows of all three]
     #[arg(long, value_name = "WHAT", value_parser = parse_grouping)]
     by: Option<Grouping>,
     #[command(flatten)]

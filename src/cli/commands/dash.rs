@@ -8,7 +8,7 @@ use crate::{config::environment, dashboard};
 
 #[derive(Args)]
 pub struct DashArgs {
-    /// Your name in the rooms [default: $USER]
+    /// Your name in the rooms [default: `$USER`]
     #[arg(short, long)]
     name: Option<Name>,
 }

@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct DigestArgs {
-    /// From then on: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
+    /// Start from this time: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
     #[arg(long, value_name = "WHEN", value_parser = parse_when, default_value = "24h")]
     since: Time,
     #[command(flatten)]

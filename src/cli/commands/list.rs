@@ -17,7 +17,7 @@ pub struct ListArgs {
     room: Option<RoomName>,
     #[command(flatten)]
     storage: DataDirArgs,
-    /// Print them as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 }

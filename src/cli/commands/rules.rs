@@ -9,7 +9,7 @@ use crate::{app::allow_rules, cli::task_args::CommonArgs};
 
 #[derive(Args)]
 pub struct RulesArgs {
-    /// End the rule with this label, such as a1
+    /// Revoke the rule with this label, such as a1
     #[arg(long, value_name = "LABEL")]
     revoke: Option<String>,
     #[command(flatten)]

@@ -18,17 +18,18 @@ use crate::{
 
 #[derive(Args)]
 pub struct RunArgs {
+    /// The agent's CLI
     #[arg(value_name = "CLI", value_parser = pane_product_parser())]
     cli: Cli,
-    /// The agent's name [default: cc for Claude Code, else that of the CLI]
+    /// The agent's name [default: cc for Claude Code, else the CLI's name]
     #[arg(short, long)]
     name: Option<Name>,
     #[command(flatten)]
     room: RoomArgs,
-    /// What follows @ in a mention [default: from the name]
+    /// What follows the @ in a mention of the agent [default: made from its name]
     #[arg(long, value_name = "HANDLE")]
     id: Option<Name>,
-    /// Run it in this terminal, with no tmux
+    /// Run the agent in this terminal, with no tmux
     #[arg(long, conflicts_with = "no_attach")]
     here: bool,
     #[command(flatten)]

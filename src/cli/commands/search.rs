@@ -21,25 +21,27 @@ use crate::{
 
 #[derive(Args)]
 pub struct SearchArgs {
-    /// What to find, in any case; words are joined with spaces
+    /// The phrase to find; case is ignored, in any script
     #[arg(required = true, value_name = "TEXT")]
     words: Vec<String>,
     /// Only this room
     #[arg(short, long)]
     room: Option<RoomName>,
-    /// Only this speaker
+    /// Only this member's messages
     #[arg(long, value_name = "NAME")]
     from: Option<String>,
-    /// Only from then on: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
+    /// Search from this time: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
     #[arg(long, value_name = "WHEN", value_parser = parse_when)]
     since: Option<Time>,
     /// Read TEXT as a regular expression
+    ///
+    /// The syntax is that of Rust's regex crate.
     #[arg(long)]
     regex: bool,
     /// Find the words in any order; those in "double quotes" stay together
     #[arg(long, conflicts_with = "regex")]
     any_order: bool,
-    /// Print the hits as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]

@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct ShowArgs {
-    /// A room, for its latest archive, or a file [default: the latest]
+    /// An archive's path, or a room for its latest archive [default: this project's latest, else the latest of all]
     #[arg(value_name = "ROOM|PATH")]
     what: Option<PathBuf>,
     /// The same as ROOM

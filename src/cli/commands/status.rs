@@ -19,7 +19,7 @@ pub struct StatusArgs {
     /// Cover every project: each room that is open, or has tasks that are not closed
     #[arg(short, long, conflicts_with_all = ["room", "server"])]
     all: bool,
-    /// Print it as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 }

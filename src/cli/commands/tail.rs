@@ -32,7 +32,9 @@ pub struct TailArgs {
     /// How many messages to start with
     #[arg(short = 'n', long, default_value_t = 20)]
     lines: usize,
-    /// Start from this time, even in a closed room: 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
+    /// Start from this time: 2026-04-22, 2026-04-22T09:30, today, yesterday, 30m, 2h, 3d or 1w
+    ///
+    /// This also turns on --times, and works when the room is closed.
     #[arg(long, value_name = "WHEN", value_parser = parse_when, conflicts_with = "lines")]
     since: Option<Time>,
     /// Put the time before each line
@@ -41,7 +43,7 @@ pub struct TailArgs {
     /// Keep printing until the room closes
     #[arg(short, long)]
     follow: bool,
-    /// Print every event as a line of JSON, receipts too
+    /// Print every event, including receipts, as one line of JSON
     #[arg(long)]
     json: bool,
 }

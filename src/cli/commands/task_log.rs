@@ -31,10 +31,10 @@ pub struct LogArgs {
     /// The task's number
     #[arg(value_name = "N", value_parser = parse_task_number)]
     number: TaskNumber,
-    /// Keep printing steps until the task has ended or needs you
+    /// Keep printing until the task ends or needs you
     #[arg(short, long)]
     follow: bool,
-    /// Start with only this many of the newest steps [default: all, and 40 at the prompt]
+    /// Start with only this many of the newest lines [default: all, or 40 at the prompt]
     #[arg(long, value_name = "N")]
     last: Option<usize>,
 }

@@ -17,10 +17,10 @@ use crate::{
 
 #[derive(Args)]
 pub struct TokenArgs {
-    /// Make a token that works only for this agent in one room; it replaces any earlier one
+    /// Make a token that works only for this agent in one room; it replaces the agent's earlier token
     #[arg(long, value_name = "NAME")]
     agent: Option<Name>,
-    /// End that agent's token, and take the agent out of the room
+    /// Revoke that agent's token, and take the agent out of the room
     #[arg(long, requires = "agent")]
     revoke: bool,
     /// The room [default: this project's]

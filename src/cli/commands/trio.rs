@@ -16,7 +16,7 @@ use crate::{
 pub struct TrioArgs {
     #[command(flatten)]
     session: SessionArgs,
-    /// Let each agent wake the other with a mention
+    /// Let each agent hand off to the other with a mention
     #[arg(long)]
     handoffs: bool,
     /// Let the agents write only in the project, and hide your credentials from them
@@ -31,16 +31,16 @@ pub struct TrioArgs {
     /// Codex's name in the room
     #[arg(long, value_name = "NAME", default_value = "codex")]
     codex_name: Name,
-    /// What prompts Claude Code: mentioned, people, agents, everyone or silent
+    /// Which messages Claude Code answers: mentioned, people, agents, everyone or silent
     #[arg(long, value_name = "MODE")]
     cc_mode: Option<Mode>,
-    /// What prompts Codex
+    /// Which messages Codex answers
     #[arg(long, value_name = "MODE")]
     codex_mode: Option<Mode>,
-    /// An argument for Claude Code; repeat it for each one
+    /// An argument for Claude Code; repeat the flag for each argument
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     cc_arg: Vec<OsString>,
-    /// An argument for Codex; repeat it for each one
+    /// An argument for Codex; repeat the flag for each argument
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     codex_arg: Vec<OsString>,
 }

@@ -15,7 +15,7 @@ use crate::{
 pub struct UpArgs {
     #[command(flatten)]
     session: SessionArgs,
-    /// Run a team file that is new or has changed, without asking
+    /// Use a new or changed team file without asking you first
     #[arg(long)]
     trust: bool,
 }

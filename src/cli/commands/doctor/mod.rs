@@ -16,10 +16,15 @@ use crate::{app::output, cli::args::DataDirArgs};
 pub struct DoctorArgs {
     #[command(flatten)]
     storage: DataDirArgs,
-    /// Also print what a bug report needs: the system, the room's log, and a screen that was not recognised
+    /// Also print what a bug report needs
+    ///
+    /// That is the system, the end of the diagnostic log of this project's room, and the last screen that was not
+    /// recognised.
     #[arg(long)]
     report: bool,
-    /// Also send a test notification with the notify command of ~/.agent-room/config.toml
+    /// Also send a test notification with the notify command of `~/.agent-room/config.toml`
+    ///
+    /// See docs/notifications.md.
     #[arg(long)]
     notify: bool,
 }
