@@ -4,6 +4,7 @@ mod args;
 mod branch_args;
 mod commands;
 mod exit;
+mod help;
 mod piped;
 mod program;
 mod progress;

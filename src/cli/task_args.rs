@@ -26,25 +26,23 @@ use crate::{
     discovery::RoomChoice,
 };
 
-pub const EXIT_STATUS_HELP: &str = "A wait's exit status is 0 for ready or landed, 3 for failed or closed, 4 on a time-out, 5 for needs-you, and 6 while a usage limit holds the task.";
-
 // A room that need not be open, and how to speak to it.
 #[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "Options of every command")]
+#[command(next_help_heading = "Common options")]
 pub struct CommonArgs {
     /// The room [default: this project's]
     #[arg(short, long, global = true)]
     room: Option<RoomName>,
-    /// The server's address [default: found from the room]
+    /// The server's URL [default: found from the room]
     #[arg(short, long, value_name = "URL", global = true)]
     server: Option<String>,
-    /// Where transcripts and archives are kept [default: ~/.agent-room]
+    /// Where transcripts and archives are kept [default: that of the room open in this project, else `~/.agent-room`]
     #[arg(long, value_name = "DIR", global = true)]
     data_dir: Option<PathBuf>,
-    /// Your name in the room [default: $USER]
+    /// Your name in the room [default: `$USER`]
     #[arg(short, long, global = true)]
     name: Option<Name>,
-    /// Use a team file or flow that is new or has changed, without asking
+    /// Use a new or changed team file or flow without asking you first
     #[arg(long, global = true)]
     pub trust: bool,
     /// Print JSON
@@ -54,20 +52,23 @@ pub struct CommonArgs {
 
 #[derive(Args)]
 pub struct RequestArgs {
-    /// The request, joined with spaces; quote it, or put -- first, if a word starts with -
+    /// What you want done; quote it if a word starts with a hyphen
     #[arg(required_unless_present = "stdin", value_name = "TEXT")]
     words: Vec<String>,
-    /// Add the text that is piped in, or take that as the request
+    /// Add piped text to the request, or use it as the whole request
     #[arg(long)]
     stdin: bool,
-    /// What its agents may do unasked: read-only, ask, edit or all [default: their own level; on a branch, edit]
+    /// What the task's agents may do without asking: read-only, ask, edit or all [default: their own level; on a
+    /// branch, edit]
+    ///
+    /// See docs/permissions.md.
     #[arg(long, value_name = "LEVEL")]
     permissions: Option<PermissionLevel>,
 }
 
 #[derive(Args)]
 pub struct WaitArgs {
-    /// Wait for the task and print its result, as `task wait` does
+    /// Wait for the task and print its result, with the exit status of `task wait`
     #[arg(short, long)]
     wait: bool,
     /// Stop waiting after this long; the task carries on

@@ -22,6 +22,23 @@ fn help_and_completions_offer_only_what_is_public() {
 }
 
 #[test]
+fn there_is_a_man_page_for_each_public_command() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.home.join("man/man1");
+    sandbox.run(&["man-pages", folder.to_str().unwrap()]).ok();
+    let page = |name: &str| std::fs::read_to_string(folder.join(format!("{name}.1")));
+    assert_has(&page("agent-room").unwrap(), r"\fBagent\-room\-task\fR(1)");
+    assert_has(&page("agent-room-task").unwrap(), r"\fBagent\-room\-task\-new\fR(1)");
+    let nested = page("agent-room-task-new").unwrap();
+    for part in [r"\-\-read\-only", r"\-\-json", ".SH EXAMPLES\n.nf\nagent\\-room task new"] {
+        assert_has(&nested, part);
+    }
+    for internal in ["agent-room-serve", "agent-room-man-pages", "agent-room-help", "agent-room-task-help"] {
+        assert!(page(internal).is_err(), "{internal}");
+    }
+}
+
+#[test]
 fn a_slip_is_never_corrected_to_an_approval_or_an_internal_command() {
     let sandbox = Sandbox::new();
     for (slip, unsaid) in [("alow", "allow"), ("server", "'serve'"), ("replay", "relay"), ("up --rust", "--trust")] {

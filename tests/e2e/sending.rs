@@ -47,9 +47,9 @@ fn a_room_that_a_person_has_open_gets_no_agent_from_a_message() {
     let sandbox = Sandbox::new();
     sandbox.own_team(&[&sandbox.scripted("w", &["echo hi"])]);
     let (_host, _) = sandbox.host(&[]);
-    sandbox.run(&["send", "--wait", "@w hello"]).fails(3, "prompts no agent");
+    sandbox.run(&["send", "--wait", "@w hello"]).fails(3, "asks no agent");
     sandbox.stop();
 
     sandbox.terminal([80, 24], "agent-room host").wait_to_show("you>");
-    sandbox.run(&["send", "--wait", "@w hello"]).fails(3, "prompts no agent");
+    sandbox.run(&["send", "--wait", "@w hello"]).fails(3, "asks no agent");
 }

@@ -10,7 +10,8 @@ use crate::{
     app::tasks,
     cli::{
         branch_args::BranchArgs,
-        task_args::{CommonArgs, EXIT_STATUS_HELP, RequestArgs, WaitArgs},
+        help::examples,
+        task_args::{CommonArgs, RequestArgs, WaitArgs},
     },
 };
 
@@ -25,12 +26,17 @@ pub struct FlowArgs {
 #[derive(Subcommand)]
 pub enum FlowSubcommand {
     /// Start a flow as a task, and print the task's number
-    #[command(after_help = EXIT_STATUS_HELP)]
+    #[command(after_long_help = examples::FLOW_RUN)]
     Run(RunFlowArgs),
-    /// List the flows
+    /// List the flows that you can run
+    ///
+    /// No room need be open.
     List,
-    /// Check a flow and print its file, from which you can make your own
+    /// Check a flow for mistakes, and print its file
+    ///
+    /// You can copy the file to make a flow of your own. No room need be open.
     Show {
+        /// The flow's name
         #[arg(value_name = "NAME")]
         flow: String,
     },
@@ -38,12 +44,12 @@ pub enum FlowSubcommand {
 
 #[derive(Args)]
 pub struct RunFlowArgs {
-    /// Such as review, feature, consult, delegate or debate
+    /// The flow, such as review, feature, consult, delegate or debate
     #[arg(value_name = "NAME")]
     flow: String,
     #[command(flatten)]
     request: RequestArgs,
-    /// Give a role to an agent; repeat it for each [default: the roles go to the team in order]
+    /// Give a role to an agent; repeat the flag for each role [default: the roles go to the team in order]
     #[arg(long = "as", value_name = "ROLE=AGENT", value_parser = parse_role_and_agent)]
     cast: Vec<(String, String)>,
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! The subcommands that agent-room runs by itself. They are not offered, and change between releases.
+//! The subcommands that agent-room and its scripts run. They are not offered, and change between releases.
 
 use std::{
     ffi::OsString,
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::{
     app::{output, web_commands::WebCommands},
-    cli::slash,
+    cli::{commands::man_pages, slash},
     config::environment,
     console,
     discovery::{ServerConfig, spawn},
@@ -59,9 +59,12 @@ pub enum InternalCommand {
     /// Takes one turn of a bare model
     #[command(hide = true)]
     ModelTurn,
+    /// Writes the man pages into a folder
+    #[command(hide = true)]
+    ManPages { dir: PathBuf },
 }
 
-pub async fn run(command: InternalCommand) -> Result<()> {
+pub async fn run(command: InternalCommand, definitions: fn() -> clap::Command) -> Result<()> {
     match command {
         InternalCommand::Serve { config } => serve(serde_json::from_str(&config)?).await,
         InternalCommand::Pane { file } => keep_pane_open(pane_start::start(&file)),
@@ -78,6 +81,7 @@ pub async fn run(command: InternalCommand) -> Result<()> {
         InternalCommand::DemoAgent => agent_room_relay::run_demo_agent(own_relay()?).await,
         InternalCommand::Sandboxed { argv } => agent_room_relay::enter_sandbox(&argv),
         InternalCommand::DemoTurn { prompt } => agent_room_relay::run_demo_turn(&prompt),
+        InternalCommand::ManPages { dir } => man_pages::run(&dir, definitions()),
         InternalCommand::ModelTurn => {
             let relay = own_relay()?;
             let room = relay.info().await?.room;

@@ -16,6 +16,7 @@ pub mod init;
 pub mod internal;
 pub mod land;
 pub mod list;
+pub mod man_pages;
 pub mod mcp;
 pub mod review;
 pub mod rules;

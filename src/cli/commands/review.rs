@@ -17,20 +17,18 @@ use crate::{
     config::paths,
 };
 
-const EXIT_STATUS_HELP: &str = "The exit status is 0 for an approval, 3 for a rejection or a failure, 4 on a time-out, and 5 for no clear verdict.";
 /// How long the reviewer has to end, once it is no longer waited for.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Parser)]
-#[command(after_help = EXIT_STATUS_HELP)]
 pub struct ReviewArgs {
     /// What to look for, or what the change is meant to do
     #[arg(value_name = "TEXT")]
     words: Vec<String>,
-    /// Only what is staged [default: all that is not committed]
+    /// Review only what is staged [default: everything that is not committed]
     #[arg(long, conflicts_with = "base")]
     staged: bool,
-    /// All that has changed since your history left this commit or branch
+    /// Review everything that has changed since your branch left this commit or branch
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// The reviewer [default: the team's first]

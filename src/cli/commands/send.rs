@@ -22,37 +22,40 @@ use crate::{
 };
 
 #[derive(Args)]
-#[command(after_help = "With --wait, the exit status is 0 if all answered, 3 if one did not, and 4 on a time-out.")]
 pub struct SendArgs {
-    /// The message, joined with spaces; quote it, or put -- first, if a word starts with -
-    #[arg(required_unless_present = "stdin")]
+    /// The message; quote it if a word starts with a hyphen
+    #[arg(required_unless_present = "stdin", value_name = "TEXT")]
     words: Vec<String>,
     #[command(flatten)]
     room: RoomArgs,
     #[command(flatten)]
     user: NameArgs,
-    /// Append piped text, in which nothing counts as a mention
+    /// Add piped text to the message; nothing in that text counts as a mention
     #[arg(long)]
     stdin: bool,
-    /// Put it into the running turn of the agent that it begins with
+    /// Correct an agent in the middle of its turn; begin the message with its @name
+    ///
+    /// See docs/steering.md.
     #[arg(long)]
     steer: bool,
-    /// Attach a file or a screenshot of up to 16 MB; repeat it for up to 10
+    /// Attach a file or a screenshot of up to 16 MB; repeat the flag for up to 10 files
     #[arg(long = "file", value_name = "PATH")]
     files: Vec<PathBuf>,
-    /// Print the replies of those mentioned
+    /// Wait for the agents' replies, and print them
+    ///
+    /// One agent's reply is printed as it is. With several agents, each reply starts with `name> `.
     #[arg(short, long)]
     wait: bool,
     /// Stop waiting after this long; the agents carry on
     #[arg(long, value_name = "SECONDS", requires = "wait", value_parser = parse_seconds)]
     timeout: Option<Duration>,
-    /// Exit with 3 if a shell member's command fails
+    /// Exit with status 3 if a shell member's command fails
     #[arg(long, requires = "wait")]
     fail: bool,
-    /// Use a team file that is new or has changed, without asking
+    /// Use a new or changed team file without asking you first
     #[arg(long)]
     trust: bool,
-    /// Print records as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 }
@@ -102,7 +105,7 @@ async fn wait(client: &Client, posted: &Posted, args: &SendArgs) -> Result<ExitC
         output::warn(&format!("{how} @{}{why}", recipient.handle));
     }
     if waiter.recipients.is_empty() {
-        output::warn("the message was posted, but it prompts no agent, so there is no reply to wait for");
+        output::warn("the message was posted, but it asks no agent, so there is no reply to wait for");
     }
     if args.json {
         let receipts: Vec<&Delivery> = waiter.recipients.iter().flat_map(|recipient| &recipient.receipt).collect();

@@ -28,7 +28,8 @@ use crate::{
             land,
             task_log::{self, LogArgs},
         },
-        task_args::{CommonArgs, EXIT_STATUS_HELP, RequestArgs, WaitArgs},
+        help::examples,
+        task_args::{CommonArgs, RequestArgs, WaitArgs},
         task_wait,
     },
 };
@@ -38,7 +39,6 @@ const CANCEL_TIMEOUT: Duration = Duration::from_secs(15);
 const NO_TASKS: &str = "there are no tasks here; `agent-room task new` makes one";
 
 #[derive(Parser)]
-#[command(after_help = EXIT_STATUS_HELP)]
 pub struct TaskArgs {
     #[command(subcommand)]
     pub command: TaskSubcommand,
@@ -48,20 +48,33 @@ pub struct TaskArgs {
 
 #[derive(Subcommand)]
 pub enum TaskSubcommand {
-    /// Hand work over, and print the task's number
+    /// Hand work to an agent, and print the task's number
+    ///
+    /// With several agents, each makes an attempt on its own branch. The command then prints a number on each line, or
+    /// with --wait what `task compare` prints.
+    #[command(after_long_help = examples::TASK_NEW)]
     New(NewArgs),
     /// List the tasks that are not closed
+    ///
+    /// Each line has the task's number, its state and how long it has had it, its agent, its check, the size of its
+    /// change, its branch and its request.
     List {
         /// Include the closed tasks
         #[arg(short, long)]
         all: bool,
     },
-    /// Show a task, with its runs and its result
+    /// Show a task with its runs, its questions and its result
     Show(NumberArgs),
-    /// Print what its agents have read, edited and run, with the output of its checks
+    /// Print what a task's agents have read, edited and run
+    ///
+    /// The output of the task's set-up and checks is included. See docs/activity.md.
     Log(LogArgs),
-    /// Wait until a task has ended or needs you, and print its result
-    #[command(after_help = EXIT_STATUS_HELP)]
+    /// Wait until a task ends or needs you, and print its result
+    ///
+    /// The result is printed if the task is ready or has landed. Otherwise, stderr says why there is none.
+    ///
+    /// The exit status is 0 if the task is ready or has landed, 3 if it failed or was closed, 4 on a time-out, 5 if it
+    /// needs you, and 6 while a usage limit holds it.
     Wait {
         #[command(flatten)]
         task: NumberArgs,
@@ -69,45 +82,63 @@ pub enum TaskSubcommand {
         #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
         timeout: Option<Duration>,
     },
-    /// Put a correction into its running turn; later runs get it as a note
+    /// Correct a task's agent in the middle of its turn
+    ///
+    /// Later runs get the correction as a note. The command says whether the task was steered or only got the note. See
+    /// docs/steering.md.
     Steer(TextArgs),
-    /// Add words for the task's next run
+    /// Leave a note for a task's next run
     Note(TextArgs),
-    /// Answer its question; for a permission, say allow, or deny and a reason
+    /// Answer a task's question or permission request
+    ///
+    /// For a permission request, say `allow`, `allow always`, or `deny` with an optional reason.
+    #[command(after_long_help = examples::TASK_ANSWER)]
     Answer(TextArgs),
-    /// Run it again, with all that is known; a flow carries on
+    /// Try a task again, with your notes and its earlier results
+    ///
+    /// A flow that has paused carries on where it stopped.
+    #[command(after_long_help = examples::TASK_RERUN)]
     Rerun {
         /// The task's number
         #[arg(value_name = "N", value_parser = parse_task_number, required_unless_present = "failed")]
         number: Option<TaskNumber>,
-        /// Every task that has failed
+        /// Rerun every task that has failed
         #[arg(long, conflicts_with = "number")]
         failed: bool,
-        /// Give it to this agent
+        /// Give the task to this agent
         #[arg(short, long, value_name = "NAME")]
         agent: Option<String>,
     },
-    /// Stop it, and all that it has delegated
+    /// Stop a task, and every task that it has delegated
     Cancel(NumberArgs),
-    /// Rebase its branch, check it again, and fast-forward your branch to it, as one commit
-    #[command(after_help = EXIT_STATUS_HELP)]
+    /// Put a task's change on your branch, as one checked commit
+    ///
+    /// The task's branch is rebased and checked again, and then your branch is fast-forwarded to it. The command waits,
+    /// and prints where each task has landed. See docs/branches.md.
+    ///
+    /// The exit status is that of `task wait`, with 0 for a task that has landed.
+    #[command(after_long_help = examples::TASK_LAND)]
     Land(LandArgs),
-    /// Show tasks side by side: check, files, lines, time and cost
+    /// Compare tasks by check, files, lines, time and cost
     Compare {
         /// The tasks' numbers; one number stands for all the attempts at its request
         #[arg(required = true, value_name = "N", value_parser = parse_task_number)]
         numbers: Vec<TaskNumber>,
     },
-    /// Close tasks that you are done with; a branch keeps what has not landed
+    /// Close tasks that you are done with
+    ///
+    /// Work that has not landed stays on the task's branch.
     Close {
         /// The tasks' numbers
         #[arg(required_unless_present = "ready", value_name = "N", value_parser = parse_task_number)]
         numbers: Vec<TaskNumber>,
-        /// Every task that is ready
+        /// Close every task that is ready
         #[arg(long, conflicts_with = "numbers")]
         ready: bool,
     },
-    /// Show what changed in its folder during its runs
+    /// Show what a task has changed, as a patch
+    ///
+    /// See docs/undo.md.
     Diff {
         #[command(flatten)]
         runs: RunsArgs,
@@ -115,7 +146,10 @@ pub enum TaskSubcommand {
         #[arg(long)]
         stat: bool,
     },
-    /// Take those changes back; without --apply, only show what that would do
+    /// Take a task's changes back
+    ///
+    /// Without --apply, the command only lists each file and what would become of it. See docs/undo.md.
+    #[command(after_long_help = examples::TASK_UNDO)]
     Undo {
         #[command(flatten)]
         runs: RunsArgs,
@@ -123,7 +157,9 @@ pub enum TaskSubcommand {
         #[arg(long)]
         apply: bool,
     },
-    /// Reverse its latest undo; without --apply, only show what that would do
+    /// Reverse a task's latest undo
+    ///
+    /// Without --apply, the command only lists each file and what would become of it.
     Redo {
         #[command(flatten)]
         task: NumberArgs,
@@ -131,7 +167,7 @@ pub enum TaskSubcommand {
         #[arg(long)]
         apply: bool,
     },
-    /// Print the board that the agents share
+    /// Print the board, where agents leave plans and findings
     Board,
 }
 
@@ -139,10 +175,11 @@ pub enum TaskSubcommand {
 pub struct NewArgs {
     #[command(flatten)]
     request: RequestArgs,
-    /// The agent; repeat it for an attempt by each [default: the team's first, or on a branch one that is free]
+    /// The agent; repeat the flag for one attempt by each [default: the team's first, or on a branch the one with the
+    /// fewest tasks]
     #[arg(short, long, value_name = "NAME")]
     agent: Vec<String>,
-    /// It may change no files, so it need not wait for its folder
+    /// Forbid changes to files, so that the task can run beside others in the same folder
     #[arg(long)]
     read_only: bool,
     #[command(flatten)]
@@ -162,7 +199,7 @@ pub struct NumberArgs {
 pub struct TextArgs {
     #[command(flatten)]
     task: NumberArgs,
-    /// The text; its words are joined with spaces
+    /// What to tell the agent
     #[arg(required = true, value_name = "TEXT")]
     words: Vec<String>,
 }
@@ -171,7 +208,7 @@ pub struct TextArgs {
 pub struct RunsArgs {
     #[command(flatten)]
     task: NumberArgs,
-    /// Only this run [default: all, and those of the tasks that it delegated]
+    /// Only this run [default: all runs, including those of delegated tasks]
     #[arg(long, value_name = "N")]
     run: Option<usize>,
 }
