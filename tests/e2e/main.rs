@@ -38,5 +38,6 @@ mod teams;
 mod terminal_notifications;
 mod text;
 mod tunnels;
+mod tutorial;
 mod usage_limits;
 mod verdicts;

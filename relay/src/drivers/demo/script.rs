@@ -67,11 +67,14 @@ pub fn plan(prompt: &str) -> Option<Plan> {
 
     let (context, requests) = prompt.split_once(&format!("{tag}{REQUEST_HEADING}\n"))?;
     let request = last_message(requests, tag)?;
-    let ending = match last_message(context, tag) {
-        Some(message) => format!("My context ends with {}'s `{}`.", message.speaker, message.start.replace("**", "")),
-        None => "A real agent would work on that now.".into(),
+    // Of agents that are asked together, the slower one may have the other's reply, so that is left unsaid.
+    let seen = match last_message(context, tag) {
+        Some(message) if !request.start.contains("@all") => {
+            format!(" My context ends with {}'s message.", message.speaker)
+        }
+        _ => String::new(),
     };
-    let reply = format!("**Demo reply**, scripted: {} asked `{}`. {ending}", request.speaker, request.start);
+    let reply = format!("**Demo reply**, scripted.{seen} A real agent would answer `{}`", request.start);
     Some(Plan { is_slow: request.start.contains(SLOW_WORD), request: request.start, reply, is_work_on_branch: false })
 }
 
