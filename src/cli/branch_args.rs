@@ -31,7 +31,7 @@ pub struct BranchArgs {
     /// Run no check
     #[arg(long, conflicts_with = "check")]
     no_check: bool,
-    /// Land the task as soon as it has passed
+    /// Give the task a branch, and land it as soon as it has passed
     #[arg(long)]
     land: bool,
 }

@@ -28,7 +28,7 @@ fn page_name(command: &Command) -> &str {
 
 /// `Man::render` would reflow the examples into one paragraph, and would list the commands without their groups.
 fn render(command: &Command) -> io::Result<Vec<u8>> {
-    let man = Man::new(command.clone())
+    let man = Man::new(command.clone().override_usage(help::usage(command)))
         .title(page_name(command).to_uppercase())
         .source(concat!("agent-room ", env!("CARGO_PKG_VERSION")));
     let mut page = Vec::new();

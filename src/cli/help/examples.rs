@@ -1,12 +1,12 @@
 //! The examples in the commands' long help. A test parses each `agent-room` command in them.
 
 pub const FIRST_STEPS: &str = r#"Examples:
-  agent-room trio --demo                     # try it with no account
-  agent-room trio                            # open a room with your agents
-  agent-room task new "add retries"          # hand work over and walk away
-  agent-room flow run review "add a cache"   # one agent writes, one reviews
-  agent-room status                          # see what needs you
-  agent-room web                             # use the room in a browser"#;
+  agent-room trio --demo                    # try it with no account
+  agent-room trio                           # chat with your agents
+  agent-room task new "add retries"         # hand work over
+  agent-room flow run review "add a cache"  # one writes, one reviews
+  agent-room status                         # see what needs you
+  agent-room web                            # use the room in a browser"#;
 
 pub const TRIO: &str = "Examples:
   agent-room trio --demo       # two scripted agents, which need no account

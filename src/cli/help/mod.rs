@@ -40,6 +40,12 @@ pub fn summary(command: &Command) -> String {
     command.get_about().map(ToString::to_string).unwrap_or_default()
 }
 
+/// One line for each way to call the command.
+pub fn usage(command: &Command) -> String {
+    let usage = command.clone().render_usage().to_string();
+    usage.trim_start_matches("Usage:").lines().map(str::trim).collect::<Vec<_>>().join("\n")
+}
+
 /// The command's examples, without their heading and their indent.
 pub fn example_lines(command: &Command) -> Vec<String> {
     let examples = command.get_after_long_help().or(command.get_after_help());
