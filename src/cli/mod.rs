@@ -1,4 +1,4 @@
-//! The command line. docs/cli.md is its manual. No other module knows clap.
+//! The command line. docs/cli.md and docs/commands.md are its manual. No other module knows clap.
 
 mod args;
 mod branch_args;
@@ -8,6 +8,8 @@ mod help;
 mod piped;
 mod program;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod send_room;
 mod slash;
 mod suggestions;
