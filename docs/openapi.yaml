@@ -484,3 +484,575 @@ paths:
           description: The rule that was revoked.
           content: { application/json: { schema: { $ref: "#/components/schemas/AllowRule" } } }
         default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks:
+    parameters: [{ $ref: "#/components/parameters/room" }]
+    get:
+      operationId: listTasks
+      tags: [Tasks]
+      summary: List the tasks
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json: { schema: { type: array, items: { $ref: "#/components/schemas/TaskSummary" } } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: openTask
+      tags: [Tasks]
+      summary: Open a task, or start a flow
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewTask" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/OpenedTask" } } }
+        "400":
+          $ref: "#/components/responses/Error"
+          description: The body is wrong, or you have not confirmed the flow (`untrusted_flow`).
+        "404": { $ref: "#/components/responses/Error", description: The agent is not in the room. }
+        "409":
+          $ref: "#/components/responses/Error"
+          description: The room has no agent, or you have not confirmed the team file (`untrusted_team_file`).
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    get:
+      operationId: getTask
+      tags: [Tasks]
+      summary: Get a task with its runs, notes, questions and checks
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Task" } } }
+        "404": { $ref: "#/components/responses/Error", description: No task has that number. }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/log:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    get:
+      operationId: getTaskLog
+      tags: [Tasks]
+      summary: Get what a task's agents and checks have done
+      parameters:
+        - name: after
+          in: query
+          schema: { type: integer }
+          description: Only entries with a higher `seq`. Pass the `next` of the last answer.
+        - { name: last, in: query, schema: { type: integer }, description: Only this many of the newest entries. }
+        - name: wait
+          in: query
+          schema: { type: boolean }
+          description: If there is no entry yet, wait up to 25 seconds for one, or for the task to stop.
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TaskLog" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/note:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: addNote
+      tags: [Tasks]
+      summary: Leave a note for a task's next run
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewNote" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TaskSummary" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/steer:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: steerTask
+      tags: [Tasks]
+      summary: Correct a task's agent in the middle of its turn
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/NewNote" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/SteeredTask" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/answer:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: answerTask
+      tags: [Tasks]
+      summary: Answer a task's question, or give a verdict
+      description: A permission request is answered at `requests/{id}` instead.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/TaskAnswer" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TaskSummary" } } }
+        "409": { $ref: "#/components/responses/Error", description: The task has no open question. }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/rerun:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: rerunTask
+      tags: [Tasks]
+      summary: Try a task again
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Rerun" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TaskSummary" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/cancel:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: cancelTask
+      tags: [Tasks]
+      summary: Stop a task, and every task that it has delegated
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Empty" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TaskSummary" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/close:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: closeTask
+      tags: [Tasks]
+      summary: Close a task that you are done with
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Empty" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TaskSummary" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/land:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: landTask
+      tags: [Tasks]
+      summary: Land a task
+      description: >-
+        The answer comes at once, before the task has landed. A task that is still working lands when it has passed.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Landing" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/TaskSummary" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/diff:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    get:
+      operationId: getDiff
+      tags: [Tasks]
+      summary: Get what a task has changed
+      parameters:
+        - { name: run, in: query, schema: { type: integer }, description: Only this run. }
+        - name: format
+          in: query
+          schema: { type: string, enum: [patch, readable, stat] }
+          description: "`patch` is the default. `readable` only names binary files, and `stat` has no patch."
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Diff" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/undo:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: undoTask
+      tags: [Tasks]
+      summary: Take a task's changes back
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/UndoRequest" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Undo" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/tasks/{number}/redo:
+    parameters: [{ $ref: "#/components/parameters/room" }, { $ref: "#/components/parameters/number" }]
+    post:
+      operationId: redoTask
+      tags: [Tasks]
+      summary: Reverse a task's latest undo
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/RedoRequest" } } }
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { $ref: "#/components/schemas/Undo" } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/board:
+    parameters: [{ $ref: "#/components/parameters/room" }]
+    get:
+      operationId: getBoard
+      tags: [Tasks]
+      summary: Get the board, where agents leave plans and findings
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/BoardEntry" } } } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /rooms/{room}/flows:
+    parameters: [{ $ref: "#/components/parameters/room" }]
+    get:
+      operationId: listFlows
+      tags: [Tasks]
+      summary: List the flows
+      responses:
+        "200":
+          description: OK
+          content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Flow" } } } }
+        default: { $ref: "#/components/responses/Error" }
+
+components:
+  securitySchemes:
+    ownerToken: { type: http, scheme: bearer, description: "`agent-room token` prints it." }
+    agentToken:
+      type: http
+      scheme: bearer
+      description: "`agent-room token --agent NAME` makes it. It is for one agent in one room."
+
+  parameters:
+    room:
+      name: room
+      in: path
+      required: true
+      schema: { type: string }
+      description: The room's name. A room is created on first use.
+    number: { name: number, in: path, required: true, schema: { type: integer }, description: The task's number. }
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 100, default: 50 } }
+
+  responses:
+    Error:
+      description: |
+        An error. The status says which kind:
+
+        - 400: Bad JSON, a bad name or a bad parameter.
+        - 401: The token is missing or wrong.
+        - 403: The request comes from another site or names another host, or an agent's token is not good for it.
+        - 404: The route, member, message or task is unknown.
+        - 409: Another server holds the room, the room is at a limit, or the present state forbids the request.
+        - 410: The room is closing.
+        - 413: The body is too large.
+        - 415: The body has the wrong content type.
+        - 500: The disk refused. Nothing was saved, and it is safe to try again.
+        - 503: The server has too many rooms or streams open.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
+
+  schemas:
+    Error:
+      description: The body of every answer that is not a success.
+      type: object
+      required: [error]
+      properties:
+        error: { type: string, description: "What went wrong, in words for a person." }
+        code: { type: string, enum: [untrusted_team_file, untrusted_flow] }
+
+    Time:
+      description: RFC 3339 in UTC, with milliseconds.
+      type: string
+      format: date-time
+
+    Internal:
+      description: An internal field. It can change or go in any release.
+      additionalProperties: true
+
+    Ok:
+      type: object
+      required: [ok]
+      properties:
+        ok: { type: boolean }
+
+    ServerInfo:
+      type: object
+      required: [version, room]
+      properties:
+        version: { type: string }
+        room: { type: string, description: The room that the server was started for. }
+        linkVersion: { $ref: "#/components/schemas/Internal" }
+
+    Room:
+      type: object
+      required: [room, participants, messages]
+      properties:
+        room: { type: string }
+        participants: { type: array, items: { $ref: "#/components/schemas/Participant" } }
+        messages:
+          type: array
+          items: { $ref: "#/components/schemas/Message" }
+          description: The newest messages, oldest first.
+
+    Archived:
+      type: object
+      required: [archive]
+      properties:
+        archive: { type: [string, "null"], description: "The archive's path, or null for a room with no messages." }
+
+    Mode:
+      description: Which messages an agent answers.
+      type: string
+      enum: [mentioned, people, agents, everyone, silent]
+
+    MemberType:
+      type: string
+      enum: [human, agent]
+
+    PermissionLevel:
+      description: What an agent may do without asking.
+      type: string
+      enum: [read-only, ask, edit, all]
+
+    NewParticipant:
+      type: object
+      required: [name]
+      properties:
+        name: { type: string }
+        id: { type: string, description: By default it is made from the room and the handle. }
+        identifier: { type: string, description: The handle. By default it is made from the name. }
+        type: { $ref: "#/components/schemas/MemberType", description: The default is `human`. }
+        client: { type: string }
+        mode: { $ref: "#/components/schemas/Mode" }
+        confirmed: { type: boolean }
+
+    NewMode:
+      type: object
+      required: [mode]
+      properties:
+        mode: { $ref: "#/components/schemas/Mode" }
+
+    Participant:
+      description: A member of the room.
+      type: object
+      required: [id, room, name, identifier, type, client, mode, joinedAt, lastSeenAt, status]
+      properties:
+        id: { type: string }
+        room: { type: string }
+        name: { type: string }
+        identifier: { type: string, description: "The handle, which follows the @ in a mention." }
+        type: { $ref: "#/components/schemas/MemberType" }
+        client: { type: string, description: "The member's program, such as `claude`." }
+        mode: { $ref: "#/components/schemas/Mode" }
+        joinedAt: { $ref: "#/components/schemas/Time" }
+        lastSeenAt: { $ref: "#/components/schemas/Time" }
+        status: { type: string, enum: [online, offline] }
+        confirmed: { type: boolean, description: Whether the agent's tools have attached. }
+        relayed: { type: boolean, description: The room launched the agent. }
+        headless: { type: boolean }
+        remote: { type: boolean, description: The agent is expected from another machine. }
+        removed: { type: boolean }
+        role: { type: string, description: What the agent is told that its job is. }
+        mayCall: { type: array, items: { type: string }, description: The agents that it may hand off to. }
+        context: { type: integer, description: How many earlier messages the agent's input holds at most. }
+        folder: { type: string }
+        since: { type: integer, description: The agent remembers nothing from before the event with this `seq`. }
+        fallback: { type: string, description: The agent that does its runs while it is at a usage limit. }
+        sandbox: { type: boolean }
+        permissions: { $ref: "#/components/schemas/PermissionLevel" }
+        allow: { type: array, items: { type: string }, description: The commands that it may run without asking. }
+        hasLevels: { $ref: "#/components/schemas/Internal" }
+        cannotWrite: { $ref: "#/components/schemas/Internal" }
+        hasPermissionArgs: { $ref: "#/components/schemas/Internal" }
+        canRunHeadless: { $ref: "#/components/schemas/Internal" }
+
+    NewMessage:
+      type: object
+      required: [senderId, content]
+      properties:
+        senderId: { type: string, description: The sender need not have joined the room. }
+        content: { type: string }
+        senderName: { type: string }
+        senderType: { $ref: "#/components/schemas/MemberType", description: The default is `human`. }
+        replyTo: { type: string, description: The id of the message that this one answers. }
+        clientKey:
+          type: string
+          description: A repeat of the same `senderId` and `clientKey` gets the first message back.
+        quotedFrom: { type: integer, description: The byte of the text from which nothing counts as a mention. }
+        files: { type: string, description: "The ids of uploaded files, with commas between them." }
+        steer:
+          type: boolean
+          description: The message is a correction for the running turn of the agent that it begins with.
+
+    Message:
+      type: object
+      required: [id, room, senderId, senderName, senderType, content, mentions, to, createdAt]
+      properties:
+        id: { type: string }
+        room: { type: string }
+        senderId: { type: string }
+        senderName: { type: string }
+        senderType: { $ref: "#/components/schemas/MemberType" }
+        content: { type: string, description: "With an `attachment`, this is only the opening of the text." }
+        mentions: { type: array, items: { type: string }, description: "Participant ids, or `@all`." }
+        to: { type: array, items: { type: string }, description: The ids of the agents that are asked to answer. }
+        createdAt: { $ref: "#/components/schemas/Time" }
+        handoffs: { type: array, items: { type: string }, description: Those of `to` whose answer wakes the sender. }
+        replyTo: { type: string }
+        run: { $ref: "#/components/schemas/RunId", description: The run whose brief or reply this is. }
+        steeredTask: { type: integer, description: The task that the message corrects. }
+        attachment: { $ref: "#/components/schemas/Attachment" }
+        files: { type: array, items: { $ref: "#/components/schemas/File" } }
+        command:
+          type: string
+          enum: [compact, clear]
+          description: The message went to the agent's CLI, and not to its model.
+        quotedFrom: { type: integer }
+        clientKey: { type: string }
+
+    PostedMessage:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/Message" }]
+      required: [seq]
+      properties:
+        seq: { type: integer, description: The `seq` of the message's event. Its receipts and replies come after it. }
+        warnings:
+          type: array
+          items: { type: string }
+          description: Such as that a secret was redacted, or that a name matched nobody.
+
+    Match:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/Message" }]
+      required: [matchOffset]
+      properties:
+        matchOffset: { type: integer, description: The byte of the whole text at which the first match starts. }
+
+    MessagePart:
+      type: object
+      required: [message, seq, text, offset, next]
+      properties:
+        message: { $ref: "#/components/schemas/Message" }
+        seq: { type: integer }
+        text: { type: string }
+        offset: { type: integer }
+        next: { type: [integer, "null"], description: "The `offset` of the next part, or null at the end." }
+
+    Attachment:
+      description: The whole text of a long message.
+      type: object
+      required: [id, bytes]
+      properties:
+        id: { type: string }
+        bytes: { type: integer }
+
+    File:
+      type: object
+      required: [id, name, bytes]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        bytes: { type: integer }
+        imageType: { type: string, description: Such as `image/png`. }
+
+    UploadedFile:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/File" }]
+      properties:
+        warnings: { type: array, items: { type: string } }
+
+    Event:
+      description: One line of the transcript. Each type but `continued` has one field that holds its record.
+      type: object
+      required: [id, room, type, createdAt]
+      properties:
+        v: { type: integer, description: The oldest version of the format that can read the event. }
+        seq:
+          type: integer
+          description: It counts from 1, with no gaps. An event that agent-room-cli wrote may lack `v` and `seq`.
+        id: { type: string }
+        room: { type: string }
+        type:
+          type: string
+          enum:
+            [message, participant_joined, participant_left, mode_changed, delivery, request, allow_rule, notice,
+             continued, rules, conversation, task, board]
+        createdAt: { $ref: "#/components/schemas/Time" }
+        message: { $ref: "#/components/schemas/Message" }
+        participant: { $ref: "#/components/schemas/Participant" }
+        delivery: { $ref: "#/components/schemas/Receipt" }
+        request: { $ref: "#/components/schemas/Request" }
+        allowRule: { $ref: "#/components/schemas/AllowRuleChange" }
+        notice: { $ref: "#/components/schemas/Notice" }
+        rules: { $ref: "#/components/schemas/Limits" }
+        conversation: { $ref: "#/components/schemas/Conversation" }
+        task: { $ref: "#/components/schemas/TaskChange" }
+        board: { $ref: "#/components/schemas/BoardEntry" }
+
+    Receipt:
+      description: What has become of a message for one agent.
+      type: object
+      required: [messageId, participantId, state]
+      properties:
+        messageId: { type: string }
+        participantId: { type: string }
+        state: { type: string, enum: [queued, held, sending, delivered, answered, passed, failed, cancelled, expired] }
+        reason: { $ref: "#/components/schemas/Reason" }
+        detail: { type: string }
+        replyIds: { type: array, items: { type: string } }
+        run: { $ref: "#/components/schemas/RunId" }
+        isCorrection: { type: boolean }
+        steeredRun: { $ref: "#/components/schemas/RunId" }
+        finalText: { type: string, description: "The turn's last text, if it was not posted because it added nothing." }
+        exitStatus: { type: integer, description: How a shell member's command ended. }
+        resetsAt: { $ref: "#/components/schemas/Time", description: When the usage limit that failed the turn resets. }
+        spent: { $ref: "#/components/schemas/Usage" }
+
+    Reason:
+      description: Why a message waits or a turn has no whole answer, such as `busy`. delivery.md lists the reasons.
+      type: string
+
+    Notice:
+      description: The room's own words.
+      type: object
+      required: [text]
+      properties:
+        text: { type: string }
+
+    Conversation:
+      description: What `--resume` continues.
+      type: object
+      required: [participantId, id, client, folder]
+      properties:
+        participantId: { type: string }
+        id: { type: string }
+        client: { type: string }
+        folder: { type: [string, "null"] }
+
+    TaskChange:
+      description: >-
+        `opened` also has `text`, `by`, `agent`, `parent` and `flow`, and `state` has `state` and `reason`. The other
+        changes are internal.
+      type: object
+      additionalProperties: true
+      required: [number, change]
+      properties:
+        number: { type: integer }
+        change: { type: string }
