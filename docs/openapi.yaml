@@ -1056,3 +1056,384 @@ components:
       properties:
         number: { type: integer }
         change: { type: string }
+
+    Status:
+      type: object
+      required: [room, seq, participants, rules, requests, tasks, needs, warnings, problems]
+      properties:
+        room: { type: string }
+        seq: { type: integer, description: The newest event that this status includes. }
+        participants: { type: array, items: { $ref: "#/components/schemas/MemberStatus" } }
+        rules: { $ref: "#/components/schemas/Limits" }
+        requests: { type: array, items: { $ref: "#/components/schemas/Request" }, description: All open requests. }
+        tasks:
+          type: array
+          items: { $ref: "#/components/schemas/TaskSummary" }
+          description: The tasks that have not ended.
+        needs:
+          type: array
+          items: { $ref: "#/components/schemas/Need" }
+          description: Everything that waits for you.
+        warnings: { type: array, items: { type: string } }
+        problems:
+          type: array
+          items: { type: string }
+          description: What keeps the room from working, such as a full disk.
+
+    MemberStatus:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/Participant" }]
+      required: [agent, step, waiting, held, usageLimit, request]
+      properties:
+        agent:
+          oneOf: [{ $ref: "#/components/schemas/AgentStatus" }, { type: "null" }]
+          description: Null unless the room can give the member a turn.
+        step:
+          oneOf: [{ $ref: "#/components/schemas/Activity" }, { type: "null" }]
+          description: The latest activity of the agent's turn. An agent's token gets null.
+        waiting: { type: integer, description: How many messages are queued for the agent. }
+        held:
+          oneOf: [{ $ref: "#/components/schemas/Reason" }, { type: "null" }]
+          description: Why the oldest of those messages is held.
+        usageLimit:
+          oneOf: [{ $ref: "#/components/schemas/UsageLimit" }, { type: "null" }]
+          description: The limit for which the agent's runs wait.
+        request:
+          oneOf: [{ $ref: "#/components/schemas/Request" }, { type: "null" }]
+          description: The agent's oldest open request.
+        runner: { $ref: "#/components/schemas/Internal" }
+        conversation: { $ref: "#/components/schemas/Internal" }
+
+    AgentStatus:
+      type: object
+      required: [state, since, detail, tokens, cost, via]
+      properties:
+        state: { type: string, enum: [starting, idle, working, needs_you, failed, exited] }
+        since: { $ref: "#/components/schemas/Time" }
+        detail:
+          type: [string, "null"]
+          description: The tool in use, what the agent needs, or why it failed or exited.
+        tokens:
+          oneOf: [{ $ref: "#/components/schemas/Tokens" }, { type: "null" }]
+          description: Since the agent was started, if its CLI reports them.
+        cost:
+          type: [number, "null"]
+          description: Of the agent's conversation in US dollars, if its CLI reports it.
+        via: { type: string, description: How input reaches the agent. }
+
+    Tokens:
+      type: object
+      required: [input, output]
+      properties:
+        input: { type: integer, description: This includes cached input. }
+        output: { type: integer }
+
+    Usage:
+      type: object
+      required: [tokens, cost]
+      properties:
+        tokens: { $ref: "#/components/schemas/Tokens" }
+        cost: { type: [number, "null"], description: In US dollars. }
+
+    UsageLimit:
+      type: object
+      required: [until, isGuess]
+      properties:
+        until: { $ref: "#/components/schemas/Time" }
+        isGuess: { type: boolean, description: "The CLI has named no reset, so `until` is only the next try." }
+
+    Limits:
+      description: The limits of the team file.
+      type: object
+      required:
+        [maxHandoffs, handoffMinutes, maxRuns, maxMinutes, maxOutputTokens, maxDelegationDepth, maxParallelRuns,
+         silenceMinutes, maxFixes, checkMinutes]
+      properties:
+        maxHandoffs: { type: integer }
+        handoffMinutes: { type: number }
+        maxRuns: { type: integer }
+        maxMinutes: { type: number }
+        maxOutputTokens: { type: [integer, "null"] }
+        maxDelegationDepth: { type: integer }
+        maxParallelRuns: { type: integer }
+        silenceMinutes: { type: number }
+        maxFixes: { type: integer }
+        checkMinutes: { type: number }
+
+    Need:
+      description: Something that waits for you. Later releases may add kinds and actions.
+      type: object
+      required: [id, kind, agent, task, description, actions]
+      properties:
+        id: { type: string, description: It stays the same for as long as this is the same need. }
+        kind: { type: string, enum: [permission, dialog, question, verdict, landing, stalled, held, absent] }
+        agent: { type: string }
+        task: { type: [integer, "null"], description: Null for a need of the chat. }
+        description: { type: string, description: The need as a sentence for a person. }
+        actions:
+          type: array
+          items: { $ref: "#/components/schemas/NeedAction" }
+          description: How you can answer, with the usual way first.
+        request: { type: string, description: "For `permission` and `dialog`, the request's id." }
+        summary: { type: string, description: "For `permission` and `dialog`, what the agent asks." }
+        question: { type: string, description: For `question`. }
+        reason:
+          type: string
+          description: A sentence for `landing` and `stalled`, and a receipt's reason for `held` and `absent`.
+        count: { type: integer, description: "For `held` and `absent`, how many messages wait." }
+
+    NeedAction:
+      type: string
+      enum: [allow, deny, open_terminal, answer, approve, reject, land, rerun, cancel, continue, interrupt, restart]
+
+    OneAgent:
+      type: object
+      required: [agent]
+      properties:
+        agent: { type: string, description: The agent's handle. }
+
+    OneOrAllAgents:
+      type: object
+      properties:
+        agent: { type: string, description: "The agent's handle. Without it, every agent is meant." }
+
+    Summary:
+      type: object
+      required: [summary]
+      properties:
+        summary: { type: string, description: "What was done, in words for a person." }
+
+    Request:
+      description: A permission request, or a dialog that can be answered only in the agent's pane.
+      type: object
+      required: [id, participantId, kind, summary, state]
+      properties:
+        id: { type: string }
+        participantId: { type: string }
+        kind: { type: string, enum: [permission, dialog] }
+        summary: { type: string, description: "The whole action, or the dialog's question, as one text." }
+        state: { type: string, enum: [open, allowed, denied, closed] }
+        run: { $ref: "#/components/schemas/RunId" }
+        label: { type: string, description: "A short name for people to type, such as `r7`." }
+        permission: { $ref: "#/components/schemas/Permission" }
+        replaces: { type: string, description: The id of an earlier request whose diff went out of date. }
+        rule: { type: string, description: The label of the allow rule that answered the request. }
+
+    Permission:
+      type: object
+      required: [action, notes]
+      properties:
+        action: { $ref: "#/components/schemas/Action" }
+        notes: { type: array, items: { type: string } }
+        cannotAllow: { type: string, description: Why the room can only deny the request. }
+        coverage:
+          $ref: "#/components/schemas/Coverage"
+          description: What a rule that is made from the request would cover.
+
+    Action:
+      description: What the agent wants to do. For a type that you do not know, show the request's `summary`.
+      type: object
+      required: [type]
+      properties:
+        type: { type: string, enum: [command, edit, tool, unknown] }
+        command: { type: string, description: For `command`. }
+        folder: { type: [string, "null"], description: For `command`. Null stands for the agent's own folder. }
+        files: { type: array, items: { $ref: "#/components/schemas/FileEdit" }, description: For `edit`. }
+        name: { type: string, description: For `tool`. }
+        input: { type: string, description: For `tool`. }
+
+    FileEdit:
+      type: object
+      required: [path, change, newPath, diff, added, removed, notes]
+      properties:
+        path: { type: string }
+        change: { type: string, enum: [create, modify, delete, rename] }
+        newPath: { type: [string, "null"] }
+        diff: { type: string }
+        added: { type: integer }
+        removed: { type: integer }
+        notes: { type: array, items: { type: string } }
+
+    Coverage:
+      description: One command in a folder, or all edits in a folder.
+      type: object
+      required: [type]
+      properties:
+        type: { type: string, enum: [command, edits, unknown] }
+        folder: { type: string }
+        command: { type: string }
+        notes: { type: array, items: { type: string } }
+
+    RequestAnswer:
+      type: object
+      required: [allow]
+      properties:
+        allow: { type: boolean }
+        always: { type: boolean, description: "With `allow`, this makes a rule that allows the same again." }
+        reason:
+          type: string
+          description: A denial's reason is posted as a mention from `name`, or goes to the task.
+        name: { type: string }
+
+    AllowRule:
+      type: object
+      required: [label, agent, task, covers]
+      properties:
+        label: { type: string }
+        agent: { type: [string, "null"], description: Null in a rule for a task. }
+        task: { type: [integer, "null"] }
+        covers: { $ref: "#/components/schemas/Coverage" }
+
+    AllowRuleChange:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/AllowRule" }]
+      required: [isRevoked]
+      properties:
+        isRevoked: { type: boolean }
+
+    NewTask:
+      type: object
+      required: [text]
+      properties:
+        text: { type: string, description: The request. It may be empty with `review`. }
+        name: { type: string, description: Who asks. }
+        addAgents: { type: boolean, description: "Bring in the project's agents first, as `task new` does." }
+        clientKey: { type: string, description: A repeat of the key gets the task that the first request opened. }
+        agent: { type: string }
+        otherAgents: { type: array, items: { type: string }, description: Each of these makes an attempt of its own. }
+        readOnly: { type: boolean }
+        permissions: { $ref: "#/components/schemas/PermissionLevel" }
+        flow: { type: string }
+        cast:
+          type: object
+          additionalProperties: { type: string }
+          description: The agent for each role of the flow.
+        branch: { type: boolean, description: Whether the task gets its own branch. By default the team file decides. }
+        base: { type: string, description: The commit or branch that the task's branch starts from. }
+        check:
+          type: string
+          description: A command in place of the team file's check, or an empty string for no check.
+        land: { type: boolean, description: Land the task as soon as it has passed. }
+        review: { $ref: "#/components/schemas/OwnChange" }
+
+    OwnChange:
+      description: A change of your own to review. By default it is everything that is not committed.
+      type: object
+      properties:
+        staged: { type: boolean }
+        base: { type: string }
+
+    TaskState:
+      type: string
+      enum: [queued, working, needs-you, ready, failed, closed]
+
+    TaskSummary:
+      type: object
+      required:
+        [number, state, reason, title, agent, flow, parent, waitsFor, heldUntil, question, isVerdict, changedAt,
+         seconds, spent, branch, check, size, canLand, landed, pullRequest, attempts, step]
+      properties:
+        number: { type: integer }
+        state: { $ref: "#/components/schemas/TaskState" }
+        reason: { type: [string, "null"], description: Why the task is in that state. }
+        title: { type: string }
+        agent: { type: string, description: The agent of the latest run. }
+        flow: { type: [string, "null"] }
+        parent: { type: [integer, "null"], description: The task that delegated this one. }
+        waitsFor:
+          type: [integer, "null"]
+          description: A delegated task, if this task needs you only because that one does.
+        heldUntil:
+          oneOf: [{ $ref: "#/components/schemas/Time" }, { type: "null" }]
+          description: A usage limit holds the queued task until then.
+        question: { type: [string, "null"], description: The question that is open. }
+        isVerdict: { type: boolean, description: That question asks for a verdict. }
+        changedAt: { $ref: "#/components/schemas/Time" }
+        seconds: { type: number, description: How long the task had been working at `changedAt`. }
+        spent: { $ref: "#/components/schemas/Usage" }
+        branch: { type: [string, "null"] }
+        check:
+          enum: [pending, running, passed, failed, null]
+          description: For the files as they are now. Null with no check.
+        size: { oneOf: [{ $ref: "#/components/schemas/DiffSize" }, { type: "null" }] }
+        canLand: { type: boolean, description: Whether the task could land now. }
+        landed: { type: [string, "null"], description: The commit with which the task landed. }
+        pullRequest: { type: [string, "null"], description: A URL. }
+        attempts:
+          type: array
+          items: { type: integer }
+          description: All attempts at the same request, if there are several.
+        step:
+          oneOf: [{ $ref: "#/components/schemas/Activity" }, { type: "null" }]
+          description: The latest activity of the run or check that is under way.
+
+    OpenedTask:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/TaskSummary" }]
+      properties:
+        warnings: { type: array, items: { type: string } }
+
+    SteeredTask:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/TaskSummary" }]
+      required: [correction]
+      properties:
+        correction:
+          oneOf: [{ $ref: "#/components/schemas/PostedMessage" }, { type: "null" }]
+          description: Null if no agent was working, so that the text is only a note.
+
+    Task:
+      type: object
+      required:
+        [number, state, reason, waitsFor, heldUntil, text, by, agent, parent, readOnly, flow, createdAt, changedAt,
+         seconds, notes, questions, runs, resultRun, workRun, children, undoneFiles, branch, folder, checks, changes,
+         canLand, landed, landedOn, pullRequest, jobFailure, warnings]
+      properties:
+        number: { type: integer }
+        state: { $ref: "#/components/schemas/TaskState" }
+        reason: { type: [string, "null"] }
+        waitsFor:
+          type: [integer, "null"]
+          description: A delegated task, if this task needs you only because that one does.
+        heldUntil:
+          oneOf: [{ $ref: "#/components/schemas/Time" }, { type: "null" }]
+          description: A usage limit holds the queued task until then.
+        text: { type: string, description: The request. }
+        by: { type: string }
+        agent: { type: string }
+        parent:
+          oneOf: [{ $ref: "#/components/schemas/RunId" }, { type: "null" }]
+          description: The run that delegated this task.
+        readOnly: { type: boolean }
+        permissions: { $ref: "#/components/schemas/PermissionLevel" }
+        flow: { oneOf: [{ $ref: "#/components/schemas/CastFlow" }, { type: "null" }] }
+        createdAt: { $ref: "#/components/schemas/Time" }
+        changedAt: { $ref: "#/components/schemas/Time" }
+        seconds: { type: number }
+        notes: { type: array, items: { $ref: "#/components/schemas/Note" } }
+        questions: { type: array, items: { $ref: "#/components/schemas/Question" } }
+        runs: { type: array, items: { $ref: "#/components/schemas/Run" } }
+        resultRun: { type: [integer, "null"], description: The last run that answered. }
+        workRun:
+          type: [integer, "null"]
+          description: If that answer is a review, the run that says what was done.
+        children: { type: array, items: { type: integer }, description: The tasks that this one has delegated. }
+        undoneFiles: { type: integer }
+        branch: { type: [string, "null"], description: Null for a task that works in place. }
+        folder: { type: [string, "null"], description: Where the task works. }
+        check: { type: string, description: The check's command. }
+        checks: { type: array, items: { $ref: "#/components/schemas/Check" } }
+        changes: { oneOf: [{ $ref: "#/components/schemas/BranchChanges" }, { type: "null" }] }
+        canLand: { type: boolean, description: Whether the task could land now. }
+        landed: { type: [string, "null"], description: The commit with which the task landed. }
+        landedOn: { type: [string, "null"], description: The branch that has that commit. }
+        pullRequest: { type: [string, "null"], description: A URL. }
+        jobFailure: { oneOf: [{ $ref: "#/components/schemas/JobFailure" }, { type: "null" }] }
+        warnings: { type: array, items: { type: string }, description: What you would not expect. }
+        clientKey: { $ref: "#/components/schemas/Internal" }
+        worktree: { $ref: "#/components/schemas/Internal" }
+        land: { $ref: "#/components/schemas/Internal" }
+        attempts: { $ref: "#/components/schemas/Internal" }
+        reverts: { $ref: "#/components/schemas/Internal" }
+        reviews: { $ref: "#/components/schemas/Internal" }
+        onlyLowersLevel: { $ref: "#/components/schemas/Internal" }
