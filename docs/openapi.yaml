@@ -1437,3 +1437,350 @@ components:
         reverts: { $ref: "#/components/schemas/Internal" }
         reviews: { $ref: "#/components/schemas/Internal" }
         onlyLowersLevel: { $ref: "#/components/schemas/Internal" }
+
+    RunId:
+      type: object
+      required: [task, run]
+      properties:
+        task: { type: integer }
+        run: { type: integer }
+
+    Run:
+      description: One agent's turn at a task.
+      type: object
+      allOf: [{ $ref: "#/components/schemas/RunId" }]
+      required:
+        [agent, standsInFor, phase, readOnly, permissions, turn, headless, sandboxed, folder, startedAt, endedAt,
+         ending, briefId, resultId, result, isResultCut, findings, diffGaps, files, unseen, changedWhileReadOnly,
+         isUndone, commit]
+      properties:
+        agent: { type: string }
+        standsInFor: { type: [string, "null"], description: "If `agent` is a fallback, the agent whose run this was." }
+        phase:
+          type: string
+          enum: [queued, starting, running, ending, done]
+          description: The phases come in this order.
+        readOnly: { type: boolean }
+        permissions: { oneOf: [{ $ref: "#/components/schemas/PermissionLevel" }, { type: "null" }] }
+        turn: { oneOf: [{ $ref: "#/components/schemas/FlowTurn" }, { type: "null" }] }
+        headless: { type: boolean }
+        sandboxed: { type: boolean }
+        folder: { type: [string, "null"] }
+        startedAt: { oneOf: [{ $ref: "#/components/schemas/Time" }, { type: "null" }] }
+        endedAt: { oneOf: [{ $ref: "#/components/schemas/Time" }, { type: "null" }] }
+        ending: { oneOf: [{ $ref: "#/components/schemas/RunEnding" }, { type: "null" }] }
+        briefId: { type: [string, "null"], description: The message that is the run's brief. }
+        resultId: { type: [string, "null"], description: The run's last reply. }
+        result: { type: [string, "null"] }
+        isResultCut: { type: boolean, description: "`result` is only the opening of that reply." }
+        findings: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+        diffGaps:
+          type: array
+          items: { type: string, enum: [redacted, cut, binary, controls, missing] }
+          description: How the diff in the run's brief fell short.
+        files: { type: array, items: { type: string }, description: The files that changed during the run. }
+        unseen: { type: array, items: { $ref: "#/components/schemas/UnseenChange" } }
+        changedWhileReadOnly:
+          type: array
+          items: { type: string }
+          description: The files that changed although none should have.
+        isUndone: { type: boolean }
+        commit: { type: [string, "null"], description: The commit of the task's branch that has the run's work. }
+        warnings: { $ref: "#/components/schemas/Internal" }
+        snapshotError: { $ref: "#/components/schemas/Internal" }
+
+    FlowTurn:
+      description: Which part of a flow a run is.
+      type: object
+      required: [step, round]
+      properties:
+        step: { type: string }
+        round: { type: integer }
+        place: { $ref: "#/components/schemas/Internal" }
+        visit: { $ref: "#/components/schemas/Internal" }
+        isBlind: { $ref: "#/components/schemas/Internal" }
+        isRepeat: { $ref: "#/components/schemas/Internal" }
+
+    RunEnding:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/Usage" }]
+      required: [outcome, reason, detail, verdict]
+      properties:
+        outcome: { type: string, enum: [answered, failed, interrupted, cancelled] }
+        reason: { oneOf: [{ $ref: "#/components/schemas/Reason" }, { type: "null" }] }
+        detail: { type: [string, "null"] }
+        verdict: { oneOf: [{ $ref: "#/components/schemas/Verdict" }, { type: "null" }] }
+        doubt: { type: string, description: Why an answer that should have had a verdict has none. }
+        usageLimit: { $ref: "#/components/schemas/UsageLimit", description: The limit that stopped the run. }
+
+    Verdict:
+      oneOf:
+        - { type: string, enum: [approve, reject] }
+        - { type: object, required: [score], properties: { score: { type: integer, description: Out of 100. } } }
+
+    Finding:
+      description: One thing that a reviewer has found.
+      type: object
+      required: [file, line, text, blocking]
+      properties:
+        file: { type: [string, "null"] }
+        line: { type: [integer, "null"] }
+        text: { type: string }
+        blocking: { type: boolean }
+
+    Comment:
+      type: object
+      required: [text, by]
+      properties:
+        text: { type: string }
+        by: { type: string }
+
+    Note:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/Comment" }]
+      required: [firstRun]
+      properties:
+        firstRun:
+          type: [integer, "null"]
+          description: The first run that was given the note. Null while the note is unread.
+        messageId: { type: string, description: "For a correction, the message that it was sent as." }
+
+    Question:
+      type: object
+      required: [run, text, isVerdict, isOpen, answer]
+      properties:
+        run: { type: integer }
+        text: { type: string }
+        isVerdict: { type: boolean }
+        isOpen: { type: boolean }
+        answer: { oneOf: [{ $ref: "#/components/schemas/Comment" }, { type: "null" }] }
+
+    Check:
+      type: object
+      required: [command, for, tree, result]
+      properties:
+        command: { type: string }
+        for: { type: string, enum: [run, step, landing] }
+        run: { type: integer, description: "For `run`, the run that the check followed." }
+        step: { type: string, description: "For `step`, the step of the flow." }
+        tree:
+          type: [string, "null"]
+          description: The git tree that was checked. Null for a task that works in place.
+        result:
+          oneOf: [{ $ref: "#/components/schemas/CheckResult" }, { type: "null" }]
+          description: Null while the check is running.
+        folder: { $ref: "#/components/schemas/Internal" }
+        visit: { $ref: "#/components/schemas/Internal" }
+
+    CheckResult:
+      type: object
+      required: [passed, exitStatus, timedOut, seconds, output]
+      properties:
+        passed: { type: boolean }
+        exitStatus: { type: [integer, "null"] }
+        timedOut: { type: boolean }
+        seconds: { type: number }
+        output: { type: string, description: The start and the end of what the command printed. }
+
+    BranchChanges:
+      description: The task's whole change is the difference between `base` and `commit`.
+      type: object
+      required: [base, commit, tree, size]
+      properties:
+        base: { type: string }
+        commit: { type: string }
+        tree: { type: string }
+        size: { $ref: "#/components/schemas/DiffSize" }
+        settingsFiles: { $ref: "#/components/schemas/Internal" }
+
+    DiffSize:
+      type: object
+      required: [files, added, removed]
+      properties:
+        files: { type: integer }
+        added: { type: integer }
+        removed: { type: integer }
+
+    JobFailure:
+      description: Why a task's set-up or landing has stopped.
+      type: object
+      required: [why, output]
+      properties:
+        why: { type: string }
+        output: { type: string }
+
+    NewNote:
+      type: object
+      required: [text]
+      properties:
+        text: { type: string }
+        name: { type: string }
+
+    TaskAnswer:
+      type: object
+      properties:
+        text: { type: string, description: "The answer. With a `verdict`, it is an optional reason." }
+        verdict: { type: string, enum: [approve, reject] }
+        name: { type: string }
+        addAgents: { type: boolean }
+
+    Rerun:
+      type: object
+      properties:
+        agent: { type: string, description: Give the task to this agent. }
+        addAgents: { type: boolean }
+
+    Landing:
+      type: object
+      properties:
+        pr: { type: boolean, description: "Open a pull request, and leave the target branch as it is." }
+        onto: { type: string, description: The target branch. By default it is the one that the task started from. }
+        message: { type: string, description: The commit message. }
+        addAgents: { type: boolean }
+
+    Empty:
+      description: Send `{}`.
+      type: object
+
+    TaskLog:
+      type: object
+      required: [steps, next, isMoving]
+      properties:
+        steps: { type: array, items: { $ref: "#/components/schemas/LoggedActivity" }, description: Oldest first. }
+        next: { type: integer, description: The `after` of your next request. }
+        isMoving: { type: boolean, description: "The task is queued or working, so more may come." }
+
+    Activity:
+      description: One thing that an agent or a check has done.
+      type: object
+      required: [at, kind, text]
+      properties:
+        at: { $ref: "#/components/schemas/Time" }
+        kind:
+          type: string
+          enum: [read, search, edit, run, fetch, subagent, plan, tool, check, setup, output, result, skipped]
+        text: { type: string, description: "The path, the command, the query or the line of output." }
+        plan:
+          type: array
+          items: { $ref: "#/components/schemas/PlanItem" }
+          description: For `plan`, the whole plan.
+        skipped: { type: integer, description: "For `skipped`, how many entries were left out." }
+
+    PlanItem:
+      type: object
+      required: [text, state]
+      properties:
+        text: { type: string }
+        state: { type: string, enum: [pending, active, done] }
+
+    LoggedActivity:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/Activity" }]
+      required: [seq]
+      properties:
+        seq: { type: integer }
+        run: { type: integer, description: "With `agent`, for an agent's activity." }
+        agent: { type: string }
+        job: { type: integer, description: For a check or a set-up. It tells one command from the next. }
+
+    Diff:
+      type: object
+      required: [diff, warnings, files, unseen]
+      properties:
+        diff: { type: string }
+        warnings: { type: array, items: { type: string } }
+        files: { type: array, items: { $ref: "#/components/schemas/DiffedFile" } }
+        unseen: { type: array, items: { $ref: "#/components/schemas/UnseenChange" } }
+
+    DiffedFile:
+      type: object
+      required: [path, oldPath, added, removed, isOmitted]
+      properties:
+        path: { type: string }
+        oldPath: { type: [string, "null"], description: Null unless the file was renamed. }
+        added: { type: [integer, "null"], description: Null for a binary file. }
+        removed: { type: [integer, "null"] }
+        isOmitted: { type: boolean, description: "The patch lacks this file, because it would have been too long." }
+
+    UnseenChange:
+      description: A change that no snapshot holds, and that diff and undo therefore lack.
+      type: object
+      required: [path, reason]
+      properties:
+        path: { type: string }
+        reason:
+          type: string
+          enum: [deleted_repository, unlisted, outside, repository, unreadable, too_large, ignored, unchecked]
+
+    UndoRequest:
+      type: object
+      properties:
+        run: { type: integer, description: Only this run. }
+        apply: { type: boolean, description: "Without this, the answer only says what would happen." }
+
+    RedoRequest:
+      type: object
+      properties:
+        apply: { type: boolean, description: "Without this, the answer only says what would happen." }
+
+    Undo:
+      type: object
+      required: [applied, files, warnings, savedIn, isUnrecorded]
+      properties:
+        applied: { type: boolean }
+        files: { type: array, items: { $ref: "#/components/schemas/UndoneFile" } }
+        warnings: { type: array, items: { type: string } }
+        savedIn: { type: [string, "null"], description: The folder with the files that an undo has saved. }
+        isUnrecorded:
+          type: boolean
+          description: The files have changed, but the room could not log that. Repeat the request.
+        reverts: { type: string, description: "For a landed task, the commit to revert." }
+        revertTask: { type: integer, description: The new task that reverts that commit. }
+
+    UndoneFile:
+      type: object
+      required: [path, action]
+      properties:
+        path: { type: string }
+        action: { type: string, enum: [restore, delete, refuse] }
+        reason: { type: string, description: Why the file is refused. }
+
+    BoardEntry:
+      type: object
+      required: [key, value, by]
+      properties:
+        key: { type: string }
+        value: { type: [string, "null"], description: "In an event, null deletes the key." }
+        by: { type: string }
+
+    Flow:
+      type: object
+      required: [name, description, roles, steps]
+      properties:
+        name: { type: string }
+        description: { type: string }
+        roles: { type: array, items: { type: string } }
+        steps: { type: array, items: { $ref: "#/components/schemas/FlowStep" } }
+
+    CastFlow:
+      type: object
+      allOf: [{ $ref: "#/components/schemas/Flow" }]
+      required: [cast]
+      properties:
+        cast:
+          type: object
+          additionalProperties: { type: array, items: { type: string } }
+          description: The agents that have each role.
+
+    FlowStep:
+      type: object
+      required: [name, role, prompt]
+      properties:
+        name: { type: string }
+        role: { type: string }
+        prompt: { type: string, description: The instructions for the step's agent. }
+        run: { type: string, description: A command that runs in place of an agent's turn. }
+        readOnly: { $ref: "#/components/schemas/Internal" }
+        beside: { $ref: "#/components/schemas/Internal" }
+        gate: { $ref: "#/components/schemas/Internal" }
+        back: { $ref: "#/components/schemas/Internal" }
