@@ -20,6 +20,7 @@ mod launch;
 mod long_running;
 mod mcp;
 mod old_clis;
+mod openapi;
 mod opening_tasks;
 mod page;
 mod prompt;
