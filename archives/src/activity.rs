@@ -151,7 +151,7 @@ mod tests {
         }
         let all = texts(&file, 0, usize::MAX);
         assert_eq!(all[499..501], ["500", "1"]);
-        assert_eq!(all[699..702], ["200", "2500 steps left out", "2701"]);
+        assert_eq!(all[699..702], ["200", "2500 lines left out", "2701"]);
         assert_eq!((all.len(), all[1500].as_str()), (1501, "3500"));
     }
 }

@@ -141,7 +141,7 @@ impl Reason {
             Self::Stopped => "you stopped it with Esc",
             Self::Exited => "it has exited",
             Self::Away => "it is not in the room",
-            Self::NoRelay => "the room cannot prompt it",
+            Self::NoRelay => "the room cannot wake it",
             Self::EarlierRun => "the message was queued before the room was last closed",
             Self::Cap => "the agents have reached the hand-off limit",
             Self::UsageLimit => "it hit a usage or rate limit",
@@ -150,7 +150,7 @@ impl Reason {
             Self::Interrupted => "it was interrupted",
             Self::Denied => "you denied its request",
             Self::Steered => "you spoke to it in its pane meanwhile",
-            Self::Unconfirmed => "it did not confirm the prompt",
+            Self::Unconfirmed => "it did not confirm that it got the message",
             Self::NoAnswer => "its answer could not be read",
             Self::Lost => "the room lost its connection to it during the turn",
             Self::Closed => "the room was closed",
@@ -158,7 +158,7 @@ impl Reason {
             Self::Stale => "the hand-off from another agent waited too long",
             Self::Crashed => "its program failed",
             Self::Silent => "it stopped responding",
-            Self::TooLong => "the prompt is too long for it",
+            Self::TooLong => "the message is too long for it",
             Self::Removed => "it was removed from the room",
             Self::Blocked => "a hook of yours stopped it",
             Self::Refused => "its model refused",
@@ -185,7 +185,7 @@ impl Reason {
             Self::Dialog => "Answer or close it there.".into(),
             Self::Draft => "Send or clear the draft.".into(),
             Self::UnknownScreen => format!("Look at its pane, which may be too small; /force @{handle} pastes anyway."),
-            Self::Stopped => format!("Agents reach @{handle} again once you have prompted it."),
+            Self::Stopped => format!("Agents reach @{handle} again once you have written to it."),
             Self::Exited => format!("/restart @{handle} brings it back."),
             Self::Away => format!("/add starts an agent; /interrupt @{handle} drops its queued messages."),
             Self::NoRelay => "Ask it to read the room, or start it with `agent-room run`.".into(),
@@ -331,7 +331,7 @@ impl Delivery {
             Remark::NotConfirmed => {
                 format!("typed into @{handle}'s pane; the agent has not confirmed that it got the message")
             }
-            Remark::CorrectionSent => format!("@{handle} gets your correction after its current step"),
+            Remark::CorrectionSent => format!("@{handle} gets your correction after its current action"),
             Remark::CorrectionInterrupts => {
                 format!("@{handle} cannot be steered, so it is interrupted, and then goes on with your correction")
             }

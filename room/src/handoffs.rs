@@ -46,7 +46,7 @@ impl Room {
             let is_reached = is_asker || message.to.contains(&agent.id) || agent.id == message.sender_id;
             if message.mentions.contains(&agent.id) && !is_reached {
                 warnings.push(format!(
-                    "@{} was not woken: you may not call it. It sees this with its next prompt.",
+                    "@{} was not woken: you may not call it. It sees this in its next turn.",
                     agent.identifier
                 ));
             }

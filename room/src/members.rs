@@ -32,7 +32,7 @@ impl Room {
             return Err(RoomError::Conflict(format!("@{handle} is already running in this room; choose another name")));
         }
         if self.state.participant(&participant.id).is_none() && self.state.participants.len() >= MAX_PARTICIPANTS {
-            let message = format!("a room can have at most {MAX_PARTICIPANTS} participants; use another room");
+            let message = format!("a room can have at most {MAX_PARTICIPANTS} members; use another room");
             return Err(RoomError::Conflict(message));
         }
 
@@ -143,7 +143,7 @@ impl Room {
 
     pub(crate) fn participant(&self, id: &ParticipantId) -> Result<&Participant, RoomError> {
         let found = self.state.participant(id);
-        found.ok_or_else(|| RoomError::NotFound(format!("no participant has the id {}", text::one_line(id, 100))))
+        found.ok_or_else(|| RoomError::NotFound(format!("no member has the id {}", text::one_line(id, 100))))
     }
 
     /// `name` is a handle as a person types it, with or without the @.

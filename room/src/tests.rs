@@ -112,10 +112,10 @@ fn the_sender_is_told_of_each_agent_that_is_not_reached() {
     let mut room = Room::with(&["cc", "codex"], Mode::Mentioned);
     let long_list: String = (0..10_000).map(|n| format!("@{n} ")).collect();
     for (text, expected) in [
-        ("fix the build", &["no agent was prompted; to ask one, mention it, as in @cc"][..]),
-        ("```\n@cc why?", &["@cc was not prompted: the name is only inside code"]),
-        ("`@all` look", &["@all was not prompted"]),
-        ("@cc ask `@codex`", &["@codex was not prompted"]),
+        ("fix the build", &["no agent was asked; to ask one, mention it, as in @cc"][..]),
+        ("```\n@cc why?", &["@cc was not asked: the name is only inside code"]),
+        ("`@all` look", &["@all was not asked"]),
+        ("@cc ask `@codex`", &["@codex was not asked"]),
         ("@codx look", &["the nearest is @codex"]),
         ("@a @b @d @e @f @g @h", &["@a", "@b", "@d", "@e", "@f", "2 more @names"]),
         (&format!("{long_list}@cc"), &["only the first 10000"]),

@@ -77,7 +77,7 @@ impl Room {
             handles.push("all");
         }
         let why = "the name is only inside code, where it is no mention";
-        handles.iter().map(|handle| format!("@{handle} was not prompted: {why}")).collect()
+        handles.iter().map(|handle| format!("@{handle} was not asked: {why}")).collect()
     }
 
     /// A line for each agent that a human has mentioned and that will give no receipt.
@@ -93,7 +93,7 @@ impl Room {
             warnings.push(if agent.is_shell() && agent.mode != Mode::Silent {
                 format!("@{handle} ran nothing: a command is a message that begins with @{handle} and a space")
             } else {
-                format!("@{handle} was not prompted: its mode is {}, which /mode changes", agent.mode)
+                format!("@{handle} was not asked: its mode is {}, which /mode changes", agent.mode)
             });
         }
         if mentions.all && message.to.is_empty() && !self.agents().any(Participant::is_online) {
@@ -111,6 +111,6 @@ impl Room {
         let promptable = self.agents().filter(|agent| agent.mode == Mode::Mentioned && !agent.is_shell());
         let example = &promptable.min_by_key(|agent| !agent.is_online())?.identifier;
         let place = if message.quoted_from.is_some() { " outside the piped text" } else { "" };
-        Some(format!("no agent was prompted; to ask one, mention it{place}, as in @{example}"))
+        Some(format!("no agent was asked; to ask one, mention it{place}, as in @{example}"))
     }
 }

@@ -37,7 +37,7 @@ impl Addressees {
     pub fn describe(&self) -> String {
         let mentions = &self.mentions;
         if mentions.is_empty() {
-            "your lines now prompt only the agents that they mention".into()
+            "your lines now go only to the agents that they mention".into()
         } else if self.is_shell {
             format!("your lines now run as commands in {mentions}; /to with no name stops that")
         } else {

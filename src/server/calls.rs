@@ -167,7 +167,7 @@ impl Notifier {
         let record = self.record.clone();
         let key = self.room.key.clone();
         if let Ok(Err(error)) = spawn_blocking(move || record.save(&key)).await {
-            warn!("cannot record a call: {error:#}");
+            warn!("cannot record a notification: {error:#}");
         }
     }
 

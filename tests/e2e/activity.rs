@@ -154,7 +154,7 @@ fn clean_removes_the_steps_of_closed_tasks_and_nothing_else() {
     assert_eq!(sandbox.logged_steps(1), ["output done"]);
 
     sandbox.run(&["clean", "--apply", "--older-than", "0d"]).ok();
-    assert_has(&sandbox.task("log 1").stderr, "task 1 has no recorded steps");
+    assert_has(&sandbox.task("log 1").stderr, "task 1 has no recorded activity");
     assert_eq!(sandbox.logged_steps(2), ["output done"]);
     assert!(sandbox.data().join("activity/shop/notes.jsonl").exists());
 }

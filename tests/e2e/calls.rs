@@ -168,7 +168,7 @@ fn doctor_checks_the_file_and_tries_the_command() {
     sandbox.write(".agent-room/config.toml", TELL);
     problem(&["doctor"], "`tell` is not installed");
     notify_with(&sandbox, "", "");
-    assert_has(&sandbox.run(&["doctor"]).ok(), "`tell` calls you");
+    assert_has(&sandbox.run(&["doctor"]).ok(), "`tell` notifies you");
     assert!(calls(&sandbox).is_empty());
     assert_has(&sandbox.run(&["doctor", "--notify"]).ok(), "took a test notification");
     assert_has(&calls(&sandbox)[0], "Test from agent-room|");

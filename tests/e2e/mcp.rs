@@ -62,7 +62,7 @@ fn tools_explain_an_absent_server_then_work_and_end_with_stdin() {
 
     let (_host, api) = sandbox.host(&[]);
     let waiting = sandbox.spawn(&["send", "--wait", "@editor are you there?"]);
-    wait_for("the hold", || waiting.stderr().find("cannot prompt it"));
+    wait_for("the hold", || waiting.stderr().find("cannot wake it"));
     assert!(session.call("send_message", json!({"content": "I am"})).unwrap().starts_with("sent msg_"));
     assert_eq!(waiting.finish().ok(), "I am\n");
     assert_has(&session.call("catch_up", json!({"limit": 0})).unwrap_err(), "1 to 100");

@@ -53,9 +53,9 @@ fn the_prompt_says_when_nobody_is_prompted_and_shows_text_as_written() {
     let prompt = sandbox.up(&sandbox.scripted("bot", &["cat answer"])).prompt();
     prompt.wait_to_show("you>");
     prompt.enter("fix the build");
-    prompt.wait_to_show("no agent was prompted; to ask one, mention it, as in @bot");
+    prompt.wait_to_show("no agent was asked; to ask one, mention it, as in @bot");
     prompt.enter("`@bot` fix it");
-    prompt.wait_to_show("@bot was not prompted: the name is only inside code");
+    prompt.wait_to_show("@bot was not asked: the name is only inside code");
     prompt.enter("@bot fix it");
     prompt.wait_to_show("rm src/*/tests/*.rs 2*3*4 [ERROR]: timeout 注意：这里");
 }

@@ -133,7 +133,7 @@ impl Work {
                 Status { held_until: Some(known.limit.until), ..Status::because(TaskState::Queued, &reason) }
             }
             Obstacle::AgentHeld(hold @ (Reason::Away | Reason::Exited | Reason::NoRelay | Reason::UnknownScreen)) => {
-                Status::because(TaskState::NeedsYou, &format!("@{agent} cannot be prompted, because {}", hold.why()))
+                Status::because(TaskState::NeedsYou, &format!("@{agent} cannot start, because {}", hold.why()))
             }
             Obstacle::AgentHeld(hold) => {
                 Status::because(TaskState::Queued, &format!("it waits for @{agent}: {}", hold.why()))

@@ -64,7 +64,7 @@ mod tests {
         let whole: Vec<String> = (1..=1000).map(|number| number.to_string()).collect();
         assert_eq!(texts_after(1000), whole);
         let flood = texts_after(5000);
-        assert_eq!(flood[199..202], ["200", "4000 steps left out", "4201"]);
+        assert_eq!(flood[199..202], ["200", "4000 lines left out", "4201"]);
         assert_eq!((flood.len(), flood[1000].as_str()), (1001, "5000"));
     }
 }

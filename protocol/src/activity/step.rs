@@ -93,7 +93,7 @@ pub struct Step {
 
 impl Step {
     pub fn skipped(count: u64, at: Time) -> Self {
-        let text = Redacted::new(&format!("{} left out", text::count(count as usize, "step")));
+        let text = Redacted::new(&format!("{} left out", text::count(count as usize, "line")));
         Self { at, kind: StepKind::Skipped, text, plan: Vec::new(), skipped: Some(count) }
     }
 }

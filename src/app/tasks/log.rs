@@ -28,7 +28,7 @@ impl<R: RoomApi> Actor<'_, R> {
         let mut lines: Vec<String> = log.steps.iter().map(|step| writer.text_of(step)).collect();
         match log.steps.first() {
             None if log.next == 0 => lines.push(no_steps(number)),
-            Some(first) if first.seq > 1 => lines.insert(0, format!("(the last {last} steps; --last N shows more)")),
+            Some(first) if first.seq > 1 => lines.insert(0, format!("(the last {last} lines; --last N shows more)")),
             _ => {}
         }
         Ok(CommandOutput::new(lines.join("\n"), log.steps))
@@ -36,7 +36,7 @@ impl<R: RoomApi> Actor<'_, R> {
 }
 
 pub fn no_steps(number: TaskNumber) -> String {
-    format!("task {number} has no recorded steps")
+    format!("task {number} has no recorded activity")
 }
 
 /// Writes steps one after the other, with a heading wherever they pass to another run.

@@ -9,7 +9,7 @@ use crate::app::{
     slash,
 };
 
-const KEYS: &str = "@name or @all prompts agents. Tab completes. Shift+Enter, Alt+Enter or Ctrl-O starts a new line. \
+const KEYS: &str = "@name or @all asks agents. Tab completes. Shift+Enter, Alt+Enter or Ctrl-O starts a new line. \
 Ctrl-C clears the draft. To send a line that starts like a command, put a space before it.";
 
 pub fn help(style: Style) -> String {

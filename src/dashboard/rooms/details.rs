@@ -36,7 +36,7 @@ pub async fn load_details(source: &Source, number: TaskNumber, stored: Option<Ta
         let log = client.task_log(number, TaskLogQuery { last: Some(MAX_STEPS), ..TaskLogQuery::default() }).await;
         log.map(|log| log.steps).map_err(anyhow::Error::from)
     };
-    warnings.extend(steps.as_ref().err().map(|error| format!("its steps cannot be read: {error:#}")));
+    warnings.extend(steps.as_ref().err().map(|error| format!("its activity cannot be read: {error:#}")));
     Ok(Box::new(TaskDetails { task, result, steps: steps.unwrap_or_default(), warnings }))
 }
 

@@ -33,7 +33,7 @@ pub fn write_all(steps: &[LoggedStep], page: &mut Page) {
 /// The last few on one line each, and the plan of the run that is going on.
 pub fn write_latest(steps: &[LoggedStep], page: &mut Page) {
     let Some(newest) = steps.last() else { return };
-    page.heading("Latest steps");
+    page.heading("Latest activity");
     for logged in &steps[steps.len().saturating_sub(LATEST_COUNT)..] {
         page.line(fit(step_line(&logged.step), page.inner_width()));
     }

@@ -35,9 +35,9 @@ fn loaded<'a, T>(value: Option<&'a Result<T, String>>, page: &mut Page) -> Optio
 pub fn write_steps(model: &Model, page: &mut Page) {
     let Some(details) = loaded(model.details.value.as_ref(), page) else { return };
     match details.steps.first() {
-        None => page.prose(DIM, "This task has no recorded steps."),
+        None => page.prose(DIM, "This task has no recorded activity."),
         Some(first) if first.seq > 1 => {
-            page.prose(DIM, &format!("`task log {}` has the earlier steps.", details.task.number));
+            page.prose(DIM, &format!("`task log {}` has the earlier activity.", details.task.number));
         }
         Some(_) => {}
     }

@@ -216,7 +216,7 @@ fn a_prompt_that_is_not_confirmed_fails_in_the_open(Scene { agent, prompt, sandb
     freeze(frozen);
     let id = agent.ask("into the void", [Step::say("late answer")]);
     agent.wait_for(&id, "failed unconfirmed");
-    prompt.wait_to_show("it did not confirm the prompt");
+    prompt.wait_to_show("it did not confirm that it got the message");
     kill(frozen, Signal::CONT);
     prompt.wait_to_show("late answer");
     agent.assert_answers();

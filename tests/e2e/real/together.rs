@@ -43,7 +43,7 @@ fn the_first_conversation() {
     assert!(!sandbox.log("shop").iter().any(|event| event["type"] == "request"), "the room's tools need no approval");
     let doctor = sandbox.run(&["doctor"]).ok();
     assert_eq!(doctor.matches("the tested version").count(), 2, "{doctor}");
-    assert_has(&doctor, "@cc (claude): prompts are sent by module");
+    assert_has(&doctor, "@cc (claude): input is sent by module");
 
     prompt.enter("/exit");
     sandbox.wait_for_no_process();

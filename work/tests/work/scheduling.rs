@@ -59,7 +59,7 @@ fn a_pane_takes_one_run_at_a_time() {
 
 #[test]
 fn an_agent_that_is_gone_needs_the_human_and_a_busy_one_does_not() {
-    let gone = format!("task 1 needs you: @pane cannot be prompted, because {}", Reason::Away.why());
+    let gone = format!("task 1 needs you: @pane cannot start, because {}", Reason::Away.why());
     let busy = format!("task 1 is queued: it waits for @pane: {}", Reason::Draft.why());
     check(&[Hold("pane", Reason::Away), Open("pane")], &[&gone]);
     check(&[Open("stranger")], &[&gone.replace("@pane", "@stranger")]);

@@ -169,7 +169,7 @@ impl Module {
                 self.is_broken = true;
                 let why = text_at(report, "/why");
                 signals.push(Signal::Refused);
-                signals.push(Signal::Notice(format!("refused a prompt ({why}); mentions are pasted from now on")));
+                signals.push(Signal::Notice(format!("refused its input ({why}); mentions are pasted from now on")));
             }
         }
     }

@@ -26,7 +26,7 @@ use crate::{
 
 /// `extension.js` asks about a tool call in a dialog with this title.
 const CALL_DIALOG_TITLE: &str = "agent-room: tool call";
-const TAKEN_BY_EXTENSION: &str = "an extension has taken the prompt";
+const TAKEN_BY_EXTENSION: &str = "an extension has taken the input";
 
 #[derive(Default)]
 pub struct PiStream {

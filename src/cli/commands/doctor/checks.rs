@@ -147,7 +147,7 @@ async fn fetch_status(entry: &Entry) -> Result<RoomStatus> {
 fn check_agent(member: &Member) -> Option<Finding> {
     let agent = member.agent.as_ref()?;
     let line = format!(
-        "  @{} ({}): prompts are sent by {}; {}",
+        "  @{} ({}): input is sent by {}; {}",
         member.participant.identifier,
         text::one_line(&member.participant.client, 20),
         agent.via,

@@ -21,7 +21,7 @@ pub fn check_config() -> Result<Option<String>> {
     let program = command.program.display();
     let found = which::which_in(&command.program, env::var_os("PATH"), env::home_dir().unwrap_or_default());
     ensure!(found.is_ok(), "{subject}: the notify command `{program}` is not installed, or cannot be run");
-    Ok(Some(format!("{subject}: `{program}` calls you")))
+    Ok(Some(format!("{subject}: `{program}` notifies you")))
 }
 
 pub async fn send_test() -> Result<String> {
