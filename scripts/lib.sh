@@ -135,6 +135,30 @@ need_chromium() {
     fi
 }
 
+need_firefox() {
+    if is_macos; then
+        [ -d /Applications/Firefox.app ] || fail "the web UI's tests need Firefox: brew install --cask firefox"
+    elif grep -qsx 'ID=debian' /etc/os-release; then
+        command -v firefox >/dev/null || need firefox-esr
+    else
+        command -v firefox-esr >/dev/null || need firefox
+    fi
+}
+
+# Debian's package would start nginx as a service, so there it is only unpacked, into tests/node/.nginx.
+need_nginx() {
+    folder=$PWD/tests/node/.nginx
+    PATH="$PATH:/usr/sbin:$folder/usr/sbin"
+    if ! command -v nginx >/dev/null && command -v apt-get >/dev/null; then
+        echo "nginx is missing: unpacking it into $folder" >&2
+        mkdir -p "$folder"
+        as_root apt-get update -qq || true
+        (cd "$folder" && apt-get download -qq nginx && dpkg -x nginx_*.deb .) >&2 ||
+            fail "could not get nginx; install it and try again"
+    fi
+    need nginx
+}
+
 # The agents in the tests are shell scripts that use GNU's sed and setsid. On macOS those come from Homebrew. So does
 # sleep, because macOS hides the environment of its own programs, by which a test's strays are found.
 prepare_macos() {

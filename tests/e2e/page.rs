@@ -1,4 +1,4 @@
-//! The web page, in headless Chromium. Each test sets a room up, and plays a scenario from `tests/node/page`.
+//! The web UI, in headless browsers. Each test sets a room up, and plays a scenario from `tests/node/page`.
 
 use serde_json::json;
 
@@ -34,6 +34,7 @@ scenarios! {
     every_task_of_a_long_column_can_be_reached: slow_agent_and_failing_agent(),
     ten_thousand_messages: with_history(10_000),
     archives: archived(),
+    behind_an_https_proxy: asker_and_writer(),
     a_humans_paste_is_shown_and_copied_exactly: Sandbox::new(),
     an_agents_links_marks_and_diffs_are_as_meant: agent_that_says_a_file(),
     a_link_works_once_until_it_is_revoked: Sandbox::new(),
@@ -48,6 +49,24 @@ scenarios! {
     the_buttons_of_a_task: slow_agent_and_failing_agent(),
     starting_a_task_again_opens_it_once: one_agent(),
     delivering_and_cancelling_held_mentions: agents_that_call_each_other(),
+}
+
+#[test]
+#[ignore = "needs Firefox: run scripts/test"]
+fn from_signing_in_to_landing_in_firefox() {
+    asker_and_writer().play_in_firefox("from_signing_in_to_landing");
+}
+
+/// `asker` asks for a permission, and `writer` edits a file on a branch.
+fn asker_and_writer() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::fs::write(sandbox.project.join("upload.js"), "function upload() {\n  send(\"once\");\n}\n").unwrap();
+    sandbox.init_repository();
+    sandbox.commit();
+    let edits = ["sed -i s/once/again/ upload.js; echo done", "sed -i s/upload/uploadFile/ upload.js; echo done"];
+    let asker = acp_agent(&sandbox, "asker", &["permission"]);
+    sandbox.own_team(&["branch = true", &asker, &sandbox.scripted("writer", &edits)]);
+    on_a_port_of_its_own(sandbox)
 }
 
 fn demo() -> Sandbox {

@@ -107,6 +107,8 @@ async function fetchJson(url, options = {}) {
     // A tunnel that cannot reach the server answers with a page of its own, which is not JSON.
     body = await response.json();
   } catch (error) {
+    if (response?.status === 413)
+      throw new ApiError(413, { error: "That is too large for the proxy in front of the room." });
     throw new Error("The room cannot be reached.", { cause: error });
   }
   if (!response.ok) throw new ApiError(response.status, body);

@@ -5,7 +5,6 @@ use std::{io, mem, pin::pin, time::Duration};
 
 use axum::{
     body::Body,
-    http::header,
     response::{IntoResponse, Response},
 };
 use tokio::{
@@ -22,7 +21,8 @@ type ChunkSender = mpsc::Sender<io::Result<String>>;
 
 fn streamed_response(content_type: &'static str) -> (ChunkSender, Response) {
     let (chunks, body) = mpsc::channel(1);
-    let headers = [(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "no-cache")];
+    // Unless it is told not to, nginx holds a response back until its buffer is full.
+    let headers = [("content-type", content_type), ("cache-control", "no-cache"), ("x-accel-buffering", "no")];
     (chunks, (headers, Body::from_stream(ReceiverStream::new(body))).into_response())
 }
 

@@ -13,6 +13,7 @@ import {
   sendMessage,
   waitForText,
   waitUntil,
+  waitUntilLive,
 } from "./tools.js";
 
 /** Each view's address, and a text that it shows once it has loaded. */
@@ -212,10 +213,6 @@ async function openWithStream(page, url) {
   const isItsStream = (response) =>
     response.url().includes("page/live") && response.url().includes("screens=true") === url.endsWith("#team");
   await Promise.all([page.waitForResponse(isItsStream), page.goto(url)]);
-}
-
-function waitUntilLive(page) {
-  return page.locator(".banner").waitFor({ state: "detached" });
 }
 
 function serverPid() {

@@ -1,10 +1,11 @@
-// Plays one scenario in headless Chromium: node run.js NAME. tests/e2e/page.rs sets its room up first.
+// Plays one scenario in a headless browser: node run.js NAME. tests/e2e/page.rs sets its room up first.
 
 import assert from "node:assert/strict";
 import { chromium } from "playwright-core";
 import * as accessibility from "./accessibility.js";
 import * as chat from "./chat.js";
 import * as connection from "./connection.js";
+import * as mainPaths from "./main-paths.js";
 import * as reading from "./reading.js";
 import * as review from "./review.js";
 import * as safety from "./safety.js";
@@ -18,6 +19,7 @@ const SCENARIOS = {
   ...accessibility,
   ...chat,
   ...connection,
+  ...mainPaths,
   ...reading,
   ...review,
   ...safety,
@@ -27,12 +29,22 @@ const SCENARIOS = {
   ...text,
 };
 
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM,
-  env: { ...process.env, PATH: process.env.CHROMIUM_PATH },
-  args: ["--host-resolver-rules=MAP sofa.test 127.0.0.1"],
-});
+const browser = await launchBrowser();
 const pageErrors = [];
+
+/** In either browser, the name `sofa.test` leads to loopback. */
+async function launchBrowser() {
+  const { CHROMIUM, FIREFOX, SYSTEM_PATH } = process.env;
+  const env = { ...process.env, PATH: SYSTEM_PATH };
+  if (FIREFOX) {
+    // The channel drives an ordinary Firefox, by WebDriver BiDi. This is an older Playwright, because the newer ones
+    // send `emulation.setMediaFeaturesOverride`, which Firefox 153 does not know.
+    const { firefox } = await import("playwright-for-firefox");
+    const firefoxUserPrefs = { "network.dns.localDomains": "sofa.test" };
+    return firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, env, firefoxUserPrefs });
+  }
+  return chromium.launch({ executablePath: CHROMIUM, env, args: ["--host-resolver-rules=MAP sofa.test 127.0.0.1"] });
+}
 
 /** Opens the link in a new browser context, which has its own cookies. */
 async function open(link = agentRoom("web", "--no-open"), options = {}) {
@@ -40,7 +52,7 @@ async function open(link = agentRoom("web", "--no-open"), options = {}) {
   context.setDefaultTimeout(TIMEOUT_MS);
   context.on("weberror", (error) => pageErrors.push(error.error().stack));
   context.on("console", (line) => {
-    const isPolicyViolation = /Content Security|Trusted/.test(line.text());
+    const isPolicyViolation = /Content.Security|Trusted/.test(line.text());
     if (isPolicyViolation) pageErrors.push(line.text());
   });
   const page = await context.newPage();

@@ -57,6 +57,10 @@ export async function waitUntil(description, condition) {
   }
 }
 
+export function waitUntilLive(page) {
+  return page.locator(".banner").waitFor({ state: "detached" });
+}
+
 /** Goes to a view's address, such as `#tasks`, as a link would. */
 export function goTo(page, address) {
   return page.evaluate((address) => (location.hash = address), address);
