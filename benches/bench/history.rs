@@ -1,4 +1,4 @@
-//! Large rooms: opening them, posting to them, searching them and reading them in the page.
+//! Large rooms: opening them, posting to them and searching them.
 
 use std::{
     fs::{self, File},
@@ -44,18 +44,12 @@ fn write_transcript(path: &Path, count: u64) {
     file.into_inner().unwrap().sync_all().unwrap();
 }
 
-fn room_of(count: u64) -> (Sandbox, PathBuf) {
+pub fn room_of(count: u64) -> (Sandbox, PathBuf) {
     let sandbox = Sandbox::new();
     let path = sandbox.data().join("shop.jsonl");
     fs::create_dir(sandbox.data()).unwrap();
     write_transcript(&path, count);
     (sandbox, path)
-}
-
-pub fn page() {
-    for count in [10_000, 1_000_000] {
-        print!("{count} messages: {}", room_of(count).0.play("speed"));
-    }
 }
 
 pub fn run() {

@@ -7,6 +7,7 @@ mod disk;
 mod harness;
 mod history;
 mod landing;
+mod page;
 mod posting;
 mod terminal;
 mod usage;
@@ -28,7 +29,7 @@ fn main() {
         ("history", history::run),
         ("disk", disk::run),
         ("landing", landing::run),
-        ("page", history::page),
+        ("page", page::run),
     ];
     if !usage::HAS_PROC {
         println!("This system has no PSS and no peak RSS, so each figure for memory is the RSS at the end.");
