@@ -9,16 +9,16 @@ import { mutedParagraph } from "../ui/labels.js";
 import { useLoaded } from "../ui/loading.js";
 import { CommentBox } from "./comment-boxes.js";
 import { commentsOn, nameOf, newComment, saveComment } from "./comments.js";
+import { DiffBlock, splitIntoBlocks } from "./diff-block.js";
 import { findingBox } from "./findings.js";
 import { highlightLines } from "./highlight.js";
 import { rowElement, sideBySide } from "./layouts.js";
 import { parseLines } from "./patch.js";
 
 /** @import { SignedFinding } from "./findings.js" */
+/** @import { Row } from "./layouts.js" */
 /** @import { ChangedFile, DiffLine } from "./patch.js" */
 
-/** The browser lays out only the blocks that are near the screen. */
-const ROWS_PER_BLOCK = 100;
 const FIRST_LINES = 5000;
 
 /** @param {{task: Server.TaskNumber, file: ChangedFile, findings: SignedFinding[], isSideBySide: boolean}} props */
@@ -26,6 +26,10 @@ export function FileDiff({ task, file, findings, isSideBySide }) {
   const allLines = useMemo(() => parseLines(file.patch), [file.patch]);
   const [count, setCount] = useState(FIRST_LINES);
   const lines = useMemo(() => allLines.slice(0, count), [allLines, count]);
+  const rowsOfBlocks = useMemo(
+    () => splitIntoBlocks(isSideBySide ? sideBySide(lines) : lines.map((line) => [line])),
+    [lines, isSideBySide],
+  );
   const { value: colours } = useLoaded(() => highlightLines(file.path, lines), file.patch, count);
   const comments = commentsOn(task).filter((comment) => comment.path === file.path);
 
@@ -58,17 +62,26 @@ export function FileDiff({ task, file, findings, isSideBySide }) {
     ];
   }
 
-  function drawBlocks() {
-    const rows = (isSideBySide ? sideBySide(lines) : lines.map((line) => [line])).map((row) => {
-      const element = rowElement(row, (line) => colours?.get(line) ?? line.text, startComment);
-      return h("div", { class: "diff-row" }, element, [...new Set(row)].map(notesUnder));
-    });
-    return inBlocks(rows);
+  /** @param {Row} row */
+  function drawRow(row) {
+    const element = rowElement(row, (line) => colours?.get(line) ?? line.text, startComment);
+    return h("div", { class: "diff-row" }, element, [...new Set(row)].map(notesUnder));
   }
 
-  // Typing a comment must not draw thousands of lines again.
+  /** @param {Row[]} rows */
+  function drawBlock(rows) {
+    const numbers = new Set(rows.flat().map((line) => line?.newNumber ?? line?.oldNumber));
+    const notes = [
+      ...findings.filter((finding) => finding.line !== null && numbers.has(finding.line)),
+      ...comments.filter((comment) => numbers.has(comment.number)).map(nameOf),
+    ];
+    const isDrawnAtOnce = rowsOfBlocks.length === 1 || notes.length > 0;
+    return h(DiffBlock, { rows, drawRow, inputs: [colours, JSON.stringify(notes)], isDrawnAtOnce });
+  }
+
+  // Typing a comment must not go through thousands of lines again.
   const noteKey = JSON.stringify([findings, comments.map(nameOf)]);
-  const blocks = useMemo(drawBlocks, [lines, colours, isSideBySide, noteKey]);
+  const blocks = useMemo(() => rowsOfBlocks.map(drawBlock), [rowsOfBlocks, colours, noteKey]);
   const unplaced = findings.filter((finding) => !lines.some((line) => line.newNumber === finding.line));
   const nextCount = Math.min(count, allLines.length - count);
   const label = `${file.path}. The arrow keys choose a line, and Enter comments on it.`;
@@ -84,16 +97,6 @@ export function FileDiff({ task, file, findings, isSideBySide }) {
     nextCount > 0 &&
       h("p", {}, h(Button, { action: () => setCount(2 * count) }, `Show ${formatCount(nextCount, "more line")}`)),
   ];
-}
-
-/** @param {Child[]} rows */
-function inBlocks(rows) {
-  const blocks = [];
-  for (let start = 0; start < rows.length; start += ROWS_PER_BLOCK) {
-    const block = rows.slice(start, start + ROWS_PER_BLOCK);
-    blocks.push(h("div", { class: "diff-block", style: { "--rows": block.length } }, block));
-  }
-  return blocks;
 }
 
 /**

@@ -30,6 +30,12 @@ export function sideBySide(lines) {
   return rows;
 }
 
+/** @param {Row} row */
+export function rowText(row) {
+  const lines = [...new Set(row)].filter((line) => line !== undefined);
+  return lines.map((line) => `${SIGNS[line.kind]} ${line.text}`).join("\t");
+}
+
 /**
  * @param {Row} row
  * @param {(line: DiffLine) => Child} codeOf

@@ -2,6 +2,7 @@
 
 import { signal } from "@preact/signals";
 import { h } from "preact";
+import { useMemo } from "preact/hooks";
 import { status } from "../room/state.js";
 import { viewHref } from "../ui/address.js";
 import { Button } from "../ui/controls.js";
@@ -15,6 +16,8 @@ import { listTasks } from "./routes.js";
 /** @type {Server.TaskState[]} */
 const COLUMN_STATES = ["queued", "working", "needs-you", "ready", "failed", "closed"];
 const FIRST_CARDS = 50;
+/** Cards are grouped by their numbers, so a task that changes has only its own group drawn and laid out again. */
+const NUMBERS_PER_GROUP = 50;
 
 /** How many cards each column shows. It outlives the view, so that Back returns to the same cards. */
 const cardCounts = signal(/** @type {Partial<Record<Server.TaskState, number>>} */ ({}));
@@ -44,14 +47,20 @@ function column(state, allTasks) {
     cardCounts.value = { ...cardCounts.value, [state]: 2 * count };
   }
 
+  const groups = Map.groupBy(tasks.slice(0, count), (task) => Math.floor(task.number / NUMBERS_PER_GROUP));
   const nextCount = Math.min(count, tasks.length - count);
   return h(
     "section",
     { class: tasks.length === 0 ? "column no-tasks" : "column" },
     h("h2", {}, badge(state), mutedText(tasks.length.toLocaleString())),
-    h("div", { class: "stack" }, tasks.slice(0, count).map(taskCard)),
+    [...groups].map(([key, group]) => h(CardGroup, { key, tasks: group })),
     nextCount > 0 && h(Button, { action: showMore }, `Show ${nextCount.toLocaleString()} more`),
   );
+}
+
+/** @param {{tasks: Server.TaskSummary[]}} props */
+function CardGroup({ tasks }) {
+  return useMemo(() => h("div", { class: "stack card-group" }, tasks.map(taskCard)), [JSON.stringify(tasks)]);
 }
 
 /** @param {Server.TaskSummary} task */

@@ -26,7 +26,13 @@ export async function each_run_has_its_own_files_diff_and_undo(open) {
   assert.equal(await fileBox(page, "Cargo.lock").locator(".added").count(), 0);
   await clickButton(list, "Cargo.lock");
   await clickButton(page, "Show 1,002 more lines");
-  await waitUntil("every line", async () => (await fileBox(page, "Cargo.lock").locator(".added").count()) === 6000);
+  // A line far from the screen is only text, which the browser's search can find.
+  const lock = fileBox(page, "Cargo.lock");
+  await waitUntil("every line", async () => (await lock.textContent()).match(/a package/g).length === 6000);
+  assert.ok((await lock.locator(".added").count()) < 1000);
+  await lock.evaluate((box) => box.scrollIntoView({ block: "end" }));
+  await clickButton(lock, "Comment on line 6000");
+  await clickButton(lock, "Remove");
 
   await page.getByRole("combobox", { name: "Whose changes" }).selectOption({ label: "Run 2 · @b" });
   await waitForText(page.locator(".changes"), /^1 file$/);
