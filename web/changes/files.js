@@ -82,7 +82,7 @@ export function Files({ task, files, findings }) {
       { class: "actions totals" },
       mutedText(formatCount(files.length, "file")),
       lineCounts(files),
-      mutedText("A line's number opens a comment."),
+      h("span", { class: "muted hint" }, "Click a line's number to comment on it."),
       h("label", {}, layoutBox, "Side by side"),
     ),
     files.length > 1 && h("ul", { class: "file-list", "aria-label": "Changed files" }, files.map(listItem)),

@@ -39,7 +39,7 @@ export function Undo({ task, run, version, canUndo }) {
   const canRedo = task.undoneFiles > 0 && task.landed === null;
   const buttons = h(
     "div",
-    { class: "actions" },
+    { class: "actions undo-buttons" },
     canUndo && h(Button, { action: showPreview }, run === null ? "Undo…" : `Undo run ${run}…`),
     canRedo && h(Button, { action: redo }, "Redo"),
   );

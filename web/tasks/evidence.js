@@ -52,7 +52,7 @@ export function Steps({ task }) {
     setIsOpen(event.currentTarget.open);
   }
 
-  const summary = h("summary", {}, h("strong", {}, "Steps"));
+  const summary = h("summary", {}, h("strong", {}, "Activity"));
   const all = isOpen && h(StepList, { number: task.number, count: MAX_STEPS });
   return [
     h("details", { class: "run", onToggle }, summary, all),
@@ -72,6 +72,6 @@ function StepList({ number, count }) {
   return [
     items.length === MAX_STEPS &&
       mutedParagraph(`These are the last ${MAX_STEPS}. "agent-room task log ${number}" has all.`),
-    items.length === 0 ? mutedParagraph("No steps have been reported.") : h("ol", { class: "steps" }, items),
+    items.length === 0 ? mutedParagraph("No activity has been reported.") : h("ol", { class: "steps" }, items),
   ];
 }

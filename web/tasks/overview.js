@@ -20,9 +20,11 @@ export function overview(task) {
  * @param {Server.Task} task
  */
 function originLine(task) {
+  // The reason of a flow that has passed gives its time and its usage.
+  const showsUse = !(task.flow && task.state === "ready");
   const totals = joinFacts(
-    task.seconds >= 1 && `worked ${formatDuration(task.seconds)}`,
-    formatUsage(task.runs.map((run) => run.ending)),
+    showsUse && task.seconds >= 1 && `worked ${formatDuration(task.seconds)}`,
+    showsUse && formatUsage(task.runs.map((run) => run.ending)),
     task.undoneFiles > 0 && `undone in ${formatCount(task.undoneFiles, "file")}`,
   );
   return mutedParagraph(

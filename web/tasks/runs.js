@@ -53,7 +53,13 @@ export function RunRow({ run, questions, words }) {
 export function signedResult(run, caution) {
   const place = joinFacts(`run ${run.run}`, run.turn?.step, caution);
   const author = h("p", {}, speakerName(`@${run.agent}`), " ", outcomeBadge(run), " ", mutedText(place));
-  return h("div", { key: run.run, class: "stack" }, author, run.result !== null && runResult(run), reviewParts(run));
+  return h(
+    "div",
+    { key: run.run, class: "stack result" },
+    author,
+    run.result !== null && runResult(run),
+    reviewParts(run),
+  );
 }
 
 /** @param {Server.Run} run */
