@@ -35,6 +35,7 @@ scenarios! {
     ten_thousand_messages: with_history(10_000),
     archives: archived(),
     behind_an_https_proxy: asker_and_writer(),
+    reviewing_claude_code_with_codex: real_writer_and_reviewer(),
     a_humans_paste_is_shown_and_copied_exactly: Sandbox::new(),
     an_agents_links_marks_and_diffs_are_as_meant: agent_that_says_a_file(),
     a_link_works_once_until_it_is_revoked: Sandbox::new(),
@@ -67,6 +68,34 @@ fn asker_and_writer() -> Sandbox {
     let asker = acp_agent(&sandbox, "asker", &["permission"]);
     sandbox.own_team(&["branch = true", &asker, &sandbox.scripted("writer", &edits)]);
     on_a_port_of_its_own(sandbox)
+}
+
+const UPLOAD_ONCE: &str = "from .client import Timeout, client\n\ndef upload(file):\n    return client.put(file)\n";
+const UPLOAD_WITH_RETRIES: &str = "import time
+from .client import Timeout, client
+
+def upload(file):
+    for attempt in range(3):
+        try:
+            return client.put(file)
+        except Timeout:
+            time.sleep(2**attempt)
+    raise Timeout(file.name)
+";
+
+fn real_writer_and_reviewer() -> Sandbox {
+    let sandbox = Sandbox::new().with_real_clis();
+    let path = sandbox.project.join("upload.py");
+    std::fs::write(&path, UPLOAD_ONCE).unwrap();
+    sandbox.commit();
+    let account = Step::say("`upload` now tries three times, and waits longer after each timeout.");
+    let write = Step::write("claude", &path, UPLOAD_WITH_RETRIES);
+    sandbox.model.on("claude", "Retry an upload", [Step::read("claude", &path), write, account]);
+    let finding = json!({"file": "upload.py", "line": 9, "text": "This also sleeps after the last attempt."});
+    let verdict = Step::Room("verdict", json!({"verdict": "approve", "findings": [finding]}));
+    sandbox.model.on("codex", "Retry an upload", [verdict, Step::say("`put` is idempotent, so a retry is safe.")]);
+    sandbox.own_team(&["[agents.cc]\ncli = 'claude'\npermissions = 'edit'", "[agents.codex]\ncli = 'codex'"]);
+    sandbox
 }
 
 fn demo() -> Sandbox {

@@ -22,6 +22,10 @@ impl Sandbox {
         let mut node = self.command("node");
         node.arg(node_tools().join("page/run.js")).arg(scenario);
         node.env(browser_variable, browser).env("SYSTEM_PATH", env::var_os("PATH").unwrap());
+        // `scripts/screenshots` names a folder for them.
+        if let Some(folder) = env::var_os("AGENT_ROOM_TEST_SCREENSHOTS") {
+            node.env("SCREENSHOTS", folder);
+        }
         // Each of a scenario's waits has a deadline of its own.
         let mut process = Process::start(&mut node);
         assert!(process.child.wait().unwrap().success(), "{}", process.stderr());

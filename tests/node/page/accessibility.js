@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import axe from "axe-core";
-import { agentRoom, goTo, postAsAgent, waitForText } from "./tools.js";
+import { agentRoom, goTo, postAsAgent, saveScreenshot, waitForText } from "./tools.js";
 
 const ANSWER = `## Retries
 
@@ -46,19 +46,30 @@ export async function every_view_can_be_read_by_everyone(open) {
 
   const page = await open();
   await page.evaluate(axe.source);
+  await goTo(page, "#archives");
+  const archive = await page.getByRole("link", { name: "messages ·" }).getAttribute("href");
+  const views = [...VIEWS, [archive, "Messages 1 to"]];
   const violations = [];
   for (const { colorScheme, viewport } of SCREENS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(viewport);
-    for (const [address, text] of VIEWS) {
+    for (const [address, text] of views) {
       await goTo(page, address);
       await waitForText(page, text);
       const found = await page.evaluate(findViolations);
       violations.push(...found.map((violation) => `${address} ${colorScheme} ${viewport.width}: ${violation}`));
+      await saveScreenshots(page, `${address.match(/\w+/g).slice(0, 2).join("-")}-${colorScheme}-${viewport.width}`);
       if (address === "#team" && viewport.width === 1280) await assertTeamFits(page);
     }
   }
   assert.deepEqual(violations, []);
+}
+
+async function saveScreenshots(page, name) {
+  await saveScreenshot(page, name);
+  if (!page.url().includes("#task?")) return;
+  await page.locator(".changes").evaluate((changes) => changes.scrollIntoView());
+  await saveScreenshot(page, `${name}-changes`);
 }
 
 /** This function runs in the page. A terminal's colours are the agent's own, so they are left out. */

@@ -6,6 +6,7 @@ import * as accessibility from "./accessibility.js";
 import * as chat from "./chat.js";
 import * as connection from "./connection.js";
 import * as mainPaths from "./main-paths.js";
+import * as picture from "./picture.js";
 import * as reading from "./reading.js";
 import * as review from "./review.js";
 import * as safety from "./safety.js";
@@ -20,6 +21,7 @@ const SCENARIOS = {
   ...chat,
   ...connection,
   ...mainPaths,
+  ...picture,
   ...reading,
   ...review,
   ...safety,

@@ -61,6 +61,11 @@ export function waitUntilLive(page) {
   return page.locator(".banner").waitFor({ state: "detached" });
 }
 
+/** Does nothing unless `scripts/screenshots` has started the test. */
+export async function saveScreenshot(page, name) {
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+}
+
 /** Goes to a view's address, such as `#tasks`, as a link would. */
 export function goTo(page, address) {
   return page.evaluate((address) => (location.hash = address), address);
