@@ -11,6 +11,7 @@ mod git;
 mod launch;
 mod markdown;
 mod programs;
+mod room_snapshot;
 mod server;
 mod signals;
 

@@ -18,11 +18,18 @@ use tokio::{
 
 use super::{
     model::{Action, Command, Event, Key, Model, Order, Query},
-    rooms::{self, Reading, Source, StoredTasks},
+    rooms,
     terminal::{self, FullScreen, Keyboard, Painter},
     view,
 };
-use crate::{app::output, discovery::registry_changes, signals::ShutdownSignals};
+use crate::{
+    app::output,
+    discovery::{
+        following::{self, Reading, Source, StoredTasks},
+        registry_changes,
+    },
+    signals::ShutdownSignals,
+};
 
 /// The list gives ages in minutes. Nothing else changes by itself.
 const AGE_INTERVAL: Duration = Duration::from_secs(60);
@@ -130,7 +137,7 @@ impl Dashboard {
             if !self.sources.contains_key(&source.key) {
                 let sender = self.sender.clone();
                 let report = move |reading| drop(sender.send(Message::Room(Box::new(reading))));
-                tokio::spawn(rooms::follow(source.clone(), self.registry_changes.clone(), report));
+                tokio::spawn(following::follow(source.clone(), self.registry_changes.clone(), report));
                 self.sources.insert(source.key.clone(), source);
             }
         }

@@ -2,6 +2,7 @@
 
 mod address;
 pub mod call_record;
+pub mod following;
 pub mod locate;
 pub mod open;
 pub mod registry;

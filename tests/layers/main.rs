@@ -7,7 +7,7 @@ use std::{collections::BTreeSet, fs, path::Path};
 use imports::{Crate, ModulePath};
 
 /// The modules of `src/`. Each may use only those after it.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "cli",
     "console",
     "dashboard",
@@ -20,6 +20,7 @@ const LAYERS: [&str; 13] = [
     "git",
     "programs",
     "markdown",
+    "room_snapshot",
     "signals",
 ];
 

@@ -5,10 +5,8 @@ use std::ops::Range;
 use agent_room_protocol::{RoomKey, TaskNumber, Time, activity::LoggedStep, changes::Diff};
 use agent_room_work::Task;
 
-use super::{
-    offers::Command,
-    snapshot::{RoomSnapshot, ServerState},
-};
+use super::offers::Command;
+use crate::room_snapshot::{RoomSnapshot, ServerState};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Key {

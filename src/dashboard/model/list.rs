@@ -4,10 +4,8 @@ use std::rc::Rc;
 
 use agent_room_protocol::RoomKey;
 
-use super::{
-    row::{self, Group, Row},
-    snapshot::RoomSnapshot,
-};
+use super::row::{self, Group, Row};
+use crate::room_snapshot::RoomSnapshot;
 
 #[derive(Default)]
 pub struct List {

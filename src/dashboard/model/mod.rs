@@ -8,7 +8,6 @@ mod list;
 mod loading;
 mod offers;
 mod row;
-mod snapshot;
 mod state;
 
 pub use events::{Action, Drawn, Event, Key, Order, Query, TaskDetails};
@@ -16,5 +15,4 @@ pub use field::Field;
 pub use list::List;
 pub use offers::Command;
 pub use row::{Group, Item, Row};
-pub use snapshot::{RoomSnapshot, ServerState};
 pub use state::{Input, Mode, Model, Tab};

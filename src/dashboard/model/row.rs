@@ -9,7 +9,7 @@ use agent_room_protocol::{
     tasks::{TaskState, TaskSummary},
 };
 
-use super::snapshot::RoomSnapshot;
+use crate::room_snapshot::RoomSnapshot;
 
 /// In the order of the list. The groups that can grow long come after the agents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

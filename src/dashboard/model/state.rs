@@ -12,9 +12,8 @@ use super::{
     loading::Loading,
     offers::Command,
     row::{Group, Row},
-    snapshot::RoomSnapshot,
 };
-use crate::app::tasks::text::state_line;
+use crate::{app::tasks::text::state_line, room_snapshot::RoomSnapshot};
 
 #[derive(Default)]
 pub struct Model {

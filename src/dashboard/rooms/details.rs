@@ -9,10 +9,10 @@ use agent_room_protocol::{
 use agent_room_work::Task;
 use anyhow::Result;
 
-use super::source::Source;
 use crate::{
     app::tasks::{FinalResult, final_result},
     dashboard::model::TaskDetails,
+    discovery::following::Source,
 };
 
 /// `task log` has the earlier ones.

@@ -8,7 +8,6 @@ use agent_room_protocol::{
 };
 use anyhow::{Context, Result, bail, ensure};
 
-use super::source::Source;
 use crate::{
     app::{
         actor::Actor,
@@ -18,6 +17,7 @@ use crate::{
     },
     config::team::TeamFile,
     dashboard::model::{Command, Order},
+    discovery::following::Source,
     launch::tmux::{Pane, Session},
 };
 

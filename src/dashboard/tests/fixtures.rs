@@ -10,7 +10,10 @@ use agent_room_protocol::{
 use agent_room_work::Task;
 use serde_json::{Value, from_value, json};
 
-use crate::dashboard::model::{RoomSnapshot, ServerState, TaskDetails};
+use crate::{
+    dashboard::model::TaskDetails,
+    room_snapshot::{RoomSnapshot, ServerState},
+};
 
 pub const NOW: &str = "2026-03-02T12:00:00Z";
 const EARLIER: &str = "2026-03-02T11:48:00Z";

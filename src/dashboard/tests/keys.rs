@@ -8,7 +8,10 @@ use ratatui_core::layout::Rect;
 use serde_json::json;
 
 use super::{fixtures::*, screen::Screen};
-use crate::dashboard::model::{Action, Command, Event, Key, RoomSnapshot, ServerState};
+use crate::{
+    dashboard::model::{Action, Command, Event, Key},
+    room_snapshot::{RoomSnapshot, ServerState},
+};
 
 const SIZE: [u16; 2] = [80, 24];
 const REFUSAL: &str = "changed just before your key";

@@ -9,9 +9,12 @@ use ratatui_core::{
 use unicode_width::UnicodeWidthStr;
 
 use super::fixtures;
-use crate::dashboard::{
-    model::{Action, Command, Event, Key, Model, Order, Query, RoomSnapshot},
-    view,
+use crate::{
+    dashboard::{
+        model::{Action, Command, Event, Key, Model, Order, Query},
+        view,
+    },
+    room_snapshot::RoomSnapshot,
 };
 
 pub struct Screen {

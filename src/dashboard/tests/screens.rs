@@ -8,7 +8,10 @@ use ratatui_core::{
 use serde_json::json;
 
 use super::{fixtures::*, screen::Screen};
-use crate::dashboard::model::{Event, Key, RoomSnapshot, ServerState, TaskDetails};
+use crate::{
+    dashboard::model::{Event, Key, TaskDetails},
+    room_snapshot::{RoomSnapshot, ServerState},
+};
 
 const RESULT: &str = "I added **three** tries, with a pause:\n\n- `retry` wraps `send`\n- a test covers giving up";
 

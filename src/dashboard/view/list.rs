@@ -14,7 +14,10 @@ use super::{
     summary::{agent_activity, server_words},
     theme::{BAD, BOLD, BUSY, DIM, GOOD, PLAIN, SELECTED, URGENT},
 };
-use crate::dashboard::model::{Drawn, Group, Item, List, Row, ServerState};
+use crate::{
+    dashboard::model::{Drawn, Group, Item, List, Row},
+    room_snapshot::ServerState,
+};
 
 const MAX_NAME_WIDTH: usize = 14;
 /// A narrower list leaves out the size of a task's change.

@@ -20,7 +20,8 @@ use super::{
 };
 use crate::{
     app::render::{self, markdown},
-    dashboard::model::{Item, Model, RoomSnapshot, Row, ServerState, TaskDetails},
+    dashboard::model::{Item, Model, Row, TaskDetails},
+    room_snapshot::{RoomSnapshot, ServerState},
 };
 
 /// A longer result is cut, because a page is made anew for each frame.

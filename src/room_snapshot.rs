@@ -6,6 +6,7 @@ use agent_room_protocol::{
     needs::Need,
     tasks::{TaskState, TaskSummary},
 };
+use serde::Serialize;
 
 #[derive(Clone, Default)]
 pub struct RoomSnapshot {
@@ -29,7 +30,9 @@ pub struct RoomSnapshot {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "lowercase")]
 pub enum ServerState {
     Open,
     #[default]

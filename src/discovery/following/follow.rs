@@ -1,4 +1,4 @@
-//! Following one room for as long as the dashboard runs: by its server while it has one, and else by its log.
+//! Following one room: by its server while it has one, and else by its log.
 
 use std::{
     collections::BTreeMap,
@@ -22,8 +22,8 @@ use tokio::{
 use super::source::Source;
 use crate::{
     config::environment,
-    dashboard::model::{RoomSnapshot, ServerState},
     discovery::{registry, stored_room::StoredRoom},
+    room_snapshot::{RoomSnapshot, ServerState},
 };
 
 /// A busy room is asked again only after this many times as long as its last answer took, within these limits.
@@ -43,7 +43,7 @@ pub struct Reading {
     pub stored_tasks: StoredTasks,
 }
 
-/// Runs until the dashboard ends. It starts no server, and keeps none running.
+/// Runs until it is cancelled. It starts no server, and keeps none running.
 pub async fn follow(source: Source, mut registry_changes: watch::Receiver<()>, report: impl Fn(Reading)) {
     let mut last_read = None;
     loop {

@@ -12,8 +12,8 @@ use tokio::{runtime::Handle, task::spawn_blocking};
 
 use crate::{
     config::paths,
-    dashboard::model::RoomSnapshot,
     discovery::{Address, locate, open, open_and_stay, registry, stored_room},
+    room_snapshot::RoomSnapshot,
 };
 
 #[derive(Clone)]
