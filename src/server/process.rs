@@ -22,7 +22,7 @@ use tracing::{info, warn};
 use super::{
     app::{self, App, MAX_STREAMS},
     health,
-    http::sockets::OpenSockets,
+    http::{sockets::OpenSockets, streaming::DRAIN_TIMEOUT},
     lifetime::Lifetime,
     listen,
     open_room::OpenRoom,
@@ -39,8 +39,6 @@ use crate::{
 
 /// How long the holder of a room's lock has to appear in the registry. One under another home folder never does.
 const HOLDER_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long a reader that has stalled can delay the server's exit.
-const DRAIN_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// A server that holds its room and its port.
 pub struct Server {

@@ -32,7 +32,7 @@ impl Caller {
         }
         match AgentToken::find(token) {
             Some(agent) if agent.data_dir == app.config.data_dir => Self::Agent(agent),
-            _ => Self::Anonymous,
+            _ => Browser::from_hub(app, token, headers).map_or(Self::Anonymous, Self::Browser),
         }
     }
 

@@ -50,11 +50,17 @@ impl AgentToken {
     }
 }
 
-/// Lets a browser be the human in one room. It begins as a one-time link, and goes on as a cookie.
+/// Stands for a room's key in a session that is for every room. No room has this key, so an older release gives such a
+/// session no rights.
+pub fn all_rooms() -> RoomKey {
+    "all".to_owned().into()
+}
+
+/// Lets a browser be the human in one room, or in all. It begins as a one-time link, and goes on as a cookie.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BrowserSession {
-    /// The room's key in the registry.
+    /// The room's key in the registry, or `all_rooms`.
     pub key: RoomKey,
     pub name: Name,
     /// The origin of the tunnel that the session is for. With none, it is for this machine.

@@ -7,6 +7,7 @@ use axum::{
     body::Body,
     response::{IntoResponse, Response},
 };
+use serde::Serialize;
 use tokio::{
     sync::mpsc,
     time::{Instant, Interval, interval_at},
@@ -15,6 +16,8 @@ use tokio_stream::wrappers::ReceiverStream;
 
 pub const CHUNK_BYTES: usize = 64 * 1024;
 pub const EVENT_STREAM: &str = "text/event-stream";
+/// How long a reader that has stalled can delay a server's exit.
+pub const DRAIN_TIMEOUT: Duration = Duration::from_millis(500);
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
 type ChunkSender = mpsc::Sender<io::Result<String>>;
@@ -50,6 +53,11 @@ pub fn json_list(
         chunks.send(Ok(chunk + closing)).await
     });
     response
+}
+
+/// One server-sent event.
+pub fn data_frame(data: &impl Serialize) -> io::Result<String> {
+    Ok(format!("data: {}\n\n", serde_json::to_string(data)?))
 }
 
 /// The sending end of a stream of server-sent events. Its methods return `None` once the reader has gone.

@@ -10,7 +10,6 @@ use agent_room_protocol::{
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, Extension, Request, State},
-    http::{HeaderValue, header},
     middleware::{Next, from_fn, map_response},
     response::{IntoResponse, Response},
     routing::{MethodRouter, delete, get, patch, post},
@@ -21,9 +20,9 @@ use tower::ServiceExt;
 use super::{changes, control, events, files, messages, participants, relays, tasks};
 use crate::server::{
     app::App,
-    auth::{caller::Caller, sites},
+    auth::{caller::Caller, sites::Site},
     error::ApiError,
-    http::extract::TakesLargeBody,
+    http::{caching::forbid_caching, extract::TakesLargeBody},
     web,
 };
 
@@ -178,15 +177,9 @@ pub fn router(app: Arc<App>) -> Router {
         .with_state(Arc::new(routers))
 }
 
-/// An answer holds only for the moment. Unless it is told so, a browser keeps a closed room's 410 for good.
-async fn forbid_caching(mut response: Response) -> Response {
-    response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    response
-}
-
 /// Every request starts here.
 async fn dispatch(State(routers): State<Arc<Routers>>, mut request: Request) -> Result<Response, ApiError> {
-    sites::ensure_same_site(&routers.app, &request)?;
+    Site::of_room(&routers.app).ensure_same_site(&request)?;
     let caller = Caller::identify(&routers.app, request.headers());
     let router = match caller {
         Caller::Owner => &routers.owner,

@@ -1,5 +1,4 @@
-//! The page's live stream. One stream carries the entries, the status and the terminals, because a browser opens only
-//! six connections to a host.
+//! The web UI's live stream, which carries the entries, the status and the terminals.
 
 use std::{collections::BTreeMap, io, sync::Arc, time::Duration};
 
@@ -18,7 +17,7 @@ use crate::server::{
     error::ApiError,
     http::{
         extract::{InRoom, Params},
-        streaming::{CHUNK_BYTES, EventStream},
+        streaming::{CHUNK_BYTES, EventStream, data_frame},
     },
     lifetime::User,
     open_room::OpenRoom,
@@ -199,7 +198,6 @@ impl Feed {
 }
 
 fn write_update(chunk: &mut String, update: &Update<'_>) -> io::Result<()> {
-    let json = serde_json::to_string(update)?;
-    chunk.push_str(&format!("data: {json}\n\n"));
+    chunk.push_str(&data_frame(update)?);
     Ok(())
 }

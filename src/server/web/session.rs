@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agent_room_protocol::{Handle, Name, ParticipantId, RoomName, api::Invitation};
+use agent_room_protocol::{Handle, Name, ParticipantId, RoomKey, RoomName, api::Invitation};
 use axum::{
     Json,
     extract::{Path, State},
@@ -43,9 +43,13 @@ pub async fn issue_link(
     Ok(Json(format!("/in/{code}")))
 }
 
-/// A link that has been used leads to the web UI too, which says so unless the browser is signed in already.
 pub async fn sign_in(State(app): State<Arc<App>>, Path(code): Path<String>, headers: HeaderMap) -> Response {
-    let set_cookie = browser::redeem_link(&app, &code, &headers).map(|cookie| [(header::SET_COOKIE, cookie)]);
+    redeem_link(&app.own_room.key, &code, &headers)
+}
+
+/// A link that has been used leads to the web UI too, which says so unless the browser is signed in already.
+pub fn redeem_link(key: &RoomKey, code: &str, headers: &HeaderMap) -> Response {
+    let set_cookie = browser::redeem_link(key, code, headers).map(|cookie| [(header::SET_COOKIE, cookie)]);
     (set_cookie, [(header::CACHE_CONTROL, "no-store")], Redirect::to("/")).into_response()
 }
 
