@@ -3,7 +3,9 @@
 mod address;
 pub mod call_record;
 pub mod following;
+pub mod hub;
 pub mod locate;
+mod locked_file;
 pub mod open;
 pub mod registry;
 pub mod registry_changes;

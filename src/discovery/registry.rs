@@ -1,20 +1,18 @@
 //! The list of open rooms: one file for each, under `~/.agent-room/run`.
 //!
 //! A server keeps its files locked, and removes them when it closes. So a file that is not locked is that of a server
-//! that has died, and no pid or port has to be trusted.
+//! that has died.
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use agent_room_protocol::{RoomKey, RoomName, ids};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
-use super::server_config::ServerConfig;
+use super::{locked_file, server_config::ServerConfig};
 use crate::config::paths;
 
 pub(super) const FOLDER: &str = "run";
@@ -56,17 +54,9 @@ impl Entry {
 
     /// Adds the room to the list. Only the holder of the room's lock may do this.
     pub fn list(&self) -> Result<Listed> {
+        paths::folder(FOLDER)?;
         let path = path_of(&self.key())?;
-        let locked_file = self.write_locked(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(Listed { path, _locked_file: locked_file })
-    }
-
-    /// The file is whole and locked from the moment that it has its name.
-    fn write_locked(&self, path: &Path) -> Result<File> {
-        let mut file = NamedTempFile::new_in(paths::folder(FOLDER)?)?;
-        file.write_all(&serde_json::to_vec(self)?)?;
-        file.as_file().lock()?;
-        Ok(file.persist(path)?)
+        Ok(Listed { _locked_file: locked_file::write(&path, self)?, path })
     }
 }
 
@@ -112,7 +102,6 @@ fn path_of(key: &RoomKey) -> Result<PathBuf> {
 }
 
 fn read(path: &Path) -> Option<Found> {
-    let file = File::open(path).ok()?;
-    let entry = serde_json::from_str(&io::read_to_string(&file).ok()?).ok()?;
-    Some(Found { entry, is_alive: file.try_lock_shared().is_err() })
+    let (entry, is_alive) = locked_file::read(path)?;
+    Some(Found { entry, is_alive })
 }

@@ -1,4 +1,4 @@
-//! Starting a room's server in the background.
+//! Starting a server in the background.
 
 use std::{
     env,
@@ -54,10 +54,16 @@ fn identity_of(path: &Path) -> Option<FileIdentity> {
 pub fn server(config: &ServerConfig, environment: Environment) -> Result<()> {
     let config_json =
         serde_json::to_string(config).context("the project's path and the data directory must be UTF-8")?;
+    // The room of a project that has been deleted can still be opened, so that it can be closed.
+    let folder = if config.project.is_dir() { &config.project } else { &config.data_dir };
+    in_background(&["serve".into(), config_json], folder, environment)
+}
+
+/// Runs this program with `args`, and returns once it has printed `READY`.
+pub(super) fn in_background(args: &[String], folder: &Path, environment: Environment) -> Result<()> {
     let mut child = Command::new(exe()?)
-        .args(["serve", &config_json])
-        // The room of a project that has been deleted can still be opened, so that it can be closed.
-        .current_dir(if config.project.is_dir() { &config.project } else { &config.data_dir })
+        .args(args)
+        .current_dir(folder)
         .env_clear()
         .envs(environment.0)
         .stdin(Stdio::null())
