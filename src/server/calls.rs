@@ -8,7 +8,7 @@ use std::{
 };
 
 use agent_room_protocol::{
-    Redacted, Time,
+    Redacted, RoomKey, Time,
     calls::{Call, CallKind, Notification},
 };
 use anyhow::{Result, anyhow, bail};
@@ -19,13 +19,17 @@ use tokio::{
 use tracing::{info, warn};
 
 use super::{
-    auth::credentials::BrowserSession,
+    auth::credentials::{BrowserSession, all_rooms},
     lifetime::CallProgress,
     open_room::{LAST_CALL_TIMEOUT, OpenRoom},
+    web,
 };
 use crate::{
     config::user::UserConfig,
-    discovery::call_record::{self, CallRecord},
+    discovery::{
+        call_record::{self, CallRecord},
+        hub,
+    },
     launch::notify,
 };
 
@@ -138,13 +142,14 @@ impl Notifier {
 
     /// Where to answer. It holds no credential, because a notification may pass through other people's servers.
     fn url_for(&self, calls: &[Call]) -> String {
-        let tunnel = BrowserSession::newest_tunnel(&self.room.key).and_then(|session| session.public);
-        let view = match calls {
-            [Call { task: Some(task), .. }] => format!("#task?number={task}"),
-            _ if calls.iter().all(|call| call.task.is_some()) => "#tasks".into(),
-            _ => String::new(),
+        let key = &self.room.key;
+        let home = match (tunnel_origin(key), hub::running()) {
+            (Some(tunnel), _) => tunnel,
+            // The hub can also open a room that has closed by then.
+            (None, Some(hub)) => format!("{}/r/{key}", tunnel_origin(&all_rooms()).unwrap_or(hub.url())),
+            (None, None) => self.room.url.clone(),
         };
-        format!("{}/{view}", tunnel.as_ref().unwrap_or(&self.room.url))
+        format!("{home}/{}", web::view_of(calls))
     }
 
     /// The room stays for what needs the human, and for a task's end too if a browser could come to look at it.
@@ -176,6 +181,10 @@ impl Notifier {
         // The room holds the sender, so the channel cannot close.
         users.wait_for(|users| condition(&users.calls)).await.map(|users| users.calls).unwrap_or_default()
     }
+}
+
+fn tunnel_origin(key: &RoomKey) -> Option<String> {
+    BrowserSession::newest_tunnel(key)?.public
 }
 
 /// A file that cannot be read may have a notify command, so a call is tried, and fails with the reason.

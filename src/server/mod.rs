@@ -10,6 +10,7 @@ mod effects;
 mod error;
 mod health;
 mod http;
+mod hub;
 mod jobs;
 mod lifetime;
 mod listen;
@@ -24,6 +25,7 @@ mod web;
 mod writer;
 
 pub use error::ApiError;
+pub use hub::Hub;
 pub use open_room::OpenRoom;
 pub use process::Server;
 pub use typed_commands::{CommandFuture, CommandHelp, TypedCommands, TypedLine};

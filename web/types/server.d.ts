@@ -9,6 +9,7 @@ declare namespace Server {
   type AgentCommand = "compact" | "clear";
   type AgentState = "starting" | "idle" | "working" | "needs_you" | "failed" | "exited";
   type AgentStatus = { state: AgentState, since: Time, detail: string | null, tokens: Tokens | null, cost: number | null, via: string, };
+  type AgentSummary = { name: Handle, state: AgentState | null, isAtUsageLimit: boolean, };
   type ArchivePage = { archive: ArchiveSummary, offset: number, pageSize: number, total: number, messages: Array<ArchivedMessage>, };
   type ArchiveSummary = { id: string, room: string, lastMessageAt: Time, messageCount: number, size: string, };
   type ArchivedMessage = { speaker: string, at: Time | null, text: string, tokens: Array<Token>, notes: Array<string>, };
@@ -40,6 +41,7 @@ declare namespace Server {
   type FlowTurn = { step: string, place: number, round: number, visit: number, isBlind: boolean, isRepeat: boolean, };
   type Gate = "verdict" | { "minScore": number };
   type Handle = string;
+  type HubUpdate = { "list": { rooms: Array<RoomSummary>, isComplete: boolean, } } | { "signedOut": Record<symbol, never> };
   type HumanVerdict = "approve" | "reject";
   type JobFailure = { why: Redacted, output: Redacted, };
   type Keystrokes = { text: string, isPaste: boolean, };
@@ -53,7 +55,9 @@ declare namespace Server {
   type Name = string;
   type Need = { id: string, agent: Handle, task: TaskNumber | null, description: string, actions: Array<NeedAction>, } & ({ "kind": "permission", request: RequestId, summary: Redacted, } | { "kind": "dialog", request: RequestId, summary: Redacted, } | { "kind": "question", question: Redacted, } | { "kind": "verdict" } | { "kind": "stalled", reason: Redacted, } | { "kind": "landing", reason: Redacted, } | { "kind": "held", count: number, reason: Reason, } | { "kind": "absent", count: number, reason: Reason, });
   type NeedAction = "allow" | "deny" | "open_terminal" | "answer" | "approve" | "reject" | "land" | "rerun" | "cancel" | "continue" | "interrupt" | "restart";
+  type NeedSummary = { task: TaskNumber | null, description: string, };
   type NewTask = { text: string, name: Name | null, agent: string | null, readOnly: boolean, flow: string | null, cast: { [key in string]: string }, clientKey: Name | null, addAgents: boolean, firstWord: string | null, otherAgents: Array<string>, branch: boolean | null, base: string | null, check: string | null, land: boolean, review: ReviewRequest | null, permissions: PermissionLevel | null, };
+  type News = { title: string, body: string, view: string, seq: number, };
   type Note = { text: Redacted, by: string, firstRun: number | null, messageId?: MessageId | null, };
   type OpenedTask = { warnings?: Array<string>, number: TaskNumber, state: TaskState, reason: Redacted | null, title: string, agent: Handle, flow: string | null, parent: TaskNumber | null, waitsFor: TaskNumber | null, heldUntil: Time | null, question: Redacted | null, isVerdict: boolean, changedAt: Time, branch: string | null, check: CheckState | null, size: DiffSize | null, landed: string | null, pullRequest: string | null, canLand: boolean, attempts: Array<TaskNumber>, seconds: number, spent: Usage, step: ActivityStep | null, };
   type Outcome = "answered" | "interrupted" | "cancelled" | "failed";
@@ -77,9 +81,11 @@ declare namespace Server {
   type ReviewRequest = { staged: boolean, base: string | null, folder: string | null, indexFile: string | null, };
   type ReviewedChange = { folder: string, before: string, after: string, };
   type Role = "human" | "agent";
+  type RoomKey = string;
   type RoomLimits = { maxHandoffs: number, handoffMinutes: Minutes, maxRuns: number, maxMinutes: Minutes, maxOutputTokens: number | null, maxDelegationDepth: number, maxParallelRuns: number, silenceMinutes: Minutes, maxFixes: number, checkMinutes: Minutes, };
   type RoomName = string;
   type RoomStatus = { room: RoomName, seq: number, participants: Array<Member>, rules: RoomLimits, requests: Array<Request>, tasks: Array<TaskSummary>, needs: Array<Need>, warnings: Array<string>, problems: Array<string>, };
+  type RoomSummary = { key: RoomKey, name: string, folder: string | null, server: ServerState, isAtRest: boolean, seq: number, needs: Array<NeedSummary>, agents: Array<AgentSummary>, tasks: Array<[TaskState, number]>, problems: Array<string>, };
   type Run = { agent: Handle, standsInFor: Handle | null, phase: Phase, readOnly: boolean, turn: FlowTurn | null, headless: boolean, sandboxed: boolean, folder: string | null, permissions: PermissionLevel | null, startedAt: Time | null, endedAt: Time | null, ending: RunEnding | null, briefId: MessageId | null, resultId: MessageId | null, result: Redacted | null, isResultCut: boolean, findings: Array<Finding>, diffGaps: Array<DiffGap>, files: Array<string>, unseen: Array<UnseenChange>, changedWhileReadOnly: Array<string>, warnings: Array<Redacted>, snapshotError: Redacted | null, isUndone: boolean, commit: string | null, task: TaskNumber, run: number, };
   type RunEnding = { outcome: Outcome, reason: Reason | null, detail: Redacted | null, verdict: Verdict | null, doubt?: Redacted | null, usageLimit?: UsageLimit | null, tokens: Tokens, cost: number | null, };
   type RunId = { task: TaskNumber, run: number, };
@@ -87,6 +93,7 @@ declare namespace Server {
   type ScreenContents = { columns: number, rows: Array<Array<Span>>, };
   type SearchHit = { room: string, at: Time, speaker: string, excerpt: Excerpt, messageId: MessageId | null, task: TaskNumber | null, archiveId: string | null, passage: Excerpt | null, };
   type SearchResults = { hits: Array<SearchHit>, total: number, warnings: Array<string>, };
+  type ServerState = "open" | "closed" | "died" | "silent";
   type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, project: string, roomFlags: Array<string>, };
   type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };
   type Step = { name: string, role: string, prompt: Redacted, readOnly: boolean, beside: boolean, gate: Gate | null, back: Back | null, run?: Redacted | null, };

@@ -7,6 +7,7 @@ mod files;
 mod history;
 mod live;
 mod markdown;
+mod notifications;
 mod packages;
 mod routes;
 mod search;
@@ -14,4 +15,7 @@ mod session;
 #[cfg(test)]
 mod types;
 
+pub use files::{asset, index};
+pub use notifications::view_of;
 pub use routes::{browser_page_routes, owner_page_routes, public_routes};
+pub use session::redeem_link;

@@ -10,7 +10,7 @@ use axum::{
     routing::{get, post},
 };
 
-use super::{archives, composer, files, history, live, search, session};
+use super::{archives, composer, files, history, live, notifications, search, session};
 use crate::server::{app::App, http::sockets};
 
 /// The files hold nothing of any room, and a link has its own secret, so these need no token.
@@ -33,6 +33,7 @@ pub fn browser_page_routes() -> Router<Arc<App>> {
         .route("/page", get(session::describe))
         .route("/rooms/{room}/page/live", get(live::follow).layer(from_fn(sockets::upgrade_if_asked)))
         .route("/rooms/{room}/page/entries", get(history::page))
+        .route("/rooms/{room}/page/news", get(notifications::news))
         .route("/rooms/{room}/page/markdown", render_markdown)
         .route("/rooms/{room}/page/highlight", post(composer::highlight_code))
         .route("/rooms/{room}/page/command", post(composer::run_command))

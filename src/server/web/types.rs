@@ -16,7 +16,11 @@ use agent_room_work::Task;
 use regex::Regex;
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{archives::ArchivePage, history::EntryPage, live::Update, search::SearchResults, session::Session};
+use super::{
+    archives::ArchivePage, history::EntryPage, live::Update, notifications::News, search::SearchResults,
+    session::Session,
+};
+use crate::server::hub::HubUpdate;
 
 const FILE: &str = "web/types/server.d.ts";
 const REGENERATE: &str = "UPDATE_WEB_TYPES=1 cargo test --bin agent-room web::types";
@@ -28,8 +32,10 @@ fn declare_route_bodies(declarations: &mut Declarations) {
     declarations.visit::<Diff>();
     declarations.visit::<EntryPage>();
     declarations.visit::<Flow>();
+    declarations.visit::<HubUpdate>();
     declarations.visit::<Keystrokes>();
     declarations.visit::<NewTask>();
+    declarations.visit::<News>();
     declarations.visit::<OpenedTask>();
     declarations.visit::<Part>();
     declarations.visit::<PermissionAnswer>();
