@@ -12,8 +12,8 @@ use qrcode::{EcLevel, QrCode, render::unicode::Dense1x2};
 use super::render::Style;
 use crate::{
     config::environment,
-    discovery::{Address, registry},
-    server::auth::credentials::{BrowserSession, LINK_LIFE},
+    discovery::{Address, hub, registry},
+    server::auth::credentials::{BrowserSession, LINK_LIFE, all_rooms},
 };
 
 const WHITE_ON_BLACK: &str = "97;40";
@@ -28,18 +28,43 @@ pub enum LinkRequest {
     Tunnel(String),
 }
 
-/// Returns what to print. The first line is the link.
+impl LinkRequest {
+    fn tunnel(&self) -> Option<String> {
+        if let Self::Tunnel(origin) = self { Some(origin.clone()) } else { None }
+    }
+}
+
+/// Makes a link to one room, and returns what to print. The first line is the link.
 pub async fn invite(address: &Address, name: Name, request: &LinkRequest, style: Style) -> Result<String> {
     let client = address.client()?;
-    let server_origin = address.origin()?;
-    let public = if let LinkRequest::Tunnel(origin) = request { Some(origin.clone()) } else { None };
-    let invitation = Invitation { name, public };
-    let origin = invitation.public.as_ref().unwrap_or(&server_origin);
-    let mut lines = vec![format!("{origin}{}", client.invite(&invitation).await?)];
+    let invitation = Invitation { name, public: request.tunnel() };
+    let new_link = async || Ok(client.invite(&invitation).await?);
+    hand_out_link(&address.origin()?, new_link, request, style).await
+}
+
+/// The same for the list of all rooms, whose server this starts.
+pub async fn invite_to_all(port: Option<u16>, name: Name, request: &LinkRequest, style: Style) -> Result<String> {
+    let hub = hub::start(port)?;
+    let new_link = async || {
+        let code = BrowserSession::issue_link(all_rooms(), name.clone(), request.tunnel(), hub.port)?;
+        Ok(format!("/in/{code}"))
+    };
+    hand_out_link(&hub.url(), new_link, request, style).await
+}
+
+/// `new_link` gives the path of a link that works once.
+async fn hand_out_link(
+    server_origin: &str,
+    new_link: impl AsyncFn() -> Result<String>,
+    request: &LinkRequest,
+    style: Style,
+) -> Result<String> {
+    let origin = request.tunnel().unwrap_or(server_origin.into());
+    let mut lines = vec![format!("{origin}{}", new_link().await?)];
     match request {
         LinkRequest::Open => {
             // The browser gets a link of its own, so that the printed one still works.
-            if let Err(error) = open_in_browser(&format!("{origin}{}", client.invite(&invitation).await?)) {
+            if let Err(error) = open_in_browser(&format!("{origin}{}", new_link().await?)) {
                 lines.push(format!("{error:#}"));
             }
         }
@@ -80,6 +105,7 @@ fn open_in_browser(link: &str) -> Result<()> {
 
 pub async fn sign_out_browsers() -> Result<String> {
     let count = BrowserSession::revoke_all()?;
+    hub::stop()?;
     for found in registry::all() {
         if found.is_alive && found.entry.is_own() {
             // This ends the browsers' streams at once. If a server does not hear it, they still get nothing more.

@@ -16,6 +16,7 @@ mod flows;
 mod harness;
 mod here;
 mod history;
+mod hub;
 mod launch;
 mod long_running;
 mod mcp;

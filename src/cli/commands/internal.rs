@@ -24,7 +24,7 @@ use crate::{
         pane_start,
         tmux::Pane,
     },
-    server::Server,
+    server::{Hub, Server},
 };
 
 // Each `config` and `job` is JSON.
@@ -32,6 +32,8 @@ use crate::{
 pub enum InternalCommand {
     #[command(hide = true)]
     Serve { config: String },
+    #[command(hide = true)]
+    ServeHub { port: Option<u16> },
     #[command(hide = true)]
     Pane { file: PathBuf },
     #[command(hide = true)]
@@ -67,6 +69,7 @@ pub enum InternalCommand {
 pub async fn run(command: InternalCommand, definitions: fn() -> clap::Command) -> Result<()> {
     match command {
         InternalCommand::Serve { config } => serve(serde_json::from_str(&config)?).await,
+        InternalCommand::ServeHub { port } => serve_hub(port).await,
         InternalCommand::Pane { file } => keep_pane_open(pane_start::start(&file)),
         InternalCommand::Prompt { job } => {
             keep_pane_open(console::run(serde_json::from_str(&job)?, slash::parse, slash::next_words).await)
@@ -99,20 +102,26 @@ fn keep_pane_open(outcome: Result<()>) -> Result<()> {
     Ok(())
 }
 
-/// Prints one line for the command that has started the server. That command may have gone, which is no error.
 async fn serve(config: ServerConfig) -> Result<()> {
+    let server = start_in_background(Server::start(config, Box::new(WebCommands { parse: slash::parse }))).await?;
+    server.run().await?;
+    Ok(())
+}
+
+async fn serve_hub(port: Option<u16>) -> Result<()> {
+    start_in_background(Hub::start(port)).await?.run().await
+}
+
+/// Prints one line for the command that has started the server. That command may have gone, which is no error.
+async fn start_in_background<T>(start: impl Future<Output = Result<T>>) -> Result<T> {
     // In a session of its own, the server outlives the terminal that started it.
     rustix::process::setsid()?;
-    match Server::start(config, Box::new(WebCommands { parse: slash::parse })).await {
-        Ok(server) => {
-            let _ = output::say(spawn::READY);
-            server.run().await?;
-        }
-        Err(error) => {
-            let _ = output::say(&text::one_line(&format!("{error:#}"), 2000));
-        }
-    }
-    Ok(())
+    let started = start.await;
+    let _ = match &started {
+        Ok(_) => output::say(spawn::READY),
+        Err(error) => output::say(&text::one_line(&format!("{error:#}"), 2000)),
+    };
+    started
 }
 
 async fn relay_in_pane(mut job: RelayJob, args: Vec<OsString>) -> Result<()> {

@@ -19,6 +19,12 @@ use crate::{
 pub struct WebArgs {
     #[command(flatten)]
     link: LinkArgs,
+    /// Sign in to every project: a list of all your rooms, with what needs you in each
+    #[arg(short, long, conflicts_with_all = ["room", "server", "data_dir", "revoke"])]
+    all: bool,
+    /// With --all, the port to listen on [default: the last one, or 43100]
+    #[arg(short, long, requires = "all")]
+    port: Option<u16>,
     #[command(flatten)]
     room: RoomArgs,
     #[command(flatten)]
@@ -60,12 +66,16 @@ fn parse_origin(text: &str) -> Result<String, &'static str> {
     Ok(url.origin().ascii_serialization())
 }
 
-pub async fn run(WebArgs { link, room, user, storage }: WebArgs) -> Result<()> {
+pub async fn run(WebArgs { link, all, port, room, user, storage }: WebArgs) -> Result<()> {
     if link.revoke {
         return Ok(output::say(&web_link::sign_out_browsers().await?)?);
     }
-    let address = room.choice().open(storage.data_dir.as_deref()).await?;
-    let invitation = web_link::invite(&address, user.name(), &link.request(), Style::of_stdout()).await?;
+    let invitation = if all {
+        web_link::invite_to_all(port, user.name(), &link.request(), Style::of_stdout()).await?
+    } else {
+        let address = room.choice().open(storage.data_dir.as_deref()).await?;
+        web_link::invite(&address, user.name(), &link.request(), Style::of_stdout()).await?
+    };
     // The QR code has colours, which `output::say` would take out.
     Ok(writeln!(io::stdout(), "{invitation}")?)
 }

@@ -20,7 +20,7 @@ use crate::{
         team::{self, Agent, TeamFile},
     },
     discovery::{
-        Address,
+        Address, hub,
         registry::{self, Entry, Found},
     },
     launch::tmux,
@@ -65,6 +65,9 @@ pub async fn run_all(data_dir: Option<&Path>) -> Result<Vec<Finding>> {
     }
     for room in rooms {
         findings.extend(check_room(room).await);
+    }
+    if let Some(hub) = hub::running() {
+        findings.push(Fine(format!("the list of all rooms, at {} (pid {})", hub.url(), hub.pid)));
     }
     Ok(findings)
 }
