@@ -1,8 +1,12 @@
 // Sending requests to the room's server, and the session in whose name they are sent.
 
 const REQUEST_TIMEOUT_MS = 30_000;
+export const CLOSED_STATUS = 410;
 /** The room has been closed, or the server is not ready. */
-const TEMPORARY_STATUSES = [410, 503];
+const TEMPORARY_STATUSES = [CLOSED_STATUS, 503];
+
+/** The hub has each room under a path, such as `/r/3f9c`. At the room's own server this is empty. */
+export const ROOM_PATH = /^\/r\/\w+/.exec(location.pathname)?.[0] ?? "";
 
 /** The server received the request and refused it. After any other error, the request may or may not have arrived. */
 export class ApiError extends Error {
@@ -25,11 +29,19 @@ export function isTemporary(error) {
   return !(error instanceof ApiError) || TEMPORARY_STATUSES.includes(error.status);
 }
 
+/**
+ * Once the last browser behind a tunnel is signed out, the server refuses the tunnel's host name with 403.
+ * @param {number | undefined} status
+ */
+export function isSignedOutStatus(status) {
+  return status === 401 || status === 403;
+}
+
 /** The room that this browser is signed in to, and the human's name there. `signIn` fills it in. */
 export const session = /** @type {Server.Session} */ ({});
 
 export async function signIn() {
-  Object.assign(session, await fetchJson("/page"));
+  Object.assign(session, await fetchJson(`${ROOM_PATH}/page`));
 }
 
 /** @typedef {Record<string, string | number | boolean | undefined>} Query */
@@ -43,7 +55,7 @@ export function roomUrl(route, query = {}) {
   for (const [name, value] of Object.entries(query)) {
     if (value !== undefined) params.set(name, String(value));
   }
-  return `/rooms/${encodeURIComponent(session.room)}/${route}?${params}`;
+  return `${ROOM_PATH}/rooms/${encodeURIComponent(session.room)}/${route}?${params}`;
 }
 
 /**
@@ -98,7 +110,7 @@ export function errorMessage(error) {
  * @param {string} url
  * @param {RequestInit} options
  */
-async function fetchJson(url, options = {}) {
+export async function fetchJson(url, options = {}) {
   let response;
   let body;
   try {

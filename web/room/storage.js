@@ -2,7 +2,7 @@
 // tabs of a room see the same. A component that reads a value is drawn again when it changes.
 
 import { signal } from "@preact/signals";
-import { session } from "./http.js";
+import { ROOM_PATH, session } from "./http.js";
 
 const NAMESPACE = "agent-room/";
 
@@ -55,7 +55,7 @@ export function newClientKey() {
  * @param {string} name
  */
 function keyOf(name) {
-  return `${NAMESPACE}${session.room}/${session.project}/${name}`;
+  return `${NAMESPACE}${ROOM_PATH}${session.room}/${session.project}/${name}`;
 }
 
 /**

@@ -210,9 +210,11 @@ export async function typing_stops_rather_than_leave_a_gap(open) {
 /** A page hears that the room has closed only by an open stream, and the team's view opens one of its own. */
 async function openWithStream(page, url) {
   await page.goto("about:blank");
-  const isItsStream = (response) =>
-    response.url().includes("page/live") && response.url().includes("screens=true") === url.endsWith("#team");
-  await Promise.all([page.waitForResponse(isItsStream), page.goto(url)]);
+  const streams = [];
+  page.on("websocket", (socket) => socket.once("framereceived", () => streams.push(socket.url())));
+  await page.goto(url);
+  const isItsStream = (stream) => stream.includes("screens=true") === url.endsWith("#team");
+  await waitUntil("the view's stream", () => streams.some(isItsStream));
 }
 
 function serverPid() {

@@ -2,6 +2,7 @@
 // would turn the browser's cache off.
 
 import { createServer, request as sendRequest } from "node:http";
+import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { agentRoom } from "./tools.js";
 
@@ -11,6 +12,7 @@ export class Network {
   latencyMs = 0;
 
   #server = createServer((request, response) => this.#forward(request, response));
+  #sockets = new Set();
   #roomPort;
   #isCut = false;
   /** Each has a `pattern` for "METHOD path", and a function `handle` that runs before the request is forwarded. */
@@ -20,6 +22,7 @@ export class Network {
     const network = new Network();
     const link = new URL(agentRoom("web", "--no-open"));
     network.#roomPort = link.port;
+    network.#server.on("upgrade", (request, socket) => network.#forwardWebSocket(request, socket));
     await new Promise((resolve) => network.#server.listen(0, "127.0.0.1", resolve).unref());
     link.port = network.#server.address().port;
     network.link = link.href;
@@ -29,6 +32,7 @@ export class Network {
   cut() {
     this.#isCut = true;
     this.#server.closeAllConnections();
+    for (const socket of this.#sockets) socket.destroy();
   }
 
   mend() {
@@ -64,6 +68,19 @@ export class Network {
       },
     };
     this.#rules.add(rule);
+  }
+
+  /** The web UI asks by HTTP before it opens a WebSocket, so the rules apply to that request. */
+  #forwardWebSocket(request, socket) {
+    if (this.#isCut) return socket.destroy();
+    const upstream = connect(this.#roomPort, "127.0.0.1");
+    const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    upstream.write(`GET ${request.url} HTTP/1.1\r\n${headers.join("")}\r\n`);
+    this.#sockets.add(socket);
+    socket.pipe(upstream).pipe(socket);
+    upstream.on("error", () => socket.destroy());
+    socket.on("error", () => upstream.destroy());
+    socket.on("close", () => upstream.destroy());
   }
 
   async #forward(request, response) {
