@@ -1,16 +1,20 @@
-// The page's entry point: it signs in, draws the frame, and starts following the room.
+// The web UI's entry point. It draws the list of all rooms, or it signs in to one room and starts following that.
 
 import { h, render } from "preact";
 import { ChatHistory } from "./chat/history.js";
 import { startOutbox } from "./chat/outbox.js";
-import { Frame, SignedOut } from "./frame/frame.js";
-import { ApiError, signIn } from "./room/http.js";
+import { Frame } from "./frame/frame.js";
+import { startNotifications } from "./frame/notifications.js";
+import { SignedOut } from "./frame/signed-out.js";
+import { Unavailable } from "./frame/unavailable.js";
+import { ListPage } from "./hub/list-page.js";
+import { ApiError, isSignedOutStatus, signIn } from "./room/http.js";
+import { followRoomList, isInHub, isListPage } from "./room/hub.js";
 import { followRoom } from "./room/stream.js";
-import { emptyState } from "./ui/labels.js";
 
 const RETRY_DELAY_MS = 2000;
 
-async function start() {
+async function showRoom() {
   const history = new ChatHistory();
   while (true) {
     try {
@@ -18,9 +22,8 @@ async function start() {
       await history.showNewest();
       break;
     } catch (error) {
-      const isRefused = error instanceof ApiError && (error.status === 401 || error.status === 403);
-      if (isRefused) return render(h(SignedOut, {}), document.body);
-      render(h("main", {}, emptyState("The room cannot be reached", "Trying again…")), document.body);
+      if (error instanceof ApiError && isSignedOutStatus(error.status)) return render(h(SignedOut, {}), document.body);
+      render(h(Unavailable, { error }), document.body);
       await new Promise((resolve) => setTimeout(resolve, RETRY_DELAY_MS));
     }
   }
@@ -29,4 +32,7 @@ async function start() {
   followRoom(history.lastSeq);
 }
 
-start();
+if (isInHub) followRoomList();
+startNotifications();
+if (isListPage) render(h(ListPage, {}), document.body);
+else showRoom();

@@ -10,10 +10,10 @@ import { BoardView } from "../tasks/board-view.js";
 import { TaskView } from "../tasks/task-view.js";
 import { TeamView } from "../team/view.js";
 import { address } from "../ui/address.js";
-import { emptyState } from "../ui/labels.js";
 import { Toast } from "../ui/toast.js";
 import { Banners } from "./banners.js";
-import { Sidebar, useTitle } from "./sidebar.js";
+import { RoomBar, Sidebar } from "./sidebar.js";
+import { SignedOut } from "./signed-out.js";
 
 /** @type {Record<Exclude<ViewName, "chat">, (props: ViewProps) => Child>} */
 const VIEWS = { needs: NeedsView, team: TeamView, tasks: BoardView, task: TaskView, archives: ArchivesView };
@@ -37,17 +37,5 @@ export function Frame({ history }) {
     h(ChatView, { params: isChat ? params : NO_PARAMS, history, isShown: isChat }),
   );
   const otherView = !isChat && h("section", { key: view, tabIndex: -1, ref: shownSection }, h(VIEWS[view], { params }));
-  return [h(Sidebar, { view }), h("main", {}, h(Banners, {}), chat, otherView), h(Toast, {})];
-}
-
-export function SignedOut() {
-  useTitle("Signed out");
-  const explanation = [
-    "A link works once, within ten minutes. Run ",
-    h("code", {}, "agent-room web"),
-    " for a new one, with ",
-    h("code", {}, "--public-url"),
-    " for a phone.",
-  ];
-  return h("main", {}, emptyState("You are not signed in", explanation));
+  return [h(Sidebar, { view }), h("main", {}, h(RoomBar, {}), h(Banners, {}), chat, otherView), h(Toast, {})];
 }

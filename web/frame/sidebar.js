@@ -3,7 +3,9 @@
 import { h } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { countNeeds } from "../needs/view.js";
-import { session } from "../room/http.js";
+import { ROOM_PATH, session } from "../room/http.js";
+import { LIST_PATH, countNeedsIn, isInHub, pathOf, roomList } from "../room/hub.js";
+import { NotificationsButton } from "./notifications.js";
 
 const TAB_LABELS = { chat: "Chat", needs: "Needs you", team: "Team", tasks: "Tasks", archives: "Archives" };
 const THEMES = ["auto", "light", "dark"];
@@ -19,7 +21,22 @@ export function Sidebar({ view }) {
   });
   const logo = h("img", { src: "/web/icon.svg", alt: "" });
   const brand = h("p", { class: "brand" }, logo, h("strong", {}, session.room));
-  return h("header", { class: "sidebar" }, brand, h("nav", {}, tabs), h(ThemeButton, {}));
+  return h("header", { class: "sidebar" }, isInHub && h(AllRoomsLink, {}), brand, h("nav", {}, tabs), h(Settings, {}));
+}
+
+/** Only a phone shows this. */
+export function RoomBar() {
+  return isInHub && h("div", { class: "room-bar" }, h(AllRoomsLink, {}), h("strong", {}, session.room));
+}
+
+function AllRoomsLink() {
+  const count = countNeedsIn(roomList.value.rooms.filter((room) => pathOf(room) !== ROOM_PATH));
+  const countBadge = count > 0 && h("span", { class: "count", title: "Needs you in other rooms" }, count);
+  return h("a", { class: "all-rooms", href: LIST_PATH }, "‹ All rooms", countBadge);
+}
+
+export function Settings() {
+  return h("div", { class: "settings" }, h(NotificationsButton, {}), h(ThemeButton, {}));
 }
 
 /** @param {string} title */
@@ -41,5 +58,5 @@ function ThemeButton() {
     localStorage.setItem("theme", nextTheme);
   }
 
-  return h("button", { class: "subtle theme", type: "button", onClick }, `Theme: ${theme}`);
+  return h("button", { class: "subtle", type: "button", onClick }, `Theme: ${theme}`);
 }
