@@ -21,6 +21,9 @@ scenarios! {
     every_view_recovers_from_a_cut_and_a_slow_network: agent_that_writes_a_file(),
     typing_stops_rather_than_leave_a_gap: agents_that_stop(),
     two_devices_show_the_same_room: two_agents_that_ask(),
+    one_sign_in_reaches_every_room: agent_that_asks(1),
+    any_number_of_tabs_work: Sandbox::new(),
+    the_browser_notifies_of_what_the_human_has_not_seen: agent_that_asks(5),
     agents_that_cannot_answer_are_counted: agents_that_stop(),
     long_answers_tables_and_code_can_be_read_on_a_phone: agent_that_says_a_file(),
     every_hit_opens_at_its_words: with_history_and_another_room(),
@@ -228,6 +231,14 @@ fn agent_that_waits_for_a_gate() -> Sandbox {
 }
 
 /// Each asks for a permission. At its second turn, `a` asks a question.
+fn agent_that_asks(times: usize) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let mut turns = vec![r#"tool ask_human '{"question":"Which one?"}'"#; times];
+    turns.push("echo done");
+    sandbox.own_team(&[&acp_agent(&sandbox, "asker", &turns)]);
+    sandbox
+}
+
 fn two_agents_that_ask() -> Sandbox {
     let sandbox = Sandbox::new();
     let question = r#"tool ask_human '{"question":"Shall it be **Postgres**?"}'"#;

@@ -73,7 +73,7 @@ async function saveScreenshots(page, name) {
 }
 
 /** This function runs in the page. A terminal's colours are the agent's own, so they are left out. */
-async function findViolations() {
+export async function findViolations() {
   const { violations } = await window.axe.run({ exclude: [".terminal-screen pre"] }, { preload: false });
   const tooWide = [...document.querySelectorAll("html, .scroller")].filter((box) => box.scrollWidth > box.clientWidth);
   return [

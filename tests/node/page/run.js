@@ -5,6 +5,7 @@ import { chromium } from "playwright-core";
 import * as accessibility from "./accessibility.js";
 import * as chat from "./chat.js";
 import * as connection from "./connection.js";
+import * as hub from "./hub.js";
 import * as mainPaths from "./main-paths.js";
 import * as picture from "./picture.js";
 import * as reading from "./reading.js";
@@ -20,6 +21,7 @@ const SCENARIOS = {
   ...accessibility,
   ...chat,
   ...connection,
+  ...hub,
   ...mainPaths,
   ...picture,
   ...reading,
