@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use agent_room_protocol::{Participant, Reason, RunId, api::AgentState, team::RoomLimits};
-use agent_room_work::{AgentAvailability, RoomView};
+use agent_room_work::{AgentAvailability, AgentPermissions, RoomView};
 
 use crate::{
-    levels::permissions_of,
     mailbox::Mailbox,
     room::{Room, Stage},
 };
@@ -64,7 +63,7 @@ impl Room {
             headless,
             sandboxed: agent.settings.sandbox,
             can_run_headless,
-            permissions: permissions_of(agent),
+            permissions: AgentPermissions::of(&agent.settings),
             hold,
             fallback: agent.settings.fallback.clone(),
         }

@@ -193,7 +193,10 @@ impl RoomApi for ServedRoom {
         Ok(self.0.open_task(NewTask { is_from_browser: true, ..new }).await?)
     }
 
-    async fn update_task(&self, number: TaskNumber, update: TaskUpdate) -> Result<TaskSummary> {
+    async fn update_task(&self, number: TaskNumber, mut update: TaskUpdate) -> Result<TaskSummary> {
+        if let TaskUpdate::Rerun(rerun) = &mut update {
+            rerun.is_from_browser = true;
+        }
         Ok(self.0.update_task(number, update).await?)
     }
 

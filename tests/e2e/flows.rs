@@ -135,3 +135,19 @@ fn the_demo_shows_review() {
     prompt.wait_to_show("flow review passed in 2 rounds");
     assert_eq!(sandbox.steps(1), ["cc:write codex:review"; 2].join(" "));
 }
+
+#[test]
+fn a_rerun_that_gives_an_agent_a_second_role_warns_at_once() {
+    let sandbox = Sandbox::new();
+    sandbox.commit();
+    let [a, b, c] = ["a", "b", "c"].map(|name| sandbox.scripted(name, &["echo $$ > file; echo APPROVE"]));
+    sandbox.own_team(&[&a, &b, &c]);
+    sandbox.flow("run review --wait add retries").ok();
+
+    assert_eq!(sandbox.task("rerun 1 --agent c").stderr, "");
+    sandbox.task("wait 1").ok();
+    let warning = "@b is the writer and the reviewer in task 1, so it may judge its own work";
+    assert_has(&sandbox.task("rerun 1 --agent b").stderr, warning);
+    sandbox.task("wait 1").ok();
+    assert_has(&sandbox.task("show 1").ok(), "@b reviewed its own work");
+}

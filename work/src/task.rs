@@ -184,6 +184,16 @@ impl Task {
         self.request.flow.as_ref()?.flow.steps.iter().find(|step| step.name == *name)
     }
 
+    /// The roles of the task's flow that `agent` was given at the start, or has taken over since.
+    pub fn roles_of(&self, agent: &Handle) -> Vec<&str> {
+        let Some(plan) = &self.request.flow else { return Vec::new() };
+        let own_runs = self.runs.iter().filter(|run| run.agent == *agent);
+        let played: Vec<&String> = own_runs.filter_map(|run| self.step_of(run)).map(|step| &step.role).collect();
+        let mut roles: Vec<&String> = plan.flow.roles.iter().collect();
+        roles.retain(|role| played.contains(role) || plan.cast.get(*role).is_some_and(|cast| cast.contains(agent)));
+        roles.into_iter().map(String::as_str).collect()
+    }
+
     pub(crate) fn is_at_gate(&self, run: &Run) -> bool {
         self.step_of(run).is_some_and(|step| step.gate.is_some())
     }

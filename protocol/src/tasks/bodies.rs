@@ -207,6 +207,9 @@ impl fmt::Display for HumanVerdict {
 pub struct TaskRerun {
     pub agent: Option<String>,
     pub add_agents: bool,
+    /// The server sets this. Such a request cannot raise an agent's level.
+    #[serde(skip)]
+    pub is_from_browser: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -71,7 +71,7 @@ impl<R: RoomApi> Actor<'_, R> {
             TaskCommand::Note(number, note) => self.add_note(number, note).await,
             TaskCommand::Steer(number, correction) => self.steer_task(number, correction).await,
             TaskCommand::Answer(number, answer) => self.answer_task(number, answer).await,
-            TaskCommand::Rerun { number, agent } => self.rerun_task(number, agent).await.map(text::state_output),
+            TaskCommand::Rerun { number, agent } => self.rerun_one_task(number, agent).await,
             TaskCommand::RerunFailed { agent } => self.rerun_failed_tasks(agent).await,
             TaskCommand::Cancel(number) => self.cancel_task(number).await,
             TaskCommand::Land(numbers, landing) => Ok(output_of_each(self.land_tasks(&numbers, landing).await)),
@@ -104,12 +104,28 @@ impl<R: RoomApi> Actor<'_, R> {
         self.room.open_task(new).await.inspect_err(|error| forget_if_refused(saved, error))
     }
 
+    async fn rerun_one_task(&self, number: TaskNumber, agent: Option<String>) -> Result<CommandOutput> {
+        let names_agent = agent.is_some();
+        let summary = self.rerun_task(number, agent).await?;
+        let warning = if names_agent { self.two_roles_warning(&summary).await } else { None };
+        Ok(CommandOutput { warnings: Vec::from_iter(warning), ..text::state_output(summary) })
+    }
+
+    /// A team of two may have nobody else, so an agent can be given a second role in a flow.
+    async fn two_roles_warning(&self, rerun: &TaskSummary) -> Option<String> {
+        let TaskSummary { number, agent, .. } = rerun;
+        let task = self.room.task(*number).await.ok()?;
+        let roles = task.roles_of(agent);
+        let listed = roles.join(" and the ");
+        (roles.len() > 1).then(|| format!("@{agent} is the {listed} in task {number}, so it may judge its own work"))
+    }
+
     /// A closed task has lost its environment, and gets that of the shell which opens it again.
     async fn rerun_task(&self, number: TaskNumber, agent: Option<String>) -> Result<TaskSummary> {
         let task = self.room.task(number).await?;
         let saved =
             self.save_environment(task.request.client_key.as_deref().filter(|_| task.state == TaskState::Closed))?;
-        let rerun = TaskUpdate::Rerun(TaskRerun { agent, add_agents: self.is_in_project });
+        let rerun = TaskUpdate::Rerun(TaskRerun { agent, add_agents: self.is_in_project, ..TaskRerun::default() });
         self.room.update_task(number, rerun).await.inspect_err(|error| forget_if_refused(saved, error))
     }
 
@@ -128,7 +144,11 @@ impl<R: RoomApi> Actor<'_, R> {
         }
         let lines: Vec<String> = rerun.iter().map(text::state_line).collect();
         let text = if failed.is_empty() { "no task has failed".into() } else { lines.join("\n") };
-        Ok(CommandOutput { is_incomplete: !warnings.is_empty(), warnings, ..CommandOutput::new(text, rerun) })
+        let is_incomplete = !warnings.is_empty();
+        for task in rerun.iter().filter(|_| agent.is_some()) {
+            warnings.extend(self.two_roles_warning(task).await);
+        }
+        Ok(CommandOutput { is_incomplete, warnings, ..CommandOutput::new(text, rerun) })
     }
 
     fn save_environment(&self, client_key: Option<&str>) -> Result<Option<EnvironmentFile>> {

@@ -219,6 +219,7 @@ impl OpenRoom {
         let _team_guard = self.team_lock.lock().await;
         let task = self.task(number).await?;
         let status = self.current_status().await?;
+        let is_from_browser = rerun.is_from_browser;
         let room = Arc::clone(self);
         let (new_agent, changes) = blocking(move || {
             let team = room.read_team(status, rerun.add_agents, task.request.client_key.as_deref())?;
@@ -241,6 +242,9 @@ impl OpenRoom {
             }
             let is_on_branch = summary.branch.is_some();
             let new_agent = new_agent.map(|handle| room.agent_for_task(&handle, is_on_branch)).transpose()?;
+            if let Some(agent) = new_agent.as_ref().filter(|_| is_from_browser) {
+                room.ensure_browser_can_rerun_with(number, agent)?;
+            }
             room.act_on_task(number, TaskAction::Rerun(new_agent))
         });
         rerun.await

@@ -88,8 +88,10 @@ pub async fn answer(
 pub async fn rerun(
     InRoom(room): InRoom,
     TaskInPath(number): TaskInPath,
+    caller: Caller,
     JsonBody(rerun): JsonBody<TaskRerun>,
 ) -> JsonResult<TaskSummary> {
+    let rerun = TaskRerun { is_from_browser: !matches!(caller, Caller::Owner), ..rerun };
     room.update_task(number, TaskUpdate::Rerun(rerun)).await.map(Json)
 }
 
