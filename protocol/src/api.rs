@@ -166,6 +166,7 @@ pub struct Posted {
 
 /// What has come of steering a task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct SteeredTask {
     #[serde(flatten)]
     pub task: TaskSummary,

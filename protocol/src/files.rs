@@ -34,6 +34,7 @@ pub struct FileName {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 pub struct UploadedFile {
     #[serde(flatten)]
     pub file: AttachedFile,

@@ -37,6 +37,11 @@ impl Participant {
         self.runner == RunnerKind::Headless || (self.runner == RunnerKind::Pane && self.settings.can_run_headless)
     }
 
+    /// Whether the agent can get a task, or a role in a flow, without being named for it.
+    pub fn takes_unnamed_work(&self) -> bool {
+        self.is_online() && self.mode != Mode::Silent && matches!(self.runner, RunnerKind::Pane | RunnerKind::Headless)
+    }
+
     pub fn is_shell(&self) -> bool {
         self.runner == RunnerKind::Shell
     }

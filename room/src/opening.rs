@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_room_protocol::{
-    Handle, Mode, Participant, Redacted, RunnerKind, TaskNumber,
+    Handle, Redacted, RunnerKind, TaskNumber,
     flows::{Flow, FlowPlan, Step},
     tasks::{NewTask, ReviewedChange, TaskRequest, TaskSummary, Worktree},
     text,
@@ -155,7 +155,7 @@ impl Room {
     /// The agents that get work which names nobody: those in `preferred`, and then the rest as they joined.
     fn task_candidates(&self, preferred: &[Handle], is_on_branch: bool) -> Vec<Handle> {
         let able =
-            self.agents().filter(|agent| takes_unnamed_work(agent) && (!is_on_branch || agent.can_run_headless()));
+            self.agents().filter(|agent| agent.takes_unnamed_work() && (!is_on_branch || agent.can_run_headless()));
         let mut handles: Vec<Handle> = able.map(|agent| agent.identifier.clone()).collect();
         handles.sort_by_key(|handle| preferred.iter().position(|first| first == handle).unwrap_or(usize::MAX));
         handles
@@ -230,10 +230,6 @@ fn keep_if_any(agents: &mut Vec<Handle>, is_wanted: impl Fn(&Handle) -> bool) {
 fn nobody_can_work(is_on_branch: bool) -> RoomError {
     let work = if is_on_branch { "a task on a branch" } else { "a task" };
     RoomError::Conflict(format!("no agent in the room can take {work}; /add one"))
-}
-
-fn takes_unnamed_work(agent: &Participant) -> bool {
-    agent.is_online() && agent.mode != Mode::Silent && matches!(agent.runner, RunnerKind::Pane | RunnerKind::Headless)
 }
 
 fn first_agent_of(plan: &FlowPlan) -> Option<Handle> {

@@ -1,6 +1,7 @@
 //! Starting agents: enrolling them in a room, the jobs of their relays, and their tmux panes.
 
 pub mod add;
+pub mod agent_choices;
 pub mod agent_start;
 pub mod enrolment;
 pub mod here;

@@ -13,17 +13,17 @@ use crate::config::team::{Agent, Team, Workplace};
 /// The agents that could be brought in. Once it is made, it decides without any I/O.
 pub struct TaskAgents {
     /// The agents of the team file, or else one for each product. Earlier ones are preferred.
-    candidates: Vec<Candidate>,
+    pub(super) candidates: Vec<Candidate>,
     /// Whether the candidates are those of a team file.
-    is_users_team: bool,
+    pub(super) is_users_team: bool,
     /// The limits of the team file, if there is one. A file may have limits and no agents.
     file_limits: Option<RoomLimits>,
     room_limits: RoomLimits,
     participants: Vec<Participant>,
 }
 
-struct Candidate {
-    agent: Agent,
+pub(super) struct Candidate {
+    pub agent: Agent,
     /// Says what is not installed, and how to get it.
     missing: Option<String>,
 }
@@ -153,6 +153,16 @@ impl TaskAgents {
         Ok(Choice { uses_team_file: self.file_limits.is_some() && limits.is_some(), to_enrol, limits })
     }
 
+    /// Chooses the team file's agent with that handle, and no other. The name of a CLI will not do.
+    pub fn choose_from_team_file(&self, handle: &Handle) -> Result<Choice> {
+        let found = self.candidates.iter().find(|candidate| self.is_users_team && candidate.agent.handle() == *handle);
+        let Some(candidate) = found else { bail!("the team file has no agent called @{handle}") };
+        candidate.ensure_can_join()?;
+        let mut agent = candidate.agent.clone();
+        agent.program.headless = true;
+        Ok(Choice { to_enrol: vec![agent], limits: self.file_limits.clone(), uses_team_file: true })
+    }
+
     fn agents_to_enrol(&self, wanted: &Wanted) -> Result<Vec<Agent>> {
         let able = self.candidates.iter().filter(|candidate| candidate.can_be_headless());
         if self.is_users_team && !self.is_attended() {
@@ -185,7 +195,7 @@ impl TaskAgents {
         if missing.is_empty() { "the team has none that works with no terminal".into() } else { missing.join("\n") }
     }
 
-    fn online(&self) -> impl Iterator<Item = &Participant> {
+    pub(super) fn online(&self) -> impl Iterator<Item = &Participant> {
         self.participants.iter().filter(|participant| participant.is_online())
     }
 
@@ -193,12 +203,17 @@ impl TaskAgents {
         self.online().any(|member| member.identifier == *handle)
     }
 
+    /// The members that can be given a task.
+    pub(super) fn workers(&self) -> impl Iterator<Item = &Participant> {
+        self.online().filter(|member| member.role == Role::Agent && !member.is_shell())
+    }
+
     fn has_worker(&self) -> bool {
-        self.online().any(|member| member.role == Role::Agent && !member.is_shell())
+        self.workers().next().is_some()
     }
 
     /// Whether the human has the room open with a team of their making, to which nobody is added unasked.
-    fn is_attended(&self) -> bool {
+    pub(super) fn is_attended(&self) -> bool {
         self.has_worker() && self.online().any(|member| member.runner != RunnerKind::Headless)
     }
 }
@@ -206,6 +221,15 @@ impl TaskAgents {
 impl Candidate {
     fn can_be_headless(&self) -> bool {
         self.agent.program.cli.can_be_headless() && self.agent.workplace != Workplace::Remote
+    }
+
+    /// Fails if the agent cannot join headless.
+    pub fn ensure_can_join(&self) -> Result<()> {
+        let handle = self.agent.handle();
+        ensure!(self.agent.workplace != Workplace::Remote, "@{handle} joins from its own machine");
+        self.ensure_installed()?;
+        ensure!(self.can_be_headless(), "@{handle} needs a terminal; `agent-room add {handle}` brings it in");
+        Ok(())
     }
 
     fn ensure_installed(&self) -> Result<()> {

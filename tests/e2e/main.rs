@@ -5,6 +5,7 @@ mod activity;
 mod attached_files;
 mod bare_model;
 mod branches;
+mod browser_limits;
 mod calls;
 mod changes;
 mod commands;

@@ -6,6 +6,7 @@ declare namespace Server {
   type Action = { "type": "command", command: Redacted, folder: Redacted | null, } | { "type": "edit", files: Array<FileEdit>, } | { "type": "tool", name: Redacted, input: Redacted, } | { "type": "unknown" };
   type ActionSummary = { summary: string, };
   type ActivityStep = { at: Time, kind: StepKind, text: Redacted, plan?: Array<PlanItem>, skipped?: number | null, };
+  type AgentChoice = { handle: Handle, cli: string, role: Redacted | null, isInRoom: boolean, isInTeamFile: boolean, obstacle: string | null, takesUnnamedWork: boolean, onlyReads: boolean, inPlace: LevelChoices, onBranch: LevelChoices | null, };
   type AgentCommand = "compact" | "clear";
   type AgentState = "starting" | "idle" | "working" | "needs_you" | "failed" | "exited";
   type AgentStatus = { state: AgentState, since: Time, detail: string | null, tokens: Tokens | null, cost: number | null, via: string, };
@@ -45,6 +46,7 @@ declare namespace Server {
   type HumanVerdict = "approve" | "reject";
   type JobFailure = { why: Redacted, output: Redacted, };
   type Keystrokes = { text: string, isPaste: boolean, };
+  type LevelChoices = { usual: PermissionLevel | null, offered: Array<PermissionLevel>, };
   type Line = { text: string, isWarning: boolean, task: TaskNumber | null, fullText: string | null, };
   type LoggedStep = { seq: number, run?: number | null, agent?: Handle | null, job?: number | null, at: Time, kind: StepKind, text: Redacted, plan?: Array<PlanItem>, skipped?: number | null, };
   type Member = { runner: RunnerKind, agent: AgentStatus | null, step: ActivityStep | null, waiting: number, held: Reason | null, usageLimit: UsageLimit | null, request: Request | null, conversation: string | null, id: ParticipantId, room: string, name: string, identifier: Handle, type: Role, client: string, mode: Mode, joinedAt: Time, lastSeenAt: Time, status: Presence, confirmed?: boolean | null, relayed?: boolean, headless?: boolean, remote?: boolean, removed?: boolean, role?: Redacted | null, mayCall?: Array<Handle>, context?: number | null, folder?: string | null, since?: number | null, fallback?: Handle | null, sandbox?: boolean, permissions?: PermissionLevel | null, hasLevels?: boolean, cannotWrite?: boolean, hasPermissionArgs?: boolean, canRunHeadless?: boolean, allow?: Array<Redacted>, };
@@ -96,10 +98,12 @@ declare namespace Server {
   type ServerState = "open" | "closed" | "died" | "silent";
   type Session = { room: RoomName, name: Name, id: ParticipantId, canType: boolean, commands: Array<CommandHelp>, project: string, roomFlags: Array<string>, };
   type Span = { text: string, foreground: Colour | null, background: Colour | null, attributes: string, };
+  type SteeredTask = { correction: Posted | null, number: TaskNumber, state: TaskState, reason: Redacted | null, title: string, agent: Handle, flow: string | null, parent: TaskNumber | null, waitsFor: TaskNumber | null, heldUntil: Time | null, question: Redacted | null, isVerdict: boolean, changedAt: Time, branch: string | null, check: CheckState | null, size: DiffSize | null, landed: string | null, pullRequest: string | null, canLand: boolean, attempts: Array<TaskNumber>, seconds: number, spent: Usage, step: ActivityStep | null, };
   type Step = { name: string, role: string, prompt: Redacted, readOnly: boolean, beside: boolean, gate: Gate | null, back: Back | null, run?: Redacted | null, };
   type StepKind = "read" | "search" | "edit" | "run" | "fetch" | "subagent" | "plan" | "output" | "check" | "setup" | "result" | "skipped" | "tool";
   type Task = { number: TaskNumber, state: TaskState, reason: Redacted | null, waitsFor: TaskNumber | null, heldUntil: Time | null, createdAt: Time, changedAt: Time, seconds: number, notes: Array<Note>, questions: Array<Question>, runs: Array<Run>, resultRun: number | null, workRun: number | null, children: Array<TaskNumber>, undoneFiles: number, branch: string | null, folder: string | null, changes: BranchState | null, checks: Array<Check>, landed: string | null, landedOn: string | null, pullRequest: string | null, canLand: boolean, jobFailure: JobFailure | null, warnings: Array<Redacted>, text: Redacted, by: string, agent: Handle, parent: RunId | null, readOnly: boolean, flow: FlowPlan | null, clientKey?: string | null, check?: Redacted | null, worktree?: Worktree | null, land?: boolean, attempts?: Array<TaskNumber>, reverts?: TaskNumber | null, reviews?: ReviewedChange | null, permissions?: PermissionLevel | null, onlyLowersLevel?: boolean, };
   type TaskAnswer = { text: string, verdict: HumanVerdict | null, need: string | null, name: Name | null, addAgents: boolean, };
+  type TaskDefaults = { check: Redacted | null, branch: boolean, target: string | null, branchObstacle: string | null, teamFileError: string | null, };
   type TaskLanding = { pr: boolean, onto: string | null, message: string | null, addAgents: boolean, };
   type TaskLog = { steps: Array<LoggedStep>, next: number, isMoving: boolean, };
   type TaskNote = { text: string, name: Name | null, };
@@ -117,6 +121,7 @@ declare namespace Server {
   type UnseenChange = { reason: UnseenReason, path: string, };
   type UnseenReason = "deleted_repository" | "unlisted" | "outside" | "repository" | "unreadable" | "too_large" | "ignored" | "unchecked";
   type Update = { "status": RoomStatus } | { "screen": { id: ParticipantId, contents: ScreenContents, } } | { "entry": Entry } | { "closed": Record<symbol, never> };
+  type UploadedFile = { warnings?: Array<string>, id: string, name: string, bytes: number, imageType?: string | null, };
   type Usage = { tokens: Tokens, cost: number | null, };
   type UsageLimit = { until: Time, isGuess: boolean, };
   type Verdict = "approve" | "reject" | { "score": number };

@@ -5,6 +5,7 @@ mod branch_changes;
 mod changes;
 mod chat_agents;
 mod files;
+mod members;
 mod messages;
 mod planning;
 mod prompts;

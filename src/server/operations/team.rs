@@ -16,7 +16,7 @@ use crate::{
     discovery::Address,
     launch::{
         enrolment::Enrolment,
-        task_agents::{TaskAgents, Wanted},
+        task_agents::{Choice, TaskAgents, Wanted},
     },
     server::{error::ApiError, open_room::OpenRoom},
 };
@@ -95,7 +95,10 @@ fn ensure_trusted(file: &TeamFile) -> Result<(), ApiError> {
 
 impl AvailableTeam {
     pub fn prepare(&self, wanted: &Wanted) -> Result<TeamChanges, ApiError> {
-        let choice = self.agents.choose(wanted).map_err(ApiError::conflict)?;
+        self.prepare_choice(self.agents.choose(wanted).map_err(ApiError::conflict)?)
+    }
+
+    pub fn prepare_choice(&self, choice: Choice) -> Result<TeamChanges, ApiError> {
         if let Some(file) = &self.file
             && choice.uses_team_file
         {

@@ -12,6 +12,7 @@ mod packages;
 mod routes;
 mod search;
 mod session;
+mod starting;
 #[cfg(test)]
 mod types;
 

@@ -10,7 +10,7 @@ use axum::{
     routing::{get, post},
 };
 
-use super::{archives, composer, files, history, live, notifications, search, session};
+use super::{archives, composer, files, history, live, notifications, search, session, starting};
 use crate::server::{app::App, http::sockets};
 
 /// The files hold nothing of any room, and a link has its own secret, so these need no token.
@@ -38,6 +38,8 @@ pub fn browser_page_routes() -> Router<Arc<App>> {
         .route("/rooms/{room}/page/highlight", post(composer::highlight_code))
         .route("/rooms/{room}/page/command", post(composer::run_command))
         .route("/rooms/{room}/page/keys", post(composer::press_keys))
+        .route("/rooms/{room}/page/agents", get(starting::list_agents).post(starting::add_agent))
+        .route("/rooms/{room}/page/task-defaults", get(starting::task_defaults))
         .route("/rooms/{room}/page/archives", get(archives::list))
         .route("/rooms/{room}/page/archive", get(archives::read))
         .route("/rooms/{room}/page/hits", get(search::search))

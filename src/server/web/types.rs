@@ -6,8 +6,9 @@ use std::{collections::BTreeMap, env, fs, path::Path};
 
 use agent_room_protocol::{
     activity::TaskLog,
-    api::{ActionSummary, Part, PermissionAnswer, Posted},
+    api::{ActionSummary, Part, PermissionAnswer, Posted, SteeredTask},
     changes::{Diff, Undo, UndoRequest},
+    files::UploadedFile,
     flows::Flow,
     link::Keystrokes,
     tasks::{NewTask, OpenedTask, TaskAnswer, TaskLanding, TaskNote, TaskRerun},
@@ -18,9 +19,9 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 use super::{
     archives::ArchivePage, history::EntryPage, live::Update, notifications::News, search::SearchResults,
-    session::Session,
+    session::Session, starting::TaskDefaults,
 };
-use crate::server::hub::HubUpdate;
+use crate::{launch::agent_choices::AgentChoice, server::hub::HubUpdate};
 
 const FILE: &str = "web/types/server.d.ts";
 const REGENERATE: &str = "UPDATE_WEB_TYPES=1 cargo test --bin agent-room web::types";
@@ -28,6 +29,7 @@ const REGENERATE: &str = "UPDATE_WEB_TYPES=1 cargo test --bin agent-room web::ty
 /// A type that one of these contains is declared too, so only the bodies of routes are listed.
 fn declare_route_bodies(declarations: &mut Declarations) {
     declarations.visit::<ActionSummary>();
+    declarations.visit::<AgentChoice>();
     declarations.visit::<ArchivePage>();
     declarations.visit::<Diff>();
     declarations.visit::<EntryPage>();
@@ -42,8 +44,10 @@ fn declare_route_bodies(declarations: &mut Declarations) {
     declarations.visit::<Posted>();
     declarations.visit::<SearchResults>();
     declarations.visit::<Session>();
+    declarations.visit::<SteeredTask>();
     declarations.visit::<Task>();
     declarations.visit::<TaskAnswer>();
+    declarations.visit::<TaskDefaults>();
     declarations.visit::<TaskLanding>();
     declarations.visit::<TaskLog>();
     declarations.visit::<TaskNote>();
@@ -51,6 +55,7 @@ fn declare_route_bodies(declarations: &mut Declarations) {
     declarations.visit::<Undo>();
     declarations.visit::<UndoRequest>();
     declarations.visit::<Update>();
+    declarations.visit::<UploadedFile>();
 }
 
 struct Declarations {
