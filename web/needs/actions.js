@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { Draft } from "../room/drafts.js";
-import { allowAlways, answerPermission, steerAgent } from "../room/routes.js";
+import { allowAlways, answerPermission, controlAgent } from "../room/routes.js";
 import { status } from "../room/state.js";
 import { answerQuestion, cancelTask, giveVerdict, landTask, rerunTask } from "../tasks/routes.js";
 import { agentHref } from "../team/members.js";
@@ -54,12 +54,12 @@ export function NeedActions({ need, disabled }) {
       case "cancel":
         return button("Cancel the task", () => cancelTask(taskOf(need)));
       case "continue":
-        return button("Deliver them", () => steerAgent("continue", need.agent), "primary");
+        return button("Deliver them", () => controlAgent("continue", need.agent), "primary");
       case "restart":
-        return button("Restart it", () => steerAgent("restart", need.agent), "primary");
+        return button("Restart it", () => controlAgent("restart", need.agent), "primary");
       case "interrupt": {
         const label = need.kind === "absent" ? "Cancel the mentions" : "Cancel them, and its turn";
-        return button(label, () => steerAgent("interrupt", need.agent));
+        return button(label, () => controlAgent("interrupt", need.agent));
       }
     }
   }

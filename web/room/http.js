@@ -2,6 +2,7 @@
 
 const REQUEST_TIMEOUT_MS = 30_000;
 export const CLOSED_STATUS = 410;
+const SLOWEST_BYTES_PER_MS = 20;
 /** The room has been closed, or the server is not ready. */
 const TEMPORARY_STATUSES = [CLOSED_STATUS, 503];
 
@@ -84,6 +85,18 @@ export function postJson(route, body, options) {
 export function postText(route, text, query) {
   const headers = { "content-type": "text/plain" };
   return fetchJson(roomUrl(route, query), { method: "POST", headers, body: text });
+}
+
+/**
+ * A large body gets more time, so that it also arrives over a slow network.
+ * @param {string} route
+ * @param {Blob} body
+ * @param {Query} query
+ */
+export function postBytes(route, body, query) {
+  const headers = { "content-type": "application/octet-stream" };
+  const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS + Math.ceil(body.size / SLOWEST_BYTES_PER_MS));
+  return fetchJson(roomUrl(route, query), { method: "POST", headers, body, signal });
 }
 
 /**

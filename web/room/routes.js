@@ -1,6 +1,6 @@
 // One function for each route that the page calls, with the type of its answer. tasks/routes.js has those of tasks.
 
-import { get, postJson, postText, session, withRetryAdvice } from "./http.js";
+import { get, postBytes, postJson, postText, session, withRetryAdvice } from "./http.js";
 
 const MAX_JSON_BYTES = 64 * 1024;
 
@@ -19,12 +19,22 @@ export function fitsInJsonRequest(body) {
  * Posts a message from the human. A text that is too long for JSON is posted as an attachment.
  * @param {string} text
  * @param {string} clientKey the room posts only one message with this key
+ * @param {{files?: string, steer?: boolean}} options `files` has the ids of uploaded files, with commas between them
  * @returns {Promise<Server.Posted>}
  */
-export function postMessage(text, clientKey) {
-  const envelope = { senderId: session.id, senderName: session.name, senderType: "human", clientKey };
+export function postMessage(text, clientKey, options) {
+  const envelope = { senderId: session.id, senderName: session.name, senderType: "human", clientKey, ...options };
   const message = { ...envelope, content: text };
   return fitsInJsonRequest(message) ? postJson("messages", message) : postText("attachments", text, envelope);
+}
+
+/**
+ * @param {string} name
+ * @param {Blob} content
+ * @returns {Promise<Server.UploadedFile>}
+ */
+export function uploadFile(name, content) {
+  return postBytes("files", content, { name });
 }
 
 /**
@@ -135,13 +145,28 @@ export async function allowAlways(id) {
 }
 
 /**
- * @param {"continue" | "interrupt" | "restart"} route
+ * @param {"continue" | "interrupt" | "restart" | "steer"} route `steer` makes corrections of the queued messages
  * @param {Server.Handle} agent
  * @returns {Promise<string>} what the room did, in words for the human
  */
-export async function steerAgent(route, agent) {
+export async function controlAgent(route, agent) {
   /** @type {Server.ActionSummary} */
   const answer = await withRetryAdvice(postJson(route, { agent }), LOOK_BEFORE_REPEATING);
+  return answer.summary;
+}
+
+/** @returns {Promise<Server.AgentChoice[]>} */
+export function listAgentChoices() {
+  return get("page/agents");
+}
+
+/**
+ * Adds an agent of the team file to the room, headless.
+ * @param {Server.Handle} agent
+ */
+export async function addAgent(agent) {
+  /** @type {Server.ActionSummary} */
+  const answer = await withRetryAdvice(postJson("page/agents", { agent }), "Adding it again is safe.");
   return answer.summary;
 }
 

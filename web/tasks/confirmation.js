@@ -27,9 +27,15 @@ export function useConfirmationAdvice() {
       if (!file) throw error;
       const why = `${file} is new or has changed, and only a terminal can confirm it. Nothing was started. `;
       const how = "This command shows you the file, asks, and goes on. After that, you can do the same from here.";
-      setAdvice(h("div", { class: "card need", role: "alert" }, h("p", {}, why, how), shellCommand(command, operands)));
+      const attributes = { class: "card need", role: "alert", ref: bringIntoView };
+      setAdvice(h("div", attributes, h("p", {}, why, how), shellCommand(command, operands)));
     }
   }
 
   return { advice, adviseOnRefusal };
+}
+
+/** @param {HTMLElement | null} element */
+function bringIntoView(element) {
+  element?.scrollIntoView({ block: "nearest" });
 }

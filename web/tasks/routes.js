@@ -27,6 +27,11 @@ export function listFlows() {
   return get("flows");
 }
 
+/** @returns {Promise<Server.TaskDefaults>} */
+export function getTaskDefaults() {
+  return get("page/task-defaults");
+}
+
 /**
  * @param {Server.TaskNumber} number
  * @returns {Promise<Server.Task>}
@@ -66,12 +71,12 @@ export function undoTask(number, request) {
  * Opens a task. The server adds the agents that it needs to the room.
  * @param {string} text
  * @param {string} clientKey the room opens only one task with this key
- * @param {Assignee} assignee
+ * @param {TaskOptions} options
  */
-export async function openTask(text, clientKey, assignee) {
+export async function openTask(text, clientKey, options) {
   const firstWord = text.trim().split(/\s/, 1)[0];
   /** @type {Partial<Server.NewTask>} */
-  const task = { text, firstWord, clientKey, name: session.name, addAgents: true, ...assignee };
+  const task = { text, firstWord, clientKey, name: session.name, addAgents: true, ...options };
   /** @type {Server.OpenedTask} */
   const opened = await withRetryAdvice(postJson("tasks", task), "Your text is kept. Starting it again is safe.");
   return opened.warnings?.join("\n");
@@ -85,6 +90,15 @@ export async function addNote(number, text) {
   const task = await changeTask(number, "note", { text, name: session.name });
   const confirmation = `noted for task ${number}'s next run`;
   return isFinal(task.state) ? `${confirmation}, which "Run again" starts` : confirmation;
+}
+
+/**
+ * @param {Server.TaskNumber} number
+ * @param {string} text
+ * @returns {Promise<Server.SteeredTask>}
+ */
+export function steerTask(number, text) {
+  return withRetryAdvice(postJson(`tasks/${number}/steer`, { text, name: session.name }), LOOK_BEFORE_REPEATING);
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { h } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { setMode, steerAgent } from "../room/routes.js";
+import { setMode, controlAgent } from "../room/routes.js";
 import { Button, Select, option } from "../ui/controls.js";
 import { runAndReport } from "../ui/toast.js";
 import { MODES } from "./members.js";
@@ -18,7 +18,7 @@ export function AgentControls({ member }) {
 
   function restart() {
     setIsConfirming(false);
-    return steerAgent("restart", handle);
+    return controlAgent("restart", handle);
   }
 
   // An agent that has exited has no turn to lose.
@@ -27,7 +27,7 @@ export function AgentControls({ member }) {
     h(
       "div",
       { class: "actions" },
-      h(Button, { disabled, action: () => steerAgent("interrupt", handle) }, "Interrupt"),
+      h(Button, { disabled, action: () => controlAgent("interrupt", handle) }, "Interrupt"),
       h(Button, { disabled, action: askToRestart }, "Restart"),
       h(ModeSelect, { member }),
     ),

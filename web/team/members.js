@@ -16,6 +16,14 @@ export function stateOf(member) {
   return member.agent?.state ?? member.status;
 }
 
+/**
+ * Whether the agent is in a turn that takes corrections. A shell's command takes none.
+ * @param {Server.Member} member
+ */
+export function canBeSteered({ agent, runner }) {
+  return runner !== "shell" && (agent?.state === "working" || agent?.state === "needs_you");
+}
+
 /** @param {Server.Handle} agent */
 export function agentHref(agent) {
   return viewHref("team", { agent });

@@ -58,6 +58,12 @@ export function Select({ label, value, onChange, children }) {
   return h("select", { "aria-label": label, value, onChange: onChosen }, children);
 }
 
+/** @param {{label: string, checked: boolean, disabled?: boolean, onChange: (checked: boolean) => void}} props */
+export function Checkbox({ label, checked, disabled, onChange }) {
+  const box = h("input", { type: "checkbox", checked, disabled, onChange: () => onChange(!checked) });
+  return h("label", {}, box, label);
+}
+
 /** @param {string} value */
 export function option(value, label = value) {
   return h("option", { key: value, value }, label);

@@ -34,6 +34,17 @@ export function formatCount(count, noun) {
 }
 
 /**
+ * Gives `69 B`, `4.1 KB` or `16 MB`.
+ * @param {number} bytes
+ */
+export function formatSize(bytes) {
+  if (bytes < 1024) return `${bytes} B`;
+  const isLarge = bytes >= 1024 * 1024;
+  const amount = bytes / (isLarge ? 1024 * 1024 : 1024);
+  return `${amount.toLocaleString(undefined, { maximumFractionDigits: 1 })} ${isLarge ? "MB" : "KB"}`;
+}
+
+/**
  * Joins the facts that are present with dots.
  * @param {...(string | false | null | undefined)} facts
  */
