@@ -3,64 +3,47 @@
 import { h } from "preact";
 import { useState } from "preact/hooks";
 import { Draft } from "../room/drafts.js";
-import { newClientKey, readStored, store } from "../room/storage.js";
-import { assignableAgents } from "../team/members.js";
-import { Form, Select, SubmitButton, TextField, option } from "../ui/controls.js";
+import { errorMessage } from "../room/http.js";
+import { readStored, store } from "../room/storage.js";
+import { returnCount, useAgentChoices } from "../team/choices.js";
+import { Form, SubmitButton, TextField } from "../ui/controls.js";
 import { useLoaded } from "../ui/loading.js";
 import { useConfirmationAdvice } from "./confirmation.js";
-import { listFlows, openTask } from "./routes.js";
+import { NewTaskOptions } from "./new-task-options.js";
+import { planTask } from "./new-task-plan.js";
+import { getTaskDefaults, listFlows, openTask } from "./routes.js";
 
 const draft = new Draft("task");
 
 export function NewTaskForm() {
-  const { value: flows = [] } = useLoaded(listFlows, "flows");
-  const [choice, setChoice] = useState("");
-  const [cast, setCast] = useState(/** @type {Record<string, Server.Handle>} */ ({}));
+  const agents = useAgentChoices();
+  const { value: flows, error: flowsError } = useLoaded(listFlows, "flows", returnCount.value);
+  const { value: defaults } = useLoaded(getTaskDefaults, "defaults", returnCount.value);
   const { advice, adviseOnRefusal } = useConfirmationAdvice();
-  const agents = assignableAgents();
-  const flow = flows.find((flow) => flow.name === choice);
-  const agent = agents.find((agent) => `@${agent}` === choice);
+  // A toast would cover the very choices that the refusal is about.
+  const [refusal, setRefusal] = useState("");
+  const offer = agents && defaults && (flows || flowsError) ? { agents, defaults, flows: flows ?? [] } : undefined;
+  const plan = offer && planTask(chosenOptions(), draft.text, offer);
 
-  /** @param {string} chosen */
-  function choose(chosen) {
-    setChoice(chosen);
-    setCast({});
-  }
-
-  /** @param {string} role */
-  function roleSelect(role) {
-    const options = [option("", "the team's next"), agents.map((agent) => option(agent, `@${agent}`))];
-    const props = { label: `The ${role}`, value: cast[role] ?? "" };
-    return h(
-      "label",
-      {},
-      role,
-      h(Select, { ...props, onChange: (agent) => setCast({ ...cast, [role]: agent }) }, options),
-    );
+  /** @param {TaskOptions} changes */
+  function change(changes) {
+    setRefusal("");
+    store("task-options", { ...chosenOptions(), ...changes });
   }
 
   function start() {
-    const chosenRoles = Object.fromEntries(Object.entries(cast).filter(([, agent]) => agent !== ""));
-    const assignee = { agent, flow: flow?.name, cast: chosenRoles };
-    const opening = draft.submit((text) => openOnce(text, assignee));
-    return adviseOnRefusal(opening, ...shellWords(draft.text, assignee));
+    setRefusal("");
+    const options = plan?.options ?? withoutLanding(chosenOptions());
+    const opening = draft.submitOnce(async (text, key) => {
+      const warnings = await openTask(text, key, options);
+      store("task-options", withoutLanding(chosenOptions()));
+      return warnings;
+    });
+    return adviseOnRefusal(opening, shellWords(options), ["--", draft.text]).catch((error) =>
+      setRefusal(errorMessage(error)),
+    );
   }
 
-  const assigneeSelect = h(
-    Select,
-    { label: "Who does it", value: flow || agent ? choice : "", onChange: choose },
-    h(
-      "optgroup",
-      { label: "As a task" },
-      option("", "The first agent"),
-      agents.map((agent) => option(`@${agent}`)),
-    ),
-    h(
-      "optgroup",
-      { label: "As a flow" },
-      flows.map((flow) => option(flow.name)),
-    ),
-  );
   return h(
     Form,
     { class: "stack new-task", action: start },
@@ -68,35 +51,40 @@ export function NewTaskForm() {
       "div",
       { class: "actions" },
       h(TextField, { label: "What is to be done?", draft, required: true }),
-      assigneeSelect,
       h(SubmitButton, { class: "primary" }, "Start"),
     ),
-    flow && h("div", { class: "actions" }, h("span", { class: "muted" }, flow.description), flow.roles.map(roleSelect)),
+    h("div", { class: "stack options-area" }, offer && plan && h(NewTaskOptions, { plan, offer, change })),
+    refusal && h("p", { class: "card need", role: "alert" }, refusal),
     advice,
   );
 }
 
 /**
- * The answer to the last try may have been lost. The same text then goes with the same key, and so opens no second task.
- * @param {string} text
- * @param {Assignee} assignee
+ * The choices are stored like the text, so that a reload cannot give a read-only request a higher level.
+ * @returns {TaskOptions}
  */
-async function openOnce(text, assignee) {
-  const lastTry = readStored("task-try");
-  const key = lastTry?.text === text.trim() ? lastTry.key : newClientKey();
-  store("task-try", { text: text.trim(), key });
-  const warnings = await openTask(text, key, assignee);
-  store("task-try", undefined);
-  return warnings;
+function chosenOptions() {
+  return readStored("task-options") ?? {};
 }
 
 /**
- * @param {string} text
- * @param {Assignee} assignee
- * @returns {[string[], string[]]} the command that does the same in a shell, and its operands
+ * The order to land is given for one task, and only while the form shows it. The other choices stay for the next task.
+ * @param {TaskOptions} options
  */
-function shellWords(text, { agent, flow, cast = {} }) {
-  const roles = Object.entries(cast).flatMap(([role, agent]) => ["--as", `${role}=${agent}`]);
-  const command = flow ? ["flow", "run", flow, ...roles] : ["task", "new", ...(agent ? ["--agent", agent] : [])];
-  return [command, ["--", text]];
+function withoutLanding(options) {
+  return { ...options, land: false };
+}
+
+/**
+ * @param {TaskOptions} options
+ * @returns {string[]} the command that does the same in a shell
+ */
+function shellWords({ agent, flow, cast = {}, permissions, branch, land }) {
+  const words = flow ? ["flow", "run", flow] : ["task", "new"];
+  if (agent) words.push("--agent", agent);
+  for (const [role, agent] of Object.entries(cast)) words.push("--as", `${role}=${agent}`);
+  if (permissions) words.push("--permissions", permissions);
+  if (branch !== undefined) words.push(branch ? "--branch" : "--no-branch");
+  if (land) words.push("--land");
+  return words;
 }

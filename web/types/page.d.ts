@@ -23,5 +23,15 @@ type EntryFilter = { from?: Server.ParticipantId; hideLines?: boolean };
 /** `from` is a speaker's name, and `everywhere` searches every room. */
 type SearchScope = { from?: string; everywhere?: boolean };
 
-/** Who does a new task. With neither an agent nor a flow, the room chooses. */
-type Assignee = { agent?: Server.Handle; flow?: string; cast?: Record<string, Server.Handle> };
+/** Who does a new task, and how. The room and the team file decide whatever is left out. */
+type TaskOptions = {
+  agent?: Server.Handle;
+  flow?: string;
+  cast?: Record<string, Server.Handle>;
+  permissions?: Server.PermissionLevel;
+  branch?: boolean;
+  land?: boolean;
+};
+
+/** A file on a message that has not been posted yet. The browser stores its content under `key`. */
+type LocalFile = { key: string; name: string; bytes: number };

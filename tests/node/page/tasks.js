@@ -93,7 +93,7 @@ export async function starting_a_task_again_opens_it_once(open) {
   await waitForText(page, "No tasks yet");
   const stopLosing = network.loseAnswers(/^POST .*tasks/);
   await startTask(page, "tidy up");
-  await waitForToast(page, "Starting it again is safe");
+  await waitForText(page.getByRole("alert"), "Starting it again is safe");
   stopLosing();
 
   await page.reload();
