@@ -17,6 +17,7 @@ import { Notes } from "./notes.js";
 import { overview } from "./overview.js";
 import { getTask } from "./routes.js";
 import { RunRow, signedResult } from "./runs.js";
+import { TaskSteering } from "./steering.js";
 
 /** @param {ViewProps} props */
 export function TaskView({ params }) {
@@ -45,6 +46,7 @@ function Details({ task, params }) {
     h("div", { class: "request" }, h(Markdown, { text: task.text, author: task.parent ? "agent" : "human" })),
     overview(task),
     h(TaskControls, { task }),
+    h(TaskSteering, { task }),
     task.attempts?.length ? h(Attempts, { task }) : null,
     h("div", { class: "stack" }, jobFailureRow(task), checkRow(task), h(Steps, { task })),
     resultSection(task),

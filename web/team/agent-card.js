@@ -6,15 +6,24 @@ import { session } from "../room/http.js";
 import { screens } from "../room/state.js";
 import { DATE_AND_TIME_FORMAT, TIME_FORMAT, formatDuration, formatUsage, joinFacts } from "../ui/format.js";
 import { badge, speakerName, tag } from "../ui/labels.js";
+import { AddButton } from "./absent-agents.js";
 import { AgentControls } from "./agent-controls.js";
 import { agentHref, howToBringBack, stateOf } from "./members.js";
 import { Screen } from "./screen.js";
+import { AgentSteering } from "./steering.js";
 import { Terminal } from "./terminal.js";
 
 const CLOCK_TICK_MS = 1000;
 
-/** @param {{member: Server.Member, previewRows?: number}} props without `previewRows`, the agent is shown alone */
-export function AgentCard({ member, previewRows }) {
+/**
+ * @typedef {object} AgentCardProps
+ * @property {Server.Member} member
+ * @property {boolean} canBeAdded the agent has left, and the team file can bring it back
+ * @property {number} [previewRows] without this, the agent is shown alone
+ */
+
+/** @param {AgentCardProps} props */
+export function AgentCard({ member, canBeAdded, previewRows }) {
   const handle = member.identifier;
   const isHeadless = member.runner === "headless";
   const name = h("h2", {}, h("a", { href: agentHref(handle) }, speakerName(`@${handle}`)));
@@ -27,7 +36,9 @@ export function AgentCard({ member, previewRows }) {
     h(Activity, { member }),
     member.role && h("p", { class: "role" }, member.role),
     h(AgentControls, { member }),
+    !previewRows && h(AgentSteering, { member }),
     isAway && h("p", { class: "muted" }, howToBringBack(member)),
+    isAway && canBeAdded && h(AddButton, { handle, label: `Add @${handle} again, headless` }),
     member.agent && !isHeadless && h(AgentTerminal, { member, previewRows }),
   );
 }

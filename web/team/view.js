@@ -6,7 +6,9 @@ import { agents, isStatusKnown, status } from "../room/state.js";
 import { setWantsScreens } from "../room/stream.js";
 import { emptyState, mutedText, viewHeader } from "../ui/labels.js";
 import { placeholder } from "../ui/loading.js";
+import { AbsentAgents } from "./absent-agents.js";
 import { AgentCard } from "./agent-card.js";
+import { useAgentChoices } from "./choices.js";
 import { howToStartAgents } from "./members.js";
 
 /** So many agents fit into one row of cards on a laptop, and each card can then show more of its terminal. */
@@ -19,13 +21,26 @@ export function TeamView({ params }) {
   const everyone = agents().sort((a, b) => sortRank(a) - sortRank(b));
   const chosen = everyone.find((member) => member.identifier === params.get("agent"));
   const previewRows = everyone.length <= AGENTS_IN_ONE_ROW ? PREVIEW_ROWS.oneRow : PREVIEW_ROWS.severalRows;
-  const cards = chosen
-    ? h(AgentCard, { key: chosen.id, member: chosen })
-    : everyone.map((member) => h(AgentCard, { key: member.id, member, previewRows }));
+  const absent = (useAgentChoices() ?? []).filter((choice) => choice.isInTeamFile && !choice.isInRoom);
+  // An agent that has left the room still has its card, and is added again from there.
+  const withoutCard = absent.filter(({ handle }) => !everyone.some((member) => member.identifier === handle));
+
+  /** @param {Server.Member} member */
+  function card(member) {
+    const canBeAdded = absent.some(({ handle, obstacle }) => handle === member.identifier && !obstacle);
+    return h(AgentCard, { key: member.id, member, canBeAdded, previewRows: chosen ? undefined : previewRows });
+  }
+
+  const cards = h("div", { class: "grid" }, (chosen ? [chosen] : everyone).map(card));
   const noAgentsHint = isStatusKnown() ? emptyState("No agent is here", howToStartAgents()) : placeholder(undefined);
   return [
     viewHeader("Team", chosen ? h("a", { href: "#team" }, "← Everyone") : mutedText(describePeopleOnline())),
-    h("div", { class: "scroller" }, everyone.length > 0 ? h("div", { class: "grid" }, cards) : noAgentsHint),
+    h(
+      "div",
+      { class: "scroller" },
+      everyone.length > 0 ? cards : noAgentsHint,
+      !chosen && h(AbsentAgents, { choices: withoutCard }),
+    ),
   ];
 }
 
