@@ -2,14 +2,20 @@
 
 import { h } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { status } from "../room/state.js";
+import { agents, status } from "../room/state.js";
+import { canBeSteered } from "../team/members.js";
 import { isComposing, submitOnEnter } from "../ui/controls.js";
+import { attachedFiles, detach, setAttachedFiles } from "./attached-files.js";
 import { CompletionMenu, menuFor, withSelectionMoved } from "./completion.js";
+import { AttachButton, attachPasted } from "./file-input.js";
+import { LocalFiles } from "./file-lists.js";
 import { OutboxList } from "./outbox-list.js";
 import { composerDraft, output, send } from "./outbox.js";
 import { recallLine, rememberLine } from "./recall.js";
 
 /** @import { Choice, Menu } from "./completion.js" */
+
+const FILES_NEED_TEXT = "Write a message to go with the files. Begin it with an @name to give them to that agent.";
 
 /**
  * @typedef {object} ComposerProps
@@ -76,14 +82,36 @@ export function Composer({ field, handleLocally }) {
   /** @param {Event} event */
   function onSubmit(event) {
     event.preventDefault();
+    sendDraft({ steer: false });
+  }
+
+  /** @param {{steer: boolean}} options */
+  function sendDraft({ steer }) {
     const text = composerDraft.text.trimEnd();
+    const files = attachedFiles();
+    if (text === "" && files.length > 0) output.value = { text: FILES_NEED_TEXT, isWarning: true };
     if (text === "") return;
     rememberLine(text);
     composerDraft.text = "";
     output.value = { text: "", isWarning: false };
     setMenu(null);
-    if (!handleLocally(text)) send(text, shownRequests.current ?? []);
+    if (!handleLocally(text)) {
+      send({ text, files, steer }, shownRequests.current ?? []);
+      setAttachedFiles([]);
+    }
     shownRequests.current = null;
+  }
+
+  // Both of these remove the button that has the focus.
+  function steer() {
+    sendDraft({ steer: true });
+    field.current?.focus();
+  }
+
+  /** @param {LocalFile} file */
+  function removeFile(file) {
+    detach(file);
+    field.current?.focus();
   }
 
   const textarea = h("textarea", {
@@ -97,6 +125,7 @@ export function Composer({ field, handleLocally }) {
     "aria-activedescendant": menu ? `choice-${menu.selected}` : undefined,
     onInput,
     onKeyDown,
+    onPaste: attachPasted,
     onBlur: () => setMenu(null),
   });
   const outputClass = output.value.isWarning ? "command-output warning" : "command-output";
@@ -106,7 +135,25 @@ export function Composer({ field, handleLocally }) {
     h(CompletionMenu, { menu, onChoose: accept }),
     h(OutboxList, {}),
     h("pre", { class: outputClass, role: "status" }, output.value.text || null),
+    h(LocalFiles, { files: attachedFiles(), onRemove: removeFile }),
+    h(AttachButton, {}),
     textarea,
     h("button", { class: "primary" }, "Send"),
+    h(SteerOffer, { text: composerDraft.text, onSteer: steer }),
+  );
+}
+
+/**
+ * Appears while the message begins with the name of an agent that is in a turn.
+ * @param {{text: string, onSteer: () => void}} props
+ */
+function SteerOffer({ text, onSteer }) {
+  const name = /^[@＠]([^\s,:]+)[,:]?\s+\S/.exec(text)?.[1].toLowerCase();
+  if (!name || !agents().some((member) => member.identifier === name && canBeSteered(member))) return null;
+  return h(
+    "p",
+    { class: "steer-offer muted" },
+    h("span", {}, `@${name} is in a turn. Send queues your message, and Steer puts it into that turn.`),
+    h("button", { type: "button", onClick: onSteer }, "Steer"),
   );
 }

@@ -3,7 +3,7 @@
 import { h } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Button } from "../ui/controls.js";
-import { mutedText } from "../ui/labels.js";
+import { mutedParagraph, mutedText } from "../ui/labels.js";
 import { discard, obstacle, pendingMessages, problemOf, send } from "./outbox.js";
 
 /** A message is shown here only if it takes longer than this, so that nothing flashes for each one. */
@@ -24,13 +24,15 @@ function PendingRow({ message }) {
   if (!isSlow && !message.problem && obstacle.value === "") return null;
 
   const problem = problemOf(message);
+  const fileNames = message.files?.map((file) => file.name).join(", ");
   const progress = obstacle.value === "" ? "Sending…" : `Waiting to be sent: ${obstacle.value}`;
   const actions = h(
     "div",
     { class: "actions" },
     mutedText(problem ?? progress),
-    problem && h(Button, { action: () => send(message.text, [], message.key) }, "Send now"),
+    problem && h(Button, { action: () => send(message, [], message.key) }, "Send now"),
     (problem || obstacle.value) && h(Button, { action: () => discard(message.key) }, "Discard"),
   );
-  return h("article", { class: "card pending" }, h("pre", { tabIndex: 0 }, message.text), actions);
+  const files = fileNames ? mutedParagraph(`Attached: ${fileNames}`) : null;
+  return h("article", { class: "card pending" }, h("pre", { tabIndex: 0 }, message.text), files, actions);
 }

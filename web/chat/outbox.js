@@ -7,6 +7,7 @@ import { ApiError, errorMessage, isTemporary } from "../room/http.js";
 import { fitsInJsonRequest, postMessage, runCommand } from "../room/routes.js";
 import { connection, newEntries } from "../room/state.js";
 import { listStored, newClientKey, readStored, store } from "../room/storage.js";
+import { attachedFiles, forget, setAttachedFiles, upload } from "./attached-files.js";
 
 const RETRY_DELAY_MS = 2000;
 /** An order such as "deploy it" may no longer be wanted after this long, so the human is asked first. */
@@ -18,6 +19,8 @@ const MAY_HAVE_RUN = "This command may have run. Look before you send it again."
  * @typedef {object} PendingMessage
  * @property {string} key
  * @property {string} text
+ * @property {LocalFile[]} [files]
+ * @property {boolean} [steer] the message is a correction for a running turn
  * @property {number} sentAt
  * @property {boolean} isCommand a command has no key at the room, so it is never sent a second time by itself
  * @property {string} [problem] why it now waits for the human
@@ -64,21 +67,45 @@ export function problemOf({ key, isCommand, problem }) {
 }
 
 /**
- * @param {string} text
+ * @param {Pick<PendingMessage, "text" | "files" | "steer">} message
  * @param {Server.RequestId[]} shownRequests the permission requests that the human had seen
  * @param {string} key is given for a message that is sent again
  */
-export function send(text, shownRequests, key = newClientKey()) {
+export function send({ text, files, steer }, shownRequests, key = newClientKey()) {
   const isCommand = text.startsWith("/");
   if (isCommand) ownCommands.set(key, shownRequests);
-  save({ key, text, sentAt: Date.now(), isCommand });
+  save({ key, text, files, steer, sentAt: Date.now(), isCommand });
   sendWaiting();
 }
 
 /** @param {string} key */
 export function discard(key) {
+  const files = findPending(key)?.files ?? [];
+  remove(key);
+  files.forEach(forget);
+}
+
+/**
+ * Takes a message out of the outbox, and puts its files on the next message.
+ * @param {PendingMessage} message
+ */
+function removeAndKeepFiles({ key, files = [] }) {
+  if (findPending(key)) setAttachedFiles([...files, ...attachedFiles()]);
+  remove(key);
+}
+
+/** @param {string} key */
+function remove(key) {
   ownCommands.delete(key);
-  if (readStored(`outbox/${key}`)) store(`outbox/${key}`, undefined);
+  if (findPending(key)) store(`outbox/${key}`, undefined);
+}
+
+/**
+ * @param {string} key
+ * @returns {PendingMessage | undefined}
+ */
+function findPending(key) {
+  return readStored(`outbox/${key}`);
 }
 
 /** @param {PendingMessage} message */
@@ -123,15 +150,28 @@ async function deliver(message) {
       const answer = await runIfCommand(message.text, ownCommands.get(message.key) ?? []);
       if (answer === null) return save({ ...message, isCommand: false });
       output.value = { text: answer, isWarning: false };
+      // A command takes no files.
+      removeAndKeepFiles(message);
     } else {
-      const { warnings = [] } = await postMessage(message.text, message.key);
-      if (warnings.length > 0) output.value = { text: warnings.join("\n"), isWarning: true };
+      await post(message);
+      discard(message.key);
     }
-    discard(message.key);
   } catch (error) {
     if (isTemporary(error)) throw error;
     giveBack(message, error);
   }
+}
+
+/** @param {PendingMessage} message */
+async function post({ key, text, files = [], steer }) {
+  const uploaded = [];
+  for (const file of files) uploaded.push(await upload(file));
+  // The human may have discarded the message during the upload.
+  if (!findPending(key)) return;
+  const ids = uploaded.map((file) => file.id).join(",");
+  const posted = await postMessage(text, key, { files: ids || undefined, steer });
+  const warnings = [posted, ...uploaded].flatMap((answer) => answer.warnings ?? []);
+  if (warnings.length > 0) output.value = { text: warnings.join("\n"), isWarning: true };
 }
 
 /**
@@ -146,13 +186,16 @@ async function runIfCommand(line, shownRequests) {
 }
 
 /**
- * Puts the text back into the box, unless the human has begun another.
+ * Puts the text and the files back into the box, unless the human has begun another message.
  * @param {PendingMessage} message
  * @param {unknown} error
  */
 function giveBack(message, error) {
-  if (composerDraft.text !== "") return save({ ...message, problem: errorMessage(error) });
+  // Another tab may have posted the message meanwhile.
+  if (!findPending(message.key)) return;
+  const hasBegunAnother = composerDraft.text !== "" || attachedFiles().length > 0;
+  if (hasBegunAnother) return save({ ...message, problem: errorMessage(error) });
   composerDraft.text = message.text;
   output.value = { text: errorMessage(error), isWarning: true };
-  discard(message.key);
+  removeAndKeepFiles(message);
 }

@@ -7,10 +7,11 @@ import { getWholeText } from "../room/routes.js";
 import { copyButton } from "../ui/clipboard.js";
 import { Button } from "../ui/controls.js";
 import { TIME_FORMAT, timeElement } from "../ui/format.js";
-import { mutedParagraph, speakerName, tag, taskLink } from "../ui/labels.js";
+import { speakerName, tag, taskLink } from "../ui/labels.js";
 import { LongMessage } from "../ui/markdown.js";
 import { Prose } from "../ui/prose.js";
 import { useScrollToWords } from "../ui/words.js";
+import { PostedFiles } from "./file-lists.js";
 import { Receipts } from "./receipts.js";
 
 /**
@@ -66,8 +67,11 @@ export function MessageRow({ entry: { at, message, tokens }, words, isFollowing 
     header,
     h("div", { ref: body, class: isUnfolded ? "body" : `body folded${isCut ? " cut" : ""}`, onFocusIn }, text),
     hasMore && h("p", {}, h(Button, { class: "unfold", action: unfold }, `Show all${size}`)),
-    message.files?.map((file) => mutedParagraph(`Attached: ${file.name}`)),
-    h(Receipts, { messageId: message.id }),
+    message.files && h(PostedFiles, { files: message.files }),
+    h(Receipts, {
+      messageId: message.id,
+      canSteer: message.senderType === "human" && !message.command && !message.run,
+    }),
   );
 }
 

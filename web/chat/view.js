@@ -11,6 +11,7 @@ import { goTo, viewHref } from "../ui/address.js";
 import { useLoaded } from "../ui/loading.js";
 import { runAndReport } from "../ui/toast.js";
 import { Composer } from "./composer.js";
+import { DropZone } from "./file-input.js";
 import { ChatHeader } from "./header.js";
 import { output } from "./outbox.js";
 import { Timeline } from "./timeline.js";
@@ -59,6 +60,7 @@ export function ChatView({ params, history, isShown }) {
     isShown && h(NeedList, { needs: status.value.needs }),
     noAgentsHint(),
     h(Composer, { field, handleLocally }),
+    h(DropZone, {}),
     h(Announcer, {}),
   ];
 }
