@@ -52,6 +52,12 @@ scenarios! {
     findings_notes_and_whose_result_it_is: reviewer_with_findings(),
     the_buttons_of_a_task: slow_agent_and_failing_agent(),
     starting_a_task_again_opens_it_once: one_agent(),
+    a_task_starts_with_its_agent_level_branch_and_landing: agents_with_levels_and_a_check(),
+    a_member_of_the_team_file_is_added: unconfirmed_agent_and_shell(),
+    a_turn_in_the_chat_is_steered: agent_that_waits_to_be_corrected(),
+    a_task_is_steered: agent_that_waits_to_be_corrected(),
+    files_are_pasted_dropped_and_chosen: agent_that_reads_files(),
+    files_outlast_a_cut_network_and_a_refused_upload: agent_that_reads_files(),
     delivering_and_cancelling_held_mentions: agents_that_call_each_other(),
 }
 
@@ -339,6 +345,41 @@ fn slow_agent_and_failing_agent() -> Sandbox {
     let slow = sandbox.scripted("a", &["gate never"]);
     let failing = sandbox.scripted("b", &["echo b has done it", "echo not logged in >&2; exit 1"]);
     sandbox.own_team(&[&slow, &failing]);
+    sandbox
+}
+
+/// `free` has the level `all`, `plain` has no level, and `script` cannot have one.
+fn agents_with_levels_and_a_check() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.init_repository();
+    sandbox.commit();
+    let free = acp_agent(&sandbox, "free", &["echo APPROVE"]) + "permissions = 'all'";
+    let plain = acp_agent(&sandbox, "plain", &["echo 1 > new; echo done"]);
+    sandbox.own_team(&["check = 'test -e new'", &free, &plain, &sandbox.scripted("script", &["echo done"])]);
+    sandbox
+}
+
+fn unconfirmed_agent_and_shell() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let [a, b] = ["a", "b"].map(|name| sandbox.scripted(name, &[&format!("echo {name} is here")]));
+    sandbox.team_file(&format!("{a}{b}role = 'Writes the docs.'\n[agents.sh]\ncli = 'shell'\n"));
+    sandbox
+}
+
+/// `a` ends a turn only once it has been corrected.
+fn agent_that_waits_to_be_corrected() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let turn = r#"case $1 in *'correcting your work'*) echo corrected in turn $n ;; *) gate never ;; esac"#;
+    sandbox.up(&sandbox.scripted("a", &[turn]));
+    sandbox
+}
+
+/// `a` copies each file that its input names to `~/got-NAME`.
+fn agent_that_reads_files() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let turn = r#"printf '%s\n' "$1" | sed -n 's/.*Attached: \(.*\) (.*/\1/p' |
+        while read -r file; do cat "$file" > "$HOME/got-${file##*/}"; done; echo read in turn $n"#;
+    sandbox.up(&sandbox.scripted("a", &[turn]));
     sandbox
 }
 

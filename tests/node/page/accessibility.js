@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import axe from "axe-core";
+import { findViolations } from "./axe.js";
 import { agentRoom, goTo, postAsAgent, saveScreenshot, waitForText } from "./tools.js";
 
 const ANSWER = `## Retries
@@ -70,16 +71,6 @@ async function saveScreenshots(page, name) {
   if (!page.url().includes("#task?")) return;
   await page.locator(".changes").evaluate((changes) => changes.scrollIntoView());
   await saveScreenshot(page, `${name}-changes`);
-}
-
-/** This function runs in the page. A terminal's colours are the agent's own, so they are left out. */
-export async function findViolations() {
-  const { violations } = await window.axe.run({ exclude: [".terminal-screen pre"] }, { preload: false });
-  const tooWide = [...document.querySelectorAll("html, .scroller")].filter((box) => box.scrollWidth > box.clientWidth);
-  return [
-    ...violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target}`)),
-    ...tooWide.map((box) => `${box.className} scrolls sideways`),
-  ];
 }
 
 async function assertTeamFits(page) {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import axe from "axe-core";
-import { findViolations } from "./accessibility.js";
+import { findViolations } from "./axe.js";
 import { agentRoom, clickButton, messageBox, openTab, sendMessage, waitForText, waitUntil } from "./tools.js";
 
 /** A browser has six connections to a host. */

@@ -5,6 +5,7 @@ import { chromium } from "playwright-core";
 import * as accessibility from "./accessibility.js";
 import * as chat from "./chat.js";
 import * as connection from "./connection.js";
+import * as files from "./files.js";
 import * as hub from "./hub.js";
 import * as mainPaths from "./main-paths.js";
 import * as picture from "./picture.js";
@@ -12,6 +13,7 @@ import * as reading from "./reading.js";
 import * as review from "./review.js";
 import * as safety from "./safety.js";
 import * as speed from "./speed.js";
+import * as starting from "./starting.js";
 import * as tasks from "./tasks.js";
 import * as team from "./team.js";
 import * as text from "./text.js";
@@ -21,6 +23,7 @@ const SCENARIOS = {
   ...accessibility,
   ...chat,
   ...connection,
+  ...files,
   ...hub,
   ...mainPaths,
   ...picture,
@@ -28,6 +31,7 @@ const SCENARIOS = {
   ...review,
   ...safety,
   ...speed,
+  ...starting,
   ...tasks,
   ...team,
   ...text,
