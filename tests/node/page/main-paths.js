@@ -66,6 +66,21 @@ export async function behind_an_https_proxy(open) {
   await waitForText(page, "You are not signed in");
 }
 
+export async function all_rooms_behind_an_https_proxy(open) {
+  const origin = await startNginx(new URL(agentRoom("web", "--all", "--no-open", "--port", "0")).port);
+  const [link] = agentRoom("web", "--all", "--public-url", origin).split("\n");
+  const page = await open(link, { ignoreHTTPSErrors: true });
+  await page.getByRole("link", { name: "shop", exact: true }).click();
+  await chatAndAllow(page);
+  assert.ok(page.url().startsWith(`${origin}/r/`));
+
+  await closeRoom(page);
+  await clickButton(page.getByRole("alert"), "Open it again");
+  await waitUntilLive(page);
+  agentRoom("send", "open again");
+  await waitForText(page.getByRole("log"), "open again");
+}
+
 /** The request and the reply can reach the browser only by the live stream. */
 async function chatAndAllow(page) {
   await waitForText(page, "@asker idle");
