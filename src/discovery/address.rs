@@ -22,7 +22,7 @@ use super::{
     server_config::{DEFAULT_PORT, ServerConfig},
     spawn,
 };
-use crate::config::{environment, paths, saved_environment::EnvironmentFile};
+use crate::config::{environment, paths};
 
 /// A room, in a form that can be stored or handed to another process.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -126,18 +126,12 @@ impl Reviver {
         let is_starting = Arc::clone(&self.is_starting);
         thread::spawn(move || {
             // Mostly a start fails because another process was quicker. Whatever the cause, the next request looks again.
-            if restart_server(&config).is_err() {
+            if spawn::server_again(&config).is_err() {
                 thread::sleep(Duration::from_secs(1));
             }
             is_starting.store(false, Ordering::Relaxed);
         });
     }
-}
-
-/// The caller may be the relay of a run, and that task's environment must not become the room's.
-fn restart_server(config: &ServerConfig) -> Result<()> {
-    let saved = EnvironmentFile::of_room(&registry::key(&config.data_dir, &config.room))?;
-    spawn::server(config, saved.load_or_current()?)
 }
 
 /// `find` is asked before each request, so the owner's token goes only to a server that is alive and this user's.

@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    path::PathBuf,
+    path::{Path, PathBuf},
     thread,
     time::{Duration, Instant},
 };
@@ -53,11 +53,21 @@ pub fn start(port: Option<u16>) -> Result<HubAddress> {
     let folder = paths::folder(FOLDER)?;
     let one_at_a_time = private_file().write(true).open(folder.join("lock"))?;
     one_at_a_time.lock()?;
+    let previous = running();
     stop()?;
+    let started = spawn_hub(&folder, port);
+    if let (Err(_), Some(previous)) = (&started, previous) {
+        // A wrong --port must not cut off the browsers that are signed in.
+        spawn_hub(&folder, Some(previous.port))?;
+    }
+    started?;
+    running().context("the server of the list of all rooms ended at once")
+}
+
+fn spawn_hub(folder: &Path, port: Option<u16>) -> Result<()> {
     let mut args = vec!["serve-hub".to_owned()];
     args.extend(port.map(|port| port.to_string()));
-    spawn::in_background(&args, &folder, Environment::current())?;
-    running().context("the server of the list of all rooms ended at once")
+    spawn::in_background(&args, folder, Environment::current())
 }
 
 /// Returns once no hub runs.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use agent_room_archives::{DataDir, RoomFiles};
-use agent_room_protocol::RoomName;
+use agent_room_protocol::{RoomKey, RoomName};
 use anyhow::{Result, bail, ensure};
 
 use super::{
@@ -64,9 +64,13 @@ pub fn reopen(dead: Entry) -> Result<Entry> {
 
 /// Opens a room in its own project, wherever this process runs.
 pub fn open_in_project(files: &RoomFiles, project: &Path) -> Result<Entry> {
-    match registry::get(&registry::key(&files.dir.0, &files.room)) {
+    let key = registry::key(&files.dir.0, &files.room);
+    match registry::get(&key) {
         Some(found) if found.is_alive => Ok(found.entry),
-        Some(dead) if dead.entry.is_own() => reopen(dead.entry),
+        Some(dead) if dead.entry.is_own() => {
+            let started = spawn::server_again(&ServerConfig { any_port: true, on_demand: true, ..dead.entry.server });
+            Ok(find_started(&key, started)?.entry)
+        }
         _ => Ok(open(&config_on_demand(files.room.clone(), files.dir.0.clone(), project.into()))?.entry),
     }
 }
@@ -76,9 +80,12 @@ fn find_or_start(config: &ServerConfig) -> Result<Opened> {
     if let Some(entry) = registry::live(&key) {
         return Ok(Opened { entry, is_new: false });
     }
-    let started = spawn::server(config, Environment::current());
+    find_started(&key, spawn::server(config, Environment::current()))
+}
+
+fn find_started(key: &RoomKey, started: Result<()>) -> Result<Opened> {
     // A start also fails when another command's server was quicker, and then that one will do.
-    if let Some(entry) = registry::live(&key) {
+    if let Some(entry) = registry::live(key) {
         return Ok(Opened { entry, is_new: started.is_ok() });
     }
     started?;

@@ -13,8 +13,8 @@ use std::{
 use agent_room_protocol::link::HOW_TO_RESTART;
 use anyhow::{Context, Result, bail, ensure};
 
-use super::server_config::ServerConfig;
-use crate::config::saved_environment::Environment;
+use super::{registry, server_config::ServerConfig};
+use crate::config::saved_environment::{Environment, EnvironmentFile};
 
 /// What a server prints once it can be found. Anything else is why it could not start.
 pub const READY: &str = "ready";
@@ -57,6 +57,13 @@ pub fn server(config: &ServerConfig, environment: Environment) -> Result<()> {
     // The room of a project that has been deleted can still be opened, so that it can be closed.
     let folder = if config.project.is_dir() { &config.project } else { &config.data_dir };
     in_background(&["serve".into(), config_json], folder, environment)
+}
+
+/// Starts a server in the place of one that has died, with that one's environment. The caller may be the relay of a run,
+/// or run in another project, and its environment must not become the room's.
+pub fn server_again(config: &ServerConfig) -> Result<()> {
+    let saved = EnvironmentFile::of_room(&registry::key(&config.data_dir, &config.room))?;
+    server(config, saved.load_or_current()?)
 }
 
 /// Runs this program with `args`, and returns once it has printed `READY`.

@@ -162,12 +162,30 @@ fn the_hub_goes_back_to_its_tunnels_port_or_says_why_not() {
     let phone = Browser::on_a_phone(&sandbox);
     assert_has(&sandbox.run(&["web", "--all", "--no-open"]).ok(), &phone.hub_url);
 
-    processes::kill(sandbox.pid(&["serve-hub"]), Signal::KILL);
-    let address = phone.hub_url.trim_start_matches("http://");
-    let other_program = wait_for("the port", || TcpListener::bind(address).ok());
-    sandbox.run(&["web", "--all", "--no-open"]).fails(1, "your tunnel forwards to port");
+    let other_program = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = other_program.local_addr().unwrap().port().to_string();
     sandbox.run(&["web", "--all", "--no-open", "--port", &port]).fails(1, "is already in use");
+    assert_eq!(phone.get("/r/0123/page").0, 404);
+
+    processes::kill(sandbox.pid(&["serve-hub"]), Signal::KILL);
+    let address = phone.hub_url.trim_start_matches("http://");
+    let _other_program = wait_for("the port", || TcpListener::bind(address).ok());
+    sandbox.run(&["web", "--all", "--no-open"]).fails(1, "your tunnel forwards to port");
+}
+
+#[test]
+fn a_room_whose_server_has_died_gets_its_own_environment_back() {
+    let mut sandbox = with_worker("", &["echo in $PROJECT"]);
+    sandbox.set("PROJECT", "the shop");
+    sandbox.run(&["web", "--no-open"]).ok();
+    let room = room_path(&sandbox);
+    sandbox.crash([]);
+    sandbox.set("PROJECT", "another project");
+    let browser = Browser::on_this_machine(&sandbox);
+
+    assert_eq!(browser.post(&format!("{room}/open"), json!({})).0, 200);
+    browser.post(&format!("{room}/rooms/shop/tasks"), json!({"text": "go", "addAgents": true}));
+    assert_has(&sandbox.task("wait 1").ok(), "in the shop");
 }
 
 #[test]

@@ -39,6 +39,8 @@ impl Forwarder {
         let Entry { room, url, .. } = open_room(key)?;
         let (parts, body) = request.into_parts();
         let mut outgoing = self.0.request(parts.method, format!("{url}{path}")).bearer_auth(token);
+        // The request comes from this machine, also when the room listens on another of its addresses.
+        outgoing = outgoing.header(header::HOST, "localhost");
         if let Some(content_type) = parts.headers.get(header::CONTENT_TYPE) {
             outgoing = outgoing.header(header::CONTENT_TYPE, content_type);
         }

@@ -45,7 +45,7 @@ impl RoomListWatcher {
         loop {
             self.reader_came.notified().await;
             tokio::select! {
-                () = self.follow_all(registry_changes.clone()) => return,
+                () = self.follow_all(registry_changes.clone()) => {}
                 () = self.wait_until_unread() => self.list.send_modify(|list| *list = None),
             }
         }
@@ -62,25 +62,32 @@ impl RoomListWatcher {
     }
 
     async fn follow_all(&self, mut registry_changes: watch::Receiver<()>) {
-        let mut followers = JoinSet::new();
+        // Each set has one task, which ends when the set is dropped.
+        let mut followers: BTreeMap<RoomKey, JoinSet<()>> = BTreeMap::new();
         loop {
             // A folder that cannot be read just now is read again at the next change.
             let sources = Source::all().unwrap_or_default();
+            followers.retain(|key, _| sources.iter().any(|source| source.key == *key));
+            for source in sources {
+                followers.entry(source.key.clone()).or_insert_with(|| self.follow(source, registry_changes.clone()));
+            }
             self.list.send_modify(|list| {
-                let summaries = list.get_or_insert_default();
-                for source in sources {
-                    if !summaries.contains_key(&source.key) {
-                        summaries.insert(source.key.clone(), None);
-                        let list = self.list.clone();
-                        let report = move |reading| put_in_list(&list, reading);
-                        followers.spawn(following::follow(source, registry_changes.clone(), report));
-                    }
-                }
+                let mut known = list.take().unwrap_or_default();
+                *list = Some(followers.keys().map(|key| (key.clone(), known.remove(key).flatten())).collect());
             });
-            if registry_changes.changed().await.is_err() {
-                return;
+            // Deleting a closed room's files changes nothing in the registry, so a new reader leads to a look too.
+            tokio::select! {
+                Ok(()) = registry_changes.changed() => {}
+                () = self.reader_came.notified() => {}
             }
         }
+    }
+
+    fn follow(&self, source: Source, registry_changes: watch::Receiver<()>) -> JoinSet<()> {
+        let list = self.list.clone();
+        let mut follower = JoinSet::new();
+        follower.spawn(following::follow(source, registry_changes, move |reading| put_in_list(&list, reading)));
+        follower
     }
 }
 

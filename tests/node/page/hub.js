@@ -1,9 +1,10 @@
 // The list of all rooms, many tabs, and the browser's notifications.
 
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import axe from "axe-core";
 import { findViolations } from "./axe.js";
-import { agentRoom, clickButton, messageBox, openTab, sendMessage, waitForText, waitUntil } from "./tools.js";
+import { agentRoom, clickButton, messageBox, sendMessage, waitForText, waitUntil } from "./tools.js";
 
 /** A browser has six connections to a host. */
 const MANY_TABS = 9;
@@ -64,7 +65,7 @@ export async function one_sign_in_reaches_every_room(open) {
   await page.getByRole("link", { name: "Which one?" }).click();
   await page.locator(".need textarea").fill("SQLite");
   await clickButton(page, "Answer");
-  await openTab(page, "Tasks");
+  await waitForText(page, "Nothing needs you");
   await page.getByRole("link", { name: "All rooms" }).click();
   await waitForText(roomCard(page, "Active", "depot"), "1 ready");
 
@@ -72,6 +73,13 @@ export async function one_sign_in_reaches_every_room(open) {
   agentRoom("web", "--all", "--no-open");
   agentRoom("web", "--no-open", "--room", "cellar");
   await page.getByRole("link", { name: "cellar" }).waitFor();
+
+  agentRoom("stop", "--room", "blog");
+  rmSync(`${process.env.HOME}/.agent-room/blog.jsonl`);
+  await page.reload();
+  await page.getByRole("link", { name: "cellar" }).waitFor();
+  await page.getByRole("link", { name: "blog" }).waitFor({ state: "detached" });
+
   agentRoom("web", "--revoke");
   await waitForText(page, "You are not signed in");
 }
