@@ -19,7 +19,7 @@ const firstSeqs = new Map();
 const lastSeqs = new Map();
 const gatheringRooms = new Set();
 
-/** @typedef {{path: string, name: string, seq: number}} WatchedRoom */
+/** @typedef {{path: string, name: string, seq: number, firstNeed?: string}} WatchedRoom */
 
 export function NotificationsButton() {
   if (!("Notification" in window)) return null;
@@ -47,7 +47,11 @@ async function toggle() {
 
 /** @returns {WatchedRoom[]} */
 function watchedRooms() {
-  if (isInHub) return roomList.value.rooms.map((room) => ({ path: pathOf(room), name: room.name, seq: room.seq }));
+  if (isInHub) {
+    return roomList.value.rooms.map((room) => {
+      return { path: pathOf(room), name: room.name, seq: room.seq, firstNeed: room.needs[0]?.description };
+    });
+  }
   return isStatusKnown() ? [{ path: ROOM_PATH, name: session.room, seq: status.value.seq }] : [];
 }
 
@@ -74,8 +78,7 @@ function onRoomChanged(room) {
 /** @param {WatchedRoom} room */
 async function notify(room) {
   const after = toldSeq(room);
-  const url = `${room.path}/rooms/${encodeURIComponent(room.name)}/page/news?after=${after}`;
-  const news = /** @type {Server.News | null} */ (await fetchJson(url));
+  const news = await fetchNews(room, after);
   if (news === null) return;
   // Another tab has been quicker, and may have known less.
   if (toldSeq(room) !== after) return notify(room);
@@ -88,6 +91,21 @@ async function notify(room) {
     notification.close();
     runAndReport(() => goToRoom(room.path, news.view || "#chat"));
   };
+}
+
+/**
+ * @param {WatchedRoom} room
+ * @param {number} after
+ * @returns {Promise<Server.News | null>}
+ */
+async function fetchNews({ path, name, seq, firstNeed }, after) {
+  try {
+    return await fetchJson(`${path}/rooms/${encodeURIComponent(name)}/page/news?after=${after}`);
+  } catch (error) {
+    // The room may have asked and closed while this computer slept. The list still has its question.
+    if (firstNeed === undefined || seq <= after) throw error;
+    return { title: `Room ${name} needs you`, body: firstNeed, view: "#needs", seq };
+  }
 }
 
 /**

@@ -13,9 +13,6 @@ const DATA_PREFIX = "data: ";
 /** The reason for aborting a healthy connection in order to open it with another URL. */
 const URL_CHANGED = Symbol("the URL changed");
 
-/** A browser makes each WebSocket wait longer after one has failed, so none is tried again once HTTP had to do. */
-let isSocketBlocked = false;
-
 /**
  * @template Update
  * @typedef {object} Listener
@@ -33,6 +30,8 @@ export class EventStream {
   #watchdog = 0;
   #decoder = new TextDecoder();
   #unfinishedEvent = "";
+  /** A browser makes each WebSocket wait longer after one has failed, so none is tried until the connection is lost. */
+  #isSocketBlocked = false;
 
   /** @param {Listener<Update>} listener */
   constructor(listener) {
@@ -46,6 +45,7 @@ export class EventStream {
       const refusal = await this.#read().catch(() => undefined);
       clearTimeout(this.#watchdog);
       if (this.#attempt.signal.reason === URL_CHANGED) continue;
+      this.#isSocketBlocked = false;
       this.#listener.onEnd(refusal);
       await new Promise((resolve) => setTimeout(resolve, this.#retryDelay));
       this.#retryDelay = Math.min(this.#retryDelay * 2, MAX_RETRY_DELAY_MS);
@@ -66,7 +66,7 @@ export class EventStream {
     const url = this.#listener.url();
     const onBytes = this.#onBytes.bind(this);
 
-    if (!isSocketBlocked) {
+    if (!this.#isSocketBlocked) {
       // A WebSocket does not tell why it was refused.
       const answer = await fetch(url, { method: "HEAD", cache: "no-store", signal });
       if (!answer.ok) return answer.status;
@@ -74,7 +74,7 @@ export class EventStream {
     }
     const response = await fetch(url, { cache: "no-store", signal });
     if (!response.ok || !response.body) return response.status;
-    isSocketBlocked = true;
+    this.#isSocketBlocked = true;
     const reader = response.body.getReader();
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) onBytes(chunk.value);
     return undefined;

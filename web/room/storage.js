@@ -14,6 +14,10 @@ const unsavedKeys = new Set();
 addEventListener("storage", ({ key, newValue }) => {
   if (key?.startsWith(NAMESPACE)) setValue(key, newValue === null ? undefined : JSON.parse(newValue));
 });
+// A page that Back has restored from the browser's memory has missed what was stored meanwhile.
+addEventListener("pageshow", (event) => {
+  if (event.persisted) location.reload();
+});
 addEventListener("beforeunload", (event) => {
   if (unsavedKeys.size > 0) event.preventDefault();
 });
