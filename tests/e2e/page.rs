@@ -38,6 +38,7 @@ scenarios! {
     ten_thousand_messages: with_history(10_000),
     archives: archived(),
     behind_an_https_proxy: asker_and_writer(),
+    all_rooms_behind_a_proxy_that_passes_websockets: asker_and_writer(),
     all_rooms_behind_an_https_proxy: asker_and_writer(),
     reviewing_claude_code_with_codex: real_writer_and_reviewer(),
     a_humans_paste_is_shown_and_copied_exactly: Sandbox::new(),

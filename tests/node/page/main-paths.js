@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { startNginx } from "./nginx.js";
+import { WEBSOCKET_SETTINGS, startNginx } from "./nginx.js";
 import {
   agentRoom,
   clickButton,
@@ -12,6 +12,7 @@ import {
   runShownCommand,
   sendMessage,
   waitForText,
+  waitUntil,
   waitUntilLive,
 } from "./tools.js";
 
@@ -79,6 +80,23 @@ export async function all_rooms_behind_an_https_proxy(open) {
   await waitUntilLive(page);
   agentRoom("send", "open again");
   await waitForText(page.getByRole("log"), "open again");
+}
+
+export async function all_rooms_behind_a_proxy_that_passes_websockets(open) {
+  const { port } = new URL(agentRoom("web", "--all", "--no-open", "--port", "0"));
+  const origin = await startNginx(port, WEBSOCKET_SETTINGS);
+  const [link] = agentRoom("web", "--all", "--public-url", origin).split("\n");
+  const page = await open(link, { ignoreHTTPSErrors: true });
+  const frames = [];
+  page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => frames.push(String(payload))));
+  await page.getByRole("link", { name: "shop", exact: true }).click();
+  await chatAndAllow(page);
+  await waitUntil("a WebSocket", () => frames.length > 0);
+  agentRoom("send", "over the socket");
+  await waitUntil("the message in a frame", () => frames.some((frame) => frame.includes("over the socket")));
+
+  agentRoom("web", "--revoke");
+  await waitForText(page, "You are not signed in");
 }
 
 /** The request and the reply can reach the browser only by the live stream. */

@@ -14,11 +14,17 @@ const NOBODY = 65534;
 /** Debian has nginx in a folder that is not on a user's PATH. */
 const ENV = { ...process.env, PATH: `${process.env.SYSTEM_PATH}:/usr/sbin` };
 
+/** By default, nginx passes no WebSocket on. */
+export const WEBSOCKET_SETTINGS = `
+  proxy_http_version 1.1;
+  proxy_set_header Upgrade $http_upgrade;
+  proxy_set_header Connection $http_connection;`;
+
 /** Starts nginx in front of the room's port, until this process ends. Returns the proxy's origin. */
-export async function startNginx(roomPort) {
+export async function startNginx(roomPort, settings = "") {
   const folder = mkdtempSync(join(tmpdir(), "nginx-"));
   const port = await freePort();
-  writeFileSync(join(folder, "nginx.conf"), configuration(port, roomPort));
+  writeFileSync(join(folder, "nginx.conf"), configuration(port, roomPort, settings));
   makeCertificate(folder);
   const user = giveToNobody(folder);
   const args = ["-p", folder, "-c", "nginx.conf", "-e", "stderr"];
@@ -30,7 +36,7 @@ export async function startNginx(roomPort) {
   return `https://${HOST}:${port}`;
 }
 
-function configuration(port, roomPort) {
+function configuration(port, roomPort, settings) {
   const temporaryFolders = ["client_body", "proxy", "fastcgi", "scgi", "uwsgi"].map(
     (kind) => `${kind}_temp_path ${kind};`,
   );
@@ -52,6 +58,7 @@ function configuration(port, roomPort) {
           proxy_pass http://127.0.0.1:${roomPort};
           proxy_set_header Host $host;
           proxy_set_header X-Forwarded-For $remote_addr;
+          ${settings}
         }
       }
     }`;
