@@ -102,6 +102,10 @@ fn open_room(sandbox: &Sandbox, line: &str) {
 fn type_at_prompt(sandbox: &Sandbox, line: &str, expected: &str) {
     let panes = sandbox.tmux(&["list-panes", "-t", "=agent_room_practice_trio:", "-F", "#{pane_id}"]);
     let prompt = Pane { sandbox, id: panes.lines().next().expect("the room is not open").into() };
+    // A message that has to wait for its agent gets a notice, which the tutorial does not show.
+    for handle in ["cc", "codex"] {
+        sandbox.agent(handle, "demo").wait_for_state("idle");
+    }
     prompt.enter(line);
     if line == "/exit" {
         return wait_until("the room's panes to close", || prompt.text().is_empty());
