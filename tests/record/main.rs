@@ -1,16 +1,22 @@
-//! Records the screens and the headless streams that the drivers' tests read. `scripts/record` runs it.
+//! Records the screens and the headless streams that the drivers' tests read, or the README's recording.
+//! `scripts/record` runs it.
 //!
 //! The recordings come from the real, pinned CLIs, which talk to the scripted model in a sandbox.
 
 #[expect(dead_code, unused_imports, reason = "the end-to-end tests use the rest")]
 #[path = "../e2e/harness/mod.rs"]
 mod harness;
+mod readme;
 mod sandbox;
 mod screens;
 mod streams;
+mod svg;
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
+    if chosen == ["readme"] {
+        return readme::record();
+    }
     let known = streams::CLIS;
     for cli in &chosen {
         assert!(known.contains(&cli.as_str()), "{cli} cannot be recorded; choose from {known:?}");
