@@ -22,7 +22,10 @@ impl Work {
     /// What landing has `task` do next, or `None` if the task's runs decide that.
     pub(crate) fn next_step_of_landing(&self, task: &Task, room: &RoomView) -> Option<NextStep> {
         if let Some(commit) = &task.landed {
-            let landed = format!("landed on {} as {}", task.landed_on.as_deref()?, short_id(commit));
+            let mut landed = format!("landed on {} as {}", task.landed_on.as_deref()?, short_id(commit));
+            if task.progress.was_found_landed {
+                landed += " · that commit already had the change, so no new one was made";
+            }
             return Some(end(TaskState::Closed, landed));
         }
         let landing = task.progress.landing.as_ref()?;

@@ -32,6 +32,8 @@ pub struct Progress {
     pub(crate) checks_before_flow_start: usize,
     /// The task is to land, now or when it has passed.
     pub landing: Option<Landing>,
+    /// The target turned out to have the task's change, so landing made no commit.
+    pub(crate) was_found_landed: bool,
     /// The files that have had a conflict.
     pub conflicted_files: BTreeSet<String>,
     /// The commit that was last pushed for a pull request.

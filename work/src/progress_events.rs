@@ -195,7 +195,11 @@ impl Task {
                     landing.target_move_count += 1;
                 }
             }
-            JobOutcome::Landed { commit } | JobOutcome::FoundLanded { commit } => self.on_landed(commit),
+            JobOutcome::Landed { commit } => self.on_landed(commit),
+            JobOutcome::FoundLanded { commit } => {
+                self.progress.was_found_landed = true;
+                self.on_landed(commit);
+            }
             JobOutcome::PullRequestOpened { url } => {
                 self.pull_request = Some(url);
                 self.progress.pushed = self.changes.as_ref().map(|state| state.commit.clone());

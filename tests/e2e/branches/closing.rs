@@ -54,6 +54,16 @@ fn a_change_that_the_user_has_merged_by_hand_is_recognised() {
 }
 
 #[test]
+fn the_second_of_two_equal_changes_says_that_it_made_no_commit() {
+    let sandbox = project("", &["sed -i s/5/five/ code; echo done"]);
+    sandbox.task("new --branch --wait first").ok();
+    sandbox.task("new --branch --wait second").ok();
+    assert!(!sandbox.task("land 1").ok().contains("no new one"));
+    assert!(sandbox.task("land 2").ok().contains("that commit already had the change, so no new one was made"));
+    assert_eq!(sandbox.subjects()[0], "first");
+}
+
+#[test]
 fn the_same_line_in_another_place_is_not_taken_for_the_tasks_change() {
     let sandbox = project("", &["sed -i '1a same' code; echo done"]);
     sandbox.task("new --branch --wait go").ok();
