@@ -9,9 +9,9 @@ use agent_room_protocol::{
 use anyhow::Result;
 
 use crate::{
-    app::trust,
+    app::{output, trust},
     config::{environment, paths, team::TeamFile},
-    discovery::{Address, RoomChoice},
+    discovery::{Address, RoomChoice, locate},
     launch::task_agents::TaskAgents,
 };
 
@@ -19,6 +19,11 @@ use crate::{
 pub async fn client_for(choice: &RoomChoice, words: &str, has_trust_flag: bool) -> Result<Client> {
     if environment::relay_socket().is_some() || choice.server_url.is_some() || !may_bring_agents(choice, words).await? {
         return choice.client().await;
+    }
+    if !choice.exists(None)?
+        && let Some(hint) = locate::hint_about_open_rooms()
+    {
+        output::warn(&format!("note: this folder has had no room, so it gets a new one; {hint}"));
     }
     // The room is opened at each attempt, because it may close while the human reads the team file.
     let attempt = async || {

@@ -124,6 +124,15 @@ fn room_names(rooms: &[Found]) -> String {
     rooms.iter().map(|found| &*found.entry.room).collect::<Vec<_>>().join(", ")
 }
 
+/// For a command that has found no room of its own, in case the user is in the wrong folder.
+pub fn hint_about_open_rooms() -> Option<String> {
+    let project = paths::project().ok()?;
+    let mut elsewhere = registry::all();
+    elsewhere.retain(|found| found.is_alive && found.entry.server.project != project);
+    let names = Some(room_names(&elsewhere)).filter(|names| !names.is_empty())?;
+    Some(format!("for another project's room, go to its folder or add --room (open: {names})"))
+}
+
 /// The data directory of the room that is open in this project.
 pub fn data_dir_in_use() -> Option<PathBuf> {
     RoomQuery::new(None).ok()?.data_dir_in_use()

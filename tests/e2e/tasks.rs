@@ -244,3 +244,13 @@ fn the_prompt_joins_the_server_asks_before_it_exits_and_can_be_lost() {
     sandbox.write("later", "");
     assert_eq!(sandbox.task("wait 2").ok(), "second\n");
 }
+
+#[test]
+fn a_command_in_the_wrong_folder_names_the_rooms_that_are_open() {
+    let sandbox = with_worker("", &["echo done"]);
+    let (_server, _) = sandbox.host(&[]);
+    for command in ["task land 1", "send '@w hello'"] {
+        let printed = sandbox.sh(&format!("cd; agent-room {command} 2>&1 || true"));
+        assert_has(&printed, "go to its folder or add --room (open: shop)");
+    }
+}

@@ -32,11 +32,11 @@ use crate::{
         task_args::{CommonArgs, RequestArgs, WaitArgs},
         task_wait,
     },
+    discovery::locate,
 };
 
 /// How long `cancel` waits to see that the task has stopped.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(15);
-const NO_TASKS: &str = "there are no tasks here; `agent-room task new` makes one";
 
 #[derive(Parser)]
 pub struct TaskArgs {
@@ -255,20 +255,26 @@ pub async fn run(TaskArgs { command, common }: TaskArgs) -> Result<ExitCode> {
     match command {
         TaskSubcommand::New(new) => common.open_task(new.read()?, new.waiting).await,
         TaskSubcommand::Wait { task, timeout } => {
-            ensure!(common.room_exists()?, NO_TASKS);
+            ensure!(common.room_exists()?, no_tasks_here());
             let (client, ()) = common.in_room(None, async |actor| actor.resume_task(task.number).await).await?;
             common.wait(&client, task.number, timeout).await
         }
         TaskSubcommand::Log(args) => {
-            ensure!(common.room_exists()?, NO_TASKS);
+            ensure!(common.room_exists()?, no_tasks_here());
             task_log::run(args, &common).await
         }
         TaskSubcommand::Land(args) => {
-            ensure!(common.room_exists()?, NO_TASKS);
+            ensure!(common.room_exists()?, no_tasks_here());
             land::run(args, &common).await
         }
         other => run_command(other.into_command()?, &common).await,
     }
+}
+
+fn no_tasks_here() -> String {
+    let mut lines = vec!["there are no tasks here; `agent-room task new` makes one".to_owned()];
+    lines.extend(locate::hint_about_open_rooms());
+    lines.join("\n")
 }
 
 async fn run_command(mut command: TaskCommand, common: &CommonArgs) -> Result<ExitCode> {
@@ -277,7 +283,7 @@ async fn run_command(mut command: TaskCommand, common: &CommonArgs) -> Result<Ex
         let text = match command {
             TaskCommand::List { .. } => tasks::text::list(&[], 0),
             TaskCommand::Board => tasks::text::board(&[]),
-            _ => bail!(NO_TASKS),
+            _ => bail!(no_tasks_here()),
         };
         return common.print(&CommandOutput::new(text, json!([])));
     }
