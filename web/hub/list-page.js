@@ -24,7 +24,7 @@ function RoomList() {
   const content = h(
     "div",
     { class: "room-list" },
-    ["Needs you", "Active", "Closed"].map((title) => roomGroup(title, byName)),
+    ["Needs you", "Open, or with tasks", "Others"].map((title) => roomGroup(title, byName)),
     !isComplete && !isHubLost.value && placeholder(undefined),
     isComplete && rooms.length === 0 && noRooms(),
   );
@@ -36,7 +36,7 @@ function RoomList() {
 /** @param {Server.RoomSummary} room */
 function groupOf(room) {
   if (room.needs.length > 0) return "Needs you";
-  return room.isAtRest ? "Closed" : "Active";
+  return room.isAtRest ? "Others" : "Open, or with tasks";
 }
 
 /**

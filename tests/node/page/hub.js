@@ -32,7 +32,7 @@ export async function one_sign_in_reaches_every_room(open) {
   agentRoom("stop", "--room", "blog");
   askInRoom("depot", "pick a database");
   await waitForText(roomCard(page, "Needs you", "depot"), "Which one?");
-  await roomCard(page, "Closed", "blog").waitFor();
+  await roomCard(page, "Others", "blog").waitFor();
   await waitUntil("the count in the title", async () => (await page.title()).startsWith("(1) All rooms"));
 
   await page.evaluate(axe.source);
@@ -67,7 +67,7 @@ export async function one_sign_in_reaches_every_room(open) {
   await clickButton(page, "Answer");
   await waitForText(page, "Nothing needs you");
   await page.getByRole("link", { name: "All rooms" }).click();
-  await waitForText(roomCard(page, "Active", "depot"), "1 ready");
+  await waitForText(roomCard(page, "Open, or with tasks", "depot"), "1 ready");
 
   // A new link replaces the hub, and this browser stays signed in.
   agentRoom("web", "--all", "--no-open");
