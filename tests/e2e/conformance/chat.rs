@@ -111,7 +111,10 @@ fn takes_a_correction(agent: &Agent, driver: Driver) {
         // Qwen Code reads its input file twice a second.
         agent.pane.wait_to_show("edit queued messages");
     }
-    gate.open();
+    // A turn that is to be interrupted stays at its gate. Otherwise it could end before the interrupt arrives.
+    if driver.can_steer() {
+        gate.open();
+    }
     assert_eq!(agent.replies(&request), ["In cents."]);
     assert_eq!(agent.replies(correction), ["In cents."]);
     assert_eq!(agent.replies(&queued), ["Documented."]);

@@ -36,6 +36,13 @@ fn way_in(agent: &Agent, id: &str) -> Value {
     crate::harness::wait_for("the way in", || agent.receipts(id).into_iter().find(is_telling))["reason"].clone()
 }
 
+/// A turn that is to be interrupted stays at its gate. Otherwise it could end by itself before the interrupt arrives.
+fn let_the_turn_go_on(place: Place, gate: &Gate) {
+    if place != Place::Paste {
+        gate.open();
+    }
+}
+
 fn a_correction_joins_the_turn_and_one_answer_counts_for_both(place: Place) {
     let sandbox = place.sandbox();
     let agent = place.open(&sandbox);
@@ -44,7 +51,7 @@ fn a_correction_joins_the_turn_and_one_answer_counts_for_both(place: Place) {
     let queued = agent.ask("then the docs", [Step::say("Documented.")]);
     let correction = steer(&agent, "use cents", [Step::say("In cents.")]);
     assert_eq!(way_in(&agent, &correction), if place == Place::Paste { "not_steerable" } else { "busy" });
-    gate.open();
+    let_the_turn_go_on(place, &gate);
     assert_eq!(agent.replies(&request), ["In cents."]);
     assert_eq!(agent.replies(&correction), ["In cents."]);
     assert_eq!(agent.replies(&queued), ["Documented."]);
@@ -95,7 +102,7 @@ fn a_correction_is_not_typed_into_a_draft(place: Place) {
         agent.pane.press(&["C-u"]);
     }
     way_in(&agent, &correction);
-    gate.open();
+    let_the_turn_go_on(place, &gate);
     assert_eq!(agent.replies(&request), ["In cents."]);
     assert_eq!(agent.saw("half-typed"), 0);
     assert_eq!(agent.pane.screen().contains("half-typed"), place == Place::Module);
@@ -147,7 +154,7 @@ fn a_tasks_run_is_steered(place: Place) {
     let steered = sandbox.task("steer 1 use cents --json").json();
     let correction = steered["correction"]["id"].as_str().unwrap();
     way_in(&agent, correction);
-    gate.open();
+    let_the_turn_go_on(place, &gate);
     assert_eq!(sandbox.task("wait 1").ok(), "In cents.\n");
     agent.wait_for(correction, "answered");
     assert_eq!(sandbox.task("show 1 --json").json()["runs"].as_array().unwrap().len(), 1);
