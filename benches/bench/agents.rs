@@ -59,8 +59,9 @@ pub fn run() {
             ));
             // The floor is a prompt of the same size, pasted into the same process.
             let prompt = ours.model.saw(cli, &sent)[0].text.clone();
-            let prompt = prompt[prompt.find("[agent-room] You").unwrap()..prompt.rfind("nothing.").unwrap()]
-                .replace(&sent, &pasted);
+            // Codex's first input has the message before the header.
+            let start = prompt.find("[agent-room] You").min(prompt.find(&sent)).unwrap();
+            let prompt = prompt[start..prompt.rfind("nothing.").unwrap()].replace(&sent, &pasted);
             let keys = format!("\x1b[200~{prompt}.\x1b[201~{}", if cli == "claude" { "\r" } else { "\t" });
             ours.tmux(&["set-buffer", &keys]);
             samples[2].push(reach(
