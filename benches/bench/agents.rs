@@ -44,6 +44,8 @@ pub fn run() {
             sandbox.model.wait_to_see(cli, mark);
             sandbox.model.saw(cli, mark)[0].at - start
         };
+        // Codex gets its first input in two parts, which a paste cannot copy.
+        reach(&ours, "warm up", ours.command("agent-room").args(["send", &format!("@{} warm up", agent.handle)]));
         let mut samples = [vec![], vec![], vec![]];
         for round in 0..=ROUNDS {
             let [sent, pasted] = ["sent", "pasted"].map(|way| format!("{way} to {cli} {round}."));
@@ -59,9 +61,8 @@ pub fn run() {
             ));
             // The floor is a prompt of the same size, pasted into the same process.
             let prompt = ours.model.saw(cli, &sent)[0].text.clone();
-            // Codex's first input has the message before the header.
-            let start = prompt.find("[agent-room] You").min(prompt.find(&sent)).unwrap();
-            let prompt = prompt[start..prompt.rfind("nothing.").unwrap()].replace(&sent, &pasted);
+            let prompt = prompt[prompt.find("[agent-room] You").unwrap()..prompt.rfind("nothing.").unwrap()]
+                .replace(&sent, &pasted);
             let keys = format!("\x1b[200~{prompt}.\x1b[201~{}", if cli == "claude" { "\r" } else { "\t" });
             ours.tmux(&["set-buffer", &keys]);
             samples[2].push(reach(
