@@ -206,6 +206,9 @@ impl Soak<'_> {
                 });
             }
             "menu" => {
+                // An interrupted input may be back in the input box, and only the next mention clears it.
+                let id = self.mention(agent, |_| Vec::new());
+                self.agents[agent].wait_for(&id, "answered");
                 self.agents[agent].pane.enter("/model");
                 self.agents[agent].wait_for_state("needs_you");
                 let id = self.mention(agent, |_| Vec::new());
