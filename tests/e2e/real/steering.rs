@@ -93,7 +93,11 @@ fn a_correction_is_not_typed_into_a_draft(place: Place) {
     let sandbox = place.sandbox();
     let agent = place.open(&sandbox);
     let gate = Gate::default();
-    let request = start(&agent, "add prices", &gate, who());
+    // Claude Code puts an interrupted input back in its box, unless the turn has done something. Just after the
+    // human's keys, the relay takes that for a draft too.
+    let request = agent.ask("add prices", [who(), Step::Wait(gate.clone()), who()]);
+    wait_until("the turn's second request", || sandbox.model.saw(agent.cli, "").len() >= 2);
+    agent.wait_for(&request, "delivered");
     agent.pane.paste("half-typed");
     wait_until("the draft", || agent.pane.screen().contains("half-typed"));
     let correction = steer(&agent, "use cents", [Step::say("In cents.")]);
